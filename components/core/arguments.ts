@@ -1,0 +1,25 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { check } from "../spec/check";
+import type { Settled } from "../spec/later";
+import { type Rule, SettingsError } from "../spec/problems";
+
+/** Pulumi prints a `RunError` without a stack trace. */
+export function refuse(message: string): never {
+  throw new pulumi.RunError(message);
+}
+
+/** Checks settings, or a component's arguments, and stops the program with every problem listed. */
+export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
+  try {
+    return check(subject, schema, given, rule);
+  } catch (error) {
+    if (error instanceof SettingsError) refuse(error.message);
+    throw error;
+  }
+}
+
+/** One Output for a value with Outputs anywhere inside it. */
+export function settle<T>(value: T): pulumi.Output<Settled<T>> {
+  return pulumi.output(value) as unknown as pulumi.Output<Settled<T>>;
+}

@@ -1,0 +1,53 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomString } from "@pulumi/random";
+import { PrivateKey } from "@pulumi/tls";
+import { encrypt } from "unixcrypt";
+import type { z } from "zod";
+import type { FirstBoot, HostKey } from "../render/first-boot";
+import { loginShape } from "../spec/machines";
+import { section } from "../spec/shapes";
+import { checked, settle } from "./arguments";
+
+const schema = section(loginShape);
+export type ClusterLoginArgs = z.input<typeof schema>;
+
+/** The stack's own key pair, and everything else that every machine is told on its first boot. */
+export class ClusterLogin extends pulumi.ComponentResource {
+  readonly key: PrivateKey;
+  /** A secret. */
+  readonly privateKey: pulumi.Output<string>;
+  readonly publicKey: pulumi.Output<string>;
+  private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
+
+  constructor(name: string, args: ClusterLoginArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+    const { sshKeys, machines } = checked(`ClusterLogin "${name}"`, schema, args);
+    super("kube-foundation:index:ClusterLogin", name, {}, opts);
+
+    this.key = new PrivateKey(name, { algorithm: "ED25519" }, { parent: this });
+    this.privateKey = pulumi.secret(this.key.privateKeyOpenssh);
+    this.publicKey = this.key.publicKeyOpenssh.apply((key) => key.trim());
+
+    const { password, ...others } = machines;
+    const salt =
+      password && new RandomString(`${name}-salt`, { length: 16, special: false }, { parent: this });
+    const passwordHash =
+      salt &&
+      pulumi.all([settle(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
+    this.shared = settle({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } });
+    this.registerOutputs({ publicKey: this.publicKey });
+  }
+
+  /**
+   * Makes a machine's host key, which outlives the machine's rebuilds.
+   * `firstBoot` is a secret, ready for `renderCloudInit`.
+   */
+  admit(name: string, hostname: pulumi.Input<string>, parent: pulumi.Resource) {
+    const key = new PrivateKey(`${name}-host-key`, { algorithm: "ED25519" }, { parent });
+    const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
+    const hostKey: pulumi.Output<HostKey> = settle({ privateKey: key.privateKeyOpenssh, publicKey });
+    const firstBoot = pulumi
+      .all([this.shared, hostname, hostKey])
+      .apply(([shared, hostname, hostKey]): FirstBoot => ({ ...shared, hostname, hostKey }));
+    return { hostKey: publicKey, firstBoot: pulumi.secret(firstBoot) };
+  }
+}

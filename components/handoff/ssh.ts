@@ -1,0 +1,45 @@
+/** A machine as SSH sees it. */
+export interface SshHost {
+  name: string;
+  address: string;
+  user: string;
+  /** The machine's public host key: its type and its base64 text. */
+  hostKey: string;
+  /** The host that this one is reached through. */
+  via?: SshHost;
+}
+
+export interface SshFiles {
+  privateKey: string;
+  knownHosts: string;
+}
+
+/** Each host once, after the one that it is reached through. */
+function withJumpHosts(hosts: SshHost[]): SshHost[] {
+  const route = (host: SshHost): SshHost[] => (host.via ? [...route(host.via), host] : [host]);
+  return [...new Map(hosts.flatMap(route).map((host) => [host.name, host])).values()];
+}
+
+/** A configuration for `ssh -F` that trusts only the host keys in `files.knownHosts`. */
+export function renderSshConfig(hosts: SshHost[], files: SshFiles): string {
+  const block = ({ name, address, user, via }: SshHost) => [
+    `Host ${name}`,
+    `  HostName ${address}`,
+    `  HostKeyAlias ${name}`,
+    `  User ${user}`,
+    ...(via ? [`  ProxyJump ${via.name}`] : []),
+    `  IdentityFile "${files.privateKey}"`,
+    `  UserKnownHostsFile "${files.knownHosts}"`,
+    "  IdentitiesOnly yes",
+    "  StrictHostKeyChecking yes",
+    "  UpdateHostKeys no",
+    "",
+  ];
+  return withJumpHosts(hosts).flatMap(block).join("\n");
+}
+
+export function renderKnownHosts(hosts: SshHost[]): string {
+  return withJumpHosts(hosts)
+    .map(({ name, address, hostKey }) => `${name},${address} ${hostKey}\n`)
+    .join("");
+}

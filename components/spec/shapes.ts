@@ -1,0 +1,86 @@
+// Maps and lists, as people write them.
+import { distance } from "fastest-levenshtein";
+import { z } from "zod";
+
+/** Whether this is a plain object, and so not a list, an Output or a component. */
+export function isMap(value: unknown): value is Record<string | number, unknown> {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** A key with nothing after it reaches the program as either of these. */
+const isBlank = (value: unknown) => value === null || value === "";
+
+/** The entry of `known` that `given` most resembles. */
+export function nearest(given: string, known: readonly string[]): string | undefined {
+  const typed = given.slice(0, 100).toLowerCase();
+  const gap = (name: string) => {
+    const candidate = name.toLowerCase();
+    const related = typed.length > 2 && (candidate.includes(typed) || typed.includes(candidate));
+    return distance(typed, candidate) / (related ? 4 : 1);
+  };
+  return known.toSorted((one, other) => gap(one) - gap(other))[0];
+}
+
+/** A map with fixed keys. An unknown key is refused with the nearest known one. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const keys = Object.keys(shape);
+  const strict = z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? issue.keys.map((key) => `did you mean ${nearest(key, keys)}?`).join("\n")
+        : `write a map, whose keys may be ${keys.join(", ")}`,
+  });
+  const lenient = z.preprocess((value) => (isBlank(value) ? {} : value), strict);
+  return lenient as unknown as z.ZodType<z.output<typeof strict>, z.input<typeof strict>>;
+}
+
+/** A list in the order given. A single value counts as a list of one. */
+export function list<Out, In>(item: z.ZodType<Out, In>, most = 1000) {
+  const bounded = z
+    .array(z.unknown(), "write a list")
+    .max(most, { error: `at most ${most} entries fit`, abort: true })
+    .pipe(z.array(item) as z.ZodType<Out[], unknown[]>);
+  const asList = (value: unknown) =>
+    isBlank(value) ? [] : value === undefined || Array.isArray(value) ? value : [value];
+  return z.preprocess(asList, bounded) as unknown as z.ZodType<Out[], In[]>;
+}
+
+/** A list whose order and repeats mean nothing, so that reordering it changes no resource. */
+export function set<Out extends string, In>(item: z.ZodType<Out, In>, most = 1000) {
+  return list(item, most).transform((items) => [...new Set(items)].sort());
+}
+
+/** A map with keys of the user's choosing, sorted by key. */
+export function named<Out, In>(key: z.ZodType<string | number>, item: z.ZodType<Out, In>, most = 1000) {
+  return z.unknown().transform((given, context) => {
+    const value = isBlank(given) ? {} : given;
+    if (!isMap(value) || Object.keys(value).length > most) {
+      context.addIssue({
+        code: "custom",
+        message: `write a map of at most ${most} names, each with its value`,
+      });
+      return z.NEVER;
+    }
+    const entries = new Map<string, Out | undefined>();
+    for (const [name, inner] of Object.entries(value)) {
+      const refuseName = (message: string) =>
+        context.addIssue({ code: "custom", path: [name], message, params: { shownAs: "misnamed" } });
+      const cleanName = key.safeParse(name);
+      const parsed = item.safeParse(inner);
+      for (const issue of parsed.error?.issues ?? []) {
+        context.addIssue({ ...issue, path: [name, ...issue.path] });
+      }
+      if (!cleanName.success) cleanName.error.issues.forEach(({ message }) => refuseName(message));
+      else if (entries.has(`${cleanName.data}`)) refuseName(`${cleanName.data} is there twice; keep one`);
+      else entries.set(`${cleanName.data}`, parsed.data);
+    }
+    return Object.fromEntries([...entries].sort(([one], [other]) => (one < other ? -1 : 1)));
+  }) as unknown as z.ZodType<Record<string, Out>, Record<string, In>>;
+}
+
+/** An object that the program made, such as another component, which is passed on as it is. */
+export function instance<T>(type: abstract new (...args: never[]) => T) {
+  return z.custom<T>((value) => value instanceof type, `pass a ${type.name}`);
+}

@@ -1,0 +1,84 @@
+// Runs a program against Pulumi's mocks, which show wiring only.
+import * as pulumi from "@pulumi/pulumi";
+
+const generated = {
+  "tls:index/privateKey:PrivateKey": ({ name }) => ({
+    privateKeyOpenssh: `-----BEGIN OPENSSH PRIVATE KEY-----\n${name}\n-----END OPENSSH PRIVATE KEY-----\n`,
+    publicKeyOpenssh: `ssh-ed25519 ${Buffer.from(name).toString("base64")}\n`,
+  }),
+  "random:index/randomString:RandomString": ({ inputs }) => ({ result: "s".repeat(inputs.length) }),
+  "random:index/randomPassword:RandomPassword": ({ inputs }) => ({
+    result: "p".repeat(inputs.length),
+    bcryptHash: "$2a$10$hash",
+  }),
+  "random:index/randomId:RandomId": ({ inputs }) => ({ hex: "ab".repeat(inputs.byteLength) }),
+};
+
+const SECRET = "1b47061264138c4ac30d75fd1eb44270";
+const reveal = (inputs) =>
+  JSON.parse(JSON.stringify(inputs), (_, value) =>
+    Object.values(value ?? {})[0] === SECRET ? value.value : value,
+  );
+
+/**
+ * Gives what `program` registered. `outputs` and `calls` say, by token, what resources and look-ups return.
+ * In a `preview`, no resource has outputs or an id yet.
+ */
+export async function register(program, { outputs = {}, calls = {}, settings = {}, preview = false } = {}) {
+  const resources = [];
+  const seen = new Map();
+  const mocks = {
+    newResource(resource) {
+      const { type, name } = resource;
+      const inputs = reveal(resource.inputs);
+      const secrets = Object.keys(inputs).filter((key) =>
+        JSON.stringify(resource.inputs[key]).includes(SECRET),
+      );
+      resources.push({
+        type,
+        kind: type.split(":").at(-1),
+        name,
+        inputs,
+        secrets,
+        provider: resource.provider,
+      });
+      if (preview) return { id: undefined, state: {} };
+      const made = { ...generated, ...outputs }[type]?.({ name, inputs });
+      return { id: `${name}-id`, state: { ...resource.inputs, ...made } };
+    },
+    call: ({ token, inputs }) => calls[token](inputs),
+  };
+
+  const config = Object.entries(settings).map(([key, value]) => [
+    key.includes(":") ? key : `kube-foundation:${key}`,
+    typeof value === "object" ? JSON.stringify(value) : String(value),
+  ]);
+  await pulumi.runtime.setMocks(mocks, "kube-foundation", "test", preview);
+  pulumi.runtime.setAllConfig(Object.fromEntries(config));
+
+  let result;
+  await pulumi.runtime.runInPulumiStack(async () => {
+    pulumi.runtime.registerStackTransformation(({ type, name, resource, opts }) => {
+      seen.set(`${type}::${name}`, { resource, opts });
+    });
+    result = await program();
+  });
+  await pulumi.runtime.disconnect();
+
+  for (const each of resources) {
+    Object.assign(each, seen.get(`${each.type}::${each.name}`));
+    each.urn = await each.resource?.urn.promise();
+  }
+  const all = (kind) => resources.filter((resource) => resource.kind === kind);
+  return {
+    /** What `program` returned, with its Outputs resolved. */
+    result: () => pulumi.output(result).promise(),
+    resources: resources.filter(({ kind }) => kind !== "Stack"),
+    all,
+    one(kind, name) {
+      const found = all(kind).filter((resource) => name === undefined || resource.name === name);
+      if (found.length === 1) return found[0];
+      throw new Error(`No single ${kind} ${name ?? ""} among: ${all(kind).map((each) => each.name)}`);
+    },
+  };
+}

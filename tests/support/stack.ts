@@ -1,0 +1,133 @@
+// A stack on the real engine, in a folder of its own.
+import { execFile } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parse, stringify } from "yaml";
+
+export const checkout = join(__dirname, "../..");
+
+/** Runs a program to its end. `output` is both of its streams. */
+export function execute([program, ...args], { input = "", ...options } = {}) {
+  return new Promise((resolve) => {
+    const child = execFile(program, args, { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) =>
+      resolve({
+        ok: !error,
+        stdout,
+        stderr,
+        output: stdout + stderr + (stdout || stderr ? "" : (error ?? "")),
+      }),
+    );
+    child.stdin.on("error", () => undefined).end(input);
+  });
+}
+
+/** The same, but gives the standard output, and throws if the program fails. */
+export async function succeed(command, options) {
+  const { ok, stdout, output } = await execute(command, options);
+  if (!ok) throw new Error(`${command.join(" ")} failed:\n${output}`);
+  return stdout;
+}
+
+/** The settings in a stack file of the checkout. */
+export function settingsOf(file) {
+  return parse(readFileSync(join(checkout, file), "utf8")).config;
+}
+
+export class TestStack {
+  folder = mkdtempSync(join(tmpdir(), "kube-foundation-test-"));
+
+  /** `within` is the command that runs another inside a lab. */
+  constructor(name, { within = [], env = {}, program = "index.ts" } = {}) {
+    this.name = name;
+    this.within = within;
+    this.env = {
+      ...process.env,
+      PULUMI_BACKEND_URL: `file://${this.folder}`,
+      PULUMI_CONFIG_PASSPHRASE: "for tests",
+      PULUMI_HOME: join(this.folder, "home"),
+      PULUMI_DEBUG_COMMANDS: "true",
+      ...env,
+    };
+    const project = parse(readFileSync(join(checkout, "Pulumi.yaml"), "utf8"));
+    project.runtime.options.tsconfig = join(checkout, project.runtime.options.tsconfig);
+    writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...project, main: join(checkout, program) }));
+  }
+
+  static async create(name, settings, options) {
+    const stack = new TestStack(name, options);
+    await succeed(...stack.command(["stack", "init", name]));
+    return stack.configure(settings);
+  }
+
+  get file() {
+    return join(this.folder, `Pulumi.${this.name}.yaml`);
+  }
+
+  /** Replaces all settings. */
+  configure(settings) {
+    const { encryptionsalt } = parse(readFileSync(this.file, "utf8"));
+    writeFileSync(
+      this.file,
+      stringify({ encryptionsalt, config: settings }, { aliasDuplicateObjects: false }),
+    );
+    return this;
+  }
+
+  command(args) {
+    return [[...this.within, "pulumi", "--non-interactive", ...args], { cwd: this.folder, env: this.env }];
+  }
+
+  pulumi(...args) {
+    return execute(...this.command(args));
+  }
+
+  /**
+   * Runs `up`, `preview`, `refresh` or `destroy`, whether or not it fails. `changes` has a sorted line such as
+   * "create Instance workers-4" for each resource that changed, and `events` is the engine's own log.
+   */
+  async attempt(verb, ...args) {
+    const log = join(this.folder, "events.json");
+    writeFileSync(log, "");
+    const atOnce = verb === "preview" ? [] : ["--yes", "--skip-preview"];
+    const result = await this.pulumi(verb, ...atOnce, "--event-log", log, ...args);
+    const events = readFileSync(log, "utf8").split("\n").filter(Boolean).map(JSON.parse);
+    const changes = events
+      .map((event) => event.resourcePreEvent?.metadata)
+      .filter((step) => step && ["create", "update", "replace", "delete"].includes(step.op))
+      .filter(({ type }) => !/^(pulumi|kube-foundation):/.test(type))
+      .map(({ op, type, urn }) => `${op} ${type.split(":").at(-1)} ${urn.split("::").at(-1)}`);
+    return { ...result, events, changes: changes.sort() };
+  }
+
+  async require(verb, ...args) {
+    const result = await this.attempt(verb, ...args);
+    if (!result.ok) throw new Error(`pulumi ${verb} failed:\n${result.output}`);
+    return result;
+  }
+
+  up = (...args) => this.require("up", ...args);
+  preview = (...args) => this.require("preview", ...args);
+  refresh = (...args) => this.require("refresh", ...args);
+  destroy = (...args) => this.require("destroy", ...args);
+
+  /** What a preview that has to fail says. */
+  async refusal() {
+    const { ok, output } = await this.attempt("preview");
+    if (ok) throw new Error(`The preview was not refused:\n${output}`);
+    return output;
+  }
+
+  async outputs() {
+    return JSON.parse(await succeed(...this.command(["stack", "output", "--json", "--show-secrets"])));
+  }
+
+  /** The state as it is stored, with secrets encrypted. */
+  state() {
+    return succeed(...this.command(["stack", "export"]));
+  }
+
+  remove() {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
