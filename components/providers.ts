@@ -1,9 +1,13 @@
 // States name this module and these kinds (see core/dynamic.ts), so neither may ever be renamed.
+import { bootRecordProvider } from "./core/boot-record-provider";
 import { guardProvider } from "./core/guard-provider";
+import { pushProvider } from "./remote/push-provider";
 import { readinessProvider } from "./remote/readiness-provider";
 
 const providers = {
+  BootRecord: bootRecordProvider,
   Guard: guardProvider,
+  Push: pushProvider,
   Readiness: readinessProvider,
 };
 

@@ -1,0 +1,15 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { BootWish } from "../plan/boot-record";
+import { DynamicResource } from "./dynamic";
+
+export type BootRecordArgs = { [Key in keyof BootWish]: pulumi.Input<NonNullable<BootWish[Key]>> };
+
+/** Remembers which configuration a balancer was built with, as the machine ignores changes to its user data. */
+export class BootRecord extends DynamicResource {
+  declare readonly revision: pulumi.Output<string>;
+  declare readonly rebuilds: pulumi.Output<number>;
+
+  constructor(name: string, args: BootRecordArgs, opts: pulumi.CustomResourceOptions) {
+    super("BootRecord", name, { ...args, revision: undefined, rebuilds: undefined }, opts);
+  }
+}

@@ -1,0 +1,31 @@
+// Which configuration a balancer boots with, and when a newer one may rebuild it.
+
+export interface BootWish {
+  /** A change rebuilds the machine, whatever else holds. */
+  generation: string;
+  /** The revision that a machine built now would boot with. */
+  wanted: string;
+  /**
+   * Given only where a new revision rebuilds the machine. It differs from the last run's whenever another
+   * balancer is built, restarted or deleted in this one.
+   */
+  surroundings?: string;
+}
+
+export interface BootState extends BootWish {
+  /** The revision that the machine boots with. */
+  revision: string;
+  /** How often a new revision has rebuilt it. */
+  rebuilds: number;
+}
+
+export function nextBoot(last: BootState | undefined, wish: BootWish): BootState {
+  if (!last) return { ...wish, revision: wish.wanted, rebuilds: 0 };
+  const { revision, rebuilds } = last;
+  if (last.generation !== wish.generation) return { ...wish, revision: wish.wanted, rebuilds };
+
+  const itsTurn = wish.surroundings !== undefined && wish.surroundings === last.surroundings;
+  return itsTurn && revision !== wish.wanted
+    ? { ...wish, revision: wish.wanted, rebuilds: rebuilds + 1 }
+    : { ...wish, revision, rebuilds };
+}

@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from "node:util";
+import { hasUnknowns, type Provider } from "../core/provider";
+import { revisionOf, sha256 } from "../render/balancer-machine";
+import { APPLY, bundle, INSPECT } from "../render/balancer-scripts";
+import type { Files } from "../render/haproxy/syntax";
+import { shellWord } from "../render/shell";
+import { type Connection, runOverSsh } from "./ssh";
+import { BOOTED, waitUntil } from "./wait";
+
+export interface PushInputs extends Connection {
+  /** By path under /etc. */
+  files: Files;
+  /** The revision of the files that the machine's user data holds. */
+  bootRevision: string;
+  /** Changes whenever the machine is rebuilt or restarted. */
+  incarnation: string;
+  /** How long to wait for the machine to boot. */
+  timeoutSeconds: number;
+}
+
+/** The connection is kept for `read`, which gets no inputs. */
+export interface PushOutputs extends Connection {
+  incarnation: string;
+  /** What the machine has: a digest for each file. */
+  digests: Record<string, string>;
+  /** Services that should run and don't. */
+  stopped: string[];
+}
+
+const asRoot = (script: string) => `sudo bash -c ${shellWord(script)}`;
+
+function outcome({ host, privateKey, incarnation, files }: PushInputs): PushOutputs {
+  const digests = Object.fromEntries(Object.entries(files).map(([path, text]) => [path, sha256(text)]));
+  return { host, privateKey, incarnation, digests, stopped: [] };
+}
+
+async function push({ host, privateKey, files, timeoutSeconds }: PushInputs) {
+  const spared = "The balancers after it were left alone.";
+  const obstacle = await waitUntil({ host, privateKey }, BOOTED, timeoutSeconds);
+  if (obstacle !== undefined) {
+    throw new Error(
+      `${host.name} can't be given its configuration after ${timeoutSeconds} s: ` +
+        `${obstacle || "cloud-init has not finished"}\n${spared} Run \`pulumi up\` again once it answers, ` +
+        "or rebuild it by raising its entry in nodeGenerations.",
+    );
+  }
+  const { status, stderr } = await runOverSsh({ host, privateKey }, asRoot(APPLY), { input: bundle(files) });
+  if (status !== 0) throw new Error(`${host.name}: ${stderr.trim() || "the push did not finish"}\n${spared}`);
+}
+
+function readInspection(printed: string, expected: PushOutputs) {
+  const services = ["haproxy", ...("keepalived/keepalived.conf" in expected.digests ? ["keepalived"] : [])];
+  const found = [...printed.matchAll(/^([0-9a-f]{64}) {2}(.+)$/gm)]
+    .map(([, digest = "", path = ""]) => [path, digest] as const)
+    .filter(([path]) => services.some((service) => path.startsWith(`${service}/`)));
+  const missing = Object.keys(expected.digests).map((path) => [path, "missing"] as const);
+  return {
+    digests: Object.fromEntries([...missing, ...found]),
+    stopped: services.filter((service) => printed.includes(`stopped ${service}\n`)),
+  };
+}
+
+export const pushProvider: Provider<PushInputs, PushOutputs> = {
+  async create(inputs) {
+    if (inputs.bootRevision !== revisionOf(inputs.files)) await push(inputs);
+    return { id: "configuration", outs: outcome(inputs) };
+  },
+
+  async diff(_id, olds, news) {
+    if (hasUnknowns(news)) return { changes: true };
+    const wanted = Object.entries(outcome(news)) as [keyof PushOutputs, unknown][];
+    return { changes: wanted.some(([key, value]) => !isDeepStrictEqual(olds[key], value)) };
+  },
+
+  async update(_id, olds, news) {
+    const outs = outcome(news);
+    const onlyTheWayChanged = (["incarnation", "digests", "stopped"] as const).every((key) =>
+      isDeepStrictEqual(olds[key], outs[key]),
+    );
+    if (!onlyTheWayChanged) await push(news);
+    return { outs };
+  },
+
+  async read(id, props) {
+    if (!props) throw new Error("A balancer's configuration can't be imported");
+    const { status, stdout, stderr } = await runOverSsh(props, asRoot(INSPECT), { timeoutSeconds: 90 });
+    const warn = (text: string) => console.warn(`warning: ${props.host.name}: ${text}`);
+    if (status !== 0) {
+      warn(`its configuration was not compared, as SSH does not answer (${stderr.trim()})`);
+      return { id, props };
+    }
+    const { digests, stopped } = readInspection(stdout, props);
+    for (const path of Object.keys(digests).filter((path) => digests[path] !== props.digests[path])) {
+      warn(`/etc/${path} is not as the stack left it; \`pulumi up\` restores it`);
+    }
+    for (const service of stopped) warn(`${service} is not running; \`pulumi up\` starts it`);
+    return { id, props: { ...props, digests, stopped } };
+  },
+};

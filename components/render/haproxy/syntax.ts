@@ -1,0 +1,29 @@
+/** A line, several, or none. */
+export type Lines = string | false | undefined | Lines[];
+
+/** Text by path. */
+export type Files = Record<string, string>;
+
+export function flatten(lines: Lines): string[] {
+  return Array.isArray(lines) ? lines.flatMap(flatten) : lines ? [lines] : [];
+}
+
+export function textOf(lines: Lines): string {
+  return flatten(lines)
+    .map((line) => `${line}\n`)
+    .join("");
+}
+
+export function section(heading: string, ...lines: Lines[]): string {
+  return textOf([heading, flatten(lines).map((line) => `  ${line}`)]);
+}
+
+/** Lines that name the ACL `name` after these sources. HAProxy reads at most 64 words in a line. */
+export function sourceAcl(name: string, cidrs: string[]): Lines {
+  return cidrs.length > 0 ? cidrs.map((cidr) => `acl ${name} src ${cidr}`) : `acl ${name} always_false`;
+}
+
+/** Lines that close the connections of everyone else. Without a list, there are none. */
+export function admitOnly(cidrs: string[] | undefined): Lines {
+  return cidrs && [sourceAcl("admitted", cidrs), "tcp-request session reject unless admitted"];
+}
