@@ -13,5 +13,7 @@ module.exports = {
   projects: [
     project("unit", ["unit", "wiring"], { setupFiles: ["<rootDir>/tests/support/seed.ts"] }),
     project("live", ["programs", "stacks"]),
+    project("drills", ["drills"]),
+    project("schemas", ["schemas"]),
   ],
 };

@@ -1,9 +1,9 @@
 import {
+  blocked,
   changedFixedValues,
   type DiskSize,
   type FixedValue,
   type Machines,
-  machinesBuilt,
   shrunkDisks,
   simultaneousOutages,
 } from "../plan/changes";
@@ -16,21 +16,22 @@ export interface GuardInputs {
   disks?: Record<string, DiskSize>;
   /** Machines of which only one may be down at a time. `what` is their name in the plural. */
   quorum?: { what: string; machines: Machines; awaited: boolean };
-  /** Machines, and why none of them can be built now, if that is so. Running ones are left alone. */
-  builds?: { machines: Machines; obstacles: string[] };
+  /** Machines, and what stands in the way of building or resizing one now. Unchanged ones are left alone. */
+  builds?: { machines: Machines; obstacles: string[]; resizeObstacles?: string[] };
 }
 
-function refusals(olds: GuardInputs, news: GuardInputs): string[] {
-  const { fixed, disks, quorum, builds } = news;
-  const built = builds ? machinesBuilt(olds.builds?.machines ?? {}, builds.machines) : [];
-  const some = built.slice(0, 3).join(", ") + (built.length > 3 ? ` and ${built.length - 3} more` : "");
+function refusals(olds: GuardInputs, { fixed, disks, quorum, builds }: GuardInputs): string[] {
+  // The steps that wait are new in the run that first has SSH, and a new step waits for nothing.
+  const awaited = Boolean(quorum?.awaited && olds.quorum?.awaited);
+  const before = olds.builds?.machines ?? {};
   return [
     ...changedFixedValues(olds.fixed ?? {}, fixed ?? {}),
     ...shrunkDisks(olds.disks ?? {}, disks ?? {}),
     ...(quorum
-      ? simultaneousOutages(olds.quorum?.machines ?? {}, quorum.machines, quorum.awaited, quorum.what)
+      ? simultaneousOutages(olds.quorum?.machines ?? {}, quorum.machines, awaited, quorum.what)
       : []),
-    ...(builds && built.length > 0 ? builds.obstacles.map((why) => `${some} can't be built: ${why}`) : []),
+    ...(builds ? blocked(before, builds.machines, ["generation"], builds.obstacles) : []),
+    ...(builds ? blocked(before, builds.machines, ["generation", "size"], builds.resizeObstacles ?? []) : []),
   ];
 }
 

@@ -11,6 +11,8 @@ import { checked, settle } from "./arguments";
 const schema = section(loginShape);
 export type ClusterLoginArgs = z.input<typeof schema>;
 
+const SAMPLE_KEY: HostKey = { privateKey: `${"x".repeat(56)}\n`.repeat(7), publicKey: "x".repeat(80) };
+
 /** The stack's own key pair, and everything else that every machine is told on its first boot. */
 export class ClusterLogin extends pulumi.ComponentResource {
   readonly key: PrivateKey;
@@ -18,6 +20,7 @@ export class ClusterLogin extends pulumi.ComponentResource {
   readonly privateKey: pulumi.Output<string>;
   readonly publicKey: pulumi.Output<string>;
   private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
+  private readonly sharedSample: typeof this.shared;
 
   constructor(name: string, args: ClusterLoginArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     const { sshKeys, machines } = checked(`ClusterLogin "${name}"`, schema, args);
@@ -34,7 +37,19 @@ export class ClusterLogin extends pulumi.ComponentResource {
       salt &&
       pulumi.all([settle(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
     this.shared = settle({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } });
+    this.sharedSample = settle({
+      stackKey: SAMPLE_KEY.publicKey,
+      sshKeys,
+      machines: { ...others, passwordHash: password && "x".repeat(106) },
+    });
     this.registerOutputs({ publicKey: this.publicKey });
+  }
+
+  /** As long as a real `firstBoot`, but known before any key is made, so that a preview can measure user data. */
+  sample(hostname: pulumi.Input<string>): pulumi.Output<FirstBoot> {
+    return pulumi
+      .all([this.sharedSample, hostname])
+      .apply(([shared, hostname]) => ({ ...shared, hostname, hostKey: SAMPLE_KEY }));
   }
 
   /**

@@ -49,9 +49,18 @@ export function shrunkDisks(olds: Record<string, DiskSize>, news: Record<string,
     );
 }
 
-/** The machines that a run creates or rebuilds. */
-export function machinesBuilt(olds: Machines, news: Machines): string[] {
-  return Object.keys(news).filter((name) => olds[name]?.generation !== news[name]?.generation);
+/** Obstacles count only in a run that creates a machine, or changes one of its `aspects`. */
+export function blocked(
+  olds: Machines,
+  news: Machines,
+  aspects: (keyof MachineState)[],
+  obstacles: string[],
+) {
+  const names = Object.keys(news).filter((name) =>
+    aspects.some((aspect) => olds[name]?.[aspect] !== news[name]?.[aspect]),
+  );
+  const some = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+  return names.length === 0 ? [] : obstacles.map((why) => `can't set up ${some}: ${why}`);
 }
 
 /**
@@ -71,6 +80,6 @@ export function simultaneousOutages(olds: Machines, news: Machines, awaited: boo
   return [
     `this would take down the ${what} ${[...restarted, ...deleted].join(", ")} in one run, and without SSH ` +
       "nothing can tell when each is back: change one in each `pulumi up` (see nodeGenerations and " +
-      "nodeFlavors), or give the stack SSH access with bastion or network.directSsh",
+      "nodeFlavors), or first give the stack SSH access, with bastion or network.directSsh",
   ];
 }

@@ -4,6 +4,14 @@ import { type Connection, runOverSsh, SSH_FAILED } from "./ssh";
 /** Succeeds once cloud-init, where the machine has it, has finished on this boot. */
 export const BOOTED = "! command -v cloud-init >/dev/null || test -e /run/cloud-init/result.json";
 
+/** The same, and the API server answers again if kubeadm has put one there. */
+export const CONTROL_PLANE_BACK = [
+  `{ ${BOOTED}; } || { echo "cloud-init has not finished"; exit 1; }`,
+  "sudo test -e /etc/kubernetes/manifests/kube-apiserver.yaml || exit 0",
+  "curl -ks -m 5 -o /dev/null -w '%{http_code}' https://127.0.0.1:6443/readyz | grep -qE '200|401|403' ||",
+  '  { echo "its API server is not ready"; exit 1; }',
+].join("\n");
+
 /** Waits until `command` succeeds on the machine. After `timeoutSeconds`, returns why it still does not. */
 export async function waitUntil(
   connection: Connection,

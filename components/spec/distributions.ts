@@ -1,4 +1,5 @@
 import { choice } from "./fields";
+import { tcp, type Traffic, udp } from "./traffic";
 
 export const API_PORT = 6443;
 
@@ -18,6 +19,10 @@ export interface Distribution {
   /** `readyz` only where the API server answers it to an anonymous client. */
   healthCheck: HealthCheck;
   bootFormat: BootFormat;
+  /** What its nodes send each other, beyond Kubernetes' own traffic and the CNI's. */
+  betweenNodes: Traffic[];
+  /** What its usual pod network takes from each packet, in bytes. */
+  overhead: number;
 }
 
 const kubeadm: Distribution = {
@@ -26,6 +31,8 @@ const kubeadm: Distribution = {
   ingressPorts: [],
   healthCheck: "readyz",
   bootFormat: "cloud-init",
+  betweenNodes: [],
+  overhead: 50,
 };
 
 export const distributions = {
@@ -35,13 +42,28 @@ export const distributions = {
   k0s: { ...kubeadm, insidePorts: [8132, 9443], healthCheck: "tcp" },
   k3s: { ...kubeadm, healthCheck: "tcp" },
   rke2: { ...kubeadm, insidePorts: [9345], healthCheck: "tcp" },
-  talos: { ...kubeadm, publicPorts: [API_PORT, 50000], healthCheck: "tcp", bootFormat: "untouched" },
-  openshift: { ...kubeadm, insidePorts: [22623], ingressPorts: [80, 443], bootFormat: "ignition" },
+  talos: {
+    ...kubeadm,
+    publicPorts: [API_PORT, 50000],
+    healthCheck: "tcp",
+    bootFormat: "untouched",
+    betweenNodes: [tcp("50000-50001")],
+  },
+  openshift: {
+    ...kubeadm,
+    insidePorts: [22623],
+    ingressPorts: [80, 443],
+    bootFormat: "ignition",
+    betweenNodes: [...[1936, "9000-9999", "10250-10259"].map(tcp), ...[4789, 6081, "9000-9999"].map(udp)],
+    overhead: 100,
+  },
   constellation: {
     ...kubeadm,
     publicPorts: [API_PORT, 8132, 9000, 9999, 30081],
     healthCheck: "tcp",
     bootFormat: "untouched",
+    // Its Cilium encrypts with WireGuard.
+    betweenNodes: [tcp(9000), udp(51871)],
   },
 } satisfies Record<string, Distribution>;
 

@@ -34,7 +34,7 @@ export const flavor = text("a flavor's name or id, from `openstack flavor list`"
 export const image = later(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));
 export const volumeType = text("a volume type, from `openstack volume type list`");
 export const zones = set(text("an availability zone, from `openstack availability zone list`"), 50);
-export const tags = set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 40);
+export const tags = set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 20);
 
 const disk = section({
   /** Grows in place. A smaller size is refused. */

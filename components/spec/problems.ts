@@ -26,10 +26,11 @@ export class SettingsError extends Error {
   }
 }
 
-/** Moves problems under the setting that holds them. */
+/** Moves problems under the setting that holds them. A path that starts with `".."` stays outside it. */
 export function* under(prefix: Path, problems: Iterable<Problem>): Iterable<Problem> {
+  const moved = (path: Path) => (path[0] === ".." ? path.slice(1) : [...prefix, ...path]);
   for (const { path, restsOn = [], ...problem } of problems) {
-    yield { ...problem, path: [...prefix, ...path], restsOn: restsOn.map((other) => [...prefix, ...other]) };
+    yield { ...problem, path: moved(path), restsOn: restsOn.map(moved) };
   }
 }
 

@@ -1,0 +1,79 @@
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { apiNames, type DnsRecord, dnsRecords, domainOf } from "../plan/dns";
+import { address } from "../spec/addresses";
+import { dnsProblems, type DnsSettings, dnsShape } from "../spec/dns";
+import { integer, label } from "../spec/fields";
+import { later } from "../spec/later";
+import { MOST_NODES } from "../spec/node-group";
+import { list, section } from "../spec/shapes";
+import { checked, refuse } from "./arguments";
+import { Guard } from "./guard";
+
+const node = z.object({
+  group: label,
+  number: integer(1, MOST_NODES),
+  name: later(label),
+  address: later(address),
+});
+
+const schema = section({
+  ...dnsShape,
+  /** Where `api` points. */
+  apiAddress: later(address),
+  /** Where `api-int` points. Default: `apiAddress`. */
+  internalApiAddress: later(address).optional(),
+  /** Where `ingress` points, and `*.apps` through it. Default: neither record. */
+  ingressAddress: later(address).optional(),
+  /** The nodes that get a record, such as a `NodeGroup`'s. Default: none. */
+  nodes: list(node, MOST_NODES).default([]),
+});
+
+export type ClusterDnsArgs = z.input<typeof schema>;
+
+/** Keeps records in one kind of name server, and gives the zone's name servers. */
+export type DnsService = (
+  name: string,
+  zone: DnsSettings & { domain: string; records: DnsRecord[] },
+  opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] },
+) => { records: pulumi.Resource[]; nameServers: pulumi.Input<string[]> };
+
+/** The records `api`, `api-int`, `ingress`, `*.apps`, and one for each node. */
+export class ClusterDns extends pulumi.ComponentResource {
+  /** The API's name for clients outside. */
+  readonly publicName: string;
+  /** The API's name for the nodes. */
+  readonly privateName: string;
+  /** For the NS records that delegate the zone. */
+  readonly nameServers: pulumi.Output<string[]>;
+  readonly records: pulumi.Resource[];
+
+  constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = checked(`ClusterDns "${name}"`, schema, args, dnsProblems);
+    const service = new.target.cloudService ?? refuse(`ClusterDns "${name}" needs rfc2136: name your server`);
+    super("kube-foundation:index:ClusterDns", name, {}, opts);
+
+    const domain = domainOf(settings);
+    const wayOut =
+      "the cluster's certificates hold these names; to do it anyway, remove dns in one `pulumi up` first";
+    const fixed = {
+      "dns.zone": { value: settings.zone, wayOut },
+      "dns.domain": { value: domain, wayOut },
+      "dns.existing": {
+        value: `${settings.existing}`,
+        wayOut: "the zone would be deleted or made twice; set it back",
+      },
+    };
+    const guard = new Guard(`${name}-guard`, { fixed }, { parent: this });
+
+    const zone = { ...settings, domain, records: dnsRecords(domain, settings) };
+    const { records, nameServers } = service(name, zone, { parent: this, dependsOn: [guard] });
+    ({ publicName: this.publicName, privateName: this.privateName } = apiNames(domain));
+    this.records = records;
+    this.nameServers = pulumi.output(nameServers);
+    this.registerOutputs({ nameServers: this.nameServers });
+  }
+
+  /** The cloud's own name service, where the package's entry point has one. */
+  protected static readonly cloudService?: DnsService;
+}

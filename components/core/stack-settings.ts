@@ -1,0 +1,31 @@
+import * as pulumi from "@pulumi/pulumi";
+import { apiNames, domainOf } from "../plan/dns";
+import { type Settings, settings, settingsProblems } from "../spec/settings";
+import { checked } from "./arguments";
+
+/** Reads the current stack's settings and checks them as a whole. Any problem stops the program. */
+export function readSettings(): Settings {
+  const prefix = `${pulumi.getProject()}:`;
+  const given = Object.entries(pulumi.runtime.allConfig())
+    .filter(([key]) => key.startsWith(prefix))
+    .map(([key, text]) => [key.slice(prefix.length), structured(text)]);
+  const all = { clusterName: pulumi.getStack(), ...Object.fromEntries(given) };
+  return withConfigServer(
+    checked(`The settings of stack "${pulumi.getStack()}"`, settings, all, settingsProblems),
+  );
+}
+
+/** Pulumi hands over maps and lists as JSON, and single values as they are. */
+function structured(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+function withConfigServer(settings: Settings): Settings {
+  const { openshift, dns } = settings;
+  if (!openshift || !dns) return settings;
+  return { ...settings, openshift: { configServer: apiNames(domainOf(dns)).privateName, ...openshift } };
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { address, cidrs, EVERYONE } from "./addresses";
+import { healthChecks } from "./distributions";
+import { choice, flag, label, port, text } from "./fields";
+import { later } from "./later";
+import { isMap, list, section, set } from "./shapes";
+
+const extraPort = section({
+  /** The port on the balancer. */
+  port,
+  /** The port on the nodes. Default: the same. */
+  targetPort: port.optional(),
+  /** The node group that serves it. Default: the control plane. */
+  group: label.optional(),
+  /** Who may reach it, beside the cluster. `[]` keeps it inside. Default: the stack's `allowedCidrs`. */
+  allowedCidrs: cidrs.optional(),
+  /** Tell the nodes the client's address, by PROXY protocol. Default: false. */
+  proxyProtocol: flag.default(false),
+});
+
+const extraPortOrNumber = z.preprocess((given) => (isMap(given) ? given : { port: given }), extraPort);
+
+/** None of these replaces a machine. */
+export const apiShape = {
+  /** OpenStack: `floating-ip` does without Octavia. It can't change. Default: `load-balancer`. */
+  mode: choice(["load-balancer", "floating-ip"]).default("load-balancer"),
+  /** OpenStack: whether the API has a floating IP. Default: true. */
+  public: flag.default(true),
+  /** Further ports, each a number or a map. Default: only the distribution's. */
+  ports: list(
+    extraPortOrNumber as unknown as z.ZodType<z.output<typeof extraPort>, z.input<typeof extraPort> | number>,
+    50,
+  ).default([]),
+  /** How the API servers are checked: `readyz`, `tls` or `tcp`. Default: by distribution. */
+  healthCheck: choice(healthChecks).optional(),
+  /** PROXY protocol on the distribution's own ingress ports, OpenShift's 80 and 443. Default: false. */
+  proxyProtocol: flag.default(false),
+  /** Who may reach those ingress ports. Default: everyone. */
+  ingressAllowedCidrs: cidrs.default([EVERYONE]),
+  /** OpenStack: addresses of API servers made elsewhere, whose firewalls stay yours. Default: none. */
+  members: later(set(address)).optional(),
+  /** OpenStack: a floating IP that the project already holds, and keeps. It can't change. Default: a new one. */
+  floatingIp: later(address).optional(),
+  /** OpenStack: the id of an Octavia flavor. It can't change. Default: the cloud's. */
+  flavorId: text("an id from `openstack loadbalancer flavor list`").optional(),
+  /** OpenStack: an Octavia availability zone. It can't change. Default: the cloud's. */
+  zone: text("a name from `openstack loadbalancer availabilityzone list`").optional(),
+};
+
+export const api = section(apiShape);
+export type ApiSettings = z.output<typeof api>;

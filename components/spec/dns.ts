@@ -1,0 +1,39 @@
+import type { z } from "zod";
+import { dnsName, flag, integer, matching } from "./fields";
+import type { Problem } from "./problems";
+import { section, set } from "./shapes";
+
+/** None of these replaces a machine. */
+export const dnsShape = {
+  /** The zone that holds the records. It can't change. */
+  zone: dnsName,
+  /** Where in the zone the names go, as in `api.<domain>`. It can't change. Default: the zone itself. */
+  domain: dnsName.optional(),
+  /** In seconds. Default: 300. */
+  ttl: integer(1, 604_800).default(300),
+  /** Designate: the zone is there already, and stays after `destroy`. It can't change. Default: false. */
+  existing: flag.default(false),
+  /** Designate: a new zone's contact. Default: `hostmaster@<zone>`. */
+  email: matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address").optional(),
+  /** The zone's name servers, for the output alone. Default: those that Designate reports. */
+  nameServers: set(dnsName, 20).optional(),
+};
+
+export const dns = section(dnsShape);
+export type DnsSettings = z.output<typeof dns>;
+
+/** Leaves room for a node's name, of up to 63 characters, within DNS's 253. */
+const LONGEST_DOMAIN = 189;
+
+export function* dnsProblems({ zone, domain }: DnsSettings): Iterable<Problem> {
+  if (domain && !`.${domain}`.endsWith(`.${zone}`)) {
+    yield {
+      path: ["domain"],
+      fix: `write a whole name inside the zone, such as ${domain.split(".")[0]}.${zone}`,
+    };
+  }
+  if ((domain ?? zone).length > LONGEST_DOMAIN) {
+    const fix = `nodes' names go in front of it, so at most ${LONGEST_DOMAIN} characters fit`;
+    yield { path: [domain ? "domain" : "zone"], fix };
+  }
+}

@@ -1,0 +1,71 @@
+import { nodeName } from "../plan/nodes";
+import { type DistributionName, distributions } from "./distributions";
+import { LONGEST_LABEL, Refusal } from "./fields";
+import { isPending } from "./later";
+import { type NodeGroupSettings, strayNodeEntries } from "./node-group";
+import type { Problem } from "./problems";
+import { readCloudInit, readIgnition } from "./user-data";
+
+interface Cluster {
+  /** As long as the real prefix, where that is not known yet. */
+  clusterName: string;
+  distribution: DistributionName;
+}
+
+/** Constellation's names hold a hyphen and eight digits more. */
+export function prefixOf({ clusterName, distribution }: Cluster): string {
+  return distribution === "constellation" ? `${clusterName}-xxxxxxxx` : clusterName;
+}
+
+/** On either backend. Paths start inside the group. */
+export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupSettings): Iterable<Problem> {
+  const longest = nodeName(prefixOf(cluster), name, group.nodes.at(-1) ?? 1);
+  if (longest.length > LONGEST_LABEL) {
+    const fix =
+      `the host name ${longest} has ${longest.length} characters, and ${LONGEST_LABEL} fit; ` +
+      "shorten the group's name or clusterName";
+    yield { path: [], shownAs: "named too long", fix, restsOn: [["..", "clusterName"]] };
+  }
+  yield* strayNodeEntries(group);
+  yield* userDataProblems(cluster.distribution, group);
+  if (group.stateDisk && cluster.distribution !== "constellation") {
+    const fix = "only constellation has one; use dataDisks";
+    yield { path: ["stateDisk"], fix, restsOn: [["..", "distribution"]] };
+  }
+}
+
+function* userDataProblems(
+  distribution: DistributionName,
+  { userData }: NodeGroupSettings,
+): Iterable<Problem> {
+  if (userData === undefined || isPending(userData)) return;
+  const readers = { "cloud-init": readCloudInit, ignition: readIgnition, untouched: () => undefined };
+  const result =
+    distribution === "constellation"
+      ? new Refusal("constellation's user data is the nodes' OpenStack login; remove this")
+      : readers[distributions[distribution].bootFormat](userData);
+  if (result instanceof Refusal) {
+    yield { path: ["userData"], shownAs: "not usable", fix: result.fix, restsOn: [["..", "distribution"]] };
+  }
+}
+
+const LONGEST_TAG = 60;
+
+/** Paths start inside the group. */
+export function* openStackGroupProblems(
+  { distribution }: Cluster,
+  name: string,
+  group: NodeGroupSettings,
+): Iterable<Problem> {
+  if (!group.flavor && group.nodes.some((number) => !group.nodeFlavors[number])) {
+    yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
+  }
+  if (group.diskType && !group.diskGiB && distribution !== "constellation") {
+    yield { path: ["diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
+  }
+  const tag = `constellation-node-group-${name}`;
+  if (distribution === "constellation" && tag.length > LONGEST_TAG) {
+    const fix = `the tag ${tag} is over Nova's ${LONGEST_TAG} characters; shorten the group's name`;
+    yield { path: [], shownAs: "named too long", fix };
+  }
+}

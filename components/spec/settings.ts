@@ -1,0 +1,87 @@
+// Everything that a stack file may say.
+import type { z } from "zod";
+import { cidrs } from "./addresses";
+import { api } from "./api";
+import { apiProblems } from "./api-rules";
+import { distribution } from "./distributions";
+import { dns, dnsProblems } from "./dns";
+import { choice, flag, label, LONGEST_LABEL } from "./fields";
+import { groupProblems, prefixOf } from "./group-rules";
+import { libvirt } from "./libvirt";
+import { loginShape } from "./machines";
+import { network, networkProblems } from "./network";
+import { image, MOST_NODES, nodeGroups } from "./node-group";
+import { bastion, constellation, openshift, openstack } from "./openstack";
+import { openStackProblems } from "./openstack-rules";
+import { type Problem, under } from "./problems";
+import { section } from "./shapes";
+
+export const settingsShape = {
+  /** `openstack` or `libvirt`. */
+  backend: choice(["openstack", "libvirt"]),
+  /** The prefix of every name. It can't change. Default: the stack's name. */
+  clusterName: label,
+  /** Picks the balancer's ports, its health check and the boot format. Replaces nothing. Default: `kubeadm`. */
+  distribution: distribution.default("kubeadm"),
+  /** Applies to machines made afterwards. Required on OpenStack. Default on libvirt: Debian's cloud image. */
+  image: image.optional(),
+  /** Who may reach the API and SSH from outside. Changed in place. Default: nobody. */
+  allowedCidrs: cidrs.default([]),
+  /** Guards the control plane, the data disks and the public address against deletion. Default: false. */
+  protect: flag.default(false),
+  ...loginShape,
+  network: network.prefault({}),
+  nodeGroups: nodeGroups.default({}),
+  api: api.prefault({}),
+  dns: dns.optional(),
+  bastion: bastion.optional(),
+  constellation: constellation.optional(),
+  openshift: openshift.optional(),
+  openstack: openstack.prefault({}),
+  libvirt: libvirt.prefault({}),
+};
+
+export const settings = section(settingsShape);
+export type Settings = z.output<typeof settings>;
+
+export function* settingsProblems(settings: Settings): Iterable<Problem> {
+  yield* sizeProblems(settings);
+  for (const [name, group] of Object.entries(settings.nodeGroups)) {
+    yield* under(["nodeGroups", name], groupProblems(settings, name, group));
+  }
+  yield* under(["network"], networkProblems(settings.network, settings.backend));
+  yield* under(["api"], apiProblems(settings));
+  if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
+  for (const own of ["constellation", "openshift"] as const) {
+    if (settings[own] && settings.distribution !== own) {
+      const fix = `distribution is ${settings.distribution}; set it to ${own}, or remove this`;
+      yield { path: [own], shownAs: "given", fix, restsOn: [["distribution"]] };
+    }
+  }
+  if (settings.backend === "openstack") yield* openStackProblems(settings);
+}
+
+function* sizeProblems(settings: Settings): Iterable<Problem> {
+  const groups = Object.values(settings.nodeGroups);
+  const total = groups.reduce((sum, group) => sum + group.nodes.length, 0);
+  if (total > MOST_NODES) {
+    yield {
+      path: ["nodeGroups"],
+      shownAs: `${total} nodes`,
+      fix: `at most ${MOST_NODES} fit in one cluster`,
+    };
+  }
+  const servesApi = groups.some(
+    ({ role, nodes }) => ["control-plane", "bootstrap"].includes(role) && nodes.length,
+  );
+  if (!servesApi && !settings.api.members) {
+    const fix = "add a group such as `control: { role: control-plane, nodes: 3 }`";
+    yield { path: ["nodeGroups"], shownAs: "without a control plane", fix, restsOn: [["api", "members"]] };
+  }
+  if (settings.bastion && `${prefixOf(settings)}-bastion`.length > LONGEST_LABEL) {
+    yield {
+      path: ["clusterName"],
+      fix: `the bastion's host name would pass ${LONGEST_LABEL} characters; shorten it`,
+    };
+  }
+}
