@@ -1,12 +1,30 @@
 // States name this module and these kinds (see core/dynamic.ts), so neither may ever be renamed.
 import { bootRecordProvider } from "./core/boot-record-provider";
 import { guardProvider } from "./core/guard-provider";
+import { bootProvider } from "./libvirt/boot-provider";
+import { diskProvider } from "./libvirt/virsh/disk-provider";
+import { domainProvider } from "./libvirt/virsh/domain-provider";
+import { filterProvider } from "./libvirt/virsh/filter-provider";
+import { hostsProvider } from "./libvirt/virsh/hosts-provider";
+import { imageProvider } from "./libvirt/virsh/image-provider";
+import { networkProvider } from "./libvirt/virsh/network-provider";
+import { poolProvider } from "./libvirt/virsh/pool-provider";
+import { seedProvider } from "./libvirt/virsh/seed-provider";
 import { pushProvider } from "./remote/push-provider";
 import { readinessProvider } from "./remote/readiness-provider";
 
 const providers = {
   BootRecord: bootRecordProvider,
   Guard: guardProvider,
+  LibvirtBoot: bootProvider,
+  LibvirtDisk: diskProvider,
+  LibvirtDomain: domainProvider,
+  LibvirtFilter: filterProvider,
+  LibvirtHosts: hostsProvider,
+  LibvirtImage: imageProvider,
+  LibvirtNetwork: networkProvider,
+  LibvirtPool: poolProvider,
+  LibvirtSeed: seedProvider,
   Push: pushProvider,
   Readiness: readinessProvider,
 };

@@ -6,7 +6,13 @@ import { isDeepStrictEqual } from "node:util";
  * Only `create` and `update` fail without a stack trace, so a refusal belongs in the `failures` of `check`.
  * Results must be plain JSON, without `undefined`.
  */
-export type Provider<Inputs, Outputs = Inputs> = dynamic.ResourceProvider<Inputs, Outputs>;
+export interface Provider<Inputs, Outputs = Inputs> extends Omit<
+  dynamic.ResourceProvider<Inputs, Outputs>,
+  "read"
+> {
+  /** Only `refresh` calls this, as a dynamic resource can't be imported, so there always are outputs. */
+  read?: (id: string, olds: Outputs) => Promise<{ id: string; props?: Outputs; inputs?: Inputs }>;
+}
 
 /** What the engine sends during a preview in place of a value that is not known yet. */
 const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";

@@ -7,6 +7,8 @@ export interface SshHost {
   hostKey: string;
   /** The host that this one is reached through. */
   via?: SshHost;
+  /** Instead of `via`, for a way in that takes the user's own login: a `ProxyCommand`. */
+  proxyCommand?: string;
 }
 
 export interface SshFiles {
@@ -22,12 +24,13 @@ function withJumpHosts(hosts: SshHost[]): SshHost[] {
 
 /** A configuration for `ssh -F` that trusts only the host keys in `files.knownHosts`. */
 export function renderSshConfig(hosts: SshHost[], files: SshFiles): string {
-  const block = ({ name, address, user, via }: SshHost) => [
+  const block = ({ name, address, user, via, proxyCommand }: SshHost) => [
     `Host ${name}`,
     `  HostName ${address}`,
     `  HostKeyAlias ${name}`,
     `  User ${user}`,
     ...(via ? [`  ProxyJump ${via.name}`] : []),
+    ...(proxyCommand ? [`  ProxyCommand ${proxyCommand}`] : []),
     `  IdentityFile "${files.privateKey}"`,
     `  UserKnownHostsFile "${files.knownHosts}"`,
     "  IdentitiesOnly yes",

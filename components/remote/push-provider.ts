@@ -82,7 +82,6 @@ export const pushProvider: Provider<PushInputs, PushOutputs> = {
   },
 
   async read(id, props) {
-    if (!props) throw new Error("A balancer's configuration can't be imported");
     const { status, stdout, stderr } = await runOverSsh(props, asRoot(INSPECT), { timeoutSeconds: 90 });
     const warn = (text: string) => console.warn(`warning: ${props.host.name}: ${text}`);
     if (status !== 0) {

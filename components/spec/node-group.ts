@@ -32,6 +32,11 @@ export const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, M
 export const diskSize = integer(1, 65_536);
 export const flavor = text("a flavor's name or id, from `openstack flavor list`");
 export const image = later(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));
+export const imageChecksum = field("write the image's SHA-256 or SHA-512 sum, in hex", (given) => {
+  const [, hex] =
+    /^(?:sha-?(?:256|512)[:=]\s*)?([0-9a-f]{64}|[0-9a-f]{128})(?:\s.*)?$/.exec(given.toLowerCase()) ?? [];
+  return hex && `sha${hex.length * 4}:${hex}`;
+});
 export const volumeType = text("a volume type, from `openstack volume type list`");
 export const zones = set(text("an availability zone, from `openstack availability zone list`"), 50);
 export const tags = set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 20);
@@ -102,6 +107,8 @@ export const libvirtGroupShape = {
   cpus: integer(1, 512).default(2),
   /** libvirt: memory. A change restarts the nodes. Default: 2048. */
   memoryMiB: integer(128, 4_194_304).default(2048),
+  /** libvirt: the SHA-256 or SHA-512 sum of the group's own `image`. Replaces nothing. Default: not checked. */
+  imageChecksum: imageChecksum.optional(),
 };
 
 export const nodeGroup = section({ ...nodeGroupShape, ...openStackGroupShape, ...libvirtGroupShape });

@@ -8,6 +8,7 @@ import { dns, dnsProblems } from "./dns";
 import { choice, flag, label, LONGEST_LABEL } from "./fields";
 import { groupProblems, prefixOf } from "./group-rules";
 import { libvirt } from "./libvirt";
+import { libvirtProblems } from "./libvirt-rules";
 import { loginShape } from "./machines";
 import { network, networkProblems } from "./network";
 import { image, MOST_NODES, nodeGroups } from "./node-group";
@@ -59,6 +60,7 @@ export function* settingsProblems(settings: Settings): Iterable<Problem> {
     }
   }
   if (settings.backend === "openstack") yield* openStackProblems(settings);
+  else yield* libvirtProblems(settings);
 }
 
 function* sizeProblems(settings: Settings): Iterable<Problem> {

@@ -1,0 +1,91 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked } from "../core/arguments";
+import { ClusterLogin } from "../core/login";
+import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
+import type { NodeDescription } from "../handoff/cluster";
+import { planLibvirt } from "../plan/libvirt";
+import { cnis } from "../spec/cni";
+import { settings, settingsProblems, settingsShape } from "../spec/settings";
+import { instance, section } from "../spec/shapes";
+import { buildBalancers } from "./balancers";
+import { Ground } from "./ground";
+import type { Machine } from "./machine";
+import { buildNodes } from "./nodes";
+
+const { clusterName, distribution, image, allowedCidrs, network, nodeGroups, api, libvirt, protect } =
+  settingsShape;
+
+const schema = section({
+  /** The keys and accounts of every machine. */
+  login: instance(ClusterLogin),
+  clusterName,
+  distribution,
+  image,
+  allowedCidrs,
+  network,
+  nodeGroups,
+  api,
+  libvirt,
+  protect,
+});
+
+export type LibvirtClusterArgs = z.input<typeof schema>;
+
+/** The arguments are a part of a stack's settings, and have the same rules. */
+function problems(args: z.output<typeof schema>) {
+  return settingsProblems({
+    ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
+    ...args,
+  });
+}
+
+const ETHERNET_MTU = 1500;
+
+/**
+ * A whole cluster on one libvirt host: a storage pool, a network with a DNS name for each machine, the nodes,
+ * and HAProxy machines that serve the API on a virtual address. It is up once every machine has booted.
+ */
+export class LibvirtCluster extends pulumi.ComponentResource {
+  /** The virtual address, which stays the same however many balancers there are. */
+  readonly apiAddress: string;
+  /** The same address. */
+  readonly ingressAddress: string;
+  readonly nodes: (NodeDescription & { number: number })[];
+  /** Nodes and balancers, with all that it takes to act on one once it has booted. */
+  readonly machines: Machine[];
+  /** What `outputs` is made of. */
+  readonly parts: ClusterParts;
+  readonly outputs: ClusterOutputs;
+
+  constructor(name: string, args: LibvirtClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    const given = checked(`LibvirtCluster "${name}"`, schema, args, problems);
+    super("kube-foundation:index:LibvirtCluster", name, {}, opts);
+
+    const plan = planLibvirt(given);
+    const ground = new Ground(name, given, plan, this);
+    this.machines = [...buildBalancers(ground, given, plan), ...buildNodes(ground, plan, given.protect)];
+
+    this.apiAddress = plan.virtualAddress;
+    this.ingressAddress = plan.virtualAddress;
+    this.nodes = plan.nodes.map(({ name, number, labels: { group, role }, address }) => ({
+      name,
+      number,
+      group,
+      role,
+      address,
+    }));
+    this.parts = {
+      name: given.clusterName,
+      backend: "libvirt",
+      login: given.login,
+      api: { privateAddress: plan.virtualAddress, privateName: plan.apiName },
+      networkMtu: ETHERNET_MTU,
+      podMtu: ETHERNET_MTU - cnis[given.network.cni ?? "calico"].overhead,
+      nodes: this.nodes.map(({ number, ...node }) => node),
+      sshHosts: this.machines.map(({ access }) => access.host),
+    };
+    this.outputs = clusterOutputs(this.parts);
+    this.registerOutputs({ cluster: this.outputs.cluster });
+  }
+}

@@ -1,0 +1,73 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomId } from "@pulumi/random";
+import { Guard } from "../core/guard";
+import type { ClusterLogin } from "../core/login";
+import type { ImagePlan, LibvirtPlan, LibvirtSettings, NetworkPlan } from "../plan/libvirt";
+import { diskSizes, fixedValues, machineStates } from "../plan/libvirt-changes";
+import { jumpThrough } from "../plan/libvirt-jump";
+import type { Driver, DriverClass, Image, Network, Pool } from "./driver";
+import { VirshDriver } from "./virsh/driver";
+
+const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
+  virsh: VirshDriver,
+};
+
+/** What all machines of a cluster stand on: its mark, pool, images and network. */
+export class Ground {
+  /** For every resource on the host, so that the guard's verdict comes before any change. */
+  readonly opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
+  readonly login: ClusterLogin;
+  readonly driver: Driver;
+  /** Tells what the stack made from whatever else is on the host. */
+  readonly mark: pulumi.Output<string>;
+  readonly pool: Pool;
+  readonly network: Network;
+  readonly networkPlan: NetworkPlan;
+  /** The way to the machines, if the host is remote. */
+  readonly proxyCommand?: string;
+  private readonly markedName: pulumi.Output<string>;
+  private readonly images = new Map<string, Image>();
+
+  constructor(
+    readonly name: string,
+    settings: LibvirtSettings & { login: ClusterLogin },
+    plan: LibvirtPlan,
+    readonly parent: pulumi.Resource,
+  ) {
+    const { uri, driver, pool, poolFolder } = settings.libvirt;
+    this.opts = { parent, dependsOn: [guard(name, settings, plan, parent)] };
+    this.login = settings.login;
+    this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
+
+    this.mark = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
+    this.markedName = pulumi.interpolate`${plan.name}-${this.mark}`;
+    this.driver = new drivers[driver](name, { uri, mark: this.mark, markedName: this.markedName }, this.opts);
+
+    const ownPool = { name: this.markedName, path: pulumi.interpolate`${poolFolder}/${this.markedName}` };
+    this.pool = this.driver.pool(name, pool ? { name: pool } : ownPool, this.opts);
+    this.networkPlan = plan.network;
+    this.network = this.driver.network(name, plan.network, this.opts);
+  }
+
+  /** Registers each image once, however many machines stand on it. */
+  image({ key, ...origin }: ImagePlan): Image {
+    const args = {
+      ...origin,
+      pool: this.pool,
+      name: pulumi.interpolate`${this.markedName}-image-${key}.img`,
+    };
+    const image = this.images.get(key) ?? this.driver.image(`${this.name}-image-${key}`, args, this.opts);
+    this.images.set(key, image);
+    return image;
+  }
+}
+
+function guard(name: string, settings: LibvirtSettings, plan: LibvirtPlan, parent: pulumi.Resource): Guard {
+  const controlPlanes = plan.nodes.filter(({ labels }) => labels.role === "control-plane");
+  const remembered = {
+    fixed: fixedValues(settings, plan),
+    disks: diskSizes([...plan.nodes, ...plan.balancers]),
+    quorum: { what: "control planes", machines: machineStates(controlPlanes), awaited: true },
+  };
+  return new Guard(name, remembered, { parent });
+}

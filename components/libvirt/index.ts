@@ -1,0 +1,6 @@
+// `kube-foundation/libvirt`: all that a cluster on libvirt takes, without the OpenStack SDK.
+export { ClusterLogin, type ClusterLoginArgs } from "../core/login";
+export type { ClusterOutputs } from "../core/outputs";
+export type { ClusterDescription, NodeDescription } from "../handoff/cluster";
+export { LibvirtCluster, type LibvirtClusterArgs } from "./cluster";
+export type { Machine } from "./machine";

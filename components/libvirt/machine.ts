@@ -1,0 +1,111 @@
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import { DynamicResource } from "../core/dynamic";
+import type { SshHost } from "../handoff/ssh";
+import type { MachinePlan } from "../plan/libvirt";
+import { renderCloudInit } from "../render/cloud-init";
+import { renderMetaData, renderNetworkConfig } from "../render/nocloud";
+import { STACK_USER } from "../spec/machines";
+import type { CloudConfig } from "../spec/user-data";
+import type { Ground } from "./ground";
+
+export interface MachineOptions {
+  /** What the machine's job needs on its first boot. */
+  cloudConfig?: pulumi.Input<CloudConfig>;
+  /** It is rebuilt or restarted only once these are done. */
+  after?: pulumi.Resource[];
+  /** Against deletion: the machine with its boot disk, and its data disks. */
+  protect?: boolean;
+  protectData?: boolean;
+}
+
+export interface Machine {
+  plan: MachinePlan;
+  /** The start of its resources' names. */
+  resourceName: string;
+  /** What a resource that acts on the machine over SSH is told. */
+  access: {
+    host: pulumi.Output<SshHost>;
+    privateKey: pulumi.Output<string>;
+    incarnation: pulumi.Input<string>;
+    timeoutSeconds: number;
+  };
+  /** Done when the machine answers on SSH and cloud-init has finished. */
+  booted: pulumi.Resource;
+}
+
+const LONGEST_SHUTDOWN_SECONDS = 300;
+
+export function machineResourceName(ground: Ground, { labels, number }: MachinePlan): string {
+  return `${ground.name}-${labels.group}-${number}`;
+}
+
+/** Registers one machine: its disks, its cloud-init seed, its domain, and the wait for its boot. */
+export function buildMachine(ground: Ground, plan: MachinePlan, options: MachineOptions = {}): Machine {
+  const { parent, driver, pool, login, proxyCommand } = ground;
+  const { domain: domainName, generation, readyTimeoutSeconds: timeoutSeconds } = plan;
+  const { cloudConfig = {}, after = [], protect, protectData } = options;
+  const name = machineResourceName(ground, plan);
+  const volume = (ending: string) => ({
+    pool,
+    name: pulumi.interpolate`${domainName}-${ground.mark}-${ending}`,
+  });
+  const opts = (...earlier: pulumi.Resource[]) => ({
+    parent,
+    dependsOn: [...ground.opts.dependsOn, ...earlier],
+  });
+
+  const { hostKey, firstBoot } = login.admit(name, plan.name, parent);
+  const userData = pulumi
+    .all([firstBoot, cloudConfig, settle(plan.userData)])
+    .apply(([boot, ofJob, own]) => renderCloudInit(boot, [ofJob], own));
+
+  // Replacing the boot disk is what deletes the domain, so everything else of a rebuild waits for it.
+  const boot = { image: ground.image(plan.image), generation };
+  const bootDisk = driver.volume(
+    `${name}-boot`,
+    { ...volume("boot.qcow2"), domain: domainName, sizeGiB: plan.diskGiB, boot },
+    { ...opts(...after), protect },
+  );
+  const texts = {
+    userData,
+    metaData: renderMetaData(plan),
+    networkConfig: renderNetworkConfig(plan, ground.networkPlan),
+  };
+  const seed = driver.seed(
+    `${name}-seed`,
+    { ...volume("seed.iso"), generation, ...texts },
+    opts(bootDisk.resource),
+  );
+  const dataDisks = Object.entries(plan.dataDisks).map(([disk, { sizeGiB }]) => {
+    const args = { ...volume(`data-${disk}.qcow2`), domain: domainName, sizeGiB };
+    return [disk, driver.volume(`${name}-data-${disk}`, args, { ...opts(), protect: protectData })] as const;
+  });
+
+  const { incarnation, consoleLog } = driver.domain(
+    name,
+    {
+      ...plan.hardware,
+      name: domainName,
+      labels: plan.labels,
+      autostart: plan.autostart,
+      generation,
+      network: ground.network,
+      bootDisk,
+      seed,
+      dataDisks: Object.fromEntries(dataDisks),
+      shutdownSeconds: Math.min(timeoutSeconds, LONGEST_SHUTDOWN_SECONDS),
+    },
+    { ...opts(...after), protect },
+  );
+
+  const host = settle({ name: plan.name, address: plan.address, user: STACK_USER, hostKey, proxyCommand });
+  const access = { host, privateKey: login.privateKey, incarnation, timeoutSeconds };
+  const booted = new DynamicResource(
+    "LibvirtBoot",
+    name,
+    { ...access, diskGiB: plan.diskGiB, consoleLog },
+    { parent },
+  );
+  return { plan, resourceName: name, access, booted };
+}

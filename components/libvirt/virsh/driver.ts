@@ -1,0 +1,99 @@
+import * as pulumi from "@pulumi/pulumi";
+import { DynamicResource } from "../../core/dynamic";
+import type { NetworkPlan } from "../../plan/libvirt";
+import type * as driver from "../driver";
+
+type Options = pulumi.CustomResourceOptions;
+
+/** Under SELinux, libvirt's logging daemon may write only here. */
+const LOG_FOLDER = "/var/log/libvirt/qemu";
+
+/**
+ * Dynamic resources that run `virsh`. They refer to each other by id, which, unlike any output, stays known
+ * while a preview plans an update.
+ */
+export class VirshDriver implements driver.Driver {
+  private readonly host: { uri?: string; mark: pulumi.Input<string> };
+  private readonly consoles: { pool: pulumi.Output<string>; path: pulumi.Output<string> };
+
+  constructor(name: string, { uri, mark, markedName }: driver.DriverContext, opts: Options) {
+    this.host = { uri, mark };
+    const pool = pulumi.interpolate`${markedName}-consoles`;
+    const path = pulumi.interpolate`${LOG_FOLDER}/${pool}`;
+    const { id } = this.register("LibvirtPool", `${name}-consoles`, { name: pool, path, active: true }, opts);
+    this.consoles = { pool: id, path };
+  }
+
+  pool(name: string, args: driver.PoolArgs, opts: Options): driver.Pool {
+    return { name: this.register("LibvirtPool", name, { ...args, active: true }, opts).id };
+  }
+
+  image(name: string, { pool, ...args }: driver.ImageArgs, opts: Options): driver.Image {
+    const inputs = { ...args, pool: pool.name, format: undefined, bytes: undefined };
+    const { id, format, bytes } = this.register<{ format: string; bytes: number }>(
+      "LibvirtImage",
+      name,
+      inputs,
+      opts,
+    );
+    return { id, format, bytes };
+  }
+
+  volume(name: string, { pool, boot, ...args }: driver.VolumeArgs, opts: Options): driver.Volume {
+    const base = boot && { path: boot.image.id, format: boot.image.format, bytes: boot.image.bytes };
+    const inputs = { ...args, pool: pool.name, base, generation: boot?.generation };
+    const resource = this.register("LibvirtDisk", name, inputs, opts);
+    return { id: resource.id, resource };
+  }
+
+  seed(name: string, args: driver.SeedArgs, opts: Options): driver.Volume {
+    const { pool, userData, metaData, networkConfig, ...rest } = args;
+    const files = { "user-data": userData, "meta-data": metaData, "network-config": networkConfig };
+    const resource = this.register("LibvirtSeed", name, { ...rest, pool: pool.name, files }, opts);
+    return { id: resource.id, resource };
+  }
+
+  network(name: string, plan: NetworkPlan, opts: Options): driver.Network {
+    const { mode, cidr, gateway, domain, forwarders, bridge, hosts, admissions } = plan;
+    const filterName = pulumi.interpolate`${plan.name}-${this.host.mark}`;
+    const filter =
+      admissions &&
+      this.register("LibvirtFilter", name, { name: filterName, admissions, intact: true }, opts).id;
+    if (bridge) return { bridge, filter };
+
+    const own = { name: plan.name, mode, cidr, gateway, domain, forwarders, active: true };
+    const network = plan.existing ? plan.name : this.register("LibvirtNetwork", name, own, opts).id;
+    const entries = { network, expected: { mode, cidr, gateway }, hosts, complete: true };
+    return { id: this.register("LibvirtHosts", name, entries, opts).id, filter };
+  }
+
+  domain(name: string, args: driver.DomainArgs, opts: Options): driver.Domain {
+    const { network, mac, bootDisk, seed, dataDisks, ...rest } = args;
+    const log = `${args.name}.log`;
+    const inputs = {
+      ...rest,
+      bootDisk: bootDisk.id,
+      seed: seed.id,
+      dataDisks: Object.fromEntries(Object.entries(dataDisks).map(([serial, { id }]) => [serial, id])),
+      interfaces: [{ mac, network: network.id, bridge: network.bridge, filter: network.filter }],
+      consolePool: this.consoles.pool,
+      consoleFile: pulumi.interpolate`${this.consoles.path}/${log}`,
+      state: "running",
+      incarnation: undefined,
+    };
+    const resource = this.register<{ incarnation: string }>("LibvirtDomain", name, inputs, opts);
+    const consoleLog = this.consoles.pool.apply((pool) => ({
+      uri: this.host.uri,
+      domain: args.name,
+      pool,
+      volume: log,
+    }));
+    return { resource, incarnation: resource.incarnation, consoleLog };
+  }
+
+  /** Each of `Outputs` must be among the inputs, as `undefined`. */
+  private register<Outputs>(kind: string, name: string, inputs: pulumi.Inputs, opts: Options) {
+    const resource = new DynamicResource(kind, name, { ...this.host, ...inputs }, opts);
+    return resource as DynamicResource & { [Key in keyof Outputs]: pulumi.Output<Outputs[Key]> };
+  }
+}

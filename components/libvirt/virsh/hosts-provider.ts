@@ -1,0 +1,151 @@
+// The stack's entries in a running network, be it the stack's own or not: a DNS name for each address, and a
+// reservation where the network has DHCP, so that no other guest is handed that address.
+import type { Provider } from "../../core/provider";
+import type { NetworkHost } from "../../plan/libvirt";
+import { toXml } from "../../render/libvirt-xml";
+import { diffOf, GONE, seen } from "./lifecycle";
+import { describeNetwork, type NetworkDefinition, rangesOf, type Version } from "./network-definition";
+import { type OnHost, Virsh } from "./virsh";
+
+export interface HostsInputs extends OnHost {
+  network: string;
+  /** What the settings say of the network, which must be so. */
+  expected: { mode: string; cidr: string; gateway: string };
+  hosts: NetworkHost[];
+  /** Always true as an input, so that `up` restores the entries that `refresh` missed. */
+  complete: boolean;
+}
+
+interface Entry {
+  section: "dns-host" | "ip-dhcp-host";
+  address: string;
+  /** Host names, or a MAC. */
+  holders: string[];
+}
+
+const rangeOf = (network: NetworkDefinition, { expected }: HostsInputs) =>
+  rangesOf(network).find(({ cidr }) => cidr === expected.cidr);
+
+function entriesIn(network: NetworkDefinition, inputs: HostsInputs): Entry[] {
+  const names = network.dns?.host ?? [];
+  const reservations = rangeOf(network, inputs)?.dhcp?.host ?? [];
+  return [
+    ...names.map(({ ip, hostname }): Entry => ({ section: "dns-host", address: ip, holders: hostname })),
+    ...reservations.map(({ ip = "", mac = "" }): Entry => ({
+      section: "ip-dhcp-host",
+      address: ip,
+      holders: [mac],
+    })),
+  ];
+}
+
+function entriesFor(hosts: NetworkHost[], network: NetworkDefinition, inputs: HostsInputs): Entry[] {
+  const hasDhcp = rangeOf(network, inputs)?.dhcp !== undefined;
+  return hosts.flatMap(({ address, names, mac }): Entry[] => [
+    { section: "dns-host", address, holders: names },
+    ...(hasDhcp ? [{ section: "ip-dhcp-host" as const, address, holders: [mac] }] : []),
+  ]);
+}
+
+const among = (entries: Entry[]) => {
+  const all = new Set(entries.map((entry) => JSON.stringify(entry)));
+  return (entry: Entry) => all.has(JSON.stringify(entry));
+};
+
+const clash = (one: Entry, other: Entry) =>
+  one.section === other.section &&
+  (one.address === other.address || one.holders.some((holder) => other.holders.includes(holder)));
+
+async function versionsOf(virsh: Virsh, network: string): Promise<Version[]> {
+  return (await virsh.isActive("network", network)) ? ["config", "live"] : ["config"];
+}
+
+/** Replaces the entries for `before` by those for `after`, and touches no other. */
+async function rewrite(virsh: Virsh, inputs: HostsInputs, before: NetworkHost[], after: NetworkHost[]) {
+  const edit = (verb: string, version: Version, { section, address, holders }: Entry) => {
+    const holder = section === "dns-host" ? { hostname: holders } : { $mac: holders[0] };
+    const xml = toXml({ host: { $ip: address, ...holder } });
+    return virsh.run("net-update", inputs.network, verb, section, xml, `--${version}`);
+  };
+
+  for (const version of await versionsOf(virsh, inputs.network)) {
+    const network = await describeNetwork(virsh, inputs.network, version);
+    const present = entriesIn(network, inputs);
+    const wanted = entriesFor(after, network, inputs);
+    const [isPresent, isWanted] = [among(present), among(wanted)];
+    const isOurs = among([...entriesFor(before, network, inputs), ...wanted]);
+
+    for (const foreign of present.filter((entry) => !isOurs(entry))) {
+      const ours = wanted.find((entry) => clash(entry, foreign));
+      if (!ours) continue;
+      throw new Error(
+        `The network ${inputs.network} gives ${foreign.address} to ${foreign.holders.join(", ")}, so it can't give ` +
+          `${ours.address} to ${ours.holders.join(", ")}. The stack did not make that entry: remove it with ` +
+          "`virsh net-update`, or choose other addresses with firstAddress.",
+      );
+    }
+    for (const entry of present.filter((each) => isOurs(each) && !isWanted(each)))
+      await edit("delete", version, entry);
+    for (const entry of wanted.filter((each) => !isPresent(each))) await edit("add", version, entry);
+  }
+}
+
+async function requireAsExpected(virsh: Virsh, inputs: HostsInputs): Promise<void> {
+  const { network: name, expected } = inputs;
+  const running = await virsh.lines("net-list", "--name", "--persistent");
+  const refusal = (why: string) => new Error(`libvirt.network is "${name}", but ${why}.`);
+  if (!running.includes(name)) {
+    throw refusal(
+      `${virsh.uri} has no running network by that name. It has: ${running.join(", ") || "none"}`,
+    );
+  }
+
+  const network = await describeNetwork(virsh, name);
+  if (rangeOf(network, inputs)?.gateway !== expected.gateway) {
+    const ranges = rangesOf(network).map(({ cidr, gateway }) => `${cidr} with the gateway ${gateway}`);
+    throw refusal(
+      `that has ${ranges.join(" and ") || "no IPv4 range"}, where network.cidr and libvirt.gateway say ` +
+        `${expected.cidr} and ${expected.gateway}`,
+    );
+  }
+  if (network.dns?.enable === "no") throw refusal("that has DNS switched off, which the machines need");
+  if (network.forward && network.forward.mode !== "nat" && expected.mode === "nat") {
+    throw refusal(
+      "others can reach that network. Set libvirt.mode to route, so that allowedCidrs is enforced",
+    );
+  }
+}
+
+export const hostsProvider: Provider<HostsInputs> = {
+  diff: diffOf(["uri", "hosts", "complete"]),
+
+  async create(inputs) {
+    const virsh = new Virsh(inputs.uri);
+    await requireAsExpected(virsh, inputs);
+    await rewrite(virsh, inputs, [], inputs.hosts);
+    return { id: inputs.network, outs: inputs };
+  },
+
+  async read(name, olds: HostsInputs) {
+    const virsh = new Virsh(olds.uri);
+    if (!(await virsh.has("network", name))) return GONE;
+    let complete = true;
+    for (const version of await versionsOf(virsh, name)) {
+      const network = await describeNetwork(virsh, name, version);
+      complete &&= entriesFor(olds.hosts, network, olds).every(among(entriesIn(network, olds)));
+    }
+    return seen(name, { ...olds, complete });
+  },
+
+  async update(name, olds, news) {
+    const virsh = new Virsh(news.uri);
+    if (!(await virsh.has("network", name))) throw virsh.missing(`The network ${name}`);
+    await rewrite(virsh, news, olds.hosts, news.hosts);
+    return { outs: news };
+  },
+
+  async delete(name, olds) {
+    const virsh = new Virsh(olds.uri);
+    if (await virsh.has("network", name)) await rewrite(virsh, olds, olds.hosts, []);
+  },
+};

@@ -1,0 +1,20 @@
+import type { MachineLabels } from "../../plan/libvirt";
+
+/** What `render/libvirt-xml.ts` writes into the metadata of domains and networks. */
+export interface Marked {
+  uuid: string;
+  metadata?: { "kf:owner"?: Partial<MachineLabels> & { mark: string; cpuMode?: string } };
+}
+
+export function isOurs(definition: Marked, mark: string): boolean {
+  return definition.metadata?.["kf:owner"]?.mark === mark;
+}
+
+/** What bears the mark is this stack's, even if an interrupted run left it out of the state. */
+export function requireOurs(what: string, definition: Marked | undefined, mark: string): void {
+  if (!definition || isOurs(definition, mark)) return;
+  throw new Error(
+    `${what} is already there, and this stack did not make it, so it was left alone. Remove or rename it, ` +
+      "or give a new stack other names with libvirt.prefix.",
+  );
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { stat } from "node:fs/promises";
+import { volumeXml, type VolumeDefinition } from "../../render/libvirt-xml";
+import { type OnHost, Virsh, VirshError } from "./virsh";
+
+/** What every resource that is a volume is told. Its name holds the stack's mark. */
+export interface InPool extends OnHost {
+  pool: string;
+  name: string;
+}
+
+export interface VolumeFacts {
+  path: string;
+  format: string;
+  /** The size that a guest sees. */
+  bytes: number;
+  /** The image that it stands on. */
+  basePath?: string;
+}
+
+interface VolumeXml {
+  capacity: { text: string };
+  target: { path: string; format: { type: string } };
+  backingStore?: { path: string };
+}
+
+const ATTEMPTS = 5;
+const queues = new Map<string, Promise<unknown>>();
+const scanned = new Set<string>();
+
+/** The volumes of one pool. */
+export class Storage {
+  readonly virsh: Virsh;
+  readonly pool: string;
+  private readonly key: string;
+
+  constructor({ uri, pool }: { uri?: string; pool: string }) {
+    this.virsh = new Virsh(uri);
+    this.pool = pool;
+    this.key = `${this.virsh.uri} ${pool}`;
+  }
+
+  /**
+   * Runs `work` when nothing else of this process uses the pool, as libvirt fails at random on parallel work
+   * there. Other processes may still get in the way, so `work` is repeated, and must be safe to repeat.
+   */
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const attempt = async (number: number): Promise<T> => {
+      try {
+        return await work();
+      } catch (error) {
+        if (!(error instanceof VirshError) || number === ATTEMPTS) throw error;
+        await sleep(200 * 2 ** number);
+        return attempt(number + 1);
+      }
+    };
+    const result = (queues.get(this.key) ?? Promise.resolve()).then(() => attempt(1));
+    queues.set(
+      this.key,
+      result.catch(() => undefined),
+    );
+    return result;
+  }
+
+  /** Starts the pool if it is stopped. False if there is no such pool. */
+  async open(): Promise<boolean> {
+    if (await this.virsh.isActive("pool", this.pool)) return true;
+    if (!(await this.virsh.has("pool", this.pool))) return false;
+    await this.virsh.run("pool-start", this.pool);
+    return true;
+  }
+
+  /** Has libvirt look at the folder again, which it does not do when files change behind its back. */
+  async scan(): Promise<void> {
+    await this.virsh.run("pool-refresh", this.pool);
+    scanned.add(this.key);
+  }
+
+  /** For `read`: a volume's facts, `undefined` if it is gone, or "hidden" while its pool is stopped. */
+  observe(name: string): Promise<VolumeFacts | "hidden" | undefined> {
+    return this.inTurn(async () => {
+      if (!(await this.virsh.isActive("pool", this.pool))) {
+        return (await this.virsh.has("pool", this.pool)) ? "hidden" : undefined;
+      }
+      if (!scanned.has(this.key)) await this.scan();
+      return this.find(name);
+    });
+  }
+
+  async names(): Promise<string[]> {
+    const rows = await this.virsh.lines("vol-list", this.pool);
+    return rows.map((row) => row.replace(/\s+\/.*$/, ""));
+  }
+
+  async find(name: string): Promise<VolumeFacts | undefined> {
+    return (await this.names()).includes(name) ? this.describe(name) : undefined;
+  }
+
+  async describe(name: string): Promise<VolumeFacts> {
+    const { capacity, target, backingStore } = await this.virsh.xml<VolumeXml>(
+      "vol-dumpxml",
+      name,
+      this.pool,
+    );
+    const { path, format } = target;
+    return { path, format: format.type, bytes: Number(capacity.text), basePath: backingStore?.path };
+  }
+
+  async create(volume: VolumeDefinition): Promise<void> {
+    await this.virsh.send(volumeXml(volume), "vol-create", this.pool);
+  }
+
+  /** Makes a volume of a local file, in place of any of that name, and gives its path. */
+  async upload(name: string, file: string): Promise<string> {
+    await this.remove(name);
+    await this.create({ name, format: "raw", bytes: (await stat(file)).size });
+    const { path } = await this.describe(name);
+    await this.virsh.run("vol-upload", name, file, this.pool);
+    return path;
+  }
+
+  async remove(name: string): Promise<void> {
+    if ((await this.names()).includes(name)) await this.virsh.run("vol-delete", name, this.pool);
+  }
+}

@@ -1,0 +1,94 @@
+import { XMLParser } from "fast-xml-parser";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { run } from "../../core/run";
+
+/** `virsh` failed. Its text follows the daemon's language, so it is shown and never interpreted. */
+export class VirshError extends Error {}
+
+/** What every resource of this driver is told. */
+export interface OnHost {
+  uri?: string;
+  mark: string;
+}
+
+const LISTINGS = {
+  domain: ["list", "--all", "--name"],
+  network: ["net-list", "--all", "--name"],
+  pool: ["pool-list", "--all", "--name"],
+};
+
+const REPEATED = new Set(["disk", "interface", "graphics", "host", "hostname", "ip", "forwarder", "rule"]);
+const parser = new XMLParser({
+  ignoreAttributes: false,
+  attributeNamePrefix: "",
+  textNodeName: "text",
+  parseTagValue: false,
+  isArray: (name, _path, _isLeaf, isAttribute) => !isAttribute && REPEATED.has(name),
+});
+
+/** Long enough for an image to reach a remote host. */
+const LONGEST_COMMAND_SECONDS = 4 * 3600;
+
+/** One libvirt daemon, through its command-line client. */
+export class Virsh {
+  readonly uri: string;
+
+  constructor(uri?: string) {
+    this.uri = uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system");
+  }
+
+  async run(...command: string[]): Promise<string> {
+    const timeoutSeconds = command[0] === "vol-upload" ? LONGEST_COMMAND_SECONDS : undefined;
+    const args = ["--quiet", "--connect", this.uri, ...command];
+    const { status, stdout, stderr } = await run("virsh", args, { timeoutSeconds });
+    if (status === 0) return stdout.trim();
+    throw new VirshError(`virsh ${command[0]} failed on ${this.uri}:\n${stderr.trim() || "it did not end"}`);
+  }
+
+  async lines(...command: string[]): Promise<string[]> {
+    const lines = (await this.run(...command)).split("\n");
+    return lines.map((line) => line.trim()).filter(Boolean);
+  }
+
+  /** The root element that a command prints, with its attributes and children as properties. */
+  async xml<Root>(...command: string[]): Promise<Root> {
+    return Object.values(parser.parse(await this.run(...command)) as object)[0] as Root;
+  }
+
+  /** Runs a command whose last argument is a file of XML. */
+  send(xml: string, ...command: string[]): Promise<string> {
+    return inScratchFolder(async (folder) => {
+      await writeFile(join(folder, "definition.xml"), xml);
+      return this.run(...command, join(folder, "definition.xml"));
+    });
+  }
+
+  /** Only a listing that succeeds can say that something is gone. An unreachable daemon throws. */
+  async has(kind: keyof typeof LISTINGS, name: string, ...filters: string[]): Promise<boolean> {
+    return (await this.lines(...LISTINGS[kind], ...filters)).includes(name);
+  }
+
+  async isActive(kind: keyof typeof LISTINGS, name: string): Promise<boolean> {
+    return (await this.lines(...LISTINGS[kind].filter((word) => word !== "--all"))).includes(name);
+  }
+
+  /** An update never makes anything anew, or a `libvirt.uri` of another host would build a second cluster. */
+  missing(what: string): Error {
+    return new Error(
+      `${what} is not on ${this.uri}. If that is another host than before, set libvirt.uri back, as a stack ` +
+        "can't move. If it was deleted, run `pulumi refresh`, and `pulumi up` will make it again.",
+    );
+  }
+}
+
+/** Runs `work` with a folder that only this user can read, and removes the folder afterwards. */
+export async function inScratchFolder<T>(work: (folder: string) => Promise<T>, under = tmpdir()): Promise<T> {
+  const folder = await mkdtemp(join(under, "kube-foundation-"));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
