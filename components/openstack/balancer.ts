@@ -1,0 +1,165 @@
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../core/arguments";
+import { EVERYONE } from "../spec/addresses";
+import { tcp } from "../spec/traffic";
+import type { ClusterNetwork } from "./cluster-network";
+import { cidrOf, type Firewall, type Range } from "./firewall";
+
+/** Octavia's own 50 s would cut quiet watches and `kubectl exec`. */
+const IDLE_TIMEOUT_MS = 4 * 60 * 60 * 1000;
+
+/** A dead member is out after three checks: 3 × (5 + 3) = 24 s at worst. `maxRetries` counts the way back. */
+const CHECK_TIMING = { delay: 5, timeout: 3, maxRetriesDown: 3, maxRetries: 2 };
+
+export interface Audience {
+  /** Who may reach the port, beside the cluster itself. */
+  allowedCidrs: string[];
+  /** Not even the cluster may come by way of the public address, as others can share its router. */
+  insideOnly?: boolean;
+}
+
+export interface Service extends Audience {
+  port: number;
+  targetPort: number;
+  members: pulumi.Input<{ name: string; address: string }[]>;
+  /** The members' security groups, which get the rules that let the balancer in. */
+  firewalls: Firewall[];
+  /** On OVN it is always TCP. `port` defaults to `targetPort`. */
+  check: { type: "TCP" | "TLS-HELLO" | "HTTP" | "HTTPS"; path?: string; port?: number };
+  proxyProtocol: boolean;
+}
+
+/** Never empty, as an empty list opens an Octavia listener to all. */
+export function clientsOf(
+  { subnets, settings }: ClusterNetwork,
+  { allowedCidrs, insideOnly }: Audience,
+): Range[] {
+  if (allowedCidrs.includes(EVERYONE)) return [EVERYONE];
+  const cluster = [subnets.nodes.range, settings.podCidr, insideOnly ? undefined : subnets.routerRange];
+  return [...allowedCidrs, ...cluster.filter((range) => range !== undefined)];
+}
+
+interface BalancerArgs {
+  network: ClusterNetwork;
+  /** What the balancer is for, which is also its section in the settings. */
+  purpose: string;
+  flavorId?: string;
+  zone?: string;
+}
+
+/** An Octavia balancer on the balancers' subnet, to which components add their ports. */
+export class Balancer {
+  readonly loadBalancer: openstack.loadbalancer.LoadBalancer;
+  /** By port. */
+  readonly listeners = new Map<number, openstack.loadbalancer.Listener>();
+  /** OVN passes packets on as they came: no proxy, so no timeouts, allow-list or check beyond TCP. */
+  readonly isOvn: boolean;
+  private readonly network: ClusterNetwork;
+  private readonly purpose: string;
+  private lastChange: pulumi.Resource;
+
+  constructor(
+    private readonly name: string,
+    { network, purpose, flavorId, zone }: BalancerArgs,
+    parent: pulumi.Resource,
+  ) {
+    const provider = network.settings.loadBalancerProvider;
+    const fixed = (value = "none") => ({
+      value,
+      wayOut: "the balancer would be rebuilt with another private address, which nodes know. Set it back",
+    });
+    const values = {
+      "openstack.loadBalancerProvider": fixed(provider),
+      [`${purpose}.flavorId`]: fixed(flavorId),
+      [`${purpose}.zone`]: fixed(zone),
+    };
+    network.guard(`${name}-balancer-guard`, { fixed: values }, parent);
+
+    this.network = network;
+    this.purpose = purpose;
+    this.isOvn = provider === "ovn";
+    this.loadBalancer = this.lastChange = new openstack.loadbalancer.LoadBalancer(
+      name,
+      {
+        name: network.named(purpose),
+        vipSubnetId: network.subnets.balancers.id,
+        loadbalancerProvider: provider,
+        flavorId,
+        availabilityZone: zone,
+        tags: network.tags,
+      },
+      { parent, dependsOn: network.verdicts(), deleteBeforeReplace: true },
+    );
+  }
+
+  /** Adds a listener with its pool, monitor and members, and lets the balancer through the members' firewalls. */
+  serve(service: Service, parent: pulumi.Resource): openstack.loadbalancer.Members {
+    const { network, isOvn } = this;
+    const { port, targetPort } = service;
+    if (this.listeners.has(port)) refuse(`The balancer "${this.name}" serves port ${port} already.`);
+    const clients = clientsOf(network, service);
+    const check = isOvn ? { type: "TCP" as const } : service.check;
+    const key = `${this.name}-${port}`;
+    const name = network.named(`${this.purpose}-${port}`);
+
+    // Amphorae call from addresses that nobody can know, but always from their subnet.
+    const senders = isOvn ? [...clients, network.subnets.nodes.range] : [network.subnets.balancers.range];
+    for (const firewall of service.firewalls) {
+      for (const from of senders) firewall.admit(tcp(targetPort), from);
+      if (check.port) firewall.admit(tcp(check.port), network.subnets.balancers.range);
+    }
+
+    const proxying = {
+      allowedCidrs: pulumi.all(clients.map(cidrOf)).apply((cidrs) => [...new Set(cidrs)].sort()),
+      timeoutClientData: IDLE_TIMEOUT_MS,
+      timeoutMemberData: IDLE_TIMEOUT_MS,
+    };
+    const listener = this.inTurn(openstack.loadbalancer.Listener, key, parent, {
+      name,
+      loadbalancerId: this.loadBalancer.id,
+      protocol: "TCP",
+      protocolPort: port,
+      tags: network.tags,
+      ...(!isOvn && proxying),
+    });
+    this.listeners.set(port, listener);
+
+    const pool = this.inTurn(openstack.loadbalancer.Pool, key, parent, {
+      name,
+      listenerId: listener.id,
+      protocol: service.proxyProtocol ? "PROXY" : "TCP",
+      lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
+    });
+    this.inTurn(openstack.loadbalancer.Monitor, key, parent, {
+      name,
+      poolId: pool.id,
+      type: check.type,
+      ...CHECK_TIMING,
+      ...(check.path && { urlPath: check.path, httpMethod: "GET", expectedCodes: "200" }),
+    });
+
+    // A member that named the node subnet would plug the amphorae into it. OVN needs it named.
+    const shared = {
+      protocolPort: targetPort,
+      monitorPort: check.port,
+      subnetId: isOvn ? network.subnets.nodes.id : undefined,
+    };
+    const members = pulumi
+      .all([service.members, pulumi.output(shared)])
+      .apply(([all, common]) => all.map((member) => ({ ...member, ...common })));
+    return this.inTurn(openstack.loadbalancer.Members, key, parent, { poolId: pool.id, members });
+  }
+
+  /** Each change locks the whole balancer, so its children wait for one another. */
+  private inTurn<Inputs, Child extends pulumi.Resource>(
+    Kind: new (name: string, inputs: Inputs, opts: pulumi.CustomResourceOptions) => Child,
+    name: string,
+    parent: pulumi.Resource,
+    inputs: NoInfer<Inputs>,
+  ): Child {
+    const child = new Kind(name, inputs, { parent, dependsOn: [this.lastChange], deleteBeforeReplace: true });
+    this.lastChange = child;
+    return child;
+  }
+}

@@ -1,0 +1,79 @@
+import type * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked, settle } from "../core/arguments";
+import { ClusterLogin } from "../core/login";
+import type { SshHost } from "../handoff/ssh";
+import { renderCloudInit } from "../render/cloud-init";
+import { flag } from "../spec/fields";
+import { image } from "../spec/node-group";
+import { bastionShape } from "../spec/openstack";
+import { instance, section } from "../spec/shapes";
+import { tcp } from "../spec/traffic";
+import { ClusterNetwork } from "./cluster-network";
+import type { Firewall } from "./firewall";
+import { type BootedMachine, Fleet, type JumpHost, PLAIN_FLEET } from "./fleet";
+import { PublicAddress } from "./public-address";
+
+const schema = section({
+  ...bastionShape,
+  /** A Glance name or id of an image with cloud-init. Applies to the next bastion. */
+  image,
+  /** Where it goes, and whose `allowedCidrs` it admits. It can't change. */
+  network: instance(ClusterNetwork),
+  /** The keys that it takes: the same as the nodes'. Applies to the next bastion. */
+  login: instance(ClusterLogin),
+  /** Guards its public address against deletion. Default: false. */
+  protect: flag.default(false),
+});
+
+export type BastionArgs = Omit<z.input<typeof schema>, "image"> &
+  Partial<Pick<z.input<typeof schema>, "image">>;
+
+/** One machine with a floating IP, which admits SSH from `allowedCidrs` and nothing else. */
+export class Bastion extends pulumi.ComponentResource implements JumpHost {
+  readonly publicAddress: pulumi.Output<string>;
+  readonly sshHost: pulumi.Output<SshHost>;
+  readonly firewall: Firewall;
+  readonly machine: BootedMachine;
+  readonly floatingIp?: openstack.networking.FloatingIp;
+
+  constructor(name: string, args: BastionArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { network, login, zone, floatingIp, protect, ...own } = checked(`Bastion "${name}"`, schema, args);
+    super("kube-foundation:index:Bastion", name, {}, opts);
+
+    const group = {
+      ...PLAIN_FLEET,
+      ...own,
+      nodes: [1],
+      zones: zone ? [zone] : [],
+      antiAffinity: "none" as const,
+    };
+    const fleet = new Fleet(
+      name,
+      { network, login, group, groupName: "bastion", setting: "bastion", single: true },
+      this,
+    );
+    const rules = network.settings.allowedCidrs.map((cidr) => fleet.firewall.admit(tcp(22), cidr));
+    const [machine] = fleet.boot({
+      userData: ({ ssh }) => ssh?.firstBoot.apply(renderCloudInit),
+      sampleUserData: login.sample(network.named("bastion")).apply(renderCloudInit),
+    }) as [Required<BootedMachine>];
+
+    const address = new PublicAddress(
+      name,
+      { network, purpose: "bastion", existing: floatingIp, protect },
+      this,
+    );
+    this.publicAddress = address.pointAt(machine.port.id);
+    this.floatingIp = address.floatingIp;
+    this.firewall = fleet.firewall;
+    this.machine = machine;
+    // Whatever jumps through it thereby waits for its server and its rules.
+    const open = [machine.server, ...rules].map((resource) => resource.urn);
+    this.sshHost = settle({ host: machine.ssh.host, address: this.publicAddress, open }).apply(
+      ({ host, address }) => ({ ...host, address }),
+    );
+    this.registerOutputs({ publicAddress: this.publicAddress });
+  }
+}

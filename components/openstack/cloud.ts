@@ -1,0 +1,132 @@
+import * as openstack from "@pulumi/openstack";
+import type * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../core/arguments";
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+/** How the provider says that a look-up had no single answer. Any other failure is the cloud's, and is passed on. */
+const NOT_FOUND = /no results|no \w[\w ]* found|could not be found|not found|unable to find/i;
+const AMBIGUOUS = /more than one|multiple/i;
+
+async function single<T>(lookUp: Promise<T>): Promise<T | undefined> {
+  try {
+    return await lookUp;
+  } catch (error) {
+    if (NOT_FOUND.test(String(error)) || AMBIGUOUS.test(String(error))) return undefined;
+    refuse(`OpenStack did not answer: ${(error as Error).message}`);
+  }
+}
+
+export type Image = { id: string; minDiskGiB: number } | { id?: undefined; missing: string };
+
+/** What the cloud offers. Each question is asked once, however many groups have it. */
+export class Cloud {
+  private readonly answers = new Map<string, Promise<unknown>>();
+  private readonly opts: pulumi.InvokeOptions;
+
+  constructor(parent: pulumi.Resource) {
+    this.opts = { parent };
+  }
+
+  private once<T>(question: string, ask: () => Promise<T>): Promise<T> {
+    if (!this.answers.has(question)) this.answers.set(question, ask());
+    return this.answers.get(question) as Promise<T>;
+  }
+
+  /** A missing image is no error here, as running machines don't need theirs. */
+  image(nameOrId: string): Promise<Image> {
+    const idsOf = async (filter: { name?: string; visibility?: string }) =>
+      (await single(openstack.images.getImageIds(filter, this.opts)))?.ids ?? [];
+    return this.once(`image ${nameOrId}`, async () => {
+      if (UUID.test(nameOrId)) {
+        const id = nameOrId.toLowerCase();
+        const listed = await Promise.all([idsOf({}), idsOf({ visibility: "community" })]);
+        if (listed.flat().includes(id)) return { id, minDiskGiB: 0 };
+      }
+      const image = await single(openstack.images.getImage({ name: nameOrId }, this.opts));
+      if (image) return { id: image.id, minDiskGiB: image.minDiskGb };
+      const ids = await idsOf({ name: nameOrId });
+      return ids.length > 1
+        ? { missing: `names ${ids.length} images; write one of their ids: ${ids.join(", ")}` }
+        : { missing: "is not in Glance; choose one from `openstack image list`" };
+    });
+  }
+
+  flavor(nameOrId: string) {
+    return this.once(
+      `flavor ${nameOrId}`,
+      async () =>
+        (await single(openstack.compute.getFlavor({ name: nameOrId }, this.opts))) ??
+        single(openstack.compute.getFlavor({ flavorId: nameOrId }, this.opts)),
+    );
+  }
+
+  async computeZones(): Promise<string[]> {
+    return (await this.once("compute zones", () => openstack.compute.getAvailabilityZones({}, this.opts)))
+      .names;
+  }
+
+  async volumeZones(): Promise<string[]> {
+    const ask = () => openstack.blockstorage.getAvailabilityZonesV3({}, this.opts);
+    return (await this.once("volume zones", ask)).names;
+  }
+
+  private scope() {
+    return this.once("scope", () => openstack.identity.getAuthScope({ name: "kube-foundation" }, this.opts));
+  }
+
+  /** Negative for no limit. */
+  serversPerGroup(): Promise<number> {
+    return this.once("limits", async () => {
+      const { projectId } = await this.scope();
+      return (await openstack.compute.getLimitsV2({ projectId }, this.opts)).maxServerGroupMembers;
+    });
+  }
+
+  async identityUrl(): Promise<string> {
+    return publicUrl(await this.scope(), "identity");
+  }
+
+  /** Without a name, the only one that there is. */
+  externalNetwork(nameOrId: string | undefined) {
+    const find = (filter: { name?: string; networkId?: string }) =>
+      single(openstack.networking.getNetwork({ ...filter, external: true }, this.opts));
+    return this.once(`external network ${nameOrId}`, async () => {
+      const found = await find(
+        nameOrId && UUID.test(nameOrId) ? { networkId: nameOrId } : { name: nameOrId },
+      );
+      const problem = nameOrId ? `"${nameOrId}" names no single external network` : "is missing";
+      const fix = "write a name or id from `openstack network list --external`";
+      return found ?? refuse(`openstack.externalNetwork ${problem}: ${fix}`);
+    });
+  }
+
+  async securityGroupId(setting: string, nameOrId: string): Promise<string> {
+    const filter = UUID.test(nameOrId) ? { secgroupId: nameOrId } : { name: nameOrId };
+    const lookUp = openstack.networking.getSecGroup(filter, this.opts);
+    return (await required(setting, nameOrId, "security group", lookUp)).id;
+  }
+}
+
+/** Refuses, naming the setting, when a look-up has no single answer. */
+export async function required<T>(
+  setting: string,
+  given: string,
+  kind: string,
+  lookUp: Promise<T>,
+): Promise<T> {
+  const fix = `choose one from \`openstack ${kind.toLowerCase()} list\``;
+  return (
+    (await single(lookUp)) ?? refuse(`${setting} "${given}" names no single ${kind} of this project: ${fix}`)
+  );
+}
+
+/** A service's public address in the catalogue, in the provider's region if it has one there. */
+export function publicUrl({ serviceCatalogs, region }: openstack.identity.GetAuthScopeResult, type: string) {
+  const endpoints = serviceCatalogs
+    .filter((service) => service.type === type)
+    .flatMap((service) => service.endpoints)
+    .filter((endpoint) => endpoint.interface === "public");
+  const endpoint = endpoints.find((each) => each.region === region) ?? endpoints[0];
+  return endpoint?.url ?? refuse(`The cloud's catalogue lists no public ${type} service.`);
+}

@@ -1,0 +1,53 @@
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../core/cluster-dns";
+import { publicUrl, required } from "./cloud";
+
+const designate: DnsService = (name, settings, opts) => {
+  const { domain, ttl, email = `hostmaster@${settings.zone}` } = settings;
+  const zoneName = `${settings.zone}.`;
+  const zone = settings.existing
+    ? pulumi.output(
+        required("dns.zone", settings.zone, "zone", openstack.dns.getDnsZone({ name: zoneName }, opts)),
+      )
+    : new openstack.dns.Zone(name, { name: zoneName, email, ttl }, opts);
+
+  const records = settings.records.map(({ key, host, type, value }) => {
+    const fullName = pulumi.interpolate`${settle(host)}.${domain}.`;
+    const inputs = { zoneId: zone.id, name: fullName, type, ttl, records: [settle(value)] };
+    return new openstack.dns.RecordSet(`${name}-${key}`, inputs, { ...opts, deleteBeforeReplace: true });
+  });
+  return {
+    records,
+    nameServers: settings.nameServers ?? zone.id.apply((id) => nameServersOf(id, opts.parent)),
+  };
+};
+
+/** The provider has no look-up for these. The token is used here alone, and never reaches the state. */
+async function nameServersOf(zoneId: string, parent: pulumi.Resource): Promise<string[]> {
+  const scope = await openstack.identity.getAuthScope(
+    { name: "kube-foundation", setTokenId: true },
+    { parent },
+  );
+  try {
+    const api = publicUrl(scope, "dns").replace(/(\/v2)?\/?$/, "/v2");
+    const request = { headers: { "X-Auth-Token": scope.tokenId }, signal: AbortSignal.timeout(30_000) };
+    const response = await fetch(`${api}/zones/${zoneId}/nameservers`, request);
+    if (!response.ok) throw new Error(`status ${response.status}`);
+    const { nameservers } = (await response.json()) as { nameservers: { hostname: string }[] };
+    return nameservers.map(({ hostname }) => hostname.replace(/\.$/, "")).sort();
+  } catch (error) {
+    const fix = "For a private CA, set NODE_EXTRA_CA_CERTS; or write them in dns.nameServers.";
+    await pulumi.log.warn(
+      `Designate did not tell the zone's name servers (${String(error)}). ${fix}`,
+      parent,
+    );
+    return [];
+  }
+}
+
+/** The records `api`, `api-int`, `ingress`, `*.apps` and one for each node, on Designate unless `rfc2136` is given. */
+export class ClusterDns extends ClusterDnsWithoutCloud {
+  protected static override readonly cloudService = designate;
+}

@@ -1,0 +1,169 @@
+import * as pulumi from "@pulumi/pulumi";
+import { setImmediate as afterThisTick } from "node:timers/promises";
+import type { z } from "zod";
+import { checked, settle } from "../core/arguments";
+import { Guard } from "../core/guard";
+import { Turns } from "../core/turns";
+import { type Admission, controlPlaneAdmissions, nodeAdmissions } from "../plan/firewall";
+import { podMtu } from "../plan/mtu";
+import type { DistributionName } from "../spec/distributions";
+import { prefixOf } from "../spec/group-rules";
+import { networkProblems, networkShape } from "../spec/network";
+import { openStackShape } from "../spec/openstack";
+import type { Problem } from "../spec/problems";
+import { settingsShape } from "../spec/settings";
+import { instance, section } from "../spec/shapes";
+import { Cloud } from "./cloud";
+import { Constellation } from "./constellation";
+import { Firewall } from "./firewall";
+import { type Subnets, subnetsFor } from "./subnets";
+
+const schema = section({
+  ...networkShape,
+  ...openStackShape,
+  /** The prefix of every name in the cloud. It can't change. */
+  clusterName: settingsShape.clusterName,
+  /** Picks firewall rules, balancer ports and the boot format. Replaces nothing. Default: `kubeadm`. */
+  distribution: settingsShape.distribution,
+  /** Who may reach the API and SSH from outside. Changed in place. Default: nobody. */
+  allowedCidrs: settingsShape.allowedCidrs,
+  /** Required for that distribution, and only for it. */
+  constellation: instance(Constellation).optional(),
+});
+
+export type ClusterNetworkArgs = z.input<typeof schema>;
+type Arguments = z.output<typeof schema>;
+
+function* problems(args: Arguments): Iterable<Problem> {
+  yield* networkProblems(args);
+  if ((args.distribution === "constellation") !== Boolean(args.constellation)) {
+    const fix = "pass a Constellation exactly when distribution is constellation";
+    yield { path: ["constellation"], fix, restsOn: [["distribution"]] };
+  }
+}
+
+/**
+ * A network with a subnet for the nodes and one for the balancers, a router, and the security groups that all
+ * nodes share. The other components take from it what holds for the whole cluster.
+ */
+export class ClusterNetwork extends pulumi.ComponentResource {
+  readonly settings: Arguments;
+  /** The prefix of every name in the cloud: `clusterName`, with Constellation's id if there is one. */
+  readonly clusterName: pulumi.Output<string>;
+  readonly distribution: DistributionName;
+  readonly tags: pulumi.Output<string[]>;
+  readonly subnets: Subnets;
+  readonly podMtu: pulumi.Output<number>;
+  /** On every node. */
+  readonly nodeFirewall: Firewall;
+  /** On the control plane and the bootstrap node. */
+  readonly controlPlaneFirewall: Firewall;
+  readonly cloud = new Cloud(this);
+  private readonly guards: Guard[] = [];
+  private turns?: Turns;
+
+  constructor(
+    private readonly name: string,
+    args: ClusterNetworkArgs,
+    opts?: pulumi.ComponentResourceOptions,
+  ) {
+    const settings = checked(`ClusterNetwork "${name}"`, schema, args, problems);
+    super("kube-foundation:index:ClusterNetwork", name, {}, opts);
+    const { clusterName, constellation, distribution, tags } = settings;
+
+    this.settings = settings;
+    this.distribution = distribution;
+    this.clusterName = constellation
+      ? pulumi.interpolate`${clusterName}-${constellation.uid}`
+      : settle(clusterName);
+    this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? settle(tags);
+
+    const children = {
+      parent: this,
+      dependsOn: [this.guard(`${name}-guard`, { fixed: this.fixedValues() }, this)],
+    };
+    this.subnets = subnetsFor(settings, {
+      name,
+      clusterName: this.clusterName,
+      tags: this.tags,
+      externalNetworkId: () => this.externalNetwork().id,
+      opts: children,
+    });
+    this.podMtu = this.subnets.mtu.apply((mtu) => podMtu(mtu, distribution, settings.cni));
+
+    const firewall = (members: string, egress: boolean) =>
+      new Firewall(
+        `${name}.${members}`,
+        { name: this.named(`all-${members}`), tags: this.tags, egress },
+        children,
+      );
+    this.nodeFirewall = firewall("nodes", true);
+    this.controlPlaneFirewall = firewall("control-plane", false);
+    this.open(this.nodeFirewall, nodeAdmissions(settings, distribution));
+    this.open(this.controlPlaneFirewall, controlPlaneAdmissions(settings, distribution));
+
+    this.registerOutputs({ networkId: this.subnets.networkId, subnetId: this.subnets.nodes.id });
+  }
+
+  /** A name in the cloud. */
+  named(suffix: string): pulumi.Output<string> {
+    return pulumi.interpolate`${this.clusterName}-${suffix}`;
+  }
+
+  /** Looked up only when something needs it, as a private cluster on an existing subnet does not. */
+  externalNetwork() {
+    return settle(this.settings.externalNetwork).apply((given) => this.cloud.externalNetwork(given));
+  }
+
+  /** Makes a guard that every machine and balancer of the cluster waits for. */
+  guard(name: string, args: ConstructorParameters<typeof Guard>[1], parent: pulumi.Resource): Guard {
+    const guard = new Guard(name, args, { parent });
+    this.guards.push(guard);
+    return guard;
+  }
+
+  /** The cluster's guards, those of components that are made after the caller included, and `others`. */
+  verdicts(others: pulumi.Resource[] = []): Promise<pulumi.Resource[]> {
+    return afterThisTick().then(() => [...others, ...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
+  }
+
+  /** The control planes take turns, whichever groups they are in. */
+  controlPlaneTurns(): Turns {
+    return (this.turns ??= new Turns(`${this.name}-control-plane-guard`, "control planes", this));
+  }
+
+  private open(firewall: Firewall, admissions: Admission[]): void {
+    const groups = { nodes: this.nodeFirewall, "control-plane": this.controlPlaneFirewall };
+    for (const { traffic, from } of admissions) {
+      firewall.admit(traffic, typeof from === "string" ? groups[from] : from.cidr);
+    }
+  }
+
+  private fixedValues() {
+    const { existing, cidr, loadBalancerCidr } = this.settings;
+    const fixed = (value: pulumi.Input<string>, consequence: string) => ({
+      value,
+      wayOut: `${consequence}. Set it back, or build a new stack beside this one`,
+    });
+    const rewiring = "every machine would be rebuilt on another network";
+    const ids = (["networkId", "subnetId", "loadBalancerSubnetId", "routerId"] as const).map((key) => [
+      `network.existing.${key}`,
+      fixed(settle(existing[key] ?? "none"), rewiring),
+    ]);
+    return {
+      clusterName: fixed(prefixOf(this.settings), "running nodes would keep their old host names"),
+      ...Object.fromEntries(ids),
+      ...(!existing.subnetId && {
+        "network.cidr": fixed(cidr, rewiring),
+        "network.loadBalancerCidr": fixed(loadBalancerCidr, "the API would get another private address"),
+      }),
+      ...(!existing.subnetId &&
+        !existing.routerId && {
+          "openstack.externalNetwork": fixed(
+            this.externalNetwork().apply(({ name, id }) => name || id),
+            "the public addresses would be lost",
+          ),
+        }),
+    };
+  }
+}

@@ -1,0 +1,61 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomId, RandomPassword } from "@pulumi/random";
+import type { z } from "zod";
+import { checked, settle } from "../core/arguments";
+import type { Role } from "../spec/node-group";
+import { constellation as schema } from "../spec/openstack";
+import { Cloud } from "./cloud";
+
+export type ConstellationArgs = z.input<typeof schema>;
+
+/** What a Constellation cluster's nodes find each other by, and the secret that starts the cluster. */
+export class Constellation extends pulumi.ComponentResource {
+  /** Eight hex digits, in every name and tag. */
+  readonly uid: pulumi.Output<string>;
+  /** A secret. The nodes hold only its hash. */
+  readonly initSecret: pulumi.Output<string>;
+  /** The public identity URL from the catalogue. A secret. */
+  readonly authUrl: pulumi.Output<string>;
+  /** The nodes' OpenStack login, as they read it. A secret. */
+  readonly userData: pulumi.Output<string>;
+  readonly debug: boolean;
+  private readonly initSecretHash: pulumi.Output<string>;
+
+  constructor(name: string, args: ConstellationArgs, opts?: pulumi.ComponentResourceOptions) {
+    const { debug, ...login } = checked(`Constellation "${name}"`, schema, args);
+    super("kube-foundation:index:Constellation", name, {}, opts);
+
+    const password = new RandomPassword(
+      `${name}-init`,
+      { length: 32, overrideSpecial: "_%@" },
+      { parent: this },
+    );
+    this.uid = new RandomId(`${name}-uid`, { byteLength: 4 }, { parent: this }).hex;
+    this.initSecret = pulumi.secret(password.result);
+    this.initSecretHash = pulumi.secret(password.bcryptHash);
+    this.authUrl = pulumi.secret(new Cloud(this).identityUrl());
+    this.debug = debug;
+    this.userData = pulumi.all([this.authUrl, settle(login)]).apply(([url, user]) =>
+      JSON.stringify({
+        "openstack-auth-url": url,
+        "openstack-username": user.username.trim(),
+        "openstack-password": user.password,
+        "openstack-user-domain-name": user.userDomainName,
+      }),
+    );
+    this.registerOutputs({ uid: this.uid });
+  }
+
+  /** The tags and metadata by which the nodes of a group know what they are. */
+  marks(group: string, role: Role) {
+    const ownRole = role === "control-plane" ? role : "worker";
+    return {
+      tags: [`constellation-role-${ownRole}`, `constellation-node-group-${group}`],
+      metadata: {
+        "constellation-role": ownRole,
+        "constellation-uid": this.uid,
+        "constellation-init-secret-hash": this.initSecretHash,
+      },
+    };
+  }
+}

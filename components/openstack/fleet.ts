@@ -1,0 +1,260 @@
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import type { ClusterLogin } from "../core/login";
+import type { Turns } from "../core/turns";
+import type { SshHost } from "../handoff/ssh";
+import type { FixedValue, Machines } from "../plan/changes";
+import { generationOf } from "../plan/nodes";
+import { fixedAddress } from "../plan/subnet";
+import { Readiness } from "../remote/readiness";
+import { BOOTED } from "../remote/wait";
+import type { FirstBoot } from "../render/first-boot";
+import type { Later } from "../spec/later";
+import { STACK_USER } from "../spec/machines";
+import type { NodeGroupSettings } from "../spec/node-group";
+import { tcp } from "../spec/traffic";
+import type { ClusterNetwork } from "./cluster-network";
+import { Firewall } from "./firewall";
+import { buildObstacles, flavorObstacles, flavorOf } from "./fleet-checks";
+import { makeServer, makeServerGroup, type ServerContext } from "./server";
+
+export interface FleetSettings extends Omit<
+  NodeGroupSettings,
+  "role" | "image" | "userData" | "cpus" | "memoryMiB"
+> {
+  image: Later<string>;
+  /** Keep boot volumes when their servers are deleted. */
+  keepBootVolume?: boolean;
+  protectServers?: boolean;
+  protectDisks?: boolean;
+}
+
+/** The settings of machines that have nothing special about them. */
+export const PLAIN_FLEET = {
+  dataDisks: {},
+  generation: 1,
+  nodeGenerations: {},
+  nodeFlavors: {},
+  readyTimeoutSeconds: 900,
+  zones: [],
+  antiAffinity: "soft",
+  tags: [],
+  metadata: {},
+  securityGroups: [],
+} satisfies Partial<FleetSettings>;
+
+/** A machine that others are reached through. */
+export interface JumpHost {
+  firewall: Firewall;
+  sshHost: pulumi.Output<SshHost>;
+}
+
+export interface FleetArgs {
+  network: ClusterNetwork;
+  login: ClusterLogin;
+  bastion?: JumpHost;
+  /** The machines are `<clusterName>-<groupName>-<number>`, or just `<clusterName>-<groupName>` if `single`. */
+  groupName: string;
+  single?: boolean;
+  /** Where the group stands in the settings, for messages. */
+  setting: string;
+  group: FleetSettings;
+  /** Kubernetes nodes also join these, and may use the network's address pairs. */
+  nodeFirewalls?: Firewall[];
+  /** The account to log in to, or `null` for machines without SSH. Default: the stack's own. */
+  sshUser?: string | null;
+}
+
+export interface Machine {
+  number: number;
+  /** Its resources' name in the state. */
+  key: string;
+  name: pulumi.Output<string>;
+  /** Owns the address, and outlives the server. */
+  port: openstack.networking.Port;
+  address: pulumi.Output<string>;
+  /** Absent on machines without SSH. */
+  ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
+}
+
+export type BootedMachine = Machine & ReturnType<typeof makeServer> & { ready?: Readiness };
+
+interface BootArgs {
+  userData: (machine: Machine) => pulumi.Input<string> | undefined;
+  /** As large as the largest machine's user data, but known in a first preview. */
+  sampleUserData: pulumi.Input<string | undefined>;
+  /** Makes the machines go down one at a time. */
+  turns?: Turns;
+  /** Succeeds on a machine once it is back. Default: cloud-init has finished. */
+  readyCommand?: string;
+  /** Further settings that can't change. */
+  fixed?: Record<string, FixedValue>;
+}
+
+/**
+ * Numbered machines that are alike: the part that node groups, the bastion and the ingress tier share.
+ * The constructor makes their addresses and keys, so that user data can hold them, and `boot` the servers.
+ */
+export class Fleet {
+  readonly firewall: Firewall;
+  readonly machines: Machine[];
+  /** Whether the stack can log in to the machines. */
+  readonly reachable: boolean;
+  /** What must exist before it can. */
+  readonly sshRules: pulumi.Resource[];
+  private readonly context: ServerContext;
+
+  constructor(
+    private readonly name: string,
+    private readonly args: FleetArgs,
+    private readonly parent: pulumi.Resource,
+  ) {
+    const { network, group, groupName, bastion, nodeFirewalls, sshUser } = args;
+    const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
+    this.context = { network, group, tags, parent };
+    this.firewall = new Firewall(
+      name,
+      { name: network.named(groupName), tags, egress: !nodeFirewalls },
+      { parent },
+    );
+
+    const { directSsh, allowedCidrs } = network.settings;
+    const senders =
+      sshUser === null ? [] : [...(bastion ? [bastion.firewall] : []), ...(directSsh ? allowedCidrs : [])];
+    this.sshRules = senders.map((from) => this.firewall.admit(tcp(22), from));
+    this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
+
+    const securityGroupIds = this.securityGroupIds();
+    this.machines = group.nodes.map((number) => this.prepare(number, securityGroupIds));
+  }
+
+  boot({ userData, sampleUserData, turns, readyCommand = BOOTED, fixed }: BootArgs): BootedMachine[] {
+    const { network, group, groupName, nodeFirewalls = [] } = this.args;
+    this.guard(sampleUserData, fixed);
+    turns?.enrol(this.states(), this.reachable);
+    const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
+    const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress);
+
+    const booted: BootedMachine[] = [];
+    for (const machine of this.machines) {
+      const build = (after: pulumi.Resource[]) => {
+        const inputs = { userData: userData(machine), serverGroup, after: [...egress, ...after] };
+        const made = { ...machine, ...makeServer(machine, inputs, this.context) };
+        const ready = turns && this.readiness(made, readyCommand);
+        booted.push({ ...made, ready });
+        return ready ? [ready] : [made.server, ...made.attachments];
+      };
+      // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
+      if (turns) turns.take(build);
+      else build(group.antiAffinity === "hard" ? booted.slice(-1).map(({ server }) => server) : []);
+    }
+    return booted;
+  }
+
+  private securityGroupIds(): pulumi.Output<string[]> {
+    const { network, group, setting, nodeFirewalls = [] } = this.args;
+    const ours = [this.firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
+    const theirs = group.securityGroups.map((given) =>
+      settle(given).apply((name) => network.cloud.securityGroupId(`${setting}.securityGroups`, name)),
+    );
+    return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
+  }
+
+  private prepare(number: number, securityGroupIds: pulumi.Output<string[]>): Machine {
+    const {
+      network,
+      login,
+      bastion,
+      group,
+      groupName,
+      single,
+      nodeFirewalls,
+      sshUser = STACK_USER,
+    } = this.args;
+    const { podCidr, addressPairs } = network.settings;
+    const suffix = single ? "" : `-${number}`;
+    const key = this.name + suffix;
+    const name = network.named(groupName + suffix);
+    const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
+    const pairs = nodeFirewalls ? [...new Set([...(podCidr ? [podCidr] : []), ...addressPairs])] : [];
+
+    const port = new openstack.networking.Port(
+      key,
+      {
+        name,
+        networkId: network.subnets.networkId,
+        fixedIps: [{ subnetId: network.subnets.nodes.id, ipAddress }],
+        securityGroupIds,
+        allowedAddressPairs: pairs.length > 0 ? pairs.map((pair) => ({ ipAddress: pair })) : undefined,
+        tags: this.context.tags,
+      },
+      {
+        parent: this.parent,
+        dependsOn: network.verdicts(),
+        // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
+        ignoreChanges: pairs.length > 0 ? [] : ["allowedAddressPairs"],
+      },
+    );
+    const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
+    if (sshUser === null) return { number, key, name, port, address };
+
+    const { hostKey, firstBoot } = login.admit(key, name, this.parent);
+    const host = settle({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
+    return { number, key, name, port, address, ssh: { host, firstBoot } };
+  }
+
+  private states(): Machines {
+    const { group } = this.args;
+    const state = (number: number) => ({
+      generation: generationOf(group, number),
+      size: flavorOf(group, number),
+    });
+    return Object.fromEntries(this.machines.map(({ key, number }) => [key, state(number)]));
+  }
+
+  private guard(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]): void {
+    const { network, group, setting } = this.args;
+    const obstacles = buildObstacles(network, setting, group, sampleUserData);
+    const resizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
+    const hasNodes = group.nodes.length > 0;
+    pulumi.all([obstacles, resizeObstacles]).apply((found) => {
+      for (const why of hasNodes ? found.flat() : []) {
+        void pulumi.log.warn(`No new machine can be built here: ${why}`, this.parent);
+      }
+    });
+
+    const firstAddress = {
+      value: group.firstAddress ?? "none",
+      wayOut: "running nodes would lose their addresses. Set it back, or add a new group and empty this one",
+    };
+    const disks = Object.entries(group.dataDisks).map(([disk, { sizeGiB }]) => [
+      disk,
+      { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
+    ]);
+    network.guard(
+      `${this.name}-guard`,
+      {
+        fixed: hasNodes ? { ...fixed, [`${setting}.firstAddress`]: firstAddress } : {},
+        disks: hasNodes ? Object.fromEntries(disks) : {},
+        builds: settle({ machines: this.states(), obstacles, resizeObstacles }),
+      },
+      this.parent,
+    );
+  }
+
+  private readiness(
+    { key, ssh, server, attachments }: BootedMachine,
+    command: string,
+  ): Readiness | undefined {
+    if (!ssh || !this.reachable) return undefined;
+    const inputs = {
+      host: ssh.host,
+      privateKey: this.args.login.privateKey,
+      incarnation: pulumi.interpolate`${server.id} ${server.flavorId}`,
+      command,
+      timeoutSeconds: this.args.group.readyTimeoutSeconds,
+    };
+    return new Readiness(key, inputs, { parent: this.parent, dependsOn: [...attachments, ...this.sshRules] });
+  }
+}

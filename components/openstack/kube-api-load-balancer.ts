@@ -1,0 +1,142 @@
+import type * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked, settle } from "../core/arguments";
+import { type PortSettings, type ServedPort, servedPorts } from "../plan/ports";
+import { cidrs } from "../spec/addresses";
+import { apiShape } from "../spec/api";
+import { apiProblems, octaviaProblems } from "../spec/api-rules";
+import { distributions } from "../spec/distributions";
+import { flag } from "../spec/fields";
+import type { Problem } from "../spec/problems";
+import { instance, list, section } from "../spec/shapes";
+import { tcp } from "../spec/traffic";
+import { Balancer, clientsOf } from "./balancer";
+import { ClusterNetwork } from "./cluster-network";
+import { type Node, NodeGroup } from "./node-group";
+import { PublicAddress } from "./public-address";
+
+const schema = section({
+  ...apiShape,
+  /** Where the balancer goes. It can't change. */
+  network: instance(ClusterNetwork),
+  /** The cluster's node groups. Each port finds its own among them. Default: none, for `members` alone. */
+  groups: list(instance(NodeGroup), 100).default([]),
+  /** Who may reach the API, beside the cluster. Changed in place. Default: the network's `allowedCidrs`. */
+  allowedCidrs: cidrs.optional(),
+  /** Guards the public address against deletion. Default: false. */
+  protect: flag.default(false),
+});
+
+export type KubeApiLoadBalancerArgs = z.input<typeof schema>;
+type Arguments = z.output<typeof schema>;
+
+function portSettings(api: Arguments): PortSettings {
+  const { distribution, constellation, allowedCidrs } = api.network.settings;
+  const nodeGroups = Object.fromEntries(
+    api.groups.map(({ groupName, role, nodes }) => [
+      groupName,
+      { role, nodes: nodes.map(({ number }) => number) },
+    ]),
+  );
+  return { api, distribution, constellation, nodeGroups, allowedCidrs: api.allowedCidrs ?? allowedCidrs };
+}
+
+function* problems(args: Arguments): Iterable<Problem> {
+  const settings = portSettings(args);
+  yield* apiProblems(settings);
+  yield* octaviaProblems(settings, args.network.settings.loadBalancerProvider);
+  if (!servedPorts(settings).some(({ ofControlPlane }) => ofControlPlane)) {
+    const fix = "pass a group with control-plane nodes, or the API servers' addresses as members";
+    yield { path: ["groups"], fix, restsOn: [["members"]] };
+  }
+}
+
+const CHECKS = {
+  readyz: { type: "HTTPS", path: "/readyz" },
+  tls: { type: "TLS-HELLO" },
+  tcp: { type: "TCP" },
+} as const;
+
+/**
+ * The way to the Kubernetes API: an Octavia balancer with the distribution's ports, and a floating IP.
+ * With `mode: floating-ip` there is no balancer, and the address leads to the first control plane.
+ */
+export class KubeApiLoadBalancer extends pulumi.ComponentResource {
+  /** For the nodes. */
+  readonly privateAddress: pulumi.Output<string>;
+  /** Absent with `public: false`. */
+  readonly publicAddress?: pulumi.Output<string>;
+  /** The public address if there is one, else the private one. */
+  readonly address: pulumi.Output<string>;
+  /** The same, where the distribution has ingress ports of its own. */
+  readonly ingressAddress?: pulumi.Output<string>;
+  /** Absent with `mode: floating-ip`. */
+  readonly balancer?: Balancer;
+  /** Absent unless this component made it. */
+  readonly floatingIp?: openstack.networking.FloatingIp;
+
+  constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = checked(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
+    super("kube-foundation:index:KubeApiLoadBalancer", name, {}, opts);
+    const { network, mode, flavorId, zone, floatingIp, protect } = settings;
+    const plan = portSettings(settings);
+    const ports = servedPorts(plan);
+
+    const wayOut = "the API would get another private address, which the nodes know. Set it back";
+    network.guard(`${name}-guard`, { fixed: { "api.mode": { value: mode, wayOut } } }, this);
+    if (plan.allowedCidrs.length === 0) {
+      const fix = "To open it, list your own ranges, as in `allowedCidrs: [198.51.100.0/24]`.";
+      void pulumi.log.warn(`Nobody outside the cluster can reach the API or SSH. ${fix}`, this);
+    }
+
+    let portId: pulumi.Output<string>;
+    if (mode === "floating-ip") {
+      const first = this.openFirstControlPlane(settings, ports);
+      [portId, this.privateAddress] = [first.port.id, first.address];
+    } else {
+      this.balancer = new Balancer(name, { network, purpose: "api", flavorId, zone }, this);
+      for (const port of ports) this.serve(this.balancer, settings, port);
+      [portId, this.privateAddress] = [
+        this.balancer.loadBalancer.vipPortId,
+        this.balancer.loadBalancer.vipAddress,
+      ];
+    }
+
+    if (settings.public) {
+      const address = new PublicAddress(
+        name,
+        { network, purpose: "api", existing: floatingIp, protect },
+        this,
+      );
+      this.publicAddress = address.pointAt(portId);
+      this.floatingIp = address.floatingIp;
+    }
+    this.address = this.publicAddress ?? this.privateAddress;
+    this.ingressAddress =
+      distributions[network.distribution].ingressPorts.length > 0 ? this.address : undefined;
+    this.registerOutputs({ privateAddress: this.privateAddress, publicAddress: this.publicAddress });
+  }
+
+  private serve(balancer: Balancer, { groups, members = [] }: Arguments, port: ServedPort): void {
+    const serving = groups.filter(({ groupName }) => port.groups.includes(groupName));
+    const nodes = serving.flatMap((group) => group.nodes).map(({ name, address }) => ({ name, address }));
+    const all = settle({ nodes, others: port.ofControlPlane ? members : [] }).apply(({ nodes, others }) => {
+      const byAddress = [...others.map((address) => ({ name: address, address })), ...nodes];
+      const distinct = new Map(byAddress.map((member) => [member.address, member]));
+      return [...distinct.values()].sort((one, other) => one.name.localeCompare(other.name, "en"));
+    });
+    const firewalls = serving.map((group) => group.firewall);
+    balancer.serve({ ...port, members: all, firewalls, check: CHECKS[port.healthCheck] }, this);
+  }
+
+  private openFirstControlPlane({ network, groups }: Arguments, ports: ServedPort[]): Node {
+    const [group] = groups.filter(({ role, nodes }) => role === "control-plane" && nodes.length > 0) as [
+      NodeGroup,
+    ];
+    for (const port of ports) {
+      for (const from of clientsOf(network, port)) group.firewall.admit(tcp(port.port), from);
+    }
+    return group.nodes[0] as Node;
+  }
+}

@@ -1,0 +1,147 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked, settle } from "../core/arguments";
+import { ClusterLogin } from "../core/login";
+import { CONTROL_PLANE_BACK } from "../remote/wait";
+import { renderCloudInit } from "../render/cloud-init";
+import type { FirstBoot } from "../render/first-boot";
+import { IGNITION_USER, ignitionSource, renderIgnition } from "../render/ignition";
+import { distributions } from "../spec/distributions";
+import { flag, label } from "../spec/fields";
+import { groupProblems, openStackGroupProblems } from "../spec/group-rules";
+import { STACK_USER } from "../spec/machines";
+import { image, libvirtGroupShape, nodeGroupShape, openStackGroupShape, type Role } from "../spec/node-group";
+import { openshift } from "../spec/openstack";
+import type { Problem } from "../spec/problems";
+import { instance, section } from "../spec/shapes";
+import { Bastion } from "./bastion";
+import { ClusterNetwork } from "./cluster-network";
+import type { Firewall } from "./firewall";
+import { type BootedMachine, Fleet, type FleetSettings } from "./fleet";
+
+const schema = section({
+  ...nodeGroupShape,
+  ...openStackGroupShape,
+  ...libvirtGroupShape,
+  /** A Glance name or id. Applies to nodes made afterwards. */
+  image,
+  /** The middle of the nodes' names. It can't change. Default: the component's name. */
+  groupName: label,
+  /** Where the nodes go. It can't change. */
+  network: instance(ClusterNetwork),
+  /** Keys and `machines` settings. Applies to nodes made afterwards. Default: a key for this group alone. */
+  login: instance(ClusterLogin).optional(),
+  /** The nodes admit SSH from it, and control planes are then waited for. Replaces nothing. Default: none. */
+  bastion: instance(Bastion).optional(),
+  /** Where OpenShift's nodes fetch their configuration. Applies to nodes made afterwards. Default: `userData`. */
+  openshift: openshift.default({}),
+  /** Guards control-plane servers and data disks against deletion. Default: false. */
+  protect: flag.default(false),
+});
+
+export type NodeGroupArgs = Omit<z.input<typeof schema>, "groupName" | "image"> &
+  Partial<Pick<z.input<typeof schema>, "groupName" | "image">>;
+type Arguments = z.output<typeof schema>;
+
+function* problems(args: Arguments): Iterable<Problem> {
+  yield* groupProblems(args.network.settings, args.groupName, args);
+  yield* openStackGroupProblems(args.network.settings, args.groupName, args);
+}
+
+const SSH_USERS = { "cloud-init": STACK_USER, ignition: IGNITION_USER, untouched: null };
+const CONSTELLATION_DISKS = { diskGiB: 5, stateDisk: { sizeGiB: 30 } };
+
+/** A node, with the resources that it consists of. */
+export type Node = BootedMachine & { group: string; role: Role };
+
+/**
+ * Numbered nodes that are alike: a port, a server and a host key for each, with their data disks,
+ * a server group and a security group. Only a generation replaces a node.
+ */
+export class NodeGroup extends pulumi.ComponentResource {
+  readonly groupName: string;
+  readonly role: Role;
+  readonly login: ClusterLogin;
+  /** On this group's nodes alone. */
+  readonly firewall: Firewall;
+  readonly nodes: Node[];
+
+  constructor(name: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = checked(`NodeGroup "${name}"`, schema, { groupName: name, ...args }, problems);
+    super("kube-foundation:index:NodeGroup", name, {}, opts);
+    const { network, bastion, groupName, role } = settings;
+    const setting = `nodeGroups.${groupName}`;
+    const servesApi = role === "control-plane" || role === "bootstrap";
+
+    this.groupName = groupName;
+    this.role = role;
+    this.login = settings.login ?? new ClusterLogin(`${name}-login`, {}, { parent: this });
+
+    const fleet = new Fleet(
+      name,
+      {
+        network,
+        bastion,
+        groupName,
+        setting,
+        login: this.login,
+        group: fleetSettings(settings),
+        nodeFirewalls: [network.nodeFirewall, ...(servesApi ? [network.controlPlaneFirewall] : [])],
+        sshUser: SSH_USERS[distributions[network.distribution].bootFormat],
+      },
+      this,
+    );
+    const userData = this.userDataFor(settings);
+    const wayOut =
+      "running nodes would stay what they are. Set it back, or add a new group and empty this one";
+    const machines = fleet.boot({
+      userData: ({ ssh }) => userData(ssh?.firstBoot),
+      sampleUserData: userData(this.login.sample(fleet.machines.at(-1)?.name ?? "")),
+      turns: role === "control-plane" ? network.controlPlaneTurns() : undefined,
+      readyCommand: CONTROL_PLANE_BACK,
+      fixed: { [`${setting}.role`]: { value: role, wayOut }, groupName: { value: groupName, wayOut } },
+    });
+
+    this.firewall = fleet.firewall;
+    this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
+    this.registerOutputs();
+  }
+
+  /** Gives a node's first-boot data, in the distribution's format. */
+  private userDataFor({ network, userData, openshift, role, nodes }: Arguments) {
+    const { bootFormat } = distributions[network.distribution];
+    const source = ignitionSource(role, openshift);
+    const untouched =
+      network.settings.constellation?.userData ?? (userData && (settle(userData) as pulumi.Output<string>));
+    if (bootFormat === "ignition" && !source && !userData && nodes.length > 0) {
+      const needs = role === "bootstrap" ? "openshift.bootstrapUrl" : "openshift.ca and dns";
+      void pulumi.log.warn(
+        `These nodes will not join OpenShift: set ${needs}, or the group's userData.`,
+        this,
+      );
+    }
+
+    return (firstBoot: pulumi.Output<FirstBoot> | undefined) => {
+      if (!firstBoot || bootFormat === "untouched") return untouched;
+      return settle({ firstBoot, source, ca: openshift.ca, userData }).apply(({ firstBoot, ...own }) =>
+        bootFormat === "ignition"
+          ? renderIgnition(firstBoot, own)
+          : renderCloudInit(firstBoot, [], own.userData),
+      );
+    };
+  }
+}
+
+function fleetSettings(args: Arguments): FleetSettings {
+  const { network, groupName, role, protect, tags, metadata } = args;
+  const group = { ...args, protectServers: protect && role === "control-plane", protectDisks: protect };
+  const marks = network.settings.constellation?.marks(groupName, role);
+  if (!marks) return group;
+  return {
+    ...group,
+    diskGiB: args.diskGiB ?? CONSTELLATION_DISKS.diskGiB,
+    stateDisk: args.stateDisk ?? CONSTELLATION_DISKS.stateDisk,
+    tags: [...tags, ...marks.tags],
+    metadata: { ...metadata, ...marks.metadata },
+  };
+}

@@ -1,0 +1,64 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import type { ClusterDns } from "../core/cluster-dns";
+import type { ClusterLogin } from "../core/login";
+import { type ClusterOutputs, clusterOutputs } from "../core/outputs";
+import type { SshHost } from "../handoff/ssh";
+import type { Bastion } from "./bastion";
+import type { ClusterNetwork } from "./cluster-network";
+import type { Constellation } from "./constellation";
+import type { KubeApiLoadBalancer } from "./kube-api-load-balancer";
+import type { NodeGroup } from "./node-group";
+
+export interface OpenStackCluster {
+  network: ClusterNetwork;
+  login: ClusterLogin;
+  groups: NodeGroup[];
+  api: KubeApiLoadBalancer;
+  bastion?: Bastion;
+  dns?: ClusterDns;
+  /** An ingress tier, whose machines take the stack's key too. */
+  ingress?: { address: pulumi.Output<string>; sshHosts: pulumi.Output<SshHost>[] };
+}
+
+export interface OpenStackOutputs extends ClusterOutputs {
+  /** With `dns`: the zone's name servers, for the NS records that delegate it. */
+  nameServers?: pulumi.Output<string[]>;
+  /** With `bastion`: its floating IP. */
+  bastionAddress?: pulumi.Output<string>;
+  /** With that distribution: what `constellation init` needs. All but `uid` are secrets. */
+  constellation?: Pick<Constellation, "uid" | "initSecret" | "authUrl">;
+}
+
+/** The stack's outputs, from the components of an OpenStack cluster. */
+export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
+  const { network, login, groups, api, bastion, dns, ingress } = parts;
+  const nodes = groups.flatMap((group) => group.nodes);
+  const { privateAddress, publicAddress } = api;
+  const common = clusterOutputs({
+    name: network.clusterName,
+    backend: "openstack",
+    login,
+    api: { privateAddress, publicAddress, privateName: dns?.privateName, publicName: dns?.publicName },
+    ingressAddress: ingress?.address ?? api.ingressAddress,
+    networkMtu: network.subnets.mtu,
+    podMtu: network.podMtu,
+    nodes: nodes.map(({ name, group, role, address }) => settle({ name, group, role, address })),
+    sshHosts: [
+      ...(bastion ? [bastion.sshHost] : []),
+      ...nodes.flatMap(({ ssh }) => (ssh ? [ssh.host] : [])),
+      ...(ingress?.sshHosts ?? []),
+    ],
+  });
+  const { constellation } = network.settings;
+  return {
+    ...common,
+    nameServers: dns?.nameServers,
+    bastionAddress: bastion?.publicAddress,
+    constellation: constellation && {
+      uid: constellation.uid,
+      initSecret: constellation.initSecret,
+      authUrl: constellation.authUrl,
+    },
+  };
+}

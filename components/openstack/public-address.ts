@@ -1,0 +1,75 @@
+import * as openstack from "@pulumi/openstack";
+import type * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import type { Later } from "../spec/later";
+import { required } from "./cloud";
+import type { ClusterNetwork } from "./cluster-network";
+
+interface PublicAddressArgs {
+  network: ClusterNetwork;
+  /** What the address is for, which is also its section in the settings. */
+  purpose: string;
+  /** A floating IP that the project already holds. */
+  existing: Later<string> | undefined;
+  protect?: boolean;
+}
+
+/** A floating IP, new or existing. It stays the same when what stands behind it is replaced. */
+export class PublicAddress {
+  /** Absent if the address existed before. */
+  readonly floatingIp?: openstack.networking.FloatingIp;
+  private readonly address: pulumi.Output<string>;
+
+  constructor(
+    private readonly name: string,
+    private readonly args: PublicAddressArgs,
+    private readonly parent: pulumi.Resource,
+  ) {
+    const { network, purpose, existing, protect } = args;
+    const setting = `${purpose}.floatingIp`;
+    const given = existing === undefined ? undefined : settle(existing);
+    const fixed = settle({
+      [setting]: {
+        value: given ?? "none",
+        wayOut: "the address that clients know would be given up. Set it back",
+      },
+    });
+    network.guard(
+      `${name}-address-guard`,
+      { fixed, builds: given && unused(setting, given, parent) },
+      parent,
+    );
+
+    if (given) {
+      this.address = given;
+      return;
+    }
+    const pool = network.externalNetwork().apply((external) => `${external.name}`);
+    this.floatingIp = new openstack.networking.FloatingIp(
+      name,
+      { pool, description: network.named(purpose), tags: network.tags },
+      { parent, protect, dependsOn: network.verdicts(), ignoreChanges: ["pool"] },
+    );
+    this.address = this.floatingIp.address;
+  }
+
+  /** Gives the address, once it leads to the port. */
+  pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
+    const opts = { parent: this.parent, dependsOn: this.args.network.verdicts(), deleteBeforeReplace: true };
+    return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
+      .floatingIp;
+  }
+}
+
+/** Neutron would move an address away from whatever uses it, without asking. */
+function unused(setting: string, given: pulumi.Output<string>, parent: pulumi.Resource) {
+  return given.apply(async (address) => {
+    const lookUp = openstack.networking.getFloatingIp({ address }, { parent });
+    const { portId } = await required(setting, address, "floating IP", lookUp);
+    const inUse = `port ${portId} uses it; free it with \`openstack floating ip unset --port ${address}\``;
+    return {
+      machines: { [`${setting} ${address}`]: { generation: "1", size: "" } },
+      obstacles: portId ? [inUse] : [],
+    };
+  });
+}

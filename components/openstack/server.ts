@@ -1,0 +1,148 @@
+// One machine's server, and the data disks that outlive it.
+import * as openstack from "@pulumi/openstack";
+import { version as sdkVersion } from "@pulumi/openstack/package.json";
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import { generationOf, zoneOf } from "../plan/nodes";
+import type { ClusterNetwork } from "./cluster-network";
+import type { FleetSettings, Machine } from "./fleet";
+import { flavorOf } from "./fleet-checks";
+
+/** A change to one of these would wipe or replace a server, so it waits for the next generation. */
+const FIRST_BOOT_INPUTS = [
+  "imageId",
+  "imageName",
+  "userData",
+  "blockDevices",
+  "availabilityZone",
+  "schedulerHints",
+  "configDrive",
+];
+
+export interface ServerContext {
+  network: ClusterNetwork;
+  group: FleetSettings;
+  tags: pulumi.Output<string[]>;
+  parent: pulumi.Resource;
+}
+
+export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, context: ServerContext) {
+  const { antiAffinity, nodes } = context.group;
+  if (antiAffinity === "none" || nodes.length === 0) return undefined;
+  const policy = antiAffinity === "hard" ? "anti-affinity" : "soft-anti-affinity";
+  // The provider's version 5 turned this list into a single value.
+  const policies = (parseInt(sdkVersion.replace(/^v/, "")) >= 5 ? policy : [policy]) as never;
+  // Another policy is another resource: replacing a server group would replace its servers.
+  return new openstack.compute.ServerGroup(
+    `${name}-${antiAffinity}`,
+    { name: cloudName, policies },
+    { parent: context.parent, dependsOn: context.network.verdicts() },
+  );
+}
+
+interface ServerInputs {
+  userData: pulumi.Input<string> | undefined;
+  serverGroup: openstack.compute.ServerGroup | undefined;
+  after: pulumi.Resource[];
+}
+
+export function makeServer(
+  machine: Machine,
+  { userData, serverGroup, after }: ServerInputs,
+  context: ServerContext,
+) {
+  const { network, group, tags, parent } = context;
+  const { cloud } = network;
+  const volumes = makeDataDisks(machine, context);
+  // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
+  const imageId = settle(group.image).apply(async (image) => (await cloud.image(image)).id ?? image);
+  const flavorId = cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
+
+  const server = new openstack.compute.Instance(
+    machine.key,
+    {
+      name: machine.name,
+      flavorId: flavorId as Promise<string>,
+      ...bootDisks(imageId, group),
+      availabilityZone: serverZone(machine, Object.values(volumes), context),
+      networks: [{ port: machine.port.id }],
+      schedulerHints: serverGroup && [{ group: serverGroup.id }],
+      configDrive: true,
+      userData: userData === undefined ? undefined : pulumi.secret(userData),
+      metadata: settle(group.metadata),
+      tags,
+    },
+    {
+      parent,
+      dependsOn: network.verdicts(after),
+      ignoreChanges: FIRST_BOOT_INPUTS,
+      replacementTrigger: generationOf(group, machine.number),
+      // The old server has to let go of the port first.
+      deleteBeforeReplace: true,
+      protect: group.protectServers,
+    },
+  );
+
+  // One after the other, so that the guest always finds them in the order of their names.
+  const attachments: openstack.compute.VolumeAttach[] = [];
+  for (const [disk, volume] of Object.entries(volumes)) {
+    const inputs = { instanceId: server.id, volumeId: volume.id };
+    const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true };
+    attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
+  }
+  return { server, volumes, attachments };
+}
+
+function bootDisks(
+  imageId: pulumi.Output<string>,
+  { diskGiB, diskType, stateDisk, keepBootVolume }: FleetSettings,
+) {
+  if (!diskGiB) return { imageId };
+  const volume = { destinationType: "volume", deleteOnTermination: !keepBootVolume };
+  const boot = { ...volume, sourceType: "image", uuid: imageId, volumeSize: diskGiB, volumeType: diskType };
+  const state = stateDisk && {
+    ...volume,
+    sourceType: "blank",
+    volumeSize: stateDisk.sizeGiB,
+    volumeType: stateDisk.type,
+  };
+  return { blockDevices: [{ ...boot, bootIndex: 0 }, ...(state ? [{ ...state, bootIndex: 1 }] : [])] };
+}
+
+function makeDataDisks({ key, name, number }: Machine, { network, group, parent }: ServerContext) {
+  const zone = zoneOf(group.zones, number);
+  // Many clouds have zones for servers and a single one for volumes.
+  const volumeZone = () => network.cloud.volumeZones().then((zones) => zones.find((each) => each === zone));
+  const volumes = Object.entries(group.dataDisks).map(([disk, { sizeGiB, type }]) => {
+    const inputs = {
+      name: pulumi.interpolate`${name}-${disk}`,
+      size: sizeGiB,
+      volumeType: type,
+      availabilityZone: zone && (volumeZone() as Promise<string>),
+      enableOnlineResize: true,
+    };
+    const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
+      parent,
+      dependsOn: network.verdicts(),
+      ignoreChanges: ["availabilityZone", "volumeType"],
+      protect: group.protectDisks,
+    });
+    return [disk, volume] as const;
+  });
+  return Object.fromEntries(volumes);
+}
+
+/** A rebuilt server stays in the zone of its data disks, as many clouds can't attach across zones. */
+function serverZone(
+  { number }: Machine,
+  [disk]: openstack.blockstorage.Volume[],
+  { network, group }: ServerContext,
+) {
+  const planned = zoneOf(group.zones, number);
+  if (!planned || !disk) return planned;
+  return pulumi
+    .all([disk.availabilityZone, network.cloud.computeZones(), network.cloud.volumeZones()])
+    .apply(([zone, ofServers, ofVolumes]) =>
+      ofServers.includes(zone) && ofVolumes.includes(planned) ? zone : planned,
+    );
+}

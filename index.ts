@@ -1,0 +1,48 @@
+// The stack's program, and the worked example of the library: it uses only what the package exports.
+import {
+  Bastion,
+  ClusterDns,
+  ClusterLogin,
+  ClusterNetwork,
+  Constellation,
+  KubeApiLoadBalancer,
+  NodeGroup,
+  openStackOutputs,
+  readSettings,
+} from "kube-foundation";
+
+const settings = readSettings();
+const { clusterName, distribution, allowedCidrs, image, protect, sshKeys, machines } = settings;
+const login = new ClusterLogin("login", { sshKeys, machines });
+
+function onOpenStack() {
+  const constellation = settings.constellation && new Constellation("constellation", settings.constellation);
+  const network = new ClusterNetwork("network", {
+    ...settings.network,
+    ...settings.openstack,
+    clusterName,
+    distribution,
+    allowedCidrs,
+    constellation,
+  });
+
+  const shared = { network, login, image, protect };
+  const bastion = settings.bastion && new Bastion("bastion", { ...shared, ...settings.bastion });
+  const groups = Object.entries(settings.nodeGroups).map(
+    ([name, group]) => new NodeGroup(name, { ...shared, ...group, bastion, openshift: settings.openshift }),
+  );
+  const api = new KubeApiLoadBalancer("api", { ...settings.api, network, groups, protect });
+  const dns =
+    settings.dns &&
+    new ClusterDns("dns", {
+      ...settings.dns,
+      apiAddress: api.address,
+      internalApiAddress: api.privateAddress,
+      ingressAddress: api.ingressAddress,
+      nodes: groups.flatMap((group) => group.nodes),
+    });
+
+  return openStackOutputs({ network, login, groups, api, bastion, dns });
+}
+
+export = onOpenStack();

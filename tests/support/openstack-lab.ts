@@ -1,0 +1,57 @@
+// The OpenStack lab. `scripts/test-live` names its folder and stops it, so that all test files share one cloud.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { checkout, settingsOf, succeed, TestStack } from "./stack";
+
+const script = join(checkout, "labs/openstack-lab");
+const folder = process.env.OPENSTACK_LAB_DIR;
+if (!folder) throw new Error("OPENSTACK_LAB_DIR is not set: run this through `npm run test:live`.");
+
+/** The start of a command that runs as the tenant, inside the lab. */
+export const inLab = [script, "exec", folder];
+const asAdmin = [...inLab, "env", "OS_USERNAME=admin", "OS_PROJECT_NAME=admin"];
+
+export async function startOpenStack() {
+  if (!existsSync(join(folder, "etc/clouds.yaml"))) await succeed([script, "start", folder]);
+}
+
+function client(within) {
+  return async (command, ...args) => {
+    const answers = /\b(list|show|create)\b/.test(command);
+    const words = [...command.split(" "), ...args, ...(answers ? ["-f", "json"] : [])];
+    const output = await succeed([...within, "openstack", ...words]);
+    return answers ? JSON.parse(output) : undefined;
+  };
+}
+
+/** The `openstack` client, as in `openstack("server show", name)`. */
+export const openstack = client(inLab);
+export const openstackAsAdmin = client(asAdmin);
+
+/** The addresses or names that the lab's name server gives. */
+export async function dig(name, type = "A") {
+  return (await succeed([...inLab, "dig", "@127.0.0.1", "+short", name, type])).split("\n").filter(Boolean);
+}
+
+/** A stack file of the checkout, with the lab's names for the cloud and the images. */
+export function labSettings(file) {
+  const renamed = { image: "blank", "openstack:cloud": "lab" };
+  return JSON.parse(JSON.stringify(settingsOf(file), (key, value) => renamed[key] ?? value));
+}
+
+/** Every name in the cloud starts with `name`, by which `leftovers` finds them. */
+export async function stackInLab(name, settings, options) {
+  await startOpenStack();
+  return TestStack.create(name, settings, { within: inLab, ...options });
+}
+
+const LISTS = ["server", "server group", "volume", "port", "subnet", "network", "router", "security group"];
+
+/** Whatever in the project still mentions `name`. */
+export async function leftovers(name) {
+  const commands = [...LISTS, "loadbalancer", "zone"].map((kind) => `${kind} list`);
+  const found = await Promise.all(
+    [...commands, "floating ip list --long"].map((command) => openstack(command)),
+  );
+  return found.flat().filter((row) => JSON.stringify(row).includes(`"${name}`));
+}
