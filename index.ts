@@ -6,6 +6,7 @@ import {
   ClusterNetwork,
   Constellation,
   KubeApiLoadBalancer,
+  LibvirtCluster,
   NodeGroup,
   openStackOutputs,
   readSettings,
@@ -45,4 +46,10 @@ function onOpenStack() {
   return openStackOutputs({ network, login, groups, api, bastion, dns });
 }
 
-export = onOpenStack();
+function onLibvirt() {
+  const { network, nodeGroups, api, libvirt } = settings;
+  const shared = { login, clusterName, distribution, image, allowedCidrs, protect };
+  return new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, libvirt }).outputs;
+}
+
+export = settings.backend === "openstack" ? onOpenStack() : onLibvirt();
