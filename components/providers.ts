@@ -10,11 +10,13 @@ import { imageProvider } from "./libvirt/virsh/image-provider";
 import { networkProvider } from "./libvirt/virsh/network-provider";
 import { poolProvider } from "./libvirt/virsh/pool-provider";
 import { seedProvider } from "./libvirt/virsh/seed-provider";
+import { dnsRecordProvider } from "./remote/dns-record-provider";
 import { pushProvider } from "./remote/push-provider";
 import { readinessProvider } from "./remote/readiness-provider";
 
 const providers = {
   BootRecord: bootRecordProvider,
+  DnsRecord: dnsRecordProvider,
   Guard: guardProvider,
   LibvirtBoot: bootProvider,
   LibvirtDisk: diskProvider,

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { apiNames, type DnsRecord, dnsRecords, domainOf } from "../plan/dns";
+import { rfc2136Service } from "../remote/dns-record";
 import { address } from "../spec/addresses";
 import { dnsProblems, type DnsSettings, dnsShape } from "../spec/dns";
 import { integer, label } from "../spec/fields";
@@ -50,7 +51,10 @@ export class ClusterDns extends pulumi.ComponentResource {
 
   constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`ClusterDns "${name}"`, schema, args, dnsProblems);
-    const service = new.target.cloudService ?? refuse(`ClusterDns "${name}" needs rfc2136: name your server`);
+    const service = settings.rfc2136
+      ? rfc2136Service(settings.rfc2136)
+      : (new.target.cloudService ??
+        refuse(`ClusterDns "${name}": rfc2136 is missing: name your server, as libvirt has no Designate`));
     super("kube-foundation:index:ClusterDns", name, {}, opts);
 
     const domain = domainOf(settings);

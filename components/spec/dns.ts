@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { dnsName, flag, integer, matching } from "./fields";
 import type { Problem } from "./problems";
+import { rfc2136 } from "./rfc2136";
 import { section, set } from "./shapes";
 
 /** None of these replaces a machine. */
@@ -17,6 +18,8 @@ export const dnsShape = {
   email: matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address").optional(),
   /** The zone's name servers, for the output alone. Default: those that Designate reports. */
   nameServers: set(dnsName, 20).optional(),
+  /** A name server of one's own that takes signed updates. Default: Designate, which libvirt does not have. */
+  rfc2136: rfc2136.optional(),
 };
 
 export const dns = section(dnsShape);
