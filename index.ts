@@ -7,6 +7,7 @@ import {
   Constellation,
   KubeApiLoadBalancer,
   LibvirtCluster,
+  libvirtOutputs,
   NodeGroup,
   openStackOutputs,
   readSettings,
@@ -49,7 +50,11 @@ function onOpenStack() {
 function onLibvirt() {
   const { network, nodeGroups, api, libvirt } = settings;
   const shared = { login, clusterName, distribution, image, allowedCidrs, protect };
-  return new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, libvirt }).outputs;
+  const cluster = new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, libvirt });
+  const { apiAddress, ingressAddress, nodes } = cluster;
+  const dns = settings.dns && new ClusterDns("dns", { ...settings.dns, apiAddress, ingressAddress, nodes });
+
+  return libvirtOutputs({ cluster, dns });
 }
 
 export = settings.backend === "openstack" ? onOpenStack() : onLibvirt();

@@ -30,10 +30,13 @@ export interface ApiHosts {
   publicAddress?: string;
   privateName?: string;
   publicName?: string;
+  /** Further names that its certificate must hold. */
+  otherNames?: string[];
 }
 
-export function describeApi({ privateAddress, publicAddress, privateName, publicName }: ApiHosts) {
-  const hosts = [publicName, privateName, publicAddress, privateAddress];
+export function describeApi(api: ApiHosts) {
+  const { privateAddress, publicAddress, privateName, publicName, otherNames = [] } = api;
+  const hosts = [publicName, privateName, ...otherNames, publicAddress, privateAddress];
   return {
     apiEndpoint: `https://${publicName ?? publicAddress ?? privateAddress}:${API_PORT}`,
     internalApiEndpoint: `https://${privateName ?? privateAddress}:${API_PORT}`,

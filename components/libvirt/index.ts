@@ -1,6 +1,8 @@
 // `kube-foundation/libvirt`: all that a cluster on libvirt takes, without the OpenStack SDK.
+export { ClusterDns, type ClusterDnsArgs } from "../core/cluster-dns";
 export { ClusterLogin, type ClusterLoginArgs } from "../core/login";
 export type { ClusterOutputs } from "../core/outputs";
 export type { ClusterDescription, NodeDescription } from "../handoff/cluster";
 export { LibvirtCluster, type LibvirtClusterArgs } from "./cluster";
 export type { Machine } from "./machine";
+export { libvirtOutputs } from "./outputs";

@@ -53,6 +53,10 @@ export function* settingsProblems(settings: Settings): Iterable<Problem> {
   yield* under(["network"], networkProblems(settings.network, settings.backend));
   yield* under(["api"], apiProblems(settings));
   if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
+  if (settings.backend === "libvirt" && settings.dns && !settings.dns.rfc2136) {
+    const fix = "libvirt has no Designate; name a server of your own, or remove dns";
+    yield { path: ["dns", "rfc2136"], fix };
+  }
   for (const own of ["constellation", "openshift"] as const) {
     if (settings[own] && settings.distribution !== own) {
       const fix = `distribution is ${settings.distribution}; set it to ${own}, or remove this`;

@@ -1,6 +1,7 @@
 import { add, remove, renderQuery, renderUpdate, requireFree } from "../../components/render/nsupdate";
 import { check } from "../../components/spec/check";
 import { rfc2136 } from "../../components/spec/rfc2136";
+import { settings, settingsProblems } from "../../components/spec/settings";
 
 const access = { server: "ns1.example.org", keyName: "cluster-key", secret: "c2VjcmV0IGtleQ==" };
 const read = (changes) => check("dns.rfc2136", rfc2136, { ...access, ...changes });
@@ -29,6 +30,14 @@ describe("settings", () => {
     [{ secret: undefined }, "secret is missing"],
   ])("refuse %j", (mistake, fix) => {
     expect(() => read(mistake)).toThrow(fix);
+  });
+
+  test("are required on libvirt", () => {
+    const nodeGroups = { control: { role: "control-plane", nodes: 1 } };
+    const given = { backend: "libvirt", clusterName: "k", nodeGroups, dns: { zone: "example.org" } };
+    expect(() => check("settings", settings, given, settingsProblems)).toThrow(
+      "dns.rfc2136 is missing: libvirt has no Designate",
+    );
   });
 
   test("never show a secret that they refuse", () => {
