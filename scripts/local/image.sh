@@ -1,0 +1,44 @@
+# shellcheck shell=bash disable=SC2154
+# Picks the machines' image, unless Pulumi.dev.yaml does.
+
+image_folder=$work_folder/image
+built_image=$image_folder/images/debian.qcow2
+stock_image=${KUBE_FOUNDATION_IMAGE_URL:-https://cloud.debian.org/images/cloud/bookworm/latest/debian-12-genericcloud-amd64.qcow2}
+
+image_is_due() { [[ $default_image == "$built_image" && ! -f $built_image ]]; }
+
+choose_image() {
+  local own_image obstacle="the build folder is gone"
+  own_image=$(setting image)
+  stack_exists || default_image=
+
+  if [[ -n $own_image ]]; then
+    default_image=
+  elif is_private; then
+    default_image=$built_image
+    obstacle="a stock image could not fetch HAProxy from inside the private libvirt"
+  elif [[ -z $default_image ]]; then
+    obstacle=$(obstacle_to "$stock_image")
+    if [[ -z $obstacle ]]; then
+      default_image=$stock_image
+      will_install "Debian's cloud image, from $stock_image, in libvirt's storage"
+    else
+      default_image=$built_image
+    fi
+  fi
+
+  image_is_due || return 0
+  can_run_lab ||
+    fail "There is no image for the machines: $obstacle, and building one needs root on Debian 12 (amd64)." \
+      "Set image in Pulumi.dev.yaml to the path or URL of a cloud image."
+  will_install "a Debian 12 image, built in $image_folder, as $obstacle. This takes about 2 minutes."
+}
+
+install_image() {
+  image_is_due || return 0
+  say "Building the image"
+  own_work_folder
+  local log=$work_folder/image.log
+  labs/libvirt-lab image "$image_folder" &>"$log" ||
+    fail "The image could not be built. $log ends with:"$'\n'"$(tail -n 20 "$log")"
+}

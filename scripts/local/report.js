@@ -1,0 +1,45 @@
+// Reads the stack's outputs on the standard input, writes the SSH files, and says how to get in.
+// The arguments are the command, if any, that runs another where it can reach the machines.
+const { mkdirSync, writeFileSync } = require("node:fs");
+const { join, resolve } = require("node:path");
+const { json } = require("node:stream/consumers");
+
+const shellWord = (word) => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** `sshConfig` names its files relative to the current folder. This copy works from any. */
+function writeSshFiles({ cluster, sshConfig, sshPrivateKey, knownHosts }) {
+  const folder = resolve(".local/ssh");
+  const write = (name, text) => writeFileSync(join(folder, name), text, { mode: 0o600 });
+  mkdirSync(folder, { recursive: true });
+  write(`${cluster.name}.key`, sshPrivateKey);
+  write(`${cluster.name}.known_hosts`, knownHosts);
+
+  const escaped = folder.replaceAll("%", "%%").replace(/["\\]/g, "\\$&");
+  write(
+    "config",
+    sshConfig.replace(/(IdentityFile|UserKnownHostsFile) "/g, (start) => `${start}${escaped}/`),
+  );
+  return join(folder, "config");
+}
+
+function table(rows) {
+  const width = (column) => Math.max(...rows.map((row) => row[column].length));
+  return rows.map((row) => `  ${row.map((cell, i) => cell.padEnd(width(i))).join("   ")}`.trimEnd());
+}
+
+json(process.stdin).then((outputs) => {
+  const { name, apiEndpoint, nodes } = outputs.cluster;
+  const ssh = [...process.argv.slice(2), "ssh", "-F", writeSshFiles(outputs), nodes[0].name];
+  const lines = [
+    "",
+    `The machines of ${name} are up. Its API endpoint, once Kubernetes is installed, is ${apiEndpoint}.`,
+    "",
+    ...table([["NODE", "ROLE", "ADDRESS"], ...nodes.map((node) => [node.name, node.role, node.address])]),
+    "",
+    "To change them, edit Pulumi.dev.yaml and run `npm start` again. `npm stop` removes them.",
+    "To run `pulumi` or `virsh` on them yourself, first run `. .local/env`. To log in:",
+    "",
+    `  ${ssh.map(shellWord).join(" ")}`,
+  ];
+  console.log(lines.join("\n"));
+});

@@ -1,0 +1,75 @@
+// Keeps the Pulumi project in .local in step with the checkout's.
+//   get PATH       prints one setting of Pulumi.dev.yaml, such as libvirt.uri
+//   project        writes .local/Pulumi.yaml
+//   follow IMAGE   writes .local/Pulumi.dev.yaml, with IMAGE unless the settings name one
+const { existsSync, readFileSync, writeFileSync } = require("node:fs");
+const { resolve } = require("node:path");
+const { isDeepStrictEqual } = require("node:util");
+const { isMap, parseDocument } = require("yaml");
+
+const SOURCE = "Pulumi.dev.yaml";
+const COPY = ".local/Pulumi.dev.yaml";
+/** The source as the copy last followed it. */
+const FOLLOWED = ".local/followed.yaml";
+
+function read(file) {
+  const document = parseDocument(existsSync(file) ? readFileSync(file, "utf8") : "");
+  if (document.errors.length > 0) {
+    const [{ linePos, code }] = document.errors;
+    console.error(`\nerror: ${file} is not valid YAML: see line ${linePos[0].line} (${code}).`);
+    process.exit(1);
+  }
+  // `pulumi config set` writes the project's name before each key, and people leave it out.
+  const config = document.get("config");
+  for (const { key } of isMap(config) ? config.items : []) {
+    key.value = String(key.value).replace(/^kube-foundation:/, "");
+  }
+  return document;
+}
+
+const isSection = (value) => value?.constructor === Object && !("secure" in value);
+
+/** The paths at which only the copy has changed since it last followed the source. */
+function* setByHand(followed, copy, source, path) {
+  if (isDeepStrictEqual(followed, copy)) return;
+  if (isSection(copy) && isSection(source)) {
+    for (const key of Object.keys({ ...followed, ...copy })) {
+      yield* setByHand(followed?.[key], copy[key], source[key], [...path, key]);
+    }
+  } else if (isDeepStrictEqual(followed, source)) {
+    yield path;
+  }
+}
+
+const verbs = {
+  get(path) {
+    console.log(String(read(SOURCE).getIn(["config", ...path.split(".")]) ?? "").trim());
+  },
+
+  project() {
+    const project = read("Pulumi.yaml");
+    for (const path of [["main"], ["runtime", "options", "tsconfig"]]) {
+      project.setIn(path, resolve(project.getIn(path)));
+    }
+    writeFileSync(".local/Pulumi.yaml", project.toString());
+  },
+
+  follow(image) {
+    const [followed, copy, source] = [FOLLOWED, COPY, SOURCE].map(read);
+    if (image && !source.getIn(["config", "image"])) source.setIn(["config", "image"], image);
+    const nowFollowed = source.toString();
+
+    const configs = [followed, copy, source].map((document) => document.toJS()?.config);
+    for (const path of setByHand(...configs, ["config"])) {
+      if (copy.hasIn(path)) source.setIn(path, copy.getIn(path, true));
+      else source.deleteIn(path);
+    }
+    // The state's secrets can be read with this salt alone.
+    source.set("encryptionsalt", copy.get("encryptionsalt"));
+    writeFileSync(COPY, source.toString());
+    writeFileSync(FOLLOWED, nowFollowed);
+  },
+};
+
+const [verb, argument] = process.argv.slice(2);
+verbs[verb](argument);
