@@ -5,6 +5,7 @@ import {
   ClusterLogin,
   ClusterNetwork,
   Constellation,
+  HaproxyL7Tier,
   KubeApiLoadBalancer,
   LibvirtCluster,
   libvirtOutputs,
@@ -34,23 +35,26 @@ function onOpenStack() {
     ([name, group]) => new NodeGroup(name, { ...shared, ...group, bastion, openshift: settings.openshift }),
   );
   const api = new KubeApiLoadBalancer("api", { ...settings.api, network, groups, protect });
+  const ingress =
+    settings.ingress &&
+    new HaproxyL7Tier("ingress", { ...shared, ...settings.ingress, groups, api, bastion });
   const dns =
     settings.dns &&
     new ClusterDns("dns", {
       ...settings.dns,
       apiAddress: api.address,
       internalApiAddress: api.privateAddress,
-      ingressAddress: api.ingressAddress,
+      ingressAddress: ingress?.address ?? api.ingressAddress,
       nodes: groups.flatMap((group) => group.nodes),
     });
 
-  return openStackOutputs({ network, login, groups, api, bastion, dns });
+  return openStackOutputs({ network, login, groups, api, bastion, ingress, dns });
 }
 
 function onLibvirt() {
-  const { network, nodeGroups, api, libvirt } = settings;
+  const { network, nodeGroups, api, ingress, libvirt } = settings;
   const shared = { login, clusterName, distribution, image, allowedCidrs, protect };
-  const cluster = new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, libvirt });
+  const cluster = new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, ingress, libvirt });
   const { apiAddress, ingressAddress, nodes } = cluster;
   const dns = settings.dns && new ClusterDns("dns", { ...settings.dns, apiAddress, ingressAddress, nodes });
 

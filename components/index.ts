@@ -1,5 +1,6 @@
 export { ClusterLogin, type ClusterLoginArgs } from "./core/login";
 export type { ClusterDnsArgs } from "./core/cluster-dns";
+export type { IngressOutputs } from "./core/ingress-setup";
 export type { ClusterOutputs } from "./core/outputs";
 export { readSettings } from "./core/stack-settings";
 export type { ClusterDescription, NodeDescription } from "./handoff/cluster";
@@ -8,6 +9,7 @@ export { Bastion, type BastionArgs } from "./openstack/bastion";
 export { ClusterDns } from "./openstack/cluster-dns";
 export { ClusterNetwork, type ClusterNetworkArgs } from "./openstack/cluster-network";
 export { Constellation, type ConstellationArgs } from "./openstack/constellation";
+export { HaproxyL7Tier, type HaproxyL7TierArgs } from "./openstack/haproxy-l7-tier";
 export { KubeApiLoadBalancer, type KubeApiLoadBalancerArgs } from "./openstack/kube-api-load-balancer";
 export { type Node, NodeGroup, type NodeGroupArgs } from "./openstack/node-group";
 export { type OpenStackCluster, type OpenStackOutputs, openStackOutputs } from "./openstack/outputs";

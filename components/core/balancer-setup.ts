@@ -1,41 +1,62 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { BalancerPlan } from "../plan/balancer";
 import { Push, type PushArgs } from "../remote/push";
-import { balancerCloudConfig, balancerFiles, revisionOf } from "../render/balancer-machine";
+import {
+  balancerCloudConfig,
+  balancerFiles,
+  bootSize,
+  filesBeforePush,
+  LARGEST_BOOT_FILES,
+  revisionOf,
+} from "../render/balancer-machine";
 import type { Files } from "../render/haproxy/syntax";
 import type { CloudConfig } from "../spec/user-data";
+import { refuse } from "./arguments";
 import { BootRecord } from "./boot-record";
 
 export interface BalancerSetupArgs {
   plan: pulumi.Input<BalancerPlan>;
   /** What rebuilds the machine when it changes. */
   generation: string;
+  /** Given where no push can follow, so that a new plan rebuilds the machine. See `BootWish`. */
+  surroundings?: pulumi.Input<string>;
 }
 
 /** One balancer's configuration and its two ways to the machine: user data at first, then SSH. */
 export class BalancerSetup {
   /** An addition for `renderCloudInit`. The machine must ignore later changes to it. */
   readonly cloudConfig: pulumi.Output<CloudConfig>;
+  readonly record: BootRecord;
   private readonly files: pulumi.Output<Files>;
-  private readonly record: BootRecord;
 
   constructor(
     private readonly name: string,
-    { plan, generation }: BalancerSetupArgs,
+    { plan, generation, surroundings }: BalancerSetupArgs,
     private readonly parent: pulumi.Resource,
   ) {
-    this.files = pulumi.secret(plan).apply(balancerFiles);
-    this.cloudConfig = this.files.apply(balancerCloudConfig);
-    const wanted = pulumi.unsecret(this.files.apply(revisionOf));
-    this.record = new BootRecord(`${name}-boot`, { generation, wanted }, { parent });
+    const secretPlan = pulumi.secret(plan);
+    this.files = secretPlan.apply(balancerFiles);
+    const bootFiles = surroundings ? this.files.apply(requireFit) : secretPlan.apply(filesBeforePush);
+    this.cloudConfig = bootFiles.apply(balancerCloudConfig);
+    const wanted = pulumi.unsecret(bootFiles.apply(revisionOf));
+    this.record = new BootRecord(`${name}-boot`, { generation, wanted, surroundings }, { parent });
   }
 
   /**
-   * Delivers what changes after the first boot; a new machine needs no SSH.
+   * Delivers what the first boot did not. A new machine that has it all needs no SSH.
    * To take balancers one at a time, name the result in `dependsOn` of the next machine and the next push.
    */
   push(machine: Omit<PushArgs, "files" | "bootRevision">, dependsOn: pulumi.Resource[] = []): Push {
     const args = { ...machine, files: this.files, bootRevision: this.record.revision };
     return new Push(`${this.name}-configuration`, args, { parent: this.parent, dependsOn });
   }
+}
+
+function requireFit(files: Files): Files {
+  const size = bootSize(files);
+  if (size <= LARGEST_BOOT_FILES) return files;
+  return refuse(
+    `ingress.updates is "replace": the routes and certificates would travel in user data, where they take ` +
+      `${size} bytes and ${LARGEST_BOOT_FILES} fit; write \`push\` and add a \`bastion\`, or use wildcards`,
+  );
 }

@@ -6,6 +6,7 @@ export type BootRecordArgs = { [Key in keyof BootWish]: pulumi.Input<NonNullable
 
 /** Remembers which configuration a balancer was built with, as the machine ignores changes to its user data. */
 export class BootRecord extends DynamicResource {
+  declare readonly wanted: pulumi.Output<string>;
   declare readonly revision: pulumi.Output<string>;
   declare readonly rebuilds: pulumi.Output<number>;
 

@@ -8,6 +8,7 @@ import {
 import { renderKnownHosts, renderSshConfig, type SshHost } from "../handoff/ssh";
 import type { Later } from "../spec/later";
 import { settle } from "./arguments";
+import type { IngressOutputs } from "./ingress-setup";
 import type { ClusterLogin } from "./login";
 
 /** What a backend knows of the cluster that it built. */
@@ -17,6 +18,7 @@ export interface ClusterParts {
   login: ClusterLogin;
   api: { [Key in keyof ApiHosts]: Later<ApiHosts[Key]> };
   ingressAddress?: Later<string>;
+  ingress?: IngressOutputs;
   networkMtu: Later<number>;
   podMtu: Later<number>;
   nodes: Later<NodeDescription>[];
@@ -25,7 +27,7 @@ export interface ClusterParts {
 }
 
 /** The stack's outputs, the same on either backend. */
-export interface ClusterOutputs {
+export interface ClusterOutputs extends Partial<IngressOutputs> {
   cluster: pulumi.Output<ClusterDescription>;
   /** A secret. `sshConfig` looks for it in `<clusterName>.key`, in the current folder. */
   sshPrivateKey: pulumi.Output<string>;
@@ -35,7 +37,7 @@ export interface ClusterOutputs {
   knownHosts: pulumi.Output<string>;
 }
 
-export function clusterOutputs({ login, sshHosts, ...cluster }: ClusterParts): ClusterOutputs {
+export function clusterOutputs({ login, sshHosts, ingress, ...cluster }: ClusterParts): ClusterOutputs {
   return {
     cluster: settle(cluster).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) })),
     sshPrivateKey: login.privateKey,
@@ -43,5 +45,6 @@ export function clusterOutputs({ login, sshHosts, ...cluster }: ClusterParts): C
       renderSshConfig(sshHosts, { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` }),
     ),
     knownHosts: settle(sshHosts).apply(renderKnownHosts),
+    ...ingress,
   };
 }

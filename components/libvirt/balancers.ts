@@ -1,10 +1,22 @@
+import { settle } from "../core/arguments";
 import { BalancerSetup } from "../core/balancer-setup";
+import type { IngressSetup } from "../core/ingress-setup";
 import type { BalancerPlan } from "../plan/balancer";
+import type { IngressSite } from "../plan/ingress";
 import { balancerAddress, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "../plan/libvirt";
 import { servedPorts } from "../plan/ports";
 import type { Push } from "../remote/push";
 import type { Ground } from "./ground";
 import { buildMachine, type Machine, machineResourceName } from "./machine";
+
+/** keepalived listens for its peer this long before it could take the address over. */
+const COMEBACK_SECONDS = 2;
+
+function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
+  return nodes
+    .filter(({ labels }) => groups.includes(labels.group))
+    .map(({ name, address }) => ({ name, address }));
+}
 
 function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan): BalancerPlan {
   const { name, address, number } = machine;
@@ -12,9 +24,7 @@ function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: 
   const listeners = servedPorts(settings).map(({ port, targetPort, groups, healthCheck, proxyProtocol }) => ({
     port,
     memberPort: targetPort,
-    members: cluster.nodes
-      .filter(({ labels }) => groups.includes(labels.group))
-      .map(({ name, address }) => ({ name, address })),
+    members: membersOf(cluster, groups),
     healthCheck,
     proxyProtocol,
   }));
@@ -23,17 +33,33 @@ function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: 
   return { name, address, listeners, virtualAddress };
 }
 
+function planSite({ nodeGroups, network, ingress }: LibvirtSettings, cluster: LibvirtPlan): IngressSite {
+  const insideCidrs = cluster.network.admissions?.cluster ?? [network.cidr];
+  return {
+    groups: Object.fromEntries(Object.keys(nodeGroups).map((name) => [name, membersOf(cluster, [name])])),
+    peers: cluster.balancers.map(({ name, address }) => ({ name, address })),
+    insideCidrs,
+    allowedCidrs: [...(ingress?.allowedCidrs ?? []), ...insideCidrs],
+  };
+}
+
 /** Registers the HAProxy machines. Each is rebuilt, restarted or reconfigured only once the one before serves. */
-export function buildBalancers(ground: Ground, settings: LibvirtSettings, cluster: LibvirtPlan): Machine[] {
+export function buildBalancers(
+  ground: Ground,
+  settings: LibvirtSettings,
+  cluster: LibvirtPlan,
+  ingressSetup: IngressSetup | undefined,
+): Machine[] {
+  const ingress = ingressSetup?.plan(planSite(settings, cluster));
   let after: Push[] = [];
   return cluster.balancers.map((plan) => {
     const setup = new BalancerSetup(
       machineResourceName(ground, plan),
-      { plan: planBalancer(settings, cluster, plan), generation: plan.generation },
+      { plan: settle({ ...planBalancer(settings, cluster, plan), ingress }), generation: plan.generation },
       ground.parent,
     );
     const machine = buildMachine(ground, plan, { cloudConfig: setup.cloudConfig, after });
-    after = [setup.push(machine.access, after)];
+    after = [setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, after)];
     return machine;
   });
 }

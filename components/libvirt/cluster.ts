@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked } from "../core/arguments";
+import { IngressSetup } from "../core/ingress-setup";
 import { ClusterLogin } from "../core/login";
 import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
 import type { NodeDescription } from "../handoff/cluster";
@@ -13,8 +14,18 @@ import { Ground } from "./ground";
 import type { Machine } from "./machine";
 import { buildNodes } from "./nodes";
 
-const { clusterName, distribution, image, allowedCidrs, network, nodeGroups, api, libvirt, protect } =
-  settingsShape;
+const {
+  clusterName,
+  distribution,
+  image,
+  allowedCidrs,
+  network,
+  nodeGroups,
+  api,
+  ingress,
+  libvirt,
+  protect,
+} = settingsShape;
 
 const schema = section({
   /** The keys and accounts of every machine. */
@@ -26,6 +37,7 @@ const schema = section({
   network,
   nodeGroups,
   api,
+  ingress,
   libvirt,
   protect,
 });
@@ -64,7 +76,11 @@ export class LibvirtCluster extends pulumi.ComponentResource {
 
     const plan = planLibvirt(given);
     const ground = new Ground(name, given, plan, this);
-    this.machines = [...buildBalancers(ground, given, plan), ...buildNodes(ground, plan, given.protect)];
+    const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
+    this.machines = [
+      ...buildBalancers(ground, given, plan, ingress),
+      ...buildNodes(ground, plan, given.protect),
+    ];
 
     this.apiAddress = plan.virtualAddress;
     this.ingressAddress = plan.virtualAddress;
@@ -80,6 +96,8 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       backend: "libvirt",
       login: given.login,
       api: { privateAddress: plan.virtualAddress, privateName: plan.apiName },
+      ingressAddress: ingress && plan.virtualAddress,
+      ingress: ingress?.outputs,
       networkMtu: ETHERNET_MTU,
       podMtu: ETHERNET_MTU - cnis[given.network.cni ?? "calico"].overhead,
       nodes: this.nodes.map(({ number, ...node }) => node),

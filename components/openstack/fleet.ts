@@ -17,7 +17,7 @@ import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
 import { Firewall } from "./firewall";
 import { buildObstacles, flavorObstacles, flavorOf } from "./fleet-checks";
-import { makeServer, makeServerGroup, type ServerContext } from "./server";
+import { makeServer, makeServerGroup, type ServerContext, type ServerInputs } from "./server";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
@@ -130,17 +130,14 @@ export class Fleet {
   }
 
   boot({ userData, sampleUserData, turns, readyCommand = BOOTED, fixed }: BootArgs): BootedMachine[] {
-    const { network, group, groupName, nodeFirewalls = [] } = this.args;
-    this.guard(sampleUserData, fixed);
+    const { group } = this.args;
+    const withServer = this.builder(sampleUserData, fixed);
     turns?.enrol(this.states(), this.reachable);
-    const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
-    const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress);
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
       const build = (after: pulumi.Resource[]) => {
-        const inputs = { userData: userData(machine), serverGroup, after: [...egress, ...after] };
-        const made = { ...machine, ...makeServer(machine, inputs, this.context) };
+        const made = withServer(machine, { userData: userData(machine), after });
         const ready = turns && this.readiness(made, readyCommand);
         booted.push({ ...made, ready });
         return ready ? [ready] : [made.server, ...made.attachments];
@@ -150,6 +147,18 @@ export class Fleet {
       else build(group.antiAffinity === "hard" ? booted.slice(-1).map(({ server }) => server) : []);
     }
     return booted;
+  }
+
+  /** Instead of `boot`, for machines that wait for one another in a way of their own. Gives what builds one. */
+  builder(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]) {
+    const { network, groupName, nodeFirewalls = [] } = this.args;
+    this.guard(sampleUserData, fixed);
+    const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
+    const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress);
+    return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => ({
+      ...machine,
+      ...makeServer(machine, { ...inputs, serverGroup, after: [...egress, ...after] }, this.context),
+    });
   }
 
   private securityGroupIds(): pulumi.Output<string[]> {
@@ -204,7 +213,7 @@ export class Fleet {
     return { number, key, name, port, address, ssh: { host, firstBoot } };
   }
 
-  private states(): Machines {
+  states(): Machines {
     const { group } = this.args;
     const state = (number: number) => ({
       generation: generationOf(group, number),

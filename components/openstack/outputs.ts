@@ -3,10 +3,10 @@ import { settle } from "../core/arguments";
 import type { ClusterDns } from "../core/cluster-dns";
 import type { ClusterLogin } from "../core/login";
 import { type ClusterOutputs, clusterOutputs } from "../core/outputs";
-import type { SshHost } from "../handoff/ssh";
 import type { Bastion } from "./bastion";
 import type { ClusterNetwork } from "./cluster-network";
 import type { Constellation } from "./constellation";
+import type { HaproxyL7Tier } from "./haproxy-l7-tier";
 import type { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import type { NodeGroup } from "./node-group";
 
@@ -17,8 +17,7 @@ export interface OpenStackCluster {
   api: KubeApiLoadBalancer;
   bastion?: Bastion;
   dns?: ClusterDns;
-  /** An ingress tier, whose machines take the stack's key too. */
-  ingress?: { address: pulumi.Output<string>; sshHosts: pulumi.Output<SshHost>[] };
+  ingress?: HaproxyL7Tier;
 }
 
 export interface OpenStackOutputs extends ClusterOutputs {
@@ -41,6 +40,7 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     login,
     api: { privateAddress, publicAddress, privateName: dns?.privateName, publicName: dns?.publicName },
     ingressAddress: ingress?.address ?? api.ingressAddress,
+    ingress: ingress?.outputs,
     networkMtu: network.subnets.mtu,
     podMtu: network.podMtu,
     nodes: nodes.map(({ name, group, role, address }) => settle({ name, group, role, address })),

@@ -40,15 +40,17 @@ export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, c
   );
 }
 
-interface ServerInputs {
+export interface ServerInputs {
   userData: pulumi.Input<string> | undefined;
   serverGroup: openstack.compute.ServerGroup | undefined;
   after: pulumi.Resource[];
+  /** A change replaces the server. Default: its generation. */
+  trigger?: pulumi.Input<string>;
 }
 
 export function makeServer(
   machine: Machine,
-  { userData, serverGroup, after }: ServerInputs,
+  { userData, serverGroup, after, trigger }: ServerInputs,
   context: ServerContext,
 ) {
   const { network, group, tags, parent } = context;
@@ -76,7 +78,7 @@ export function makeServer(
       parent,
       dependsOn: network.verdicts(after),
       ignoreChanges: FIRST_BOOT_INPUTS,
-      replacementTrigger: generationOf(group, machine.number),
+      replacementTrigger: trigger ?? generationOf(group, machine.number),
       // The old server has to let go of the port first.
       deleteBeforeReplace: true,
       protect: group.protectServers,

@@ -1,8 +1,6 @@
 // What one HAProxy machine does, on either backend.
 import type { HealthCheck } from "../spec/distributions";
-
-/** Answers `GET /healthz`. */
-export const HEALTH_PORT = 8080;
+import type { IngressPlan } from "./ingress";
 
 /** A server behind a balancer. */
 export interface Member {
@@ -35,4 +33,5 @@ export interface VirtualAddress {
 export interface BalancerPlan extends Member {
   listeners: TcpListener[];
   virtualAddress?: VirtualAddress;
+  ingress?: IngressPlan;
 }

@@ -13,19 +13,22 @@ export interface BootWish {
 }
 
 export interface BootState extends BootWish {
-  /** The revision that the machine boots with. */
+  /** The revision that the machine has from its first boot, unless pushes have overwritten it. */
   revision: string;
   /** How often a new revision has rebuilt it. */
   rebuilds: number;
 }
+
+const PUSHED = "pushed";
 
 export function nextBoot(last: BootState | undefined, wish: BootWish): BootState {
   if (!last) return { ...wish, revision: wish.wanted, rebuilds: 0 };
   const { revision, rebuilds } = last;
   if (last.generation !== wish.generation) return { ...wish, revision: wish.wanted, rebuilds };
 
-  const itsTurn = wish.surroundings !== undefined && wish.surroundings === last.surroundings;
-  return itsTurn && revision !== wish.wanted
+  if (revision === wish.wanted) return { ...wish, revision, rebuilds };
+  if (wish.surroundings === undefined) return { ...wish, revision: PUSHED, rebuilds };
+  return wish.surroundings === last.surroundings
     ? { ...wish, revision: wish.wanted, rebuilds: rebuilds + 1 }
     : { ...wish, revision, rebuilds };
 }

@@ -11,7 +11,15 @@ import { servedPorts } from "./ports";
 
 export type LibvirtSettings = Pick<
   Settings,
-  "clusterName" | "distribution" | "image" | "allowedCidrs" | "network" | "nodeGroups" | "api" | "libvirt"
+  | "clusterName"
+  | "distribution"
+  | "image"
+  | "allowedCidrs"
+  | "network"
+  | "nodeGroups"
+  | "api"
+  | "ingress"
+  | "libvirt"
 >;
 
 export interface NetworkHost {

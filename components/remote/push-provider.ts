@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { hasUnknowns, type Provider } from "../core/provider";
 import { revisionOf, sha256 } from "../render/balancer-machine";
@@ -16,6 +17,8 @@ export interface PushInputs extends Connection {
   incarnation: string;
   /** How long to wait for the machine to boot. */
   timeoutSeconds: number;
+  /** How long whatever stands in front takes to trust a machine that has come back. */
+  comebackSeconds: number;
 }
 
 /** The connection is kept for `read`, which gets no inputs. */
@@ -78,6 +81,7 @@ export const pushProvider: Provider<PushInputs, PushOutputs> = {
       isDeepStrictEqual(olds[key], outs[key]),
     );
     if (!onlyTheWayChanged) await push(news);
+    if (olds.incarnation !== news.incarnation) await sleep(news.comebackSeconds * 1000);
     return { outs };
   },
 

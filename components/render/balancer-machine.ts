@@ -25,22 +25,55 @@ export function revisionOf(files: Files): string {
   return sha256(bundle(Object.fromEntries(Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1)))));
 }
 
-const LONGEST_UNCOMPRESSED = 12_000;
+/** The files' share of Nova's 48 KiB of user data. The rest is for the script, the keys and the user's own. */
+export const LARGEST_BOOT_FILES = 34_000;
 
-/** What a machine's cloud-config needs to come up with these files. */
-export function balancerCloudConfig(files: Files): CloudConfig {
+const pack = (text: string) => gzipSync(text, { level: 9 }).toString("base64");
+export const packedSize = (text: string) => pack(text).length;
+export const bootSize = (files: Files) => packedSize(bundle(files));
+
+/**
+ * What a machine boots with if a push can follow. Any process can read user data, and nobody hears what HAProxy
+ * says of it. So with certificates, raw lines or too many routes, the ingress starts out empty.
+ */
+export function filesBeforePush(plan: BalancerPlan): Files {
+  const { ingress } = plan;
+  const files = balancerFiles(plan);
+  if (!ingress) return files;
+  const { certificates, generated, raw, routes } = ingress;
+  const withheld = [
+    ...Object.values({ ...certificates, ...generated, ...raw }),
+    ...routes.map(({ raw }) => raw),
+  ];
+  if (!withheld.some(Boolean) && bootSize(files) <= LARGEST_BOOT_FILES) return files;
+  const empty = { routes: [], certificates: {}, generated: {}, raw: {}, awaitsPush: true };
+  return balancerFiles({ ...plan, ingress: { ...ingress, ...empty } });
+}
+
+const LONGEST_UNPACKED = 12_000;
+
+function cloudConfig(file: { content: string; encoding?: string }): CloudConfig {
   const [script, path] = ["/etc/kube-foundation/apply", "/etc/kube-foundation/first-boot"];
-  const text = bundle(files);
-  const content =
-    text.length <= LONGEST_UNCOMPRESSED
-      ? { content: text }
-      : { encoding: "gz+b64", content: gzipSync(text, { level: 9 }).toString("base64") };
   return {
     write_files: [
       { path: script, permissions: "0700", content: APPLY },
-      { path, permissions: "0600", ...content },
+      { path, permissions: "0600", ...file },
     ],
     // cloud-init joins these commands into one script, which would go on to report success.
     runcmd: [`${script} <${path} || exit`],
   };
 }
+
+/** What a machine's cloud-config needs to come up with these files. */
+export function balancerCloudConfig(files: Files): CloudConfig {
+  const text = bundle(files);
+  return cloudConfig(
+    text.length <= LONGEST_UNPACKED ? { content: text } : { encoding: "gz+b64", content: pack(text) },
+  );
+}
+
+/** As large as that can get, for measuring user data before any address is known. */
+export const LARGEST_CLOUD_CONFIG = cloudConfig({
+  encoding: "gz+b64",
+  content: "x".repeat(LARGEST_BOOT_FILES),
+});

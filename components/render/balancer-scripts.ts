@@ -1,5 +1,5 @@
 // The bash scripts that run on a balancer, as root.
-import { HEALTH_PORT } from "../plan/balancer";
+import { HEALTH_PATH, HEALTH_PORT } from "../spec/ingress-ports";
 import { type Files, textOf } from "./haproxy/syntax";
 
 /** Files as `APPLY` reads them: `>path`, then each line behind a space, so that no content can start a file. */
@@ -53,7 +53,7 @@ check_haproxy() {
 
 # The process that takes new connections, if any does.
 worker() {
-  timeout 5 bash -c 'exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf "GET /healthz HTTP/1.0\r\n\r\n" >&3 &&
+  timeout 5 bash -c 'exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf "GET ${HEALTH_PATH} HTTP/1.0\r\n\r\n" >&3 &&
     sed -n "s/^x-worker: //p" <&3' 2>/dev/null || true
 }
 

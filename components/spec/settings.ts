@@ -7,6 +7,8 @@ import { distribution } from "./distributions";
 import { dns, dnsProblems } from "./dns";
 import { choice, flag, label, LONGEST_LABEL } from "./fields";
 import { groupProblems, prefixOf } from "./group-rules";
+import { ingress } from "./ingress";
+import { ingressProblems } from "./ingress-rules";
 import { libvirt } from "./libvirt";
 import { libvirtProblems } from "./libvirt-rules";
 import { loginShape } from "./machines";
@@ -34,6 +36,7 @@ export const settingsShape = {
   network: network.prefault({}),
   nodeGroups: nodeGroups.default({}),
   api: api.prefault({}),
+  ingress: ingress.optional(),
   dns: dns.optional(),
   bastion: bastion.optional(),
   constellation: constellation.optional(),
@@ -52,6 +55,7 @@ export function* settingsProblems(settings: Settings): Iterable<Problem> {
   }
   yield* under(["network"], networkProblems(settings.network, settings.backend));
   yield* under(["api"], apiProblems(settings));
+  if (settings.ingress) yield* under(["ingress"], ingressProblems(settings.ingress, settings));
   if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
   if (settings.backend === "libvirt" && settings.dns && !settings.dns.rfc2136) {
     const fix = "libvirt has no Designate; name a server of your own, or remove dns";

@@ -130,15 +130,4 @@ server.serve_forever()
   ],
 };
 
-/** Repeats `work` until it no longer throws, and gives its result. */
-export async function eventually(work, seconds = 180) {
-  const deadline = Date.now() + seconds * 1000;
-  for (;;) {
-    try {
-      return await work();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-      await new Promise((resolve) => setTimeout(resolve, 1000));
-    }
-  }
-}
+export { eventually } from "./eventually";

@@ -1,9 +1,12 @@
-import { type BalancerPlan, HEALTH_PORT } from "../../plan/balancer";
+import type { BalancerPlan } from "../../plan/balancer";
+import { HEALTH_PATH, HEALTH_PORT } from "../../spec/ingress-ports";
+import { renderIngress } from "./ingress";
 import { tcpListener } from "./listener";
-import { type Files, section } from "./syntax";
+import { type Files, flatten, rawLines, section } from "./syntax";
 
 /** The files under /etc/haproxy, for HAProxy 2.6 and later. */
-export function renderHaproxy({ listeners }: BalancerPlan): Files {
+export function renderHaproxy({ name, listeners, ingress }: BalancerPlan): Files {
+  const web = ingress && renderIngress(name, ingress);
   const sections = [
     "# Written by kube-foundation. `pulumi up --refresh` undoes changes made here.\n",
     section(
@@ -13,8 +16,12 @@ export function renderHaproxy({ listeners }: BalancerPlan): Files {
       "group haproxy",
       "chroot /var/lib/haproxy",
       "log stdout format short daemon",
-      "maxconn 20000",
+      // About 20,000 connections, or as many as the system allows.
+      "fd-hard-limit 40000",
+      // After a reload, the old process keeps its open connections for this long.
       "hard-stop-after 24h",
+      `localpeer ${name}`,
+      rawLines(ingress?.raw.global),
     ),
     section(
       "defaults",
@@ -35,10 +42,12 @@ export function renderHaproxy({ listeners }: BalancerPlan): Files {
       "frontend health",
       "mode http",
       "no log",
-      `bind 127.0.0.1:${HEALTH_PORT}`,
-      "http-request return status 200 hdr x-worker %pid if { path /healthz }",
+      `bind ${ingress?.front ? "" : "127.0.0.1"}:${HEALTH_PORT}`,
+      "timeout client 10s",
+      `http-request return status ${ingress?.awaitsPush ? 503 : 200} hdr x-worker %pid if { path ${HEALTH_PATH} }`,
     ),
-    ...listeners.map(tcpListener),
+    listeners.map(tcpListener),
+    web?.sections,
   ];
-  return { "haproxy.cfg": sections.join("\n") };
+  return { "haproxy.cfg": flatten(sections).join("\n"), ...web?.files };
 }

@@ -27,3 +27,8 @@ export function sourceAcl(name: string, cidrs: string[]): Lines {
 export function admitOnly(cidrs: string[] | undefined): Lines {
   return cidrs && [sourceAcl("admitted", cidrs), "tcp-request session reject unless admitted"];
 }
+
+/** The user's own lines. Nothing else that they write can hold a space, a quote or a line end. */
+export function rawLines(text = ""): Lines {
+  return text.split("\n").map((line) => line.trim());
+}

@@ -1,0 +1,59 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomPassword } from "@pulumi/random";
+import { encrypt } from "unixcrypt";
+import { type IngressPlan, type IngressSite, shortHash } from "../plan/ingress";
+import type { IngressTraffic } from "../spec/ingress";
+import { certificateProblems, readCertificates } from "../spec/ingress-certificates";
+import type { Later } from "../spec/later";
+import { explain, SettingsError } from "../spec/problems";
+import { refuse, settle } from "./arguments";
+import { IngressAuthority } from "./ingress-authority";
+
+/** What an ingress adds to the stack's outputs. */
+export interface IngressOutputs {
+  /** For the user `admin` on the statistics page. A secret. */
+  ingressStatisticsPassword: pulumi.Output<string>;
+  /** In PEM. Present while a route has `tls: generate`. */
+  ingressCaCertificate?: pulumi.Output<string>;
+}
+
+/** The part of an ingress that is the same on either backend: its password, its certificates and its plan. */
+export class IngressSetup {
+  readonly outputs: IngressOutputs;
+  private readonly traffic: pulumi.Output<Omit<IngressPlan, keyof IngressSite>>;
+
+  constructor(name: string, { routes, certificates, raw }: IngressTraffic, parent: pulumi.Resource) {
+    const password = new RandomPassword(`${name}-statistics`, { length: 32, special: false }, { parent })
+      .result;
+    const hosts = new Set(routes.filter(({ tls }) => tls === "generate").map(({ host }) => host));
+    const authority = hosts.size > 0 ? new IngressAuthority(name, { parent }) : undefined;
+    // These become file names, which must differ from those of the user's certificates and sort after them.
+    const issued = authority
+      ? [...hosts].map((host) => [`~${shortHash(host)}`, authority.issue(host)] as const)
+      : [];
+
+    const given = settle({ routes, certificates }).apply((arrived) => {
+      const problems = [...certificateProblems(arrived)].map((problem) => explain(problem, arrived));
+      if (problems.length > 0) refuse(new SettingsError(`The ingress "${name}"`, problems).message);
+      return { routes: arrived.routes, certificates: readCertificates(arrived.certificates) };
+    });
+    const generated = settle(Object.fromEntries(issued)).apply(readCertificates);
+    const statisticsPasswordHash = password.apply((text) => encrypt(text, `$6$${shortHash(text)}`));
+
+    this.traffic = settle({ given, generated, raw, statisticsPasswordHash }).apply(({ given, ...rest }) => ({
+      ...given,
+      ...rest,
+    }));
+    this.outputs = {
+      ingressStatisticsPassword: pulumi.secret(password),
+      ...(authority && { ingressCaCertificate: pulumi.unsecret(authority.certificate) }),
+    };
+  }
+
+  /** A secret. */
+  plan(site: Later<IngressSite>): pulumi.Output<IngressPlan> {
+    return pulumi.secret(
+      settle({ site, traffic: this.traffic }).apply(({ site, traffic }) => ({ ...site, ...traffic })),
+    );
+  }
+}

@@ -1,0 +1,169 @@
+import type * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked, settle } from "../core/arguments";
+import { type IngressOutputs, IngressSetup } from "../core/ingress-setup";
+import { ClusterLogin } from "../core/login";
+import type { SshHost } from "../handoff/ssh";
+import type { IngressSite } from "../plan/ingress";
+import { flag } from "../spec/fields";
+import { prefixOf } from "../spec/group-rules";
+import { INGRESS_GROUP, ingressShape } from "../spec/ingress";
+import {
+  HEALTH_PATH,
+  HEALTH_PORT,
+  HTTP_PORT,
+  HTTPS_PORT,
+  PEER_PORT,
+  STATISTICS_PORT,
+} from "../spec/ingress-ports";
+import { tierProblems, trafficProblems } from "../spec/ingress-rules";
+import { image } from "../spec/node-group";
+import type { Problem } from "../spec/problems";
+import { instance, list, section } from "../spec/shapes";
+import { tcp } from "../spec/traffic";
+import { Balancer } from "./balancer";
+import { Bastion } from "./bastion";
+import { ClusterNetwork } from "./cluster-network";
+import { cidrOf, type Firewall } from "./firewall";
+import { type BootedMachine, Fleet, type Machine, PLAIN_FLEET } from "./fleet";
+import { bootHaproxyMachines } from "./haproxy-machines";
+import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
+import { NodeGroup } from "./node-group";
+import { PublicAddress } from "./public-address";
+
+const schema = section({
+  ...ingressShape,
+  /** A Glance name or id of an image with cloud-init. Applies to machines made afterwards. */
+  image,
+  /** Where the machines go. It can't change. */
+  network: instance(ClusterNetwork),
+  /** The node groups that routes may name. Each admits the tier on its routed ports. Default: none. */
+  groups: list(instance(NodeGroup), 100).default([]),
+  /** Whose balancer gets ports 80 and 443. It can't change. Required unless `loadBalancer` is `own`. */
+  api: instance(KubeApiLoadBalancer).optional(),
+  /** Keys and `machines` settings. Applies to machines made afterwards. Default: a key for this tier alone. */
+  login: instance(ClusterLogin).optional(),
+  /** Changes are pushed through it. Replaces nothing. Default: none. */
+  bastion: instance(Bastion).optional(),
+  /** Guards its own balancer's public address against deletion. Default: false. */
+  protect: flag.default(false),
+});
+
+export type HaproxyL7TierArgs = Omit<z.input<typeof schema>, "image"> &
+  Partial<Pick<z.input<typeof schema>, "image">>;
+type Arguments = z.output<typeof schema>;
+
+function* problems(args: Arguments): Iterable<Problem> {
+  const { network, api, bastion } = args;
+  const groups = args.groups.map(({ groupName }) => groupName);
+  yield* trafficProblems(args, groups);
+  yield* tierProblems(args, {
+    prefix: prefixOf(network.settings),
+    groups,
+    hasSsh: bastion !== undefined || network.settings.directSsh,
+    takenPorts: api?.balancer && [...api.balancer.listeners.keys()],
+  });
+}
+
+const asMembers = (machines: Machine[]) => machines.map(({ name, address }) => ({ name, address }));
+
+/**
+ * HAProxy machines behind an Octavia balancer, which route HTTP and TLS to node groups or to any other servers.
+ * They admit the balancer by its subnet, so an amphora's failover changes nothing.
+ */
+export class HaproxyL7Tier extends pulumi.ComponentResource {
+  /** Where clients connect: the balancer's public address if it has one, else its private one. */
+  readonly address: pulumi.Output<string>;
+  /** On the tier's machines. Servers that are no node group's have to admit its `securityGroup`. */
+  readonly firewall: Firewall;
+  readonly machines: BootedMachine[];
+  readonly sshHosts: pulumi.Output<SshHost>[];
+  /** The cluster's, or the tier's own. */
+  readonly balancer: Balancer;
+  /** Absent unless this component made it. */
+  readonly floatingIp?: openstack.networking.FloatingIp;
+  /** The statistics page's password, and the CA of generated certificates. */
+  readonly outputs: IngressOutputs;
+
+  constructor(name: string, args: HaproxyL7TierArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = checked(`HaproxyL7Tier "${name}"`, schema, args, problems);
+    super("kube-foundation:index:HaproxyL7Tier", name, {}, opts);
+    const { network, bastion, loadBalancer } = settings;
+
+    const wayOut =
+      "the address that clients know would be given up. Set it back, or remove the ingress first";
+    const fixed = { "ingress.loadBalancer": { value: loadBalancer, wayOut } };
+    const login = settings.login ?? new ClusterLogin(`${name}-login`, {}, { parent: this });
+    const group = { ...PLAIN_FLEET, ...settings };
+    const fleet = new Fleet(
+      name,
+      { network, login, bastion, group, groupName: INGRESS_GROUP, setting: "ingress" },
+      this,
+    );
+    this.firewall = fleet.firewall;
+    this.openFirewalls(settings);
+
+    ({
+      balancer: this.balancer,
+      address: this.address,
+      floatingIp: this.floatingIp,
+    } = this.front(name, settings));
+    this.listen(settings, fleet);
+
+    const setup = new IngressSetup(name, settings, this);
+    const ingress = setup.plan(this.site(settings, fleet));
+    this.machines = bootHaproxyMachines(name, { ...settings, fleet, login, ingress, fixed }, this);
+    this.sshHosts = this.machines.flatMap(({ ssh }) => (ssh ? [ssh.host] : []));
+    this.outputs = setup.outputs;
+    this.registerOutputs({ address: this.address });
+  }
+
+  private openFirewalls({ network, groups, routes }: Arguments): void {
+    this.firewall.admit(tcp(PEER_PORT), this.firewall);
+    for (const range of insideRanges(network)) this.firewall.admit(tcp(STATISTICS_PORT), range);
+    for (const { group, port } of routes) {
+      groups.find(({ groupName }) => groupName === group)?.firewall.admit(tcp(port), this.firewall);
+    }
+  }
+
+  private front(name: string, { network, api, loadBalancer, floatingIp, protect, ...own }: Arguments) {
+    if (loadBalancer === "cluster" && api?.balancer) return { balancer: api.balancer, address: api.address };
+
+    const balancer = new Balancer(name, { network, purpose: "ingress" }, this);
+    const { vipAddress, vipPortId } = balancer.loadBalancer;
+    if (own.public === false) return { balancer, address: vipAddress };
+    const address = new PublicAddress(
+      name,
+      { network, purpose: "ingress", existing: floatingIp, protect },
+      this,
+    );
+    return { balancer, address: address.pointAt(vipPortId), floatingIp: address.floatingIp };
+  }
+
+  private listen({ allowedCidrs }: Arguments, fleet: Fleet): void {
+    const service = {
+      allowedCidrs,
+      members: settle(asMembers(fleet.machines)),
+      firewalls: [this.firewall],
+      check: { type: "HTTP", path: HEALTH_PATH, port: HEALTH_PORT } as const,
+      proxyProtocol: !this.balancer.isOvn,
+    };
+    for (const port of [HTTP_PORT, HTTPS_PORT])
+      this.balancer.serve({ ...service, port, targetPort: port }, this);
+  }
+
+  private site({ network, groups, routes }: Arguments, fleet: Fleet): pulumi.Output<IngressSite> {
+    const routed = groups.filter(({ groupName }) => routes.some(({ group }) => group === groupName));
+    return settle({
+      groups: Object.fromEntries(routed.map(({ groupName, nodes }) => [groupName, asMembers(nodes)])),
+      peers: asMembers(fleet.machines),
+      insideCidrs: insideRanges(network).map(cidrOf),
+      front: { proxyProtocol: !this.balancer.isOvn },
+    });
+  }
+}
+
+function insideRanges({ subnets, settings: { podCidr } }: ClusterNetwork) {
+  return [subnets.nodes.range, ...(podCidr ? [podCidr] : [])];
+}

@@ -1,0 +1,84 @@
+// The ingress tier's servers, and how a new configuration reaches them.
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import { BalancerSetup } from "../core/balancer-setup";
+import type { ClusterLogin } from "../core/login";
+import { Turns } from "../core/turns";
+import type { FixedValue } from "../plan/changes";
+import type { IngressPlan } from "../plan/ingress";
+import { generationOf } from "../plan/nodes";
+import { LARGEST_CLOUD_CONFIG } from "../render/balancer-machine";
+import { renderCloudInit } from "../render/cloud-init";
+import type { FirstBoot } from "../render/first-boot";
+import type { IngressSettings } from "../spec/ingress";
+import type { CloudConfig } from "../spec/user-data";
+import type { BootedMachine, Fleet, Machine } from "./fleet";
+
+/** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
+const COMEBACK_SECONDS = 20;
+
+interface HaproxyMachinesArgs extends IngressSettings {
+  fleet: Fleet;
+  login: ClusterLogin;
+  ingress: pulumi.Output<IngressPlan>;
+  fixed: Record<string, FixedValue>;
+}
+
+/** Only one machine is ever reloaded, restarted or rebuilt at a time. */
+export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, parent: pulumi.Resource) {
+  const { fleet, login, ingress, updates } = args;
+  const userData = (boot: pulumi.Output<FirstBoot>, ofJob: pulumi.Input<CloudConfig>) =>
+    pulumi
+      .all([boot, ofJob, settle(args.userData)])
+      .apply(([boot, ofJob, own]) => renderCloudInit(boot, [ofJob], own));
+
+  const build = fleet.builder(
+    userData(login.sample(fleet.machines.at(-1)?.name ?? ""), LARGEST_CLOUD_CONFIG),
+    args.fixed,
+  );
+  const turns = new Turns(`${name}-turns`, "ingress machines", parent);
+  turns.enrol(fleet.states(), updates === "push");
+
+  const booted: BootedMachine[] = [];
+  for (const machine of fleet.machines as Required<Machine>[]) {
+    const { key, ssh, address } = machine;
+    const generation = generationOf(args, machine.number);
+    const plan = settle({ name: machine.name, address, listeners: [], ingress });
+    const surroundings = updates === "replace" ? surroundingsOf(fleet, booted) : undefined;
+    const setup = new BalancerSetup(key, { plan, generation, surroundings }, parent);
+    if (updates === "replace") warnWhileBehind(machine, setup, parent);
+
+    turns.take((after) => {
+      const trigger = pulumi.interpolate`${generation}+${setup.record.rebuilds}`;
+      const made = build(machine, { userData: userData(ssh.firstBoot, setup.cloudConfig), trigger, after });
+      booted.push(made);
+      if (updates === "replace") return [made.server];
+
+      const access = {
+        host: ssh.host,
+        privateKey: login.privateKey,
+        incarnation: pulumi.interpolate`${made.server.id} ${made.server.flavorId}`,
+        timeoutSeconds: args.readyTimeoutSeconds,
+        comebackSeconds: COMEBACK_SECONDS,
+      };
+      return [setup.push(access, fleet.sshRules)];
+    });
+  }
+  return booted;
+}
+
+/** Differs from the last run's if the settings take any machine down in this one, or an earlier one is rebuilt. */
+function surroundingsOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<string> {
+  return pulumi.jsonStringify([fleet.states(), earlier.map(({ server }) => server.id)]);
+}
+
+function warnWhileBehind({ name }: Machine, { record }: BalancerSetup, parent: pulumi.Resource): void {
+  pulumi.all([name, record.revision, record.wanted]).apply(([name, revision, wanted]) => {
+    if (revision === wanted) return;
+    const advice = "Once the others serve again, run `pulumi up` to rebuild the next.";
+    void pulumi.log.warn(
+      `${name} keeps its old configuration, as one run takes down only one machine. ${advice}`,
+      parent,
+    );
+  });
+}

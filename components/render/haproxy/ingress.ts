@@ -1,0 +1,51 @@
+import { backendsOf, type IngressPlan, planRoutes, STATISTICS_USER } from "../../plan/ingress";
+import { STATISTICS_PORT } from "../../spec/ingress-ports";
+import { backendSection } from "./backend";
+import { CERTIFICATES, frontends, ROUTES_MAP, SERVER_NAMES_MAP } from "./frontends";
+import { routesMap, serverNamesMap } from "./maps";
+import { admitOnly, type Files, type Lines, section, textOf } from "./syntax";
+import { peerSections } from "./tables";
+
+/** The ingress's sections of haproxy.cfg on the machine `self`, and the files that they read. */
+export function renderIngress(self: string, ingress: IngressPlan): { sections: Lines; files: Files } {
+  const routes = planRoutes(ingress);
+  const backends = backendsOf(routes);
+  const certificates = Object.entries({ ...ingress.certificates, ...ingress.generated });
+  const has = {
+    certificates: certificates.length > 0,
+    passthrough: backends.some((backend) => backend.passthrough),
+  };
+  return {
+    sections: [
+      peerSections(self, ingress.peers, backends),
+      statistics(ingress),
+      frontends(ingress, has),
+      backends.map(backendSection),
+      textOf(ingress.raw.sections),
+    ],
+    files: {
+      [ROUTES_MAP]: routesMap(routes),
+      [SERVER_NAMES_MAP]: serverNamesMap(routes),
+      ...Object.fromEntries(certificates.map(([name, { pem }]) => [`${CERTIFICATES}${name}.pem`, pem])),
+    },
+  };
+}
+
+function statistics({ insideCidrs, statisticsPasswordHash }: IngressPlan): Lines {
+  return [
+    section("userlist statistics", `user ${STATISTICS_USER} password ${statisticsPasswordHash}`),
+    section(
+      "frontend statistics",
+      "mode http",
+      "no log",
+      `bind :${STATISTICS_PORT}`,
+      "timeout client 60s",
+      admitOnly([...insideCidrs, "127.0.0.1"]),
+      "http-request use-service prometheus-exporter if { path /metrics }",
+      "http-request auth realm statistics unless { http_auth(statistics) }",
+      "stats enable",
+      "stats uri /stats",
+      "stats show-node",
+    ),
+  ];
+}
