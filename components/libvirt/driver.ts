@@ -95,7 +95,7 @@ export interface DomainArgs extends MachineHardware {
 
 /** Where `virsh` finds what a domain wrote to its serial console. */
 export interface ConsoleLog {
-  uri?: string;
+  uri: string;
   domain: string;
   pool: string;
   volume: string;
@@ -105,6 +105,8 @@ export interface Domain {
   resource: pulumi.Resource;
   /** Changes whenever the domain may have been rebuilt or restarted. */
   incarnation: Input<string>;
+  /** Whether its last change found it stopped, and so took nothing down. Default: false. */
+  wasStopped?: Input<boolean>;
   consoleLog?: Input<ConsoleLog>;
 }
 

@@ -30,6 +30,8 @@ export interface Machine {
     incarnation: pulumi.Input<string>;
     timeoutSeconds: number;
   };
+  /** Whether its last change found it stopped, and so took nothing down. */
+  wasStopped: pulumi.Output<boolean>;
   /** Done when the machine answers on SSH and cloud-init has finished. */
   booted: pulumi.Resource;
 }
@@ -82,7 +84,11 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     return [disk, driver.volume(`${name}-data-${disk}`, args, { ...opts(), protect: protectData })] as const;
   });
 
-  const { incarnation, consoleLog } = driver.domain(
+  const {
+    incarnation,
+    wasStopped = false,
+    consoleLog,
+  } = driver.domain(
     name,
     {
       ...plan.hardware,
@@ -107,5 +113,5 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     { ...access, diskGiB: plan.diskGiB, consoleLog },
     { parent },
   );
-  return { plan, resourceName: name, access, booted };
+  return { plan, resourceName: name, access, wasStopped: pulumi.output(wasStopped), booted };
 }

@@ -1,6 +1,6 @@
 import type { LibvirtPlan } from "../plan/libvirt";
 import { Readiness } from "../remote/readiness";
-import { BOOTED } from "../remote/wait";
+import { BOOTED, CONTROL_PLANE_BACK } from "../remote/wait";
 import type { Ground } from "./ground";
 import { buildMachine, type Machine } from "./machine";
 
@@ -11,9 +11,9 @@ export function buildNodes(ground: Ground, { nodes }: LibvirtPlan, protect: bool
     if (plan.labels.role !== "control-plane") return buildMachine(ground, plan, { protectData: protect });
 
     const machine = buildMachine(ground, plan, { after, protect, protectData: protect });
-    after = [
-      new Readiness(machine.resourceName, { ...machine.access, command: BOOTED }, { parent: ground.parent }),
-    ];
+    // When several were stopped, no API server can answer before the others are started too.
+    const command = machine.wasStopped.apply((stopped) => (stopped ? BOOTED : CONTROL_PLANE_BACK));
+    after = [new Readiness(machine.resourceName, { ...machine.access, command }, { parent: ground.parent })];
     return machine;
   });
 }

@@ -56,9 +56,10 @@ function keyFile(path: string, key: string | undefined) {
   return key ? [{ path, content: `${key}\n` }] : [];
 }
 
-// `bootcmd` is the only hook that runs before packages are installed.
+// `bootcmd` is the only hook that runs before packages are installed. Its commands become one script, which
+// would go on after a failure and report success.
 function oncePerMachine(name: string, script: string) {
-  return ["cloud-init-per", "instance", name, "sh", "-ec", script];
+  return `cloud-init-per instance ${name} sh -ec ${shellWord(script)} || exit`;
 }
 
 function suseRegistration({

@@ -1,41 +1,53 @@
 // A private libvirt host in a network namespace of its own. See labs/libvirt.md.
-import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkout, execute, succeed, TestStack } from "./stack";
 
-const script = join(checkout, "labs/libvirt-lab");
+export const labScript = join(checkout, "labs/libvirt-lab");
 const cache = "/var/tmp/kube-foundation-labs";
 
 /** The path of a guest image, which is built if it is missing. `verb` is the lab's command for it. */
-export async function labImage(name = "debian", verb = "image") {
+export async function labImage(name = "debian", verb = name === "debian" ? "image" : `image-${name}`) {
   const image = join(cache, `${name}.qcow2`);
   if (existsSync(image)) return image;
   mkdirSync(cache, { recursive: true });
   const folder = mkdtempSync(join(cache, "build-"));
-  await succeed([script, verb, folder]);
-  renameSync(join(folder, `images/${name}.qcow2`), image);
+  await succeed([labScript, verb, folder]);
+  for (const made of readdirSync(join(folder, "images")).sort()) {
+    rmSync(join(cache, made), { recursive: true, force: true });
+    renameSync(join(folder, "images", made), join(cache, made));
+  }
   rmSync(folder, { recursive: true });
   return image;
 }
 
 export class LibvirtLab {
-  folder = mkdtempSync("/var/tmp/libvirt-lab-");
-  stacks = [];
+  readonly uri: string;
+  readonly namespace: string;
+  /** The command that runs another where the guests can be reached. */
+  readonly within: string[];
+  private readonly stacks: TestStack[] = [];
+  private readonly servers: ChildProcess[] = [];
+
+  private constructor(
+    readonly folder: string,
+    exports: string,
+  ) {
+    const variable = (name: string) => new RegExp(`${name}='(.*)'`).exec(exports)?.[1] ?? "";
+    this.uri = variable("LIBVIRT_DEFAULT_URI");
+    this.namespace = variable("LAB_NETNS");
+    this.within = variable("LAB_EXEC").split(" ");
+  }
 
   static async start() {
-    const lab = new LibvirtLab();
-    await succeed([script, "start", lab.folder]);
-    const exported = (await succeed([script, "env", lab.folder])).matchAll(/export (\w+)='(.*)'/g);
-    const variables = Object.fromEntries([...exported].map(([, name, value]) => [name, value]));
-    lab.uri = variables.LIBVIRT_DEFAULT_URI;
-    lab.namespace = variables.LAB_NETNS;
-    /** The command that runs another where the guests can be reached. */
-    lab.within = variables.LAB_EXEC.split(" ");
-    return lab;
+    const folder = mkdtempSync("/var/tmp/libvirt-lab-");
+    await succeed([labScript, "start", folder]);
+    return new LibvirtLab(folder, await succeed([labScript, "env", folder]));
   }
 
   /** A stack on this host. It goes when the lab stops. */
-  async stack(name, settings, options = {}) {
+  async stack(name: string, settings: object, options: ConstructorParameters<typeof TestStack>[1] = {}) {
     const env = { LIBVIRT_DEFAULT_URI: this.uri, ...options.env };
     const stack = await TestStack.create(name, settings, { within: this.within, ...options, env });
     this.stacks.push(stack);
@@ -43,51 +55,67 @@ export class LibvirtLab {
   }
 
   /** Runs a program beside the guests. It must succeed. */
-  async run(...command) {
+  async run(...command: string[]): Promise<string> {
     return (await succeed([...this.within, ...command])).trim();
   }
 
-  attempt(...command) {
+  attempt(...command: string[]) {
     return execute([...this.within, ...command]);
   }
 
-  async virsh(...args) {
+  /** Runs a program beside the guests until the lab stops. */
+  serve(...command: string[]): void {
+    const [program = "", ...args] = [...this.within, ...command];
+    this.servers.push(spawn(program, args, { stdio: "ignore" }));
+  }
+
+  async virsh(...args: string[]): Promise<string> {
     const env = { ...process.env, LC_ALL: "C" };
     return (await succeed(["virsh", "--quiet", "--connect", this.uri, ...args], { env })).trim();
   }
 
+  /** Makes something that no stack owns, with a command such as `net-define`. */
+  async define(verb: string, xml: string): Promise<void> {
+    writeFileSync(join(this.folder, "foreign.xml"), xml);
+    await this.virsh(verb, join(this.folder, "foreign.xml"));
+  }
+
   /** The names of the domains, networks, pools and network filters on the host. */
-  async inventory() {
-    const listings = [["list"], ["net-list"], ["pool-list"]].map(([list]) =>
-      this.virsh(list, "--all", "--name"),
-    );
+  async inventory(): Promise<string[]> {
+    const listings = ["list", "net-list", "pool-list"].map((list) => this.virsh(list, "--all", "--name"));
     const filters = (await this.virsh("nwfilter-list")).replace(/^\s*\S+/gm, "");
     return [...(await Promise.all(listings)), filters].join("\n").split(/\s+/).filter(Boolean).sort();
   }
 
+  /** The disks, images, seeds and console logs in the folders of the stacks' own pools. */
+  files(): string[] {
+    return ["/var/lib/libvirt/images", "/var/log/libvirt/qemu"]
+      .map((folder) => this.pathOf(folder))
+      .flatMap((folder) => (existsSync(folder) ? readdirSync(folder, { recursive: true }) : []))
+      .map(String)
+      .filter((path) => /-[0-9a-f]{8}\b/.test(path))
+      .sort();
+  }
+
   /** Where a path of the lab's host is on this machine. */
-  pathOf(path) {
+  pathOf(path: string): string {
     return join(this.folder, "host", path);
   }
 
   /** Gives a function that runs a command on a machine of the stack, by the stack's own SSH outputs. */
-  async sshTo(stack, within = this.within) {
+  async sshTo(stack: TestStack, within = this.within) {
     const { cluster, sshPrivateKey, sshConfig, knownHosts } = await stack.outputs();
     writeFileSync(join(stack.folder, `${cluster.name}.key`), sshPrivateKey, { mode: 0o600 });
     writeFileSync(join(stack.folder, `${cluster.name}.known_hosts`), knownHosts);
     writeFileSync(join(stack.folder, "ssh_config"), sshConfig);
-    const options = { cwd: stack.folder, env: stack.env };
-    return async (machine, command) =>
-      (
-        await succeed(
-          [...within, "ssh", "-F", "ssh_config", "-o", "BatchMode=yes", machine, command],
-          options,
-        )
-      ).trim();
+    const ssh = [...within, "ssh", "-F", "ssh_config", "-o", "BatchMode=yes"];
+    return async (machine: string, command: string): Promise<string> =>
+      (await succeed([...ssh, machine, command], { cwd: stack.folder, env: stack.env })).trim();
   }
 
-  async stop() {
-    await succeed([script, "stop", this.folder]);
+  async stop(): Promise<void> {
+    for (const server of this.servers) server.kill();
+    await succeed([labScript, "stop", this.folder]);
     for (const stack of this.stacks) stack.remove();
     rmSync(this.folder, { recursive: true, force: true });
   }

@@ -25,7 +25,7 @@ export async function consoleTail(log: ConsoleLog, lines: number): Promise<strin
 }
 
 /** Removes a log, and the older parts that libvirt keeps under its name and a number. */
-export async function removeConsoleLog(domain: { uri?: string; consolePool: string; consoleFile: string }) {
+export async function removeConsoleLog(domain: { uri: string; consolePool: string; consoleFile: string }) {
   const storage = new Storage({ uri: domain.uri, pool: domain.consolePool });
   await storage.inTurn(async () => {
     if (!(await storage.open())) return;

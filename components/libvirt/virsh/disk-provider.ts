@@ -35,9 +35,10 @@ async function grow(storage: Storage, { name, domain, sizeGiB }: DiskInputs, dis
 
 export const diskProvider: Provider<DiskInputs> = {
   // Here and not in `create`, as a rebuild would have deleted the old disk by then.
-  async check(_olds, news) {
-    const { base, domain, sizeGiB } = news;
-    if (!base || hasUnknowns(base) || base.bytes <= sizeGiB * GIB) return { inputs: news };
+  async check(olds, news) {
+    const { base, domain, sizeGiB, generation } = news;
+    const stays = olds.generation === generation;
+    if (stays || !base || hasUnknowns(base) || base.bytes <= sizeGiB * GIB) return { inputs: news };
     const needed = Math.ceil(base.bytes / GIB);
     const reason = `the boot disk of ${domain} has ${sizeGiB} GiB, but its image needs ${needed}: raise diskGiB`;
     return { inputs: news, failures: [{ property: "", reason }] };

@@ -21,6 +21,7 @@ export interface DomainInputs extends OnHost, DomainDescription {
 export interface DomainOutputs extends DomainInputs {
   /** New after each create and update. */
   incarnation: string;
+  wasStopped: boolean;
 }
 
 /** What takes a restart to change. */
@@ -76,7 +77,7 @@ async function establish(virsh: Virsh, inputs: DomainInputs, before?: DomainDefi
   else if (state !== "running") await switchOff(virsh, name);
   if (differs(hardwareOf(await liveDomain(virsh, name)), inputs)) await shutDown(virsh, inputs);
   if (!(await virsh.isActive("domain", name))) await virsh.run("start", name);
-  return { ...inputs, incarnation: randomUUID() };
+  return { ...inputs, incarnation: randomUUID(), wasStopped: state !== "running" };
 }
 
 async function remove(virsh: Virsh, inputs: DomainInputs): Promise<void> {
@@ -106,12 +107,10 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
     return { id: inputs.name, outs };
   },
 
-  async read(name, { incarnation, ...olds }: DomainOutputs) {
+  async read(name, { incarnation, wasStopped, ...olds }: DomainOutputs) {
     const virsh = new Virsh(olds.uri);
     const stored = await findDomain(virsh, name);
-    if (!stored || !isOurs(stored, olds.mark)) {
-      return GONE;
-    }
+    if (!stored || !isOurs(stored, olds.mark)) return GONE;
 
     const versions = [hardwareOf(stored), hardwareOf(await liveDomain(virsh, name))];
     // Another boot disk is left out, as it would ask for a rebuild, which only a generation may.
@@ -124,7 +123,7 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
       autostart: await virsh.has("domain", name, "--autostart"),
       state: await virsh.run("domstate", name),
     };
-    return { ...seen(name, inputs), props: { ...inputs, incarnation } };
+    return { ...seen(name, inputs), props: { ...inputs, incarnation, wasStopped } };
   },
 
   async update(name, _olds, news) {

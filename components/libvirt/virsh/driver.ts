@@ -13,11 +13,12 @@ const LOG_FOLDER = "/var/log/libvirt/qemu";
  * while a preview plans an update.
  */
 export class VirshDriver implements driver.Driver {
-  private readonly host: { uri?: string; mark: pulumi.Input<string> };
+  private readonly host: { uri: string; mark: pulumi.Input<string> };
   private readonly consoles: { pool: pulumi.Output<string>; path: pulumi.Output<string> };
 
   constructor(name: string, { uri, mark, markedName }: driver.DriverContext, opts: Options) {
-    this.host = { uri, mark };
+    // The state keeps the URI, or a shell without the variable would find everything gone from another host.
+    this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark };
     const pool = pulumi.interpolate`${markedName}-consoles`;
     const path = pulumi.interpolate`${LOG_FOLDER}/${pool}`;
     const { id } = this.register("LibvirtPool", `${name}-consoles`, { name: pool, path, active: true }, opts);
@@ -80,15 +81,21 @@ export class VirshDriver implements driver.Driver {
       consoleFile: pulumi.interpolate`${this.consoles.path}/${log}`,
       state: "running",
       incarnation: undefined,
+      wasStopped: undefined,
     };
-    const resource = this.register<{ incarnation: string }>("LibvirtDomain", name, inputs, opts);
+    const resource = this.register<{ incarnation: string; wasStopped: boolean }>(
+      "LibvirtDomain",
+      name,
+      inputs,
+      opts,
+    );
     const consoleLog = this.consoles.pool.apply((pool) => ({
       uri: this.host.uri,
       domain: args.name,
       pool,
       volume: log,
     }));
-    return { resource, incarnation: resource.incarnation, consoleLog };
+    return { resource, incarnation: resource.incarnation, wasStopped: resource.wasStopped, consoleLog };
   }
 
   /** Each of `Outputs` must be among the inputs, as `undefined`. */

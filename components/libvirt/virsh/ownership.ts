@@ -15,6 +15,6 @@ export function requireOurs(what: string, definition: Marked | undefined, mark: 
   if (!definition || isOurs(definition, mark)) return;
   throw new Error(
     `${what} is already there, and this stack did not make it, so it was left alone. Remove or rename it, ` +
-      "or give a new stack other names with libvirt.prefix.",
+      "or run `pulumi destroy` and give this stack other names with libvirt.prefix.",
   );
 }

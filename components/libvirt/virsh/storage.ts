@@ -34,7 +34,7 @@ export class Storage {
   readonly pool: string;
   private readonly key: string;
 
-  constructor({ uri, pool }: { uri?: string; pool: string }) {
+  constructor({ uri, pool }: { uri: string; pool: string }) {
     this.virsh = new Virsh(uri);
     this.pool = pool;
     this.key = `${this.virsh.uri} ${pool}`;

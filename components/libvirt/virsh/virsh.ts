@@ -9,7 +9,7 @@ export class VirshError extends Error {}
 
 /** What every resource of this driver is told. */
 export interface OnHost {
-  uri?: string;
+  uri: string;
   mark: string;
 }
 
@@ -33,11 +33,7 @@ const LONGEST_COMMAND_SECONDS = 4 * 3600;
 
 /** One libvirt daemon, through its command-line client. */
 export class Virsh {
-  readonly uri: string;
-
-  constructor(uri?: string) {
-    this.uri = uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system");
-  }
+  constructor(readonly uri: string) {}
 
   async run(...command: string[]): Promise<string> {
     const timeoutSeconds = command[0] === "vol-upload" ? LONGEST_COMMAND_SECONDS : undefined;
@@ -77,8 +73,8 @@ export class Virsh {
   /** An update never makes anything anew, or a `libvirt.uri` of another host would build a second cluster. */
   missing(what: string): Error {
     return new Error(
-      `${what} is not on ${this.uri}. If that is another host than before, set libvirt.uri back, as a stack ` +
-        "can't move. If it was deleted, run `pulumi refresh`, and `pulumi up` will make it again.",
+      `${what} is not on ${this.uri}. If that is another host than before, set libvirt.uri (or ` +
+        "LIBVIRT_DEFAULT_URI) back, as a stack can't move. If it was deleted, run `pulumi refresh`, and `pulumi up` will make it again.",
     );
   }
 }
