@@ -6,7 +6,6 @@ config:
   network:
     cidr: 10.17.0.0/22
   libvirt:
-    domain: caasp.internal
     virtualAddress: 10.17.1.0
     balancer: { cpus: 1, memoryMiB: 4096, diskGiB: 24 }
   nodeGroups:
@@ -16,7 +15,7 @@ config:
     user: sles
     timezone: Etc/UTC
     ntp: [0.suse.pool.ntp.org, 1.suse.pool.ntp.org]
-    packages: [kernel-default, nfs-client]
+    packages: [nfs-client]
   # sshKeys: [ssh-ed25519 AAAA… you@example.org]
   #
   # Registration codes and the console password are secrets:

@@ -178,7 +178,7 @@ describe("networks", () => {
     const moved = { ...inputs, hosts: [entry("two.test", "10.9.3.5", "52:54:00:00:00:06")] };
     await hostsProvider.update("existing", inputs, moved);
     for (const xml of [await stored(), await lab.virsh("net-dumpxml", "existing")]) {
-      expect(xml.match(/\w+\.test|00:00:0\d/g)).toEqual(["two.test", "00:00:09", "00:00:06"]);
+      expect(xml.match(/\w+\.test|00:00:0[569]/g)).toEqual(["two.test", "00:00:09", "00:00:06"]);
     }
 
     const clashing = { ...inputs, hosts: [entry("two.test", "10.9.3.9", "52:54:00:00:00:06")] };

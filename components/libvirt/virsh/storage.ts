@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { stat } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { volumeXml, type VolumeDefinition } from "../../render/libvirt-xml";
 import { type OnHost, Virsh, VirshError } from "./virsh";
 
@@ -50,6 +50,7 @@ export class Storage {
         return await work();
       } catch (error) {
         if (!(error instanceof VirshError) || number === ATTEMPTS) throw error;
+        await this.virsh.run("uri"); // A daemon that does not answer is not worth waiting for.
         await sleep(200 * 2 ** number);
         return attempt(number + 1);
       }
