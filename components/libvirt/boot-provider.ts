@@ -35,6 +35,11 @@ function errorsIn(result: string): string[] | undefined {
   }
 }
 
+/** This only cuts a wait short, so a daemon that does not answer need not end it. */
+async function isSwitchedOff({ uri, domain }: ConsoleLog): Promise<boolean> {
+  return !(await new Virsh(uri).isActive("domain", domain).catch(() => true));
+}
+
 /** Waits for the boot to end, and says why it failed if it did. */
 async function watch(inputs: BootInputs): Promise<string | undefined> {
   const { host, timeoutSeconds, consoleLog } = inputs;
@@ -51,9 +56,7 @@ async function watch(inputs: BootInputs): Promise<string | undefined> {
     }
 
     const answers = status !== SSH_FAILED && status !== null;
-    if (!answers && consoleLog && !(await new Virsh(consoleLog.uri).isActive("domain", consoleLog.domain))) {
-      return "it is switched off";
-    }
+    if (!answers && consoleLog && (await isSwitchedOff(consoleLog))) return "it is switched off";
     if (seconds >= timeoutSeconds) {
       const obstacle = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
       return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${obstacle}`;

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit, { type Limit } from "p-limit";
 import { volumeXml, type VolumeDefinition } from "../../render/libvirt-xml";
 import { type OnHost, Virsh, VirshError } from "./virsh";
 
@@ -25,7 +26,7 @@ interface VolumeXml {
 }
 
 const ATTEMPTS = 5;
-const queues = new Map<string, Promise<unknown>>();
+const queues = new Map<string, Limit>();
 const scanned = new Set<string>();
 
 /** The volumes of one pool. */
@@ -55,12 +56,9 @@ export class Storage {
         return attempt(number + 1);
       }
     };
-    const result = (queues.get(this.key) ?? Promise.resolve()).then(() => attempt(1));
-    queues.set(
-      this.key,
-      result.catch(() => undefined),
-    );
-    return result;
+    const queue = queues.get(this.key) ?? pLimit(1);
+    queues.set(this.key, queue);
+    return queue(() => attempt(1));
   }
 
   /** Starts the pool if it is stopped. False if there is no such pool. */

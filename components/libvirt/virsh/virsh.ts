@@ -2,6 +2,7 @@ import { XMLParser } from "fast-xml-parser";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { run } from "../../core/run";
 
 /** `virsh` failed. Its text follows the daemon's language, so it is shown and never interpreted. */
@@ -31,6 +32,9 @@ const parser = new XMLParser({
 /** Long enough for an image to reach a remote host. */
 const LONGEST_COMMAND_SECONDS = 4 * 3600;
 
+/** Each command logs in anew, and a remote sshd turns clients away when more than 10 do so at once. */
+const fewAtOnce = pLimit(6);
+
 /** One libvirt daemon, through its command-line client. */
 export class Virsh {
   constructor(readonly uri: string) {}
@@ -38,7 +42,7 @@ export class Virsh {
   async run(...command: string[]): Promise<string> {
     const timeoutSeconds = command[0] === "vol-upload" ? LONGEST_COMMAND_SECONDS : undefined;
     const args = ["--quiet", "--connect", this.uri, ...command];
-    const { status, stdout, stderr } = await run("virsh", args, { timeoutSeconds });
+    const { status, stdout, stderr } = await fewAtOnce(() => run("virsh", args, { timeoutSeconds }));
     if (status === 0) return stdout.trim();
     throw new VirshError(`virsh ${command[0]} failed on ${this.uri}:\n${stderr.trim() || "it did not end"}`);
   }
