@@ -73,9 +73,13 @@ function suseRegistration({
       (command, [option, value]) => (value ? `${command} --${option} ${shellWord(value.trim())}` : command),
       "SUSEConnect",
     );
+  // Extensions, which have a code of their own, stand on the free modules.
+  const extensionsLast = Object.entries(products).toSorted(
+    ([, one], [, other]) => Number(one.code !== undefined) - Number(other.code !== undefined),
+  );
   const script = lines(
     connect({ regcode: code, email, url }),
-    ...Object.entries(products).map(([product, { code }]) => connect({ product, regcode: code })),
+    ...extensionsLast.map(([product, { code }]) => connect({ product, regcode: code })),
   );
   return { bootcmd: [oncePerMachine("register", script)] };
 }
