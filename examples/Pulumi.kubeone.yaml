@@ -1,0 +1,13 @@
+# For KubeOne: an API balancer, a bastion and three control planes.
+config:
+  backend: openstack
+  distribution: kubeone
+  image: ubuntu-24.04
+  allowedCidrs: [198.51.100.0/24]
+  openstack: { externalNetwork: public }
+  network:
+    cidr: 192.168.1.0/24
+    nodePorts: [198.51.100.0/24]
+  nodeGroups:
+    control: { role: control-plane, nodes: 3, flavor: medium }
+  bastion: { flavor: small }
