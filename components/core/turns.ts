@@ -21,11 +21,7 @@ export class Turns {
     private readonly what: string,
     parent: pulumi.Resource,
   ) {
-    const quorum = afterThisTick().then(() => {
-      this.closed = true;
-      return { what, machines: this.machines, awaited: this.awaited };
-    });
-    this.guard = new Guard(name, { quorum }, { parent });
+    this.guard = new Guard(name, { quorum: this.quorum() }, { parent });
   }
 
   /** `awaited` says whether a step can tell when each of these machines is back. */
@@ -39,5 +35,11 @@ export class Turns {
   /** `build` gets what its machine has to wait for, and returns what the next one has to. */
   take(build: (after: pulumi.Resource[]) => pulumi.Resource[]): void {
     this.last = build([this.guard, ...this.last]);
+  }
+
+  private async quorum() {
+    await afterThisTick();
+    this.closed = true;
+    return { what: this.what, machines: this.machines, awaited: this.awaited };
   }
 }

@@ -123,8 +123,9 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   }
 
   /** The cluster's guards, those of components that are made after the caller included, and `others`. */
-  verdicts(others: pulumi.Resource[] = []): Promise<pulumi.Resource[]> {
-    return afterThisTick().then(() => [...others, ...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
+  async verdicts(others: pulumi.Resource[] = []): Promise<pulumi.Resource[]> {
+    await afterThisTick();
+    return [...others, ...this.guards, ...(this.turns ? [this.turns.guard] : [])];
   }
 
   /** The control planes take turns, whichever groups they are in. */

@@ -1,6 +1,11 @@
 // Runs a program against Pulumi's mocks, which show wiring only.
 import * as pulumi from "@pulumi/pulumi";
 
+// A resource that fails to register leaves the mocks waiting for good.
+jest.setTimeout(120_000);
+// Pulumi takes a stack trace for each promise, and half of a test's time would go into mapping them to the source.
+Error.stackTraceLimit = 1;
+
 const generated = {
   "tls:index/privateKey:PrivateKey": ({ name }) => ({
     privateKeyOpenssh: `-----BEGIN OPENSSH PRIVATE KEY-----\n${name}\n-----END OPENSSH PRIVATE KEY-----\n`,
@@ -55,6 +60,9 @@ export async function register(program, { outputs = {}, calls = {}, settings = {
   ]);
   await pulumi.runtime.setMocks(mocks, "kube-foundation", "test", preview);
   pulumi.runtime.setAllConfig(Object.fromEntries(config));
+  const monitor = pulumi.runtime.getMonitor();
+  const requests = jest.spyOn(monitor, "registerResource");
+  const warn = jest.spyOn(console, "warn").mockImplementation(() => undefined);
 
   let result;
   await pulumi.runtime.runInPulumiStack(async () => {
@@ -64,17 +72,32 @@ export async function register(program, { outputs = {}, calls = {}, settings = {
     result = await program();
   });
   await pulumi.runtime.disconnect();
+  const warnings = warn.mock.calls.map(([text]) => text);
+  warn.mockRestore();
 
   for (const each of resources) {
     Object.assign(each, seen.get(`${each.type}::${each.name}`));
     each.urn = await each.resource?.urn.promise();
   }
+  const dependencies = new Map(
+    requests.mock.calls.map(([request]) => [
+      monitor.newUrn(request.getParent(), request.getType(), request.getName()),
+      request.getDependenciesList(),
+    ]),
+  );
   const all = (kind) => resources.filter((resource) => resource.kind === kind);
   return {
     /** What `program` returned, with its Outputs resolved. */
     result: () => pulumi.output(result).promise(),
     resources: resources.filter(({ kind }) => kind !== "Stack"),
     all,
+    warnings,
+    /** Everything that has to exist before the resource, however indirectly, as lines such as "Port control-1". */
+    awaitedBy({ urn }) {
+      const urns = new Set(dependencies.get(urn));
+      for (const each of urns) dependencies.get(each)?.forEach((further) => urns.add(further));
+      return resources.filter((each) => urns.has(each.urn)).map(({ kind, name }) => `${kind} ${name}`);
+    },
     one(kind, name) {
       const found = all(kind).filter((resource) => name === undefined || resource.name === name);
       if (found.length === 1) return found[0];

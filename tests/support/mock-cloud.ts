@@ -1,0 +1,120 @@
+// An OpenStack of mocks, with the lab's names.
+import { register } from "./mocks";
+
+const notFound = () => {
+  throw new Error("Your query returned no results");
+};
+
+const outputs = () => {
+  let ports = 0;
+  return {
+    "openstack:networking/network:Network": () => ({ mtu: 1450 }),
+    "openstack:networking/router:Router": () => ({
+      externalFixedIps: [{ ipAddress: "2001:db8::2" }, { ipAddress: "203.0.113.2" }],
+    }),
+    "openstack:networking/port:Port": ({ inputs }) => ({
+      allFixedIps: [inputs.fixedIps[0].ipAddress ?? `10.20.${64 + (++ports >> 8)}.${ports & 255}`],
+    }),
+    "openstack:networking/floatingIp:FloatingIp": ({ name }) => ({ address: `203.0.113.${name.length}` }),
+    "openstack:loadbalancer/loadBalancer:LoadBalancer": ({ name }) => ({
+      vipAddress: `10.21.0.${name.length}`,
+      vipPortId: `${name}-vip-port`,
+    }),
+  };
+};
+
+const zones = () => ({ names: ["az1", "az2"] });
+const endpoints = ["internal", "public"].map((kind) => ({ interface: kind, url: `https://${kind}.test/v3` }));
+
+const calls = {
+  "openstack:images/getImage:getImage": ({ name }) =>
+    name === "missing" ? notFound() : { id: `${name}-id`, minDiskGb: 3 },
+  "openstack:images/getImageIds:getImageIds": () => ({ ids: [] }),
+  "openstack:compute/getFlavor:getFlavor": ({ name = "missing" }) =>
+    name === "missing" ? notFound() : { id: `${name}-id`, disk: name === "diskless" ? 0 : 20 },
+  "openstack:compute/getAvailabilityZones:getAvailabilityZones": zones,
+  "openstack:blockstorage/getAvailabilityZonesV3:getAvailabilityZonesV3": zones,
+  "openstack:compute/getLimitsV2:getLimitsV2": () => ({ maxServerGroupMembers: 10 }),
+  "openstack:identity/getAuthScope:getAuthScope": () => ({
+    projectId: "project",
+    serviceCatalogs: [{ type: "identity", endpoints }],
+  }),
+  "openstack:networking/getNetwork:getNetwork": ({ name = "public", networkId = `${name}-id` }) => ({
+    id: networkId,
+    name,
+    mtu: 1450,
+  }),
+  "openstack:networking/getSubnet:getSubnet": ({ subnetId }) => ({
+    id: subnetId,
+    networkId: "their-network",
+    ipVersion: 4,
+    cidr: subnetId === "their-nodes" ? "10.50.0.0/24" : "10.51.0.0/27",
+    gatewayIp: "10.50.0.1",
+    allocationPools: [{ start: "10.50.0.100", end: "10.50.0.200" }],
+  }),
+  "openstack:networking/getRouter:getRouter": ({ routerId }) => ({
+    id: routerId,
+    externalFixedIps: [{ ipAddress: "203.0.113.77" }],
+  }),
+  "openstack:networking/getSecGroup:getSecGroup": ({ name }) => ({ id: `${name}-id` }),
+  "openstack:networking/getFloatingIp:getFloatingIp": ({ address }) => ({ address, portId: "" }),
+  "openstack:dns/getDnsZone:getDnsZone": () => ({ id: "their-zone" }),
+};
+
+export const OFFICE = "198.51.100.0/24";
+
+export const SMALL_STACK = {
+  backend: "openstack",
+  image: "debian",
+  allowedCidrs: [OFFICE],
+  nodeGroups: {
+    control: { role: "control-plane", nodes: 3, flavor: "medium" },
+    workers: { role: "worker", nodes: 2, flavor: "large" },
+  },
+};
+
+/** What `program` registers in the mock cloud. `lookUps` lists the questions that it asked. */
+export async function inMockCloud(program, options = {}) {
+  const lookUps = [];
+  const recorded = Object.entries({ ...calls, ...options.calls }).map(([token, answer]) => [
+    token,
+    (inputs) => (lookUps.push({ token, inputs }), answer(inputs)),
+  ]);
+  const made = await register(program, {
+    ...options,
+    outputs: outputs(),
+    calls: Object.fromEntries(recorded),
+  });
+  return {
+    ...made,
+    lookUps,
+    /** What a security group admits, as sorted lines such as "tcp 6443 from 10.21.0.0/26". */
+    admitted: (group) =>
+      made
+        .all("SecGroupRule")
+        .map(({ inputs }) => inputs)
+        .filter(
+          ({ securityGroupId, direction }) => securityGroupId === `${group}-id` && direction === "ingress",
+        )
+        .map(({ protocol = "any", portRangeMin: min, portRangeMax: max, remoteIpPrefix, remoteGroupId }) => {
+          const ports = min === undefined ? [] : [min === max ? min : `${min}-${max}`];
+          return [protocol, ...ports, "from", remoteIpPrefix ?? remoteGroupId?.replace(/-id$/, "")].join(" ");
+        })
+        .sort(),
+  };
+}
+
+/** What `index.ts` registers for `SMALL_STACK` with these settings on top. */
+export function mockStack(settings = {}, options = {}) {
+  return inMockCloud(runIndex, { ...options, settings: { ...SMALL_STACK, ...settings } });
+}
+
+function runIndex() {
+  const library = jest.requireActual("kube-foundation");
+  let result;
+  jest.isolateModules(() => {
+    jest.doMock("kube-foundation", () => library);
+    result = jest.requireActual("../../index");
+  });
+  return result;
+}
