@@ -14,6 +14,7 @@ module.exports = {
     project("unit", ["unit", "wiring"], { setupFiles: ["<rootDir>/tests/support/seed.ts"] }),
     project("live", ["programs", "stacks"]),
     project("drills", ["drills"]),
+    project("provider", ["provider"]),
     project("schemas", ["schemas"]),
   ],
 };

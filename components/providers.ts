@@ -11,12 +11,14 @@ import { networkProvider } from "./libvirt/virsh/network-provider";
 import { poolProvider } from "./libvirt/virsh/pool-provider";
 import { seedProvider } from "./libvirt/virsh/seed-provider";
 import { dnsRecordProvider } from "./remote/dns-record-provider";
+import { flushProvider } from "./remote/flush-provider";
 import { pushProvider } from "./remote/push-provider";
 import { readinessProvider } from "./remote/readiness-provider";
 
 const providers = {
   BootRecord: bootRecordProvider,
   DnsRecord: dnsRecordProvider,
+  Flush: flushProvider,
   Guard: guardProvider,
   LibvirtBoot: bootProvider,
   LibvirtDisk: diskProvider,

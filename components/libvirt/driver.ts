@@ -9,6 +9,8 @@ type Options = pulumi.CustomResourceOptions;
 export interface DriverContext {
   /** Default: `LIBVIRT_DEFAULT_URI`, or else the local daemon. */
   uri?: string;
+  /** The host has no KVM, for a driver that can't find out. */
+  emulate: boolean;
   /** Random, and the stack's own. Pool and volume names already hold it. */
   mark: Input<string>;
   /** The cluster's name on the host, with the mark: the start of any further name that a driver needs. */
@@ -108,6 +110,8 @@ export interface Domain {
   /** Whether its last change found it stopped, and so took nothing down. Default: false. */
   wasStopped?: Input<boolean>;
   consoleLog?: Input<ConsoleLog>;
+  /** Deleting or replacing it gives the guest no time to shut down. */
+  cutsPower?: boolean;
 }
 
 /** Each method registers the resources for one thing, under `name` or names that start with it. */

@@ -6,10 +6,12 @@ import type { ImagePlan, LibvirtPlan, LibvirtSettings, NetworkPlan } from "../pl
 import { diskSizes, fixedValues, machineStates } from "../plan/libvirt-changes";
 import { jumpThrough } from "../plan/libvirt-jump";
 import type { Driver, DriverClass, Image, Network, Pool } from "./driver";
+import { ProviderDriver } from "./provider/driver";
 import { VirshDriver } from "./virsh/driver";
 
 const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
   virsh: VirshDriver,
+  provider: ProviderDriver,
 };
 
 /** What all machines of a cluster stand on: its mark, pool, images and network. */
@@ -34,14 +36,15 @@ export class Ground {
     plan: LibvirtPlan,
     readonly parent: pulumi.Resource,
   ) {
-    const { uri, driver, pool, poolFolder } = settings.libvirt;
+    const { uri, emulate, driver, pool, poolFolder } = settings.libvirt;
     this.opts = { parent, dependsOn: [guard(name, settings, plan, parent)] };
     this.login = settings.login;
     this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
 
     this.mark = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
     this.markedName = pulumi.interpolate`${plan.name}-${this.mark}`;
-    this.driver = new drivers[driver](name, { uri, mark: this.mark, markedName: this.markedName }, this.opts);
+    const context = { uri, emulate, mark: this.mark, markedName: this.markedName };
+    this.driver = new drivers[driver](name, context, this.opts);
 
     const ownPool = { name: this.markedName, path: pulumi.interpolate`${poolFolder}/${this.markedName}` };
     this.pool = this.driver.pool(name, pool ? { name: pool } : ownPool, this.opts);

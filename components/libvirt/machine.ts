@@ -88,6 +88,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     incarnation,
     wasStopped = false,
     consoleLog,
+    cutsPower,
   } = driver.domain(
     name,
     {
@@ -107,6 +108,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
 
   const host = settle({ name: plan.name, address: plan.address, user: STACK_USER, hostKey, proxyCommand });
   const access = { host, privateKey: login.privateKey, incarnation, timeoutSeconds };
+  if (cutsPower) new DynamicResource("Flush", name, access, { parent });
   const booted = new DynamicResource(
     "LibvirtBoot",
     name,

@@ -19,7 +19,7 @@ export function toXml(root: object): string {
 
 const amount = (value: number, unit: string) => ({ $unit: unit, text: value });
 
-function ownerMetadata(attributes: Record<string, string>) {
+export function ownerMetadata(attributes: Record<string, string>) {
   const entries = Object.entries({ "xmlns:kf": "urn:kube-foundation", ...attributes });
   return { "kf:owner": Object.fromEntries(entries.map(([key, value]) => [`$${key}`, value])) };
 }
@@ -128,7 +128,7 @@ export function cpuModeOn(domainType: string, setting: string): string {
 }
 
 /** The oldest model with x86-64-v2, which many guests need and QEMU's default lacks. */
-const EMULATED_CPU = "Nehalem";
+export const EMULATED_CPU = "Nehalem";
 
 export function domainXml(
   domain: DomainDescription,

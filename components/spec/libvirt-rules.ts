@@ -6,6 +6,7 @@ import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "./fields";
 import { isPending, type Later } from "./later";
 import { BALANCER_GROUP, holdsPassword } from "./libvirt";
+import { providerDriverProblems } from "./libvirt-provider-rules";
 import { strayNodeEntries } from "./node-group";
 import { type Path, type Problem, under } from "./problems";
 import { readCloudInit } from "./user-data";
@@ -25,6 +26,7 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
   yield* under(["libvirt", "balancer"], ownImageProblems(libvirt.balancer));
   yield* balancerProblems(settings);
   yield* modeProblems(settings);
+  yield* providerDriverProblems(settings);
   yield* addressProblems(settings);
 }
 

@@ -52,7 +52,9 @@ export const libvirt = section({
   /** The daemon. It may change to another way to the same host. Default: `LIBVIRT_DEFAULT_URI`, or `qemu:///system`. */
   uri: uri.optional(),
   /** `virsh`, or `provider` for the resources of `@pulumi/libvirt`. It can't change. Default: `virsh`. */
-  driver: choice(["virsh"]).default("virsh"),
+  driver: choice(["virsh", "provider"]).default("virsh"),
+  /** `provider` driver: the host has no KVM. A change restarts every machine. Default: false. */
+  emulate: flag.default(false),
   /** Goes before every name on the host, for clusters of the same name. It can't change. Default: none. */
   prefix: label.optional(),
   /** An existing storage pool of files. It can't change. Default: the stack makes one. */

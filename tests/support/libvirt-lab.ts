@@ -22,6 +22,12 @@ export async function labImage(name = "debian", verb = name === "debian" ? "imag
   return image;
 }
 
+/** LIBVIRT_DRIVER=provider points the tests at that driver. The lab has no KVM. */
+function onChosenDriver(settings) {
+  if (process.env.LIBVIRT_DRIVER !== "provider" || settings.backend !== "libvirt") return settings;
+  return { ...settings, libvirt: { driver: "provider", emulate: true, ...settings.libvirt } };
+}
+
 export class LibvirtLab {
   readonly uri: string;
   readonly namespace: string;
@@ -51,7 +57,9 @@ export class LibvirtLab {
     const env = { LIBVIRT_DEFAULT_URI: this.uri, ...options.env };
     const stack = await TestStack.create(name, settings, { within: this.within, ...options, env });
     this.stacks.push(stack);
-    return stack;
+    const configure = stack.configure.bind(stack);
+    stack.configure = (given) => configure(onChosenDriver(given));
+    return stack.configure(settings);
   }
 
   /** Runs a program beside the guests. It must succeed. */

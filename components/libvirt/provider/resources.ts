@@ -1,0 +1,48 @@
+// The resource types of `@pulumi/libvirt`, without its SDK: the engine fetches the plugin when it meets one.
+import * as pulumi from "@pulumi/pulumi";
+
+const PLUGIN_VERSION = "0.5.4";
+
+const tokens = {
+  CloudInitDisk: "libvirt:index/cloudInitDisk:CloudInitDisk",
+  Domain: "libvirt:index/domain:Domain",
+  Network: "libvirt:index/network:Network",
+  Pool: "libvirt:index/pool:Pool",
+  Volume: "libvirt:index/volume:Volume",
+};
+
+export type Kind = keyof typeof tokens;
+
+export class LibvirtResource extends pulumi.CustomResource {
+  declare readonly name: pulumi.Output<string>;
+  /** Of a volume. */
+  declare readonly format: pulumi.Output<string>;
+  /** Of a volume, in bytes, as the state has it. */
+  declare readonly size: pulumi.Output<number>;
+  /** Of a boot disk, as the state has it. */
+  declare readonly baseVolumeName: pulumi.Output<string | undefined>;
+
+  constructor(kind: Kind, name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
+    const outputs = kind === "Volume" ? { format: undefined } : {};
+    // Names are fixed, and under a name that is taken the provider adopts the old volume and then deletes it.
+    super(
+      tokens[kind],
+      name,
+      { ...outputs, ...inputs },
+      { ...opts, version: PLUGIN_VERSION, deleteBeforeReplace: true },
+    );
+  }
+}
+
+/** The provider that the caller passed in `providers`, or else one for `uri`. */
+export function providerFor(name: string, uri: string | undefined, parent?: pulumi.Resource) {
+  return parent?.getProvider(tokens.Domain) ?? new LibvirtProvider(name, uri, parent);
+}
+
+class LibvirtProvider extends pulumi.ProviderResource {
+  constructor(name: string, given: string | undefined, parent?: pulumi.Resource) {
+    const ofStack = given ?? new pulumi.Config("libvirt").get("uri");
+    const uri = ofStack ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system");
+    super("libvirt", name, { uri }, { parent, version: PLUGIN_VERSION });
+  }
+}
