@@ -2,11 +2,11 @@ import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
 import { label, secret } from "./fields";
 import { ANY_HOST, type RouteSettings } from "./ingress-routes";
 import type { Problem } from "./problems";
-import { named, section } from "./shapes";
+import { named, secretSection } from "./shapes";
 
 export const certificates = named(
   label,
-  section({
+  secretSection({
     /** The certificate and its intermediates, in PEM. A secret, as such files often hold the key too. */
     certificate: secret("the certificate in PEM"),
     /** Its private key in PEM, without a passphrase. A secret. */
@@ -100,7 +100,7 @@ export function coverage(all: Certificate[]): (host: string) => boolean {
     host === ANY_HOST ? all.length > 0 : names.has(host) || names.has(host.replace(/^[^.]+/, "*"));
 }
 
-/** Paths are relative to the section that holds both. Outputs are passed over: ask again once they arrive. */
+/** Paths are relative to the secretSection that holds both. Outputs are passed over: ask again once they arrive. */
 export function* certificateProblems(ingress: {
   certificates: Record<string, Record<keyof KeyPair, unknown>>;
   routes: Pick<RouteSettings, "host" | "tls" | "redirectToHttps">[];

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { address } from "./addresses";
 import { choice, dnsName, field, label, matching, publicKey, Refusal, secret, text } from "./fields";
 import { later } from "./later";
-import { named, section, set } from "./shapes";
+import { named, secretSection, section, set } from "./shapes";
 
 /** The account that the stack itself logs in to. */
 export const STACK_USER = "kube-foundation";
@@ -33,7 +33,7 @@ const repository = section({
   components: set(word("a component, such as main"), 20).default([]),
 });
 
-const registration = section({
+const registration = secretSection({
   /** The SUSE registration code of the base system. A secret. */
   code: secret("the registration code"),
   /** Default: none. */
@@ -43,7 +43,7 @@ const registration = section({
   /** Modules and extensions, by identifier such as `caasp/4.0/x86_64`, with a code if they need one. */
   products: named(
     matching(/^\w[\w.-]*\/[\w.-]+\/\w+$/, "write name/version/architecture"),
-    section({ code: secret("the product's registration code").optional() }),
+    secretSection({ code: secret("the product's registration code").optional() }),
     50,
   ).default({}),
 });
@@ -53,7 +53,7 @@ const timeServer = field("write a host name or an address", (server) =>
 );
 
 /** A change applies to machines made afterwards, and replaces none. */
-export const machines = section({
+export const machines = secretSection({
   /** An account for people, with `sshKeys` and sudo. Default: none, or `admin` if there is a password. */
   user: user.optional(),
   /** That account's password, for the console: SSH takes only keys. A secret, stored hashed. Default: none. */

@@ -4,7 +4,7 @@ import { address } from "./addresses";
 import { choice, dnsName, field, flag, secret, text } from "./fields";
 import { later } from "./later";
 import { diskSize, flavor, generation, image, tags, volumeType } from "./node-group";
-import { section } from "./shapes";
+import { secretSection, section } from "./shapes";
 
 export const openStackShape = {
   /** The name or id of the network that gives floating IPs. It can't change. Default: the only such network. */
@@ -48,7 +48,7 @@ export const constellationShape = {
   debug: flag.default(false),
 };
 
-export const constellation = section(constellationShape);
+export const constellation = secretSection(constellationShape);
 
 const certificate = field(
   "paste the certificate, from -----BEGIN CERTIFICATE----- to its END line",
@@ -57,7 +57,7 @@ const certificate = field(
 );
 
 /** These make each node's Ignition file, and apply to nodes made afterwards. */
-export const openshift = section({
+export const openshift = secretSection({
   /** The CA of the machine config server, as PEM. Default: none, so groups need `userData`. */
   ca: later(certificate).optional(),
   /** Where the bootstrap node fetches `bootstrap.ign`. A secret. Default: none, so it needs `userData`. */

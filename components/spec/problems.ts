@@ -56,5 +56,6 @@ function showValue(value: unknown): string {
   if (typeof value === "object") return "apply" in value ? "an Output" : "a map";
   if (typeof value !== "string") return String(value);
   if (value.includes("PRIVATE KEY")) return "a private key";
+  if (/^\s*\{/.test(value)) return "text that looks like a map";
   return JSON.stringify(value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value);
 }

@@ -2,7 +2,7 @@ import { IPv4, IPv6 } from "ipaddr.js";
 import type { z } from "zod";
 import { choice, dnsName, field, port, Refusal } from "./fields";
 import { later } from "./later";
-import { section } from "./shapes";
+import { secretSection } from "./shapes";
 
 const server = field("write the server's address or host name, such as ns1.example.org", (value) => {
   const bare = value.replace(/^\[(.*)\]$/, "$1");
@@ -29,7 +29,7 @@ const keySecret = field(
 const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", "hmac-sha1", "hmac-md5"];
 
 /** Each of these changes in place, and none replaces a machine. */
-export const rfc2136 = section({
+export const rfc2136 = secretSection({
   /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
   server: later(server),
   /** Its TCP port. Default: 53. */

@@ -36,6 +36,16 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   return lenient as unknown as z.ZodType<z.output<typeof strict>, z.input<typeof strict>>;
 }
 
+/** The same with secrets in it. Text in its place is most likely one of them, and is not shown. */
+export function secretSection<Shape extends z.ZodRawShape>(shape: Shape) {
+  const map = section(shape);
+  const withoutText = z.unknown().refine((value) => isBlank(value) || typeof value === "object", {
+    error: `write a map, whose keys may be ${Object.keys(shape).join(", ")}`,
+    params: { shownAs: "not a map" },
+  });
+  return withoutText.pipe(map as z.ZodType) as unknown as typeof map;
+}
+
 /** A list in the order given. A single value counts as a list of one. */
 export function list<Out, In>(item: z.ZodType<Out, In>, most = 1000) {
   const bounded = z

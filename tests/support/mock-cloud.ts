@@ -2,7 +2,7 @@
 import { register } from "./mocks";
 
 const notFound = () => {
-  throw new Error("Your query returned no results");
+  throw Object.assign(new Error(), { details: "Your query returned no results" });
 };
 
 const outputs = () => {
@@ -71,6 +71,25 @@ export const SMALL_STACK = {
     control: { role: "control-plane", nodes: 3, flavor: "medium" },
     workers: { role: "worker", nodes: 2, flavor: "large" },
   },
+};
+
+/** Settings that bring out every kind of resource. */
+export const EVERYTHING = {
+  network: { cni: "calico", podCidr: "10.244.0.0/16", icmp: [OFFICE], rules: [{ protocol: "udp" }] },
+  nodeGroups: {
+    control: { role: "control-plane", nodes: 1, flavor: "medium", firstAddress: "10.20.0.10", diskGiB: 20 },
+    workers: {
+      role: "worker",
+      nodes: 1,
+      flavor: "large",
+      zones: ["az1"],
+      dataDisks: { data: { sizeGiB: 5 } },
+    },
+  },
+  api: { ports: [{ port: 80, group: "workers", proxyProtocol: true }] },
+  bastion: { flavor: "small" },
+  dns: { zone: "k.test", nameServers: ["ns.test"] },
+  machines: { password: "hunter2" },
 };
 
 /** What `program` registers in the mock cloud. `lookUps` lists the questions that it asked. */

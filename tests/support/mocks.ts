@@ -5,6 +5,8 @@ import * as pulumi from "@pulumi/pulumi";
 jest.setTimeout(120_000);
 // Pulumi takes a stack trace for each promise, and half of a test's time would go into mapping them to the source.
 Error.stackTraceLimit = 1;
+// Each program adds a listener of Pulumi's to the process.
+process.setMaxListeners(0);
 
 const generated = {
   "tls:index/privateKey:PrivateKey": ({ name }) => ({

@@ -29,13 +29,18 @@ export function inputChecker(file) {
   }
 
   function checkValue(value, spec, path) {
-    const { type, items, properties, required } = spec.$ref
+    const { type, items, properties, additionalProperties, required } = spec.$ref
       ? schema.types[spec.$ref.replace("#/types/", "")]
       : spec;
     if (type === "array" && Array.isArray(value)) {
       return value.flatMap((item, i) => checkValue(item, items, `${path}[${i}]`));
     }
     if (properties && value?.constructor === Object) return checkObject(value, properties, required, path);
+    if (additionalProperties && value?.constructor === Object) {
+      return Object.keys(value).flatMap((key) =>
+        checkValue(value[key], additionalProperties, `${path}.${key}`),
+      );
+    }
     return primitives[type]?.(value) ? [] : [`${path} is no ${type}`];
   }
 

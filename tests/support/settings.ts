@@ -1,0 +1,19 @@
+import { check } from "../../components/spec/check";
+import { settings, settingsProblems } from "../../components/spec/settings";
+
+export const CONTROL = { role: "control-plane", nodes: 3, flavor: "medium" };
+const BASE = { backend: "openstack", clusterName: "prod", image: "debian", nodeGroups: { control: CONTROL } };
+
+/** A small OpenStack stack's settings with `given` on top, as the program reads them. */
+export const read = (given = {}) => check("Settings", settings, { ...BASE, ...given }, settingsProblems);
+
+/** The lines with which they are refused. */
+export function problems(given) {
+  try {
+    read(given);
+    return [];
+  } catch (error) {
+    if (!error.problems) throw error;
+    return error.problems;
+  }
+}

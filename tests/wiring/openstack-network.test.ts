@@ -1,0 +1,153 @@
+import { mockStack, OFFICE } from "../support/mock-cloud";
+
+const PODS = "10.244.0.0/16";
+const names = (stack, kind) => stack.all(kind).map(({ name }) => name);
+const nodePorts = (stack) => stack.all("Port").filter(({ name }) => name !== "bastion");
+
+describe("the default network", () => {
+  let stack;
+  beforeAll(async () => (stack = await mockStack({ bastion: { flavor: "small" } })));
+
+  test("has a subnet for the nodes, whose lowest quarter DHCP leaves alone, and one for the balancers", () => {
+    expect(stack.one("Subnet", "network-nodes").inputs).toMatchObject({
+      cidr: "10.20.0.0/16",
+      allocationPools: [{ start: "10.20.64.0", end: "10.20.255.254" }],
+      dnsNameservers: ["1.1.1.1", "9.9.9.9"],
+    });
+    expect(stack.one("Subnet", "network-balancers").inputs.cidr).toBe("10.21.0.0/26");
+  });
+
+  test("deletes every group's default rules, and lets each port out by exactly one group", () => {
+    expect(stack.all("SecGroup").map(({ inputs }) => inputs.deleteDefaultRules)).not.toContain(undefined);
+    const egress = stack.all("SecGroupRule").filter(({ inputs }) => inputs.direction === "egress");
+    for (const { inputs } of stack.all("Port")) {
+      const own = egress.filter((rule) => inputs.securityGroupIds.includes(rule.inputs.securityGroupId));
+      expect(own.map((rule) => rule.inputs.ethertype).sort()).toEqual(["IPv4", "IPv6"]);
+    }
+  });
+
+  test("admits nobody from outside but the allow-list, to the bastion's SSH", () => {
+    expect(Object.fromEntries(names(stack, "SecGroup").map((name) => [name, stack.admitted(name)]))).toEqual({
+      "network.nodes": ["any from network.nodes"],
+      "network.control-plane": [],
+      bastion: [`tcp 22 from ${OFFICE}`],
+      control: ["tcp 22 from bastion", "tcp 6443 from 10.21.0.0/26"],
+      workers: ["tcp 22 from bastion"],
+    });
+  });
+
+  test("has every server, balancer and floating IP's association wait for the router", () => {
+    const needRouter = ["Instance", "LoadBalancer", "FloatingIpAssociate"].flatMap(stack.all);
+    expect(needRouter).toHaveLength(9);
+    for (const resource of needRouter) {
+      expect(stack.awaitedBy(resource)).toContain("RouterInterface network-nodes");
+    }
+  });
+
+  test("changes a balancer one step at a time, and without waiting for servers", () => {
+    const members = stack.awaitedBy(stack.one("Members"));
+    expect(members).toEqual(
+      expect.arrayContaining(["Monitor api-6443", "Pool api-6443", "Listener api-6443"]),
+    );
+    expect(members.filter((each) => each.startsWith("Instance"))).toEqual([]);
+  });
+
+  test("leaves address pairs to whoever adds them", () => {
+    for (const { opts } of nodePorts(stack)) expect(opts.ignoreChanges).toEqual(["allowedAddressPairs"]);
+  });
+});
+
+test("declared address pairs are kept on every node, and never on the bastion", async () => {
+  const network = { podCidr: PODS, addressPairs: ["10.20.1.0/28"] };
+  const stack = await mockStack({ network, bastion: { flavor: "small" } });
+  for (const { inputs, opts } of nodePorts(stack)) {
+    expect(inputs.allowedAddressPairs).toEqual([{ ipAddress: PODS }, { ipAddress: "10.20.1.0/28" }]);
+    expect(opts.ignoreChanges).toEqual([]);
+  }
+  expect(stack.one("Port", "bastion").inputs.allowedAddressPairs).toBeUndefined();
+});
+
+test.each([
+  ["calico-ipip", 1430, ["4", "tcp 179"]],
+  ["calico-vxlan", 1400, ["udp 4789"]],
+  ["cilium", 1400, ["udp 8472", "tcp 4240", "icmp"]],
+  ["flannel", 1400, ["udp 8472"]],
+  ["flannel-host-gw", 1450, []],
+])("the %s preset leaves pods %d of 1450 bytes, and admits %j", async (cni, podMtu, traffic) => {
+  const stack = await mockStack({ network: { cni, podCidr: PODS } });
+  const betweenNodes = [...traffic, "tcp 10250"].map((each) => `${each} from network.nodes`);
+  expect(stack.admitted("network.nodes")).toEqual(expect.arrayContaining(betweenNodes));
+  expect(stack.admitted("network.nodes")).not.toContain("any from network.nodes");
+  expect(stack.admitted("network.control-plane")).toContain("tcp 2379-2380 from network.control-plane");
+  expect((await stack.result()).cluster).toMatchObject({ networkMtu: 1450, podMtu });
+});
+
+test("NodePorts, ping and the user's own rules are open to the ranges chosen", async () => {
+  const rules = [{ ports: "9100-9101", from: "192.0.2.9" }, { protocol: "vrrp" }];
+  const stack = await mockStack({ network: { nodePorts: [OFFICE], icmp: ["192.0.2.0/24"], rules } });
+  expect(stack.admitted("network.nodes")).toEqual([
+    "112 from network.nodes",
+    "any from network.nodes",
+    "icmp from 192.0.2.0/24",
+    `tcp 30000-32767 from ${OFFICE}`,
+    "tcp 9100-9101 from 192.0.2.9/32",
+    `udp 30000-32767 from ${OFFICE}`,
+  ]);
+});
+
+test("rules that Neutron takes for the same are made once", async () => {
+  const rules = [
+    { protocol: "TCP", from: [OFFICE, OFFICE] },
+    { protocol: 6, ports: "1-65535", from: OFFICE },
+    { protocol: "all" },
+  ];
+  const stack = await mockStack({ network: { rules } });
+  expect(stack.admitted("network.nodes")).toEqual(["any from network.nodes", `tcp from ${OFFICE}`]);
+  for (const { opts } of stack.all("SecGroupRule")) expect(opts.deleteBeforeReplace).toBe(true);
+});
+
+describe("what exists already", () => {
+  const groundwork = (stack) =>
+    ["Network", "Subnet", "Router", "RouterInterface"].map((kind) => stack.all(kind).length);
+
+  test("a subnet is used as it is, and admitted as the balancer's", async () => {
+    const stack = await mockStack({ network: { existing: { subnetId: "their-nodes" } } });
+    expect(groundwork(stack)).toEqual([0, 0, 0, 0]);
+    expect(stack.one("LoadBalancer").inputs.vipSubnetId).toBe("their-nodes");
+    expect(stack.admitted("control")).toEqual(["tcp 6443 from 10.50.0.0/24"]);
+  });
+
+  test("a balancers' subnet narrows that, and the router's address joins the allow-list", async () => {
+    const existing = { subnetId: "their-nodes", loadBalancerSubnetId: "theirs", routerId: "their-router" };
+    const stack = await mockStack({ network: { existing } });
+    expect(stack.admitted("control")).toEqual(["tcp 6443 from 10.51.0.0/27"]);
+    expect(stack.one("Listener").inputs.allowedCidrs).toEqual(["10.50.0.0/24", OFFICE, "203.0.113.77/32"]);
+  });
+
+  test("a network and a router get new subnets, and the router's routes are never cleared", async () => {
+    const stack = await mockStack({
+      network: { existing: { networkId: "theirs", routerId: "their-router" } },
+    });
+    expect(groundwork(stack)).toEqual([0, 2, 0, 2]);
+    expect(stack.all("RouterInterface").map(({ inputs }) => inputs.forceDestroy)).toEqual([false, false]);
+  });
+});
+
+test("Designate gets the API's two names, the ingress, its wildcard and the nodes", async () => {
+  const nodeGroups = { control: { role: "control-plane", nodes: 1, flavor: "a", firstAddress: "10.20.0.5" } };
+  const dns = { zone: "Example.ORG.", domain: "k.example.org", nameServers: ["ns.test"] };
+  const stack = await mockStack({ distribution: "openshift", nodeGroups, dns });
+  expect(stack.one("Zone").inputs.name).toBe("example.org.");
+  expect(
+    stack
+      .all("RecordSet")
+      .map(({ inputs }) => `${inputs.name} ${inputs.type} ${inputs.records}`)
+      .sort(),
+  ).toEqual([
+    "*.apps.k.example.org. CNAME ingress.k.example.org.",
+    "api-int.k.example.org. A 10.21.0.3",
+    "api.k.example.org. A 203.0.113.3",
+    "ingress.k.example.org. A 203.0.113.3",
+    "test-control-1.k.example.org. A 10.20.0.5",
+  ]);
+});
