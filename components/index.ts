@@ -3,7 +3,7 @@ export type { ClusterDnsArgs } from "./core/cluster-dns";
 export type { IngressOutputs } from "./core/ingress-setup";
 export type { ClusterOutputs } from "./core/outputs";
 export { readSettings } from "./core/stack-settings";
-export type { ClusterDescription, NodeDescription } from "./handoff/cluster";
+export * from "./handoff";
 export { LibvirtCluster, type LibvirtClusterArgs, libvirtOutputs } from "./libvirt";
 export { Bastion, type BastionArgs } from "./openstack/bastion";
 export { ClusterDns } from "./openstack/cluster-dns";

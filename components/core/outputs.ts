@@ -1,4 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
+import { renderK0sctl, renderKubeadm, renderKubeOne, renderKubespray, type SshAccess } from "../handoff";
 import {
   type ApiHosts,
   type ClusterDescription,
@@ -12,9 +13,8 @@ import type { IngressOutputs } from "./ingress-setup";
 import type { ClusterLogin } from "./login";
 
 /** What a backend knows of the cluster that it built. */
-export interface ClusterParts {
+export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni" | "podCidr"> {
   name: Later<string>;
-  backend: ClusterDescription["backend"];
   login: ClusterLogin;
   api: { [Key in keyof ApiHosts]: Later<ApiHosts[Key]> };
   ingressAddress?: Later<string>;
@@ -35,16 +35,37 @@ export interface ClusterOutputs extends Partial<IngressOutputs> {
   sshConfig: pulumi.Output<string>;
   /** `sshConfig` looks for it in `<clusterName>.known_hosts`, in the current folder. */
   knownHosts: pulumi.Output<string>;
+  /** For `kubeone --tfjson`. Like the next two, it names the same files, and is absent if nodes have no SSH. */
+  kubeone: pulumi.Output<string | undefined>;
+  /** An Ansible inventory. */
+  kubespray: pulumi.Output<string | undefined>;
+  /** A `k0sctl.yaml`. */
+  k0sctl: pulumi.Output<string | undefined>;
+  /** For `kubeadm init --config`. */
+  kubeadm: pulumi.Output<string>;
 }
 
-export function clusterOutputs({ login, sshHosts, ingress, ...cluster }: ClusterParts): ClusterOutputs {
+export function clusterOutputs({ login, sshHosts, ingress, ...parts }: ClusterParts): ClusterOutputs {
+  const cluster = settle(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
+  const access = settle({ name: parts.name, hosts: sshHosts }).apply(({ name, hosts }) => ({
+    hosts,
+    files: { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` },
+  }));
+  const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
+    settle({ cluster, access }).apply(({ cluster, access }) => {
+      const reachable = new Set(access.hosts.map(({ name }) => name));
+      return cluster.nodes.every(({ name }) => reachable.has(name)) ? render(cluster, access) : undefined;
+    });
+
   return {
-    cluster: settle(cluster).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) })),
+    cluster,
     sshPrivateKey: login.privateKey,
-    sshConfig: settle({ name: cluster.name, sshHosts }).apply(({ name, sshHosts }) =>
-      renderSshConfig(sshHosts, { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` }),
-    ),
+    sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
     knownHosts: settle(sshHosts).apply(renderKnownHosts),
+    kubeone: overSsh(renderKubeOne),
+    kubespray: overSsh(renderKubespray),
+    k0sctl: overSsh(renderK0sctl),
+    kubeadm: cluster.apply(renderKubeadm),
     ...ingress,
   };
 }

@@ -1,3 +1,4 @@
+import type { CniName } from "../spec/cni";
 import { API_PORT } from "../spec/distributions";
 import type { Role } from "../spec/node-group";
 
@@ -21,6 +22,9 @@ export interface ClusterDescription {
   ingressAddress?: string;
   networkMtu: number;
   podMtu: number;
+  /** `network.cni` and `network.podCidr`, if they are set. */
+  cni?: CniName;
+  podCidr?: string;
   nodes: NodeDescription[];
 }
 

@@ -1,3 +1,5 @@
+export const SSH_PORT = 22;
+
 /** A machine as SSH sees it. */
 export interface SshHost {
   name: string;

@@ -100,6 +100,8 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       ingress: ingress?.outputs,
       networkMtu: ETHERNET_MTU,
       podMtu: ETHERNET_MTU - cnis[given.network.cni ?? "calico"].overhead,
+      cni: given.network.cni,
+      podCidr: given.network.podCidr,
       nodes: this.nodes.map(({ number, ...node }) => node),
       sshHosts: this.machines.map(({ access }) => access.host),
     };

@@ -2,7 +2,7 @@
 export { ClusterDns, type ClusterDnsArgs } from "../core/cluster-dns";
 export { ClusterLogin, type ClusterLoginArgs } from "../core/login";
 export type { ClusterOutputs } from "../core/outputs";
-export type { ClusterDescription, NodeDescription } from "../handoff/cluster";
+export * from "../handoff";
 export { LibvirtCluster, type LibvirtClusterArgs } from "./cluster";
 export type { Machine } from "./machine";
 export { libvirtOutputs } from "./outputs";

@@ -43,6 +43,8 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     ingress: ingress?.outputs,
     networkMtu: network.subnets.mtu,
     podMtu: network.podMtu,
+    cni: network.settings.cni,
+    podCidr: network.settings.podCidr,
     nodes: nodes.map(({ name, group, role, address }) => settle({ name, group, role, address })),
     sshHosts: [
       ...(bastion ? [bastion.sshHost] : []),

@@ -1,0 +1,47 @@
+// What the hand-offs for all installers share.
+import { stringify } from "yaml";
+import type { ClusterDescription, NodeDescription } from "./cluster";
+import type { SshFiles, SshHost } from "./ssh";
+
+/** How an installer logs in to the nodes. */
+export interface SshAccess {
+  /** One for each node, under the node's name. Others are left out. */
+  hosts: SshHost[];
+  /** Where the installer will find the `sshPrivateKey` and `knownHosts` outputs. */
+  files: SshFiles;
+}
+
+export interface Member extends NodeDescription {
+  ssh: SshHost;
+}
+
+const numberOf = ({ name }: NodeDescription) => Number(/-(\d+)$/.exec(name)?.[1] ?? 0);
+
+/**
+ * The nodes that join the cluster. Installers treat the first control plane specially, so the order goes by
+ * number before name: a node with a higher number comes last, whichever group it is in.
+ */
+export function membersOf({ nodes }: ClusterDescription, { hosts }: SshAccess) {
+  const byName = new Map(hosts.map((host) => [host.name, host]));
+  const members = nodes
+    .filter(({ role }) => role !== "bootstrap")
+    .sort((one, other) => numberOf(one) - numberOf(other) || (one.name < other.name ? -1 : 1))
+    .map((node): Member => {
+      const ssh = byName.get(node.name);
+      if (ssh) return { ...node, ssh };
+      throw new Error(
+        `The node ${node.name} is not among the SSH hosts, so no installer could log in to it.`,
+      );
+    });
+  return {
+    controlPlanes: members.filter(({ role }) => role === "control-plane"),
+    workers: members.filter(({ role }) => role !== "control-plane"),
+  };
+}
+
+export const hostOf = (endpoint: string) => new URL(endpoint).hostname;
+
+/** In YAML 1.1, which all of these installers read, and where a bare `no` is not text. */
+export function toYaml(document: object): string {
+  return stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
+}

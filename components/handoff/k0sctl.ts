@@ -1,0 +1,66 @@
+import type { CniName } from "../spec/cni";
+import type { ClusterDescription } from "./cluster";
+import { hostOf, type Member, membersOf, type SshAccess, toYaml } from "./installer";
+import { SSH_PORT, type SshFiles, type SshHost } from "./ssh";
+
+/** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */
+export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): string {
+  const { controlPlanes, workers } = membersOf(cluster, access);
+  const alone = workers.length === 0;
+  const host = ({ name, address, ssh }: Member) => ({
+    hostname: name,
+    privateAddress: address,
+    ...connection(ssh, access.files),
+  });
+  const controller = alone ? { role: "controller+worker", noTaints: true } : { role: "controller" };
+
+  return toYaml({
+    apiVersion: "k0sctl.k0sproject.io/v1beta1",
+    kind: "Cluster",
+    metadata: { name: cluster.name },
+    spec: {
+      hosts: [
+        ...controlPlanes.map((member) => ({ ...controller, ...host(member) })),
+        ...workers.map((member) => ({ role: "worker", ...host(member) })),
+      ],
+      k0s: {
+        config: {
+          apiVersion: "k0s.k0sproject.io/v1beta1",
+          kind: "ClusterConfig",
+          spec: {
+            api: { externalAddress: hostOf(cluster.apiEndpoint), sans: cluster.certSans },
+            network: network(cluster),
+          },
+        },
+      },
+    },
+  });
+}
+
+/** k0sctl's own client takes a bastion but no command. It has no field for host keys that all versions accept. */
+function connection(host: SshHost, { privateKey, knownHosts }: SshFiles) {
+  const login = ({ address, user }: SshHost) => ({ address, user, port: SSH_PORT, keyPath: privateKey });
+  if (!host.proxyCommand) return { ssh: { ...login(host), bastion: host.via && login(host.via) } };
+
+  const options = {
+    // k0sctl fills in variables of the environment.
+    ProxyCommand: host.proxyCommand.replaceAll("$", () => "$$"),
+    UserKnownHostsFile: `"${knownHosts}"`,
+    StrictHostKeyChecking: true,
+  };
+  return { openSSH: { ...login(host), options } };
+}
+
+const calicoModes: Partial<Record<CniName, object>> = {
+  calico: { mode: "vxlan" },
+  "calico-vxlan": { mode: "vxlan" },
+  "calico-wireguard": { mode: "vxlan", wireguard: true },
+  "calico-ipip": { mode: "bird", overlay: "Always" },
+  "calico-native": { mode: "bird", overlay: "Never" },
+};
+
+/** k0s's default, kube-router, sends pods' own addresses between the nodes, which OpenStack drops. */
+function network({ cni = "calico", podCidr, podMtu }: ClusterDescription) {
+  const mode = calicoModes[cni];
+  return { provider: mode ? "calico" : "custom", calico: mode && { ...mode, mtu: podMtu }, podCIDR: podCidr };
+}

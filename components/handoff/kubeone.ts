@@ -1,0 +1,52 @@
+import type { ClusterDescription } from "./cluster";
+import { hostOf, type Member, membersOf, type SshAccess } from "./installer";
+import { SSH_PORT, type SshHost } from "./ssh";
+
+/** For `kubeone apply --tfjson`. Workers are static ones, as the stack has made their machines. */
+export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): string {
+  const { controlPlanes, workers } = membersOf(cluster, access);
+  const endpoint = hostOf(cluster.apiEndpoint);
+  const inGroup = (name: string) => workers.filter(({ group }) => group === name);
+  const groups = [...new Set(workers.map(({ group }) => group))].sort();
+
+  const outputs = {
+    kubeone_api: {
+      // KubeOne puts the endpoint in front of these.
+      value: { endpoint, apiserver_alternative_names: cluster.certSans.filter((name) => name !== endpoint) },
+    },
+    kubeone_hosts: {
+      value: {
+        control_plane: {
+          cluster_name: cluster.name,
+          cloud_provider: cluster.backend === "openstack" ? "openstack" : "none",
+          ...hostList(controlPlanes, access),
+        },
+      },
+    },
+    kubeone_static_workers: {
+      value: Object.fromEntries(groups.map((name) => [name, hostList(inGroup(name), access)])),
+    },
+  };
+  return `${JSON.stringify(outputs, null, 2)}\n`;
+}
+
+const bareKey = ({ hostKey }: SshHost) => hostKey.split(" ")[1];
+
+/** The format has one login for a whole list. */
+function hostList(members: Member[], { files }: SshAccess) {
+  const { user, via } = members[0]?.ssh ?? {};
+  return {
+    private_address: members.map(({ address }) => address),
+    hostnames: members.map(({ name }) => name),
+    ssh_hosts_keys: members.map(({ ssh }) => bareKey(ssh)),
+    ssh_user: user,
+    ssh_port: SSH_PORT,
+    ssh_private_key_file: files.privateKey,
+    ...(via && {
+      bastion: via.address,
+      bastion_port: SSH_PORT,
+      bastion_user: via.user,
+      bastion_host_key: bareKey(via),
+    }),
+  };
+}

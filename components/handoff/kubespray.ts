@@ -1,0 +1,109 @@
+import { IPv4 } from "ipaddr.js";
+import { Scalar } from "yaml";
+import { shellWord } from "../render/shell";
+import type { CniName } from "../spec/cni";
+import { API_PORT } from "../spec/distributions";
+import type { ClusterDescription } from "./cluster";
+import { hostOf, type Member, membersOf, type SshAccess, toYaml } from "./installer";
+import type { SshFiles, SshHost } from "./ssh";
+
+/** An Ansible inventory with Kubespray's groups and variables. */
+export function renderKubespray(cluster: ClusterDescription, access: SshAccess): string {
+  const { controlPlanes, workers } = membersOf(cluster, access);
+  const members = [...controlPlanes, ...workers];
+  const bastions = members.flatMap(({ ssh }) => ssh.via ?? []);
+  // Kubespray refuses an even number of etcd members.
+  const etcd = controlPlanes.length % 2 === 1 ? controlPlanes : controlPlanes.slice(0, -1);
+
+  const node = ({ address, ssh }: Member) => ({ ...login(ssh, access.files), ip: address });
+  return toYaml({
+    all: {
+      vars: { ...sshVariables(access.files), ...apiVariables(cluster), ...networkVariables(cluster) },
+      ...group(members, node),
+      children: {
+        kube_control_plane: group(controlPlanes),
+        // Kubespray's own names go by position, so removing a member would rename the later ones.
+        etcd: group(etcd, ({ name }) => ({ etcd_member_name: name })),
+        kube_node: group(workers.length > 0 ? workers : controlPlanes),
+        ...(bastions.length > 0 && { bastion: group(bastions, (host) => login(host, access.files)) }),
+      },
+    },
+  });
+}
+
+function group<Host extends { name: string }>(hosts: Host[], variables?: (host: Host) => object) {
+  return { hosts: Object.fromEntries(hosts.map((host) => [host.name, variables?.(host) ?? {}])) };
+}
+
+/** Ansible would take braces for a template. */
+function literal(text: string) {
+  return text.includes("{") ? Object.assign(new Scalar(text), { tag: "!unsafe" }) : text;
+}
+
+const word = (text: string) => (/^[\w./:=@-]+$/.test(text) ? text : shellWord(text));
+
+function strictOptions({ knownHosts }: SshFiles): string {
+  const file = /\s/.test(knownHosts) ? `"${knownHosts}"` : knownHosts;
+  return `-o ${word(`UserKnownHostsFile=${file}`)} -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes`;
+}
+
+/** These take the place of Kubespray's `ansible.cfg`, which turns the check of host keys off. */
+function sshVariables(files: SshFiles) {
+  return {
+    ansible_ssh_private_key_file: literal(files.privateKey),
+    ansible_ssh_host_key_checking: true,
+    ansible_ssh_args: literal(`-o ControlMaster=auto -o ControlPersist=30m ${strictOptions(files)}`),
+  };
+}
+
+function login({ address, user, via, proxyCommand }: SshHost, files: SshFiles) {
+  // ProxyJump would leave the key and the known hosts behind.
+  const proxy = via
+    ? `ssh -i ${word(files.privateKey)} ${strictOptions(files)} -W %h:%p ${via.user}@${via.address}`
+    : proxyCommand;
+  return {
+    ansible_host: address,
+    ansible_user: user,
+    ansible_ssh_common_args: proxy && literal(`-o ${word(`ProxyCommand=${proxy}`)}`),
+  };
+}
+
+function apiVariables({ certSans, internalApiEndpoint }: ClusterDescription) {
+  return {
+    // The address goes in the administrator's kubeconfig, and the name in the nodes'.
+    loadbalancer_apiserver: { address: certSans.find(IPv4.isValidFourPartDecimal), port: API_PORT },
+    apiserver_loadbalancer_domain_name: hostOf(internalApiEndpoint),
+    supplementary_addresses_in_ssl_keys: certSans,
+  };
+}
+
+const calico = { kube_network_plugin: "calico" };
+const calicoOnBgp = { ...calico, calico_network_backend: "bird", calico_vxlan_mode: "Never" };
+const cilium = { kube_network_plugin: "cilium" };
+const flannel = { kube_network_plugin: "flannel" };
+
+/** The firewall between the nodes admits this plugin in this mode, and perhaps no other. */
+const plugins: Record<CniName, object> = {
+  calico,
+  "calico-vxlan": calico,
+  "calico-ipip": { ...calicoOnBgp, calico_ipip_mode: "Always" },
+  "calico-wireguard": { ...calico, calico_wireguard_enabled: true },
+  "calico-native": calicoOnBgp,
+  cilium,
+  "cilium-geneve": { ...cilium, cilium_tunnel_mode: "geneve" },
+  "cilium-native": {
+    ...cilium,
+    cilium_auto_direct_node_routes: true,
+    cilium_extra_values: { routingMode: "native" },
+  },
+  flannel,
+  "flannel-host-gw": { ...flannel, flannel_backend_type: "host-gw" },
+};
+
+function networkVariables({ cni, podCidr }: ClusterDescription) {
+  return {
+    ...(cni && plugins[cni]),
+    kube_pods_subnet: podCidr,
+    cilium_native_routing_cidr: cni === "cilium-native" ? podCidr : undefined,
+  };
+}
