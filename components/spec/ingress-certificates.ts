@@ -100,7 +100,7 @@ export function coverage(all: Certificate[]): (host: string) => boolean {
     host === ANY_HOST ? all.length > 0 : names.has(host) || names.has(host.replace(/^[^.]+/, "*"));
 }
 
-/** Paths are relative to the secretSection that holds both. Outputs are passed over: ask again once they arrive. */
+/** Paths are relative to the section that holds both. Outputs are passed over: ask again once they arrive. */
 export function* certificateProblems(ingress: {
   certificates: Record<string, Record<keyof KeyPair, unknown>>;
   routes: Pick<RouteSettings, "host" | "tls" | "redirectToHttps">[];

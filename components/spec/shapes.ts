@@ -43,7 +43,7 @@ export function secretSection<Shape extends z.ZodRawShape>(shape: Shape) {
     error: `write a map, whose keys may be ${Object.keys(shape).join(", ")}`,
     params: { shownAs: "not a map" },
   });
-  return withoutText.pipe(map as z.ZodType) as unknown as typeof map;
+  return (withoutText as z.ZodType).pipe(map as z.ZodType) as unknown as typeof map;
 }
 
 /** A list in the order given. A single value counts as a list of one. */
