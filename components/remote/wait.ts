@@ -4,10 +4,12 @@ import { type Connection, runOverSsh, SSH_FAILED } from "./ssh";
 /** Succeeds once cloud-init, where the machine has it, has finished on this boot. */
 export const BOOTED = "! command -v cloud-init >/dev/null || test -e /run/cloud-init/result.json";
 
-/** The same, and the API server answers again if kubeadm has put one there. */
+/** The same, and the API server answers again if kubeadm, k0s, k3s or RKE2 has put one there. */
 export const CONTROL_PLANE_BACK = [
   `{ ${BOOTED}; } || { echo "cloud-init has not finished"; exit 1; }`,
-  "sudo test -e /etc/kubernetes/manifests/kube-apiserver.yaml || exit 0",
+  "sudo test -e /etc/kubernetes/manifests/kube-apiserver.yaml ||",
+  "  ls /etc/systemd/system/multi-user.target.wants | grep -qxE '(k0scontroller|k3s|rke2-server)[.]service' ||",
+  "  exit 0",
   "curl -ks -m 5 -o /dev/null -w '%{http_code}' https://127.0.0.1:6443/readyz | grep -qE '200|401|403' ||",
   '  { echo "its API server is not ready"; exit 1; }',
 ].join("\n");

@@ -1,6 +1,7 @@
 import { hostAddress, hostNumber, sizeOf } from "../plan/cidr";
 import { firstHostOf, gatewayOf, type LibvirtSettings, virtualAddressOf } from "../plan/libvirt";
 import { freeAddress } from "../plan/libvirt-addresses";
+import { jumpThrough } from "../plan/libvirt-jump";
 import { nodeName } from "../plan/nodes";
 import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "./fields";
@@ -27,6 +28,7 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
   yield* balancerProblems(settings);
   yield* modeProblems(settings);
   yield* providerDriverProblems(settings);
+  yield* reachProblems(settings);
   yield* addressProblems(settings);
 }
 
@@ -105,6 +107,17 @@ function* modeProblems({ allowedCidrs, nodeGroups, libvirt }: LibvirtSettings): 
     if (nodes.length > 0 && !firstAddress)
       yield problem(["nodeGroups", name, "firstAddress"], `${unknowable} node 1's`);
   }
+}
+
+function* reachProblems({ libvirt: { uri, mode } }: LibvirtSettings): Iterable<Problem> {
+  if (!uri || mode !== "nat" || jumpThrough(uri)) return;
+  if (/^(|localhost|127\..*|\[::1\])$/.test(new URL(uri).hostname)) return;
+  yield {
+    path: ["libvirt", "uri"],
+    shownAs: "another host, without SSH",
+    fix: "only that host reaches machines behind its NAT; write qemu+ssh://, or set libvirt.mode to route or bridge",
+    restsOn: [["libvirt", "mode"]],
+  };
 }
 
 interface Claim {

@@ -84,7 +84,7 @@ function* sizeProblems(settings: Settings): Iterable<Problem> {
   const servesApi = groups.some(
     ({ role, nodes }) => ["control-plane", "bootstrap"].includes(role) && nodes.length,
   );
-  if (!servesApi && !settings.api.members) {
+  if (!servesApi && !(settings.backend === "openstack" && settings.api.members)) {
     const fix = "add a group such as `control: { role: control-plane, nodes: 3 }`";
     yield { path: ["nodeGroups"], shownAs: "without a control plane", fix, restsOn: [["api", "members"]] };
   }

@@ -143,6 +143,8 @@ test.each([
   [{ distribution: "talos" }, "do not read cloud-init"],
   [{ image: "debian-12" }, "write an https:// URL or a path"],
   [{ libvirt: { uri: "qemu:///session" } }, "only the system daemon"],
+  [{ libvirt: { uri: "qemu+tls://host/system" } }, "only that host reaches machines behind its NAT"],
+  [{ nodeGroups: {}, api: { members: ["192.0.2.1"] } }, "without a control plane"],
   [{ libvirt: { balancers: 3 } }, "write 1, or 2 for a standby"],
   [{ libvirt: { bridge: "br0" } }, "set libvirt.mode to bridge"],
   [{ libvirt: { gateway: "10.20.0.3" } }, "would both have 10.20.0.3"],
@@ -156,6 +158,14 @@ test.each([
   ],
 ])("%j is refused", (given, fix) => {
   expect(problems(given)).toEqual([expect.stringContaining(fix)]);
+});
+
+test.each([
+  { uri: "qemu+tcp://localhost/system" },
+  { uri: "qemu+ssh://host/system" },
+  { uri: "qemu+tls://host/system", mode: "route" },
+])("the machines of %j can be reached", (libvirt) => {
+  expect(problems({ libvirt })).toEqual([]);
 });
 
 test("a bridge needs its name, a way in and every address spelled out", () => {

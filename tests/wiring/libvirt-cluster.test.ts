@@ -1,4 +1,5 @@
 import { ClusterLogin, LibvirtCluster } from "kube-foundation/libvirt";
+import { BOOTED, CONTROL_PLANE_BACK } from "../../components/remote/wait";
 import { register } from "../support/mocks";
 
 const nodeGroups = {
@@ -10,7 +11,7 @@ const nodeGroups = {
 function build(args = {}, options = {}) {
   const program = () => {
     const login = new ClusterLogin("login");
-    return new LibvirtCluster("cluster", { login, clusterName: "c", nodeGroups, ...args }).outputs;
+    return new LibvirtCluster("cluster", { login, clusterName: "c", nodeGroups, ...args }).outputs.cluster;
   };
   return register(program, options);
 }
@@ -23,6 +24,37 @@ test("the names and types of its resources are public", async () => {
 
 test("a first preview has every resource", async () => {
   expect(urnsOf(await build({}, { preview: true }))).toEqual(urnsOf(await build()));
+});
+
+test("a first preview knows every address", async () => {
+  const cluster = await (await build({}, { preview: true })).result();
+  expect(cluster.apiEndpoint).toBe("https://10.20.0.2:6443");
+  expect(cluster.nodes.map(({ address }) => address)).toEqual([
+    ...["10.20.11.1", "10.20.11.2"],
+    ...["10.20.72.1", "10.20.72.2"],
+  ]);
+});
+
+test("each group has its own size and image, and a group without nodes fetches none", async () => {
+  const workers = { ...nodeGroups.workers, cpus: 8, memoryMiB: 16384, diskGiB: 100, image: "./large.qcow2" };
+  const libvirt = { balancer: { memoryMiB: 1024 } };
+  const { all, one } = await build({
+    image: "./small.qcow2",
+    nodeGroups: { ...nodeGroups, workers },
+    libvirt,
+  });
+  const sources = new Map(all("LibvirtImage").map(({ name, inputs }) => [`${name}-id`, inputs.source]));
+  const machine = (name: string) => {
+    const { cpus, memoryMiB } = one("LibvirtDomain", `cluster-${name}`).inputs;
+    const { sizeGiB, base } = one("LibvirtDisk", `cluster-${name}-boot`).inputs;
+    return [cpus, memoryMiB, sizeGiB, sources.get(base.path)];
+  };
+  expect(sources.size).toBe(2);
+  expect(["control-1", "workers-1", "lb-1"].map(machine)).toEqual([
+    [2, 2048, 20, "./small.qcow2"],
+    [8, 16384, 100, "./large.qcow2"],
+    [1, 1024, 10, "./small.qcow2"],
+  ]);
 });
 
 test("an existing pool and network are used, and not made", async () => {
@@ -40,7 +72,7 @@ test("a prefix goes before every name on the host, and into no host name", async
     .flatMap(({ inputs }) => inputs.name ?? []);
   expect(names.length).toBeGreaterThan(20);
   expect(names.filter((name) => !name.startsWith("team-c"))).toEqual([]);
-  expect((await result()).cluster.nodes[0].name).toBe("c-control-1");
+  expect((await result()).nodes[0].name).toBe("c-control-1");
 });
 
 test("a control plane waits for the one before it, and a worker for no other machine", async () => {
@@ -51,17 +83,15 @@ test("a control plane waits for the one before it, and a worker for no other mac
   expect(one("LibvirtDomain", "cluster-workers-2").opts.dependsOn).toEqual([one("Guard").resource]);
 });
 
-test.each([
-  [false, true],
-  [true, false],
-])(
-  "after a control plane that was stopped (%s), its API server is awaited: %s",
-  async (wasStopped, awaited) => {
+test("a control plane that was found stopped asks after the later ones, and one that ran does not", async () => {
+  const commands = async (wasStopped: boolean) => {
     const outputs = { "pulumi-nodejs:dynamic/kube-foundation:LibvirtDomain": () => ({ wasStopped }) };
     const { one } = await build({}, { outputs });
-    expect(one("Readiness", "cluster-control-1").inputs.command.includes("/readyz")).toBe(awaited);
-  },
-);
+    return [1, 2].map((number) => one("Readiness", `cluster-control-${number}`).inputs.command);
+  };
+  expect(await commands(false)).toEqual([CONTROL_PLANE_BACK, CONTROL_PLANE_BACK]);
+  expect(await commands(true)).toEqual([expect.stringMatching(/10\.20\.11\.2\/22.*readyz/s), BOOTED]);
+});
 
 test("protect holds the control plane and the data disks", async () => {
   const { resources } = await build({ protect: true });

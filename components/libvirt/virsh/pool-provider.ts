@@ -63,7 +63,9 @@ export const poolProvider: Provider<PoolInputs> = {
     if (path === undefined) return;
     const storage = new Storage({ uri, pool: name });
     await storage.inTurn(async () => {
-      if (!(await storage.open())) return;
+      if (!(await storage.virsh.has("pool", name))) return;
+      // Only a running pool lists its files, and an interrupted run may have removed the folder already.
+      await start(storage.virsh, name);
       await storage.scan();
       const left = await storage.names();
       if (left.length > 0) {
