@@ -64,9 +64,11 @@ copy_haproxy_files() {
 
 # A reload can fail after the check has passed, as on a busy port, and systemctl does not tell.
 reload_haproxy() {
-  local old new deadline=$((SECONDS + 30))
+  local old new deadline start=$SECONDS
   old=$(worker)
   systemctl reload-or-restart haproxy || return
+  # A machine that took long over that, such as an emulated one on a busy host, takes long over the rest.
+  deadline=$((SECONDS + 30 + 10 * (SECONDS - start)))
   until new=$(worker); [[ $new && $new != "$old" ]]; do
     ((SECONDS < deadline)) || return
     sleep 0.2
