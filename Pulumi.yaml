@@ -1,8 +1,5 @@
 name: kube-foundation
 description: What a Kubernetes cluster stands on, on OpenStack or libvirt
-runtime:
-  name: nodejs
-  options:
-    tsconfig: tsconfig.pulumi.json
+runtime: nodejs
 # Without this line Pulumi would run the library, which declares nothing.
 main: index.ts

@@ -53,14 +53,17 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     ],
   });
   const { constellation } = network.settings;
+  // Pulumi warns of each output that is undefined.
   return {
     ...common,
-    nameServers: dns?.nameServers,
-    bastionAddress: bastion?.publicAddress,
-    constellation: constellation && {
-      uid: constellation.uid,
-      initSecret: constellation.initSecret,
-      authUrl: constellation.authUrl,
-    },
+    ...(dns && { nameServers: dns.nameServers }),
+    ...(bastion && { bastionAddress: bastion.publicAddress }),
+    ...(constellation && {
+      constellation: {
+        uid: constellation.uid,
+        initSecret: constellation.initSecret,
+        authUrl: constellation.authUrl,
+      },
+    }),
   };
 }

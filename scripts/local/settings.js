@@ -48,9 +48,7 @@ const verbs = {
 
   project() {
     const project = read("Pulumi.yaml");
-    for (const path of [["main"], ["runtime", "options", "tsconfig"]]) {
-      project.setIn(path, resolve(project.getIn(path)));
-    }
+    project.set("main", resolve(project.get("main")));
     writeFileSync(".local/Pulumi.yaml", project.toString());
   },
 

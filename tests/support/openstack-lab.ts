@@ -1,7 +1,7 @@
 // The OpenStack lab. `scripts/test-live` names its folder and stops it, so that all test files share one cloud.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { checkout, settingsOf, succeed, TestStack } from "./stack";
+import { checkout, execute, settingsOf, succeed, TestStack } from "./stack";
 
 const script = join(checkout, "labs/openstack-lab");
 const folder = process.env.OPENSTACK_LAB_DIR;
@@ -50,8 +50,15 @@ const LISTS = ["server", "server group", "volume", "port", "subnet", "network", 
 /** Whatever in the project still mentions `name`. */
 export async function leftovers(name) {
   const commands = [...LISTS, "loadbalancer", "zone"].map((kind) => `${kind} list`);
-  const found = await Promise.all(
-    [...commands, "floating ip list --long"].map((command) => openstack(command)),
-  );
-  return found.flat().filter((row) => JSON.stringify(row).includes(`"${name}`));
+  // One client for all the lists, as it takes longer to start than to answer.
+  const input = [...commands, "floating ip list --long"].map((command) => `${command} -f value\n`).join("");
+  const { stdout, stderr } = await execute([...inLab, "openstack"], { input });
+  if (stderr) throw new Error(stderr);
+  return stdout.split("\n").filter((row) => row.includes(` ${name}`));
+}
+
+/** Adds an image of zeros to the project. */
+export function uploadImage(name) {
+  const create = ["openstack", "image", "create", "--disk-format", "raw", "--container-format", "bare", name];
+  return succeed([...inLab, ...create], { input: Buffer.alloc(1024) });
 }

@@ -50,7 +50,6 @@ export class TestStack {
       ...env,
     };
     const project = parse(readFileSync(join(checkout, "Pulumi.yaml"), "utf8"));
-    project.runtime.options.tsconfig = join(checkout, project.runtime.options.tsconfig);
     writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...project, main: join(checkout, program) }));
   }
 

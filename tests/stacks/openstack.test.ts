@@ -1,0 +1,111 @@
+// The prod stack's whole life. Each test carries on from the one before.
+import { labSettings, leftovers, openstack, stackInLab } from "../support/openstack-lab";
+
+const settings = labSettings("Pulumi.prod.yaml");
+const { control, workers } = settings.nodeGroups;
+const NODES = ["control", "workers"].flatMap((group) => [1, 2, 3].map((number) => `prod-${group}-${number}`));
+const STACK_TRACE = /^\s+at .*:\d+/m;
+
+let stack, cluster;
+beforeAll(async () => (stack = await stackInLab("prod", settings)));
+afterAll(() => stack.remove());
+
+test("bad settings give one message, and no resource is registered", async () => {
+  stack.configure({ ...settings, alowedCidrs: [], nodeGroups: { control: { ...control, nodes: "three" } } });
+  const { ok, output, changes } = await stack.attempt("preview");
+  expect([ok, changes]).toEqual([false, []]);
+  expect(output).toMatch(
+    /2 problems\n.*nodeGroups.control.nodes is "three": .*\n.*did you mean allowedCidrs\?/,
+  );
+  expect(output).not.toMatch(STACK_TRACE);
+});
+
+test.each([
+  [{ openstack: { externalNetwork: "internet" } }, [/openstack.externalNetwork "internet" names no single/]],
+  [
+    { image: "debian-99", nodeGroups: { control, workers: { ...workers, flavor: "huge" } } },
+    [/image "debian-99" is not in Glance/, /nodeGroups.workers.flavor "huge" names no single flavor/],
+  ],
+])("a preview names what the cloud lacks: %j", async (own, messages) => {
+  const output = await stack.configure({ ...settings, ...own }).refusal();
+  for (const message of messages) expect(output).toMatch(message);
+  expect(output).not.toMatch(STACK_TRACE);
+});
+
+test("the first preview lists exactly what up then makes", async () => {
+  const { changes } = await stack.configure(settings).preview();
+  expect(changes.filter((change) => change.startsWith("create Instance"))).toHaveLength(7);
+  expect((await stack.up()).changes).toEqual(changes);
+  ({ cluster } = await stack.outputs());
+});
+
+test("Nova has the servers, each at the address in the outputs", async () => {
+  const servers = (await openstack("server list --long")).filter(({ Name }) => NODES.includes(Name));
+  const described = cluster.nodes.map(({ name, role, address }) => ({
+    Name: name,
+    Status: "ACTIVE",
+    "Flavor Name": role === "worker" ? "large" : "medium",
+    Networks: { prod: [address] },
+  }));
+  expect(cluster.nodes.map(({ name }) => name)).toEqual(NODES);
+  expect(servers.sort((one, other) => one.Name.localeCompare(other.Name))).toMatchObject(described);
+  expect((await openstack("server show prod-control-1")).config_drive).toBe("True");
+  expect((await openstack("server group show prod-control")).members).toHaveLength(3);
+});
+
+test("Octavia balances the API over the control plane, for the allow-list and the cluster alone", async () => {
+  const router = await openstack("router show prod");
+  const outside = router.external_gateway_info.external_fixed_ips[0].ip_address;
+  const listener = await openstack("loadbalancer listener show prod-api-6443");
+  expect(listener.allowed_cidrs.split("\n").sort()).toEqual([
+    "10.20.0.0/16",
+    "198.51.100.0/24",
+    `${outside}/32`,
+  ]);
+  expect(listener.timeout_client_data).toBeGreaterThanOrEqual(3_600_000);
+  expect(await openstack("loadbalancer healthmonitor show prod-api-6443")).toMatchObject({
+    type: "HTTPS",
+    url_path: "/readyz",
+  });
+
+  const members = await openstack("loadbalancer member list prod-api-6443");
+  const addresses = (all) => all.map(({ address }) => address).sort();
+  expect(addresses(members)).toEqual(addresses(cluster.nodes.slice(0, 3)));
+
+  const floating = await openstack("floating ip show", new URL(cluster.apiEndpoint).hostname);
+  expect(`https://${floating.fixed_ip_address}:6443`).toBe(cluster.internalApiEndpoint);
+});
+
+test("the amphorae stand in the subnet that the control plane admits, and nothing is open to all", async () => {
+  const rulesOf = (group) => openstack("security group rule list --ingress", `prod-${group}`);
+  const amphorae = (await openstack("port list --network prod")).filter(({ Name }) => Name.includes("vrrp"));
+  const addresses = amphorae.flatMap((port) => port["Fixed IP Addresses"].map((each) => each.ip_address));
+  expect(addresses).toEqual(Array(2).fill(expect.stringMatching(/^10\.21\.0\./)));
+
+  const rules = (await Promise.all(["all-nodes", "control", "workers", "bastion"].map(rulesOf))).flat();
+  const ranges = rules.filter((rule) => !rule["Remote Security Group"]);
+  expect(ranges.map((rule) => `${rule["Port Range"]} ${rule["IP Range"]}`)).toEqual([
+    "6443:6443 10.21.0.0/26",
+    "22:22 198.51.100.0/24",
+  ]);
+});
+
+test("the state holds no private key in clear text", async () => {
+  expect(await stack.state()).not.toMatch(/PRIVATE KEY|#cloud-config/);
+});
+
+test("a second preview shows no change, also after a refresh", async () => {
+  expect((await stack.preview("--expect-no-changes")).changes).toEqual([]);
+  await stack.refresh();
+  expect((await stack.preview("--expect-no-changes")).changes).toEqual([]);
+});
+
+test("destroy leaves nothing, in spite of a route that Kubernetes added", async () => {
+  await openstack(
+    "router add route prod --route",
+    `destination=10.244.1.0/24,gateway=${cluster.nodes[0].address}`,
+  );
+  expect(await leftovers("prod")).not.toEqual([]);
+  await stack.destroy();
+  expect(await leftovers("prod")).toEqual([]);
+});
