@@ -22,7 +22,8 @@ export function rfc2136Service(access: Rfc2136Settings): DnsService {
     nameServers,
     records: records.map(({ key, host, type, value }) => {
       const wholeName = pulumi.interpolate`${settle(host)}.${domain}`;
-      return new DnsRecord(`${name}-${key}`, { ...access, zone, name: wholeName, type, value, ttl }, opts);
+      const record = { ...access, zone: access.zone ?? zone, name: wholeName, type, value, ttl };
+      return new DnsRecord(`${name}-${key}`, record, opts);
     }),
   });
 }

@@ -56,7 +56,7 @@ export async function lookUp(zone: SignedZone, name: string, type: string): Prom
   if (!/^;; flags:[^;]* aa/m.test(said)) {
     throw new Error(
       `The name server ${zone.server} does not answer for ${name} itself. Name the zone's primary server in ` +
-        "dns.rfc2136.server, and in dns.zone the zone that holds the name, not one that delegates it.",
+        "dns.rfc2136.server, and in dns.rfc2136.zone the zone that holds the name, not one that delegates it.",
     );
   }
   return [...said.matchAll(/^([^;\s]+)\s+(\d+)\s+IN\s+(\w+)\s+(.+)$/gm)]

@@ -28,8 +28,14 @@ export type DnsSettings = z.output<typeof dns>;
 /** Leaves room for a node's name, of up to 63 characters, within DNS's 253. */
 const LONGEST_DOMAIN = 189;
 
-export function* dnsProblems({ zone, domain }: DnsSettings): Iterable<Problem> {
-  if (domain && !`.${domain}`.endsWith(`.${zone}`)) {
+const isIn = (zone: string, name: string) => `.${name}`.endsWith(`.${zone}`);
+
+export function* dnsProblems({ zone, domain, rfc2136 }: DnsSettings): Iterable<Problem> {
+  if (rfc2136?.zone && !isIn(rfc2136.zone, zone)) {
+    const fix = `it does not hold ${zone}; write that zone or one above it, or remove this`;
+    yield { path: ["rfc2136", "zone"], fix, restsOn: [["zone"]] };
+  }
+  if (domain && !isIn(zone, domain)) {
     yield {
       path: ["domain"],
       fix: `write a whole name inside the zone, such as ${domain.split(".")[0]}.${zone}`,

@@ -28,23 +28,20 @@ const keySecret = field(
 
 const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", "hmac-sha1", "hmac-md5"];
 
-/** Each of these changes in place, and none replaces a machine. */
+/** None of these replaces a machine. */
 export const rfc2136 = secretSection({
   /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
   server: later(server),
   /** Its TCP port. Default: 53. */
   port: port.default(53),
+  /** The zone that the server holds, if `dns.zone` is only a name in it. Default: `dns.zone`. */
+  zone: dnsName.optional(),
   /** The name of the TSIG key. */
   keyName: later(keyName),
   /** The key's algorithm. Default: `hmac-sha256`. */
   algorithm: choice(algorithms).default("hmac-sha256"),
   /** The key, in base64. A secret. */
   secret: later(keySecret),
-  /** Not here: the zone is `dns.zone`, as on Designate. */
-  zone: field<never>(
-    "move it up to dns.zone; names deeper in the zone take dns.domain",
-    () => undefined,
-  ).optional(),
 });
 
 export type Rfc2136Settings = z.output<typeof rfc2136>;

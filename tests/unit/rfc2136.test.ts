@@ -1,5 +1,6 @@
 import { add, remove, renderQuery, renderUpdate, requireFree } from "../../components/render/nsupdate";
 import { check } from "../../components/spec/check";
+import { dns, dnsProblems } from "../../components/spec/dns";
 import { rfc2136 } from "../../components/spec/rfc2136";
 import { settings, settingsProblems } from "../../components/spec/settings";
 
@@ -26,10 +27,17 @@ describe("settings", () => {
     [{ server: "ns1\nupdate delete example.org" }, "address or host name"],
     [{ keyName: "a key" }, "the key's name"],
     [{ algorithm: "sha256" }, "hmac-sha256"],
-    [{ zone: "example.org" }, "dns.zone"],
     [{ secret: undefined }, "secret is missing"],
   ])("refuse %j", (mistake, fix) => {
     expect(() => read(mistake)).toThrow(fix);
+  });
+
+  test("name a zone that holds the cluster's", () => {
+    const inZone = (zone) =>
+      check("dns", dns, { zone: "k.example.org", rfc2136: { ...access, zone } }, dnsProblems);
+    expect(inZone("Example.org.").rfc2136.zone).toBe("example.org");
+    expect(inZone("k.example.org").rfc2136.zone).toBe("k.example.org");
+    expect(() => inZone("ample.org")).toThrow("it does not hold k.example.org");
   });
 
   test("are required on libvirt", () => {
