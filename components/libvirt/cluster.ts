@@ -61,8 +61,8 @@ const ETHERNET_MTU = 1500;
 export class LibvirtCluster extends pulumi.ComponentResource {
   /** The virtual address, which stays the same however many balancers there are. */
   readonly apiAddress: string;
-  /** The same address. */
-  readonly ingressAddress: string;
+  /** With `ingress`: the same address. */
+  readonly ingressAddress?: string;
   readonly nodes: (NodeDescription & { number: number })[];
   /** Nodes and balancers, with all that it takes to act on one once it has booted. */
   readonly machines: Machine[];
@@ -83,7 +83,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     ];
 
     this.apiAddress = plan.virtualAddress;
-    this.ingressAddress = plan.virtualAddress;
+    this.ingressAddress = ingress && plan.virtualAddress;
     this.nodes = plan.nodes.map(({ name, number, labels: { group, role }, address }) => ({
       name,
       number,
@@ -96,7 +96,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       backend: "libvirt",
       login: given.login,
       api: { privateAddress: plan.virtualAddress, privateName: plan.apiName },
-      ingressAddress: ingress && plan.virtualAddress,
+      ingressAddress: this.ingressAddress,
       ingress: ingress?.outputs,
       networkMtu: ETHERNET_MTU,
       podMtu: ETHERNET_MTU - cnis[given.network.cni ?? "calico"].overhead,
