@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
 import { check } from "../spec/check";
 import type { Settled } from "../spec/later";
@@ -22,4 +23,10 @@ export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown
 /** One Output for a value with Outputs anywhere inside it. */
 export function settle<T>(value: T): pulumi.Output<Settled<T>> {
   return pulumi.output(value) as unknown as pulumi.Output<Settled<T>>;
+}
+
+/** What `read` gives after the program has declared the resources that follow the caller's. */
+export async function onceDeclared<T>(read: () => T): Promise<T> {
+  await setImmediate();
+  return read();
 }

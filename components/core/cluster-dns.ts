@@ -65,7 +65,8 @@ export class ClusterDns extends pulumi.ComponentResource {
       "dns.domain": { value: domain, wayOut },
       "dns.existing": {
         value: `${settings.existing}`,
-        wayOut: "the zone would be deleted or made twice; set it back",
+        wayOut:
+          "the zone would be deleted or made twice. Set it back, or remove dns in one `pulumi up` first",
       },
     };
     const guard = new Guard(`${name}-guard`, { fixed }, { parent: this });

@@ -42,15 +42,16 @@ function known(inputs: GuardInputs): GuardInputs {
   return { ...Object.fromEntries(knownEntries(inputs)), fixed };
 }
 
-export const guardProvider: Provider<GuardInputs> = {
+export const guardProvider: Provider<GuardInputs, object> = {
   async check(olds, news) {
     const reasons = [...new Set(refusals(olds, known(news)))];
     return { inputs: news, failures: reasons.map((reason) => ({ property: "", reason })) };
   },
-  async create(inputs) {
-    return { id: "guard", outs: inputs };
+  async create() {
+    return { id: "guard", outs: {} };
   },
-  async update(_id, _olds, news) {
-    return { outs: news };
+  // The engine stores new inputs without an update too, so a guard never shows as a change.
+  async diff() {
+    return { changes: false };
   },
 };

@@ -1,7 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { setImmediate as afterThisTick } from "node:timers/promises";
 import type { Machines } from "../plan/changes";
-import { refuse } from "./arguments";
+import { onceDeclared, refuse } from "./arguments";
 import { Guard } from "./guard";
 
 /**
@@ -21,7 +20,13 @@ export class Turns {
     private readonly what: string,
     parent: pulumi.Resource,
   ) {
-    this.guard = new Guard(name, { quorum: this.quorum() }, { parent });
+    const quorum = onceDeclared(() => {
+      this.closed = true;
+      return { what, machines: this.machines, awaited: this.awaited };
+    });
+    this.guard = new Guard(`${name}-guard`, { quorum }, { parent });
+    // After a run that failed half way, only this one still knows which machines have their turn to come.
+    new Guard(`${name}-built`, { quorum }, { parent, dependsOn: onceDeclared(() => this.last) });
   }
 
   /** `awaited` says whether a step can tell when each of these machines is back. */
@@ -35,11 +40,5 @@ export class Turns {
   /** `build` gets what its machine has to wait for, and returns what the next one has to. */
   take(build: (after: pulumi.Resource[]) => pulumi.Resource[]): void {
     this.last = build([this.guard, ...this.last]);
-  }
-
-  private async quorum() {
-    await afterThisTick();
-    this.closed = true;
-    return { what: this.what, machines: this.machines, awaited: this.awaited };
   }
 }

@@ -1,6 +1,7 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../core/arguments";
+import { Guard } from "../core/guard";
 import { EVERYONE } from "../spec/addresses";
 import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
@@ -74,12 +75,11 @@ export class Balancer {
       [`${purpose}.flavorId`]: fixed(flavorId),
       [`${purpose}.zone`]: fixed(zone),
     };
-    network.guard(`${name}-balancer-guard`, { fixed: values }, parent);
 
     this.network = network;
     this.purpose = purpose;
     this.isOvn = provider === "ovn";
-    this.loadBalancer = this.lastChange = new openstack.loadbalancer.LoadBalancer(
+    this.loadBalancer = new openstack.loadbalancer.LoadBalancer(
       name,
       {
         name: network.named(purpose),
@@ -89,7 +89,18 @@ export class Balancer {
         availabilityZone: zone,
         tags: network.tags,
       },
-      { parent, dependsOn: network.verdicts(), deleteBeforeReplace: true },
+      {
+        parent,
+        dependsOn: network.verdicts(),
+        ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
+        deleteBeforeReplace: true,
+      },
+    );
+    // It comes after the balancer, so that a value that Octavia turned down can still be corrected.
+    this.lastChange = new Guard(
+      `${name}-balancer-guard`,
+      { fixed: values },
+      { parent, dependsOn: this.loadBalancer },
     );
   }
 

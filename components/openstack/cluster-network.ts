@@ -1,7 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import { setImmediate as afterThisTick } from "node:timers/promises";
 import type { z } from "zod";
-import { checked, settle } from "../core/arguments";
+import { checked, onceDeclared, settle } from "../core/arguments";
 import { Guard } from "../core/guard";
 import { Turns } from "../core/turns";
 import { type Admission, controlPlaneAdmissions, nodeAdmissions } from "../plan/firewall";
@@ -123,14 +122,13 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   }
 
   /** The cluster's guards, those of components that are made after the caller included, and `others`. */
-  async verdicts(others: pulumi.Resource[] = []): Promise<pulumi.Resource[]> {
-    await afterThisTick();
-    return [...others, ...this.guards, ...(this.turns ? [this.turns.guard] : [])];
+  verdicts(others: pulumi.Resource[] = []): Promise<pulumi.Resource[]> {
+    return onceDeclared(() => [...others, ...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
   }
 
   /** The control planes take turns, whichever groups they are in. */
   controlPlaneTurns(): Turns {
-    return (this.turns ??= new Turns(`${this.name}-control-plane-guard`, "control planes", this));
+    return (this.turns ??= new Turns(`${this.name}-control-plane`, "control planes", this));
   }
 
   private open(firewall: Firewall, admissions: Admission[]): void {

@@ -1,6 +1,6 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../core/arguments";
+import { onceDeclared, settle } from "../core/arguments";
 import type { ClusterLogin } from "../core/login";
 import type { Turns } from "../core/turns";
 import type { SshHost } from "../handoff/ssh";
@@ -16,7 +16,8 @@ import type { NodeGroupSettings } from "../spec/node-group";
 import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
 import { Firewall } from "./firewall";
-import { buildObstacles, flavorObstacles, flavorOf } from "./fleet-checks";
+import { flavorOf } from "./fleet-checks";
+import { guardFleet } from "./fleet-guards";
 import { makeServer, makeServerGroup, type ServerContext, type ServerInputs } from "./server";
 
 export interface FleetSettings extends Omit<
@@ -152,13 +153,24 @@ export class Fleet {
   /** Instead of `boot`, for machines that wait for one another in a way of their own. Gives what builds one. */
   builder(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]) {
     const { network, groupName, nodeFirewalls = [] } = this.args;
-    this.guard(sampleUserData, fixed);
+    const made: pulumi.Resource[] = [];
+    const built = onceDeclared(() => made);
+    guardFleet(
+      this.name,
+      { ...this.args, machines: this.states(), sampleUserData, fixed, built },
+      this.parent,
+    );
     const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
     const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress);
-    return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => ({
-      ...machine,
-      ...makeServer(machine, { ...inputs, serverGroup, after: [...egress, ...after] }, this.context),
-    });
+    return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
+      const parts = makeServer(
+        machine,
+        { ...inputs, serverGroup, after: [...egress, ...after] },
+        this.context,
+      );
+      made.push(parts.server, ...Object.values(parts.volumes));
+      return { ...machine, ...parts };
+    };
   }
 
   private securityGroupIds(): pulumi.Output<string[]> {
@@ -220,36 +232,6 @@ export class Fleet {
       size: flavorOf(group, number),
     });
     return Object.fromEntries(this.machines.map(({ key, number }) => [key, state(number)]));
-  }
-
-  private guard(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]): void {
-    const { network, group, setting } = this.args;
-    const obstacles = buildObstacles(network, setting, group, sampleUserData);
-    const resizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
-    const hasNodes = group.nodes.length > 0;
-    pulumi.all([obstacles, resizeObstacles]).apply((found) => {
-      for (const why of hasNodes ? found.flat() : []) {
-        void pulumi.log.warn(`No new machine can be built here: ${why}`, this.parent);
-      }
-    });
-
-    const firstAddress = {
-      value: group.firstAddress ?? "none",
-      wayOut: "running nodes would lose their addresses. Set it back, or add a new group and empty this one",
-    };
-    const disks = Object.entries(group.dataDisks).map(([disk, { sizeGiB }]) => [
-      disk,
-      { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
-    ]);
-    network.guard(
-      `${this.name}-guard`,
-      {
-        fixed: hasNodes ? { ...fixed, [`${setting}.firstAddress`]: firstAddress } : {},
-        disks: hasNodes ? Object.fromEntries(disks) : {},
-        builds: settle({ machines: this.states(), obstacles, resizeObstacles }),
-      },
-      this.parent,
-    );
   }
 
   private readiness(

@@ -70,6 +70,7 @@ export function makeServer(
       networks: [{ port: machine.port.id }],
       schedulerHints: serverGroup && [{ group: serverGroup.id }],
       configDrive: true,
+      stopBeforeDestroy: Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
       metadata: settle(group.metadata),
       tags,
@@ -89,7 +90,8 @@ export function makeServer(
   const attachments: openstack.compute.VolumeAttach[] = [];
   for (const [disk, volume] of Object.entries(volumes)) {
     const inputs = { instanceId: server.id, volumeId: volume.id };
-    const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true };
+    // A disk is not pulled from under a server that is about to be shut down.
+    const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true, deletedWith: server };
     attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
   }
   return { server, volumes, attachments };

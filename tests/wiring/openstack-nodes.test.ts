@@ -47,8 +47,9 @@ describe("a node", () => {
     expect(awaited(stack, "workers-2", "Instance")).toEqual([]);
   });
 
-  test("waits for every guard of the cluster", () => {
-    expect(awaited(stack, "control-1", "Guard")).toHaveLength(stack.all("Guard").length);
+  test("waits for the guards of components made after it too", () => {
+    const guards = ["Guard network-guard", "Guard workers-guard", "Guard api-guard"];
+    expect(awaited(stack, "control-1", "Guard")).toEqual(expect.arrayContaining(guards));
   });
 });
 

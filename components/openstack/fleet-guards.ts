@@ -1,0 +1,45 @@
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../core/arguments";
+import { Guard } from "../core/guard";
+import type { FixedValue, Machines } from "../plan/changes";
+import type { FleetArgs } from "./fleet";
+import { buildObstacles, flavorObstacles } from "./fleet-checks";
+
+interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
+  machines: Machines;
+  sampleUserData: pulumi.Input<string | undefined>;
+  fixed?: Record<string, FixedValue>;
+  /** The servers and volumes, once all are declared. */
+  built: Promise<pulumi.Resource[]>;
+}
+
+/**
+ * One guard before a fleet's servers, and one after them. The second knows what was built, and not only
+ * what was asked for: after a run that failed, a disk may go back to the size that it still has.
+ */
+export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): void {
+  const { network, group, setting, machines, sampleUserData, built } = args;
+  const hasNodes = group.nodes.length > 0;
+
+  const obstacles = buildObstacles(network, setting, group, sampleUserData);
+  const resizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
+  pulumi.all([obstacles, resizeObstacles]).apply((found) => {
+    for (const why of hasNodes ? found.flat() : []) {
+      void pulumi.log.warn(`No new machine can be built here: ${why}`, parent);
+    }
+  });
+  const builds = settle({ machines, obstacles, resizeObstacles });
+
+  const firstAddress = {
+    value: group.firstAddress ?? "none",
+    wayOut: "running nodes would lose their addresses. Set it back, or add a new group and empty this one",
+  };
+  const fixed = hasNodes ? { ...args.fixed, [`${setting}.firstAddress`]: firstAddress } : {};
+  network.guard(`${name}-guard`, { fixed, builds }, parent);
+
+  const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, { sizeGiB }]) => [
+    disk,
+    { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
+  ]);
+  new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
+}
