@@ -2,17 +2,22 @@ import * as pulumi from "@pulumi/pulumi";
 import { apiNames, domainOf } from "../plan/dns";
 import { type Settings, settings, settingsProblems } from "../spec/settings";
 import { checked } from "./arguments";
+import { Guard } from "./guard";
 
-/** Reads the current stack's settings and checks them as a whole. Any problem stops the program. */
+/**
+ * Reads the current stack's settings and checks them as a whole. Any problem stops the program.
+ * Call it once: it also registers the guard that keeps the stack on its backend.
+ */
 export function readSettings(): Settings {
   const prefix = `${pulumi.getProject()}:`;
   const given = Object.entries(pulumi.runtime.allConfig())
     .filter(([key]) => key.startsWith(prefix))
     .map(([key, text]) => [key.slice(prefix.length), structured(text)]);
   const all = { clusterName: pulumi.getStack(), ...Object.fromEntries(given) };
-  return withConfigServer(
-    checked(`The settings of stack "${pulumi.getStack()}"`, settings, all, settingsProblems),
-  );
+  const result = checked(`The settings of stack "${pulumi.getStack()}"`, settings, all, settingsProblems);
+  const wayOut = "every machine would be deleted. Set it back, and make a new stack for the other backend";
+  new Guard("backend", { fixed: { backend: { value: result.backend, wayOut } } }, {});
+  return withConfigServer(result);
 }
 
 /** Pulumi hands over maps and lists as JSON, and single values as they are. */

@@ -46,6 +46,13 @@ test.each([
   expect(await passes(true, true)).toBe(passesWithSsh);
 });
 
+test("the only control plane can't go, not even for a new one", async () => {
+  const quorum = (machines) => ({ quorum: { what: "control planes", machines, awaited: true } });
+  expect(await refusals(quorum({ a: same }), quorum({ b: same }))).toEqual([
+    "this would delete a, the last of the control planes: add its successor in one `pulumi up` first",
+  ]);
+});
+
 test.each([
   [three, []],
   [{ a: same }, []],
