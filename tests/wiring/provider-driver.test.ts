@@ -44,9 +44,9 @@ describe("the connection", () => {
   const providersOf = (stack) => [...new Set(ofPlugin(stack).map(({ provider }) => provider))];
 
   test("is made from libvirt.uri", async () => {
-    const stack = await registerOnProvider({ libvirt: { uri: "qemu+tls://host.test/system" } });
+    const stack = await registerOnProvider({ libvirt: { uri: "qemu+ssh://host.test/system" } });
     const { inputs, urn } = stack.one("libvirt");
-    expect(inputs).toEqual({ uri: "qemu+tls://host.test/system" });
+    expect(inputs).toEqual({ uri: "qemu+ssh://host.test/system" });
     expect(providersOf(stack)).toEqual([expect.stringContaining(urn)]);
   });
 
