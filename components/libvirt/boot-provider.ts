@@ -17,7 +17,10 @@ export interface BootInputs extends BootOutputs, Connection {
 }
 
 /** cloud-init writes this at the end of each boot. */
-const SHOW_RESULT = "cat /run/cloud-init/result.json";
+const RESULT = "/run/cloud-init/result.json";
+
+/** Waits a while on the machine, as one login after another would slow its boot down. */
+const SHOW_RESULT = `for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e ${RESULT} ] || sleep 2; done; cat ${RESULT}`;
 
 /** What cloud-init does at each boot, for a disk that has grown in between. */
 const FILL_DISK = ["growpart", "resizefs"]

@@ -34,6 +34,7 @@ export class LibvirtLab {
   /** The command that runs another where the guests can be reached. */
   readonly within: string[];
   private readonly stacks: TestStack[] = [];
+  private readonly namespaces: string[] = [];
   private readonly servers: ChildProcess[] = [];
 
   private constructor(
@@ -75,6 +76,14 @@ export class LibvirtLab {
   serve(...command: string[]): void {
     const [program = "", ...args] = [...this.within, ...command];
     this.servers.push(spawn(program, args, { stdio: "ignore" }));
+  }
+
+  /** Makes another network namespace, which goes when the lab stops. */
+  async addNamespace(name: string): Promise<string> {
+    const namespace = `${this.namespace}-${name}`;
+    await succeed(["ip", "netns", "add", namespace]);
+    this.namespaces.push(namespace);
+    return namespace;
   }
 
   async virsh(...args: string[]): Promise<string> {
@@ -124,6 +133,7 @@ export class LibvirtLab {
   async stop(): Promise<void> {
     for (const server of this.servers) server.kill();
     await succeed([labScript, "stop", this.folder]);
+    for (const namespace of this.namespaces) await succeed(["ip", "netns", "delete", namespace]);
     for (const stack of this.stacks) stack.remove();
     rmSync(this.folder, { recursive: true, force: true });
   }
