@@ -91,7 +91,7 @@ export class Balancer {
       },
       {
         parent,
-        dependsOn: network.verdicts(),
+        dependsOn: network.verdict,
         ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
         deleteBeforeReplace: true,
       },

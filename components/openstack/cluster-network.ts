@@ -57,6 +57,8 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   readonly nodeFirewall: Firewall;
   /** On the control plane and the bootstrap node. */
   readonly controlPlaneFirewall: Firewall;
+  /** Exists once every guard of the cluster has passed, those of components that are made later included. */
+  readonly verdict: pulumi.Resource;
   readonly cloud = new Cloud(this);
   private readonly guards: Guard[] = [];
   private turns?: Turns;
@@ -76,6 +78,9 @@ export class ClusterNetwork extends pulumi.ComponentResource {
       ? pulumi.interpolate`${clusterName}-${constellation.uid}`
       : settle(clusterName);
     this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? settle(tags);
+
+    const guards = onceDeclared(() => [...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
+    this.verdict = new Guard(`${name}-verdict`, {}, { parent: this, dependsOn: guards });
 
     const children = {
       parent: this,
@@ -119,11 +124,6 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     const guard = new Guard(name, args, { parent });
     this.guards.push(guard);
     return guard;
-  }
-
-  /** The cluster's guards, those of components that are made after the caller included, and `others`. */
-  verdicts(others: pulumi.Resource[] = []): Promise<pulumi.Resource[]> {
-    return onceDeclared(() => [...others, ...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
   }
 
   /** The control planes take turns, whichever groups they are in. */

@@ -21,13 +21,10 @@ export function buildObstacles(
   { cloud, subnets }: ClusterNetwork,
   setting: string,
   group: FleetSettings,
-  userData: pulumi.Input<string | undefined>,
 ): pulumi.Output<string[]> {
   const { firstAddress, nodes } = group;
   const found = [
     settle(group.image).apply((image) => imageObstacle(cloud, setting, image, group.diskGiB)),
-    // Only the size is told, never the data: Nova's own error would repeat all of it.
-    pulumi.unsecret(pulumi.output(userData).apply((data) => userDataObstacle(setting, data))),
     subnets.nodes.layout.apply((subnet) => {
       const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
       return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;
@@ -62,13 +59,16 @@ async function imageObstacle(cloud: Cloud, setting: string, name: string, diskGi
   return `${setting}.diskGiB is ${diskGiB}, and image "${name}" needs ${image.minDiskGiB}; raise it`;
 }
 
-function userDataObstacle(setting: string, data = "") {
-  const size = Buffer.byteLength(data);
-  if (size <= LARGEST_USER_DATA) return undefined;
-  return (
-    `with ${setting}.userData its user data has ${size} bytes, and Nova takes ${LARGEST_USER_DATA}; ` +
-    "gzip large files (encoding: gz+b64), or have the machine fetch them, as a pointer Ignition file does"
-  );
+/** Only the size is told, never the data: Nova's own error would repeat all of it. */
+export function userDataObstacles(setting: string, userData: pulumi.Input<string | undefined>) {
+  const obstacles = pulumi.output(userData).apply((data = "") => {
+    const size = Buffer.byteLength(data);
+    const why =
+      `with ${setting}.userData its user data has ${size} bytes, and Nova takes ${LARGEST_USER_DATA}; ` +
+      "gzip large files (encoding: gz+b64), or have the machine fetch them, as a pointer Ignition file does";
+    return size <= LARGEST_USER_DATA ? [] : [why];
+  });
+  return pulumi.unsecret(obstacles);
 }
 
 async function zoneObstacle(cloud: Cloud, setting: string, zones: string[]) {

@@ -3,7 +3,7 @@ import { settle } from "../core/arguments";
 import { Guard } from "../core/guard";
 import type { FixedValue, Machines } from "../plan/changes";
 import type { FleetArgs } from "./fleet";
-import { buildObstacles, flavorObstacles } from "./fleet-checks";
+import { buildObstacles, flavorObstacles, userDataObstacles } from "./fleet-checks";
 
 interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
   machines: Machines;
@@ -13,15 +13,12 @@ interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"
   built: Promise<pulumi.Resource[]>;
 }
 
-/**
- * One guard before a fleet's servers, and one after them. The second knows what was built, and not only
- * what was asked for: after a run that failed, a disk may go back to the size that it still has.
- */
-export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): void {
+/** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's verdict. */
+export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): Guard {
   const { network, group, setting, machines, sampleUserData, built } = args;
   const hasNodes = group.nodes.length > 0;
 
-  const obstacles = buildObstacles(network, setting, group, sampleUserData);
+  const obstacles = buildObstacles(network, setting, group);
   const resizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
   pulumi.all([obstacles, resizeObstacles]).apply((found) => {
     for (const why of hasNodes ? found.flat() : []) {
@@ -41,5 +38,10 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
     disk,
     { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
   ]);
+  // This one knows what was built, so that a disk that failed to grow may go back to the size that it still has.
   new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
+
+  // User data may hold the API's address, so the balancer must not wait for this one.
+  const ofUserData = settle({ machines, obstacles: userDataObstacles(setting, sampleUserData) });
+  return new Guard(`${name}-user-data`, { builds: ofUserData }, { parent });
 }

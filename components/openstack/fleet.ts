@@ -155,7 +155,7 @@ export class Fleet {
     const { network, groupName, nodeFirewalls = [] } = this.args;
     const made: pulumi.Resource[] = [];
     const built = onceDeclared(() => made);
-    guardFleet(
+    const guard = guardFleet(
       this.name,
       { ...this.args, machines: this.states(), sampleUserData, fixed, built },
       this.parent,
@@ -165,7 +165,7 @@ export class Fleet {
     return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
       const parts = makeServer(
         machine,
-        { ...inputs, serverGroup, after: [...egress, ...after] },
+        { ...inputs, serverGroup, after: [guard, ...egress, ...after] },
         this.context,
       );
       made.push(parts.server, ...Object.values(parts.volumes));
@@ -212,7 +212,7 @@ export class Fleet {
       },
       {
         parent: this.parent,
-        dependsOn: network.verdicts(),
+        dependsOn: network.verdict,
         // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
         ignoreChanges: pairs.length > 0 ? [] : ["allowedAddressPairs"],
       },

@@ -48,14 +48,14 @@ export class PublicAddress {
     this.floatingIp = new openstack.networking.FloatingIp(
       name,
       { pool, description: network.named(purpose), tags: network.tags },
-      { parent, protect, dependsOn: network.verdicts(), ignoreChanges: ["pool"] },
+      { parent, protect, dependsOn: network.verdict, ignoreChanges: ["pool"] },
     );
     this.address = this.floatingIp.address;
   }
 
   /** Gives the address, once it leads to the port. */
   pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
-    const opts = { parent: this.parent, dependsOn: this.args.network.verdicts(), deleteBeforeReplace: true };
+    const opts = { parent: this.parent, dependsOn: this.args.network.verdict, deleteBeforeReplace: true };
     return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
       .floatingIp;
   }

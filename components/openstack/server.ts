@@ -36,7 +36,7 @@ export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, c
   return new openstack.compute.ServerGroup(
     `${name}-${antiAffinity}`,
     { name: cloudName, policies },
-    { parent: context.parent, dependsOn: context.network.verdicts() },
+    { parent: context.parent, dependsOn: context.network.verdict },
   );
 }
 
@@ -77,7 +77,7 @@ export function makeServer(
     },
     {
       parent,
-      dependsOn: network.verdicts(after),
+      dependsOn: [network.verdict, ...after],
       ignoreChanges: FIRST_BOOT_INPUTS,
       replacementTrigger: trigger ?? generationOf(group, machine.number),
       // The old server has to let go of the port first.
@@ -127,7 +127,7 @@ function makeDataDisks({ key, name, number }: Machine, { network, group, parent 
     };
     const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
       parent,
-      dependsOn: network.verdicts(),
+      dependsOn: network.verdict,
       ignoreChanges: ["availabilityZone", "volumeType"],
       protect: group.protectDisks,
     });

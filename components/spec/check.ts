@@ -8,7 +8,8 @@ import { isMap } from "./shapes";
  * The result is itself valid input, so settings can be handed on to components, which check again.
  */
 export function check<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
-  const { value, invalid } = salvage(schema, given);
+  const { parsed, invalid } = salvage(schema, given);
+  const value = checkOnArrival(subject, parsed, []) as T | undefined;
   const conflicts = value === undefined ? [] : [...(rule?.(value) ?? [])];
   const restsOnInvalid = ({ path, restsOn = [] }: Problem) =>
     [path, ...restsOn].some((own) => invalid.dropped.some((dropped) => related(own, dropped)));
@@ -18,7 +19,7 @@ export function check<T>(subject: string, schema: z.ZodType<T>, given: unknown, 
     ...conflicts.filter((problem) => !restsOnInvalid(problem)).map((problem) => explain(problem, value)),
   ];
   if (lines.length > 0) throw new SettingsError(subject, [...new Set(lines)]);
-  return checkOnArrival(subject, value, []) as T;
+  return value as T;
 }
 
 /** Parses what is left without the invalid values, so that conflicts are reported in the same run. */
@@ -33,7 +34,7 @@ function salvage<T>(schema: z.ZodType<T>, given: unknown) {
     rest = paths.reduce(without, rest);
     result = schema.safeParse(rest);
   }
-  return { value: result.data, invalid };
+  return { parsed: result.data, invalid };
 }
 
 const MOST_DROPPED = 200;

@@ -55,6 +55,27 @@ test("a balancer alone serves machines made elsewhere, whose addresses may be Ou
   ]);
 });
 
+test("user data may hold the API's address", async () => {
+  const stack = await inMockCloud(() => {
+    const network = new ClusterNetwork("network", { clusterName: "a" });
+    const api = new KubeApiLoadBalancer("api", {
+      network,
+      groups: [new NodeGroup("control", { ...control, network })],
+    });
+    const userData = pulumi.interpolate`#!/bin/sh\njoin ${api.privateAddress}`;
+    new NodeGroup("workers", { ...control, role: "worker", network, userData });
+  });
+  expect(stack.one("Instance", "workers-1").inputs.userData).toContain("join 10.21.0.3");
+});
+
+// The providers' SDKs turn a promise there into an Output, which walks the whole program for each resource.
+test("no provider's resource has a promise in dependsOn", async () => {
+  const own = (await mockStack(EVERYTHING)).resources.filter(({ type }) => type.startsWith("openstack:"));
+  expect(own.filter(({ opts }) => pulumi.Output.isInstance(opts.dependsOn)).map(({ name }) => name)).toEqual(
+    [],
+  );
+});
+
 test("the provider given to the components reaches every child", async () => {
   const stack = await inMockCloud(() => {
     const opts = { providers: [new openstack.Provider("other", { cloud: "other" })] };

@@ -4,7 +4,8 @@ import { mockStack, SMALL_STACK } from "../support/mock-cloud";
 const { control, workers } = SMALL_STACK.nodeGroups;
 const withWorkers = (own, settings) =>
   mockStack({ nodeGroups: { control, workers: { ...workers, ...own } }, ...settings });
-const obstacles = (stack) => stack.one("Guard", "workers-guard").inputs.builds.obstacles;
+const obstacles = (stack) =>
+  ["workers-guard", "workers-user-data"].flatMap((name) => stack.one("Guard", name).inputs.builds.obstacles);
 const awaited = (stack, server, kind) =>
   stack.awaitedBy(stack.one("Instance", server)).filter((each) => each.startsWith(kind));
 
