@@ -3,7 +3,7 @@ import { RandomPassword } from "@pulumi/random";
 import { encrypt } from "unixcrypt";
 import { type IngressPlan, type IngressSite, shortHash } from "../plan/ingress";
 import type { IngressTraffic } from "../spec/ingress";
-import { certificateProblems, readCertificates } from "../spec/ingress-certificates";
+import { certificateProblems, generatedHosts, readCertificates } from "../spec/ingress-certificates";
 import type { Later } from "../spec/later";
 import { explain, SettingsError } from "../spec/problems";
 import { refuse, settle } from "./arguments";
@@ -25,25 +25,28 @@ export class IngressSetup {
   constructor(name: string, { routes, certificates, raw }: IngressTraffic, parent: pulumi.Resource) {
     const password = new RandomPassword(`${name}-statistics`, { length: 32, special: false }, { parent })
       .result;
-    const hosts = new Set(routes.filter(({ tls }) => tls === "generate").map(({ host }) => host));
-    const authority = hosts.size > 0 ? new IngressAuthority(name, { parent }) : undefined;
+    const hosts = generatedHosts(routes);
+    const authority = hosts.length > 0 ? new IngressAuthority(name, { parent }) : undefined;
     // These become file names, which must differ from those of the user's certificates and sort after them.
     const issued = authority
-      ? [...hosts].map((host) => [`~${shortHash(host)}`, authority.issue(host)] as const)
+      ? hosts.map((host) => [`~${shortHash(host)}`, authority.issue(host)] as const)
       : [];
 
+    // Apart from the rest, so that a first preview can check what it already knows.
     const given = settle({ routes, certificates }).apply((arrived) => {
       const problems = [...certificateProblems(arrived)].map((problem) => explain(problem, arrived));
-      if (problems.length > 0) refuse(new SettingsError(`The ingress "${name}"`, problems).message);
-      return { routes: arrived.routes, certificates: readCertificates(arrived.certificates) };
+      return problems.length > 0
+        ? refuse(new SettingsError(`The ingress "${name}"`, problems).message)
+        : arrived;
     });
-    const generated = settle(Object.fromEntries(issued)).apply(readCertificates);
-    const statisticsPasswordHash = password.apply((text) => encrypt(text, `$6$${shortHash(text)}`));
-
-    this.traffic = settle({ given, generated, raw, statisticsPasswordHash }).apply(({ given, ...rest }) => ({
-      ...given,
-      ...rest,
-    }));
+    this.traffic = settle({ given, generated: Object.fromEntries(issued), raw, password }).apply(
+      ({ given, generated, raw, password }) => ({
+        routes: given.routes,
+        certificates: readCertificates({ ...given.certificates, ...generated }),
+        raw,
+        statisticsPasswordHash: encrypt(password, `$6$${shortHash(password)}`),
+      }),
+    );
     this.outputs = {
       ingressStatisticsPassword: pulumi.secret(password),
       ...(authority && { ingressCaCertificate: pulumi.unsecret(authority.certificate) }),

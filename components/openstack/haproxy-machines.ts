@@ -61,7 +61,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
         timeoutSeconds: args.readyTimeoutSeconds,
         comebackSeconds: COMEBACK_SECONDS,
       };
-      return [setup.push(access, fleet.sshRules)];
+      return [setup.push(access, [...after, ...fleet.sshRules])];
     });
   }
   return booted;

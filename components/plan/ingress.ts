@@ -27,11 +27,9 @@ export interface IngressPlan extends IngressSite {
   routes: Route[];
   /** By file name. */
   certificates: Record<string, Certificate>;
-  /** Those from the stack's CA, which serve only the routes that ask for them. */
-  generated: Record<string, Certificate>;
   statisticsPasswordHash: string;
   raw: { global?: string; frontend?: string; sections?: string };
-  /** Its routes are yet to come, so the balancer in front must send it nothing. */
+  /** Its routes are yet to come, so it takes no requests and reports itself unhealthy. */
   awaitsPush?: boolean;
 }
 
@@ -57,7 +55,7 @@ export function shortHash(value: unknown): string {
 
 /** The result does not depend on the order of the routes. */
 export function planRoutes({ routes, groups, certificates }: IngressPlan): PlannedRoute[] {
-  const covers = coverage(Object.values(certificates));
+  const covers = coverage(Object.values(certificates), routes);
   const passedThrough = new Set(routes.filter(({ tls }) => tls === "passthrough").map(({ host }) => host));
   const defaultTls = (host: string) => (covers(host) && !passedThrough.has(host) ? "terminate" : "none");
 

@@ -1,5 +1,6 @@
 // The cluster on libvirt, as plain data for either driver.
 import { createHash } from "node:crypto";
+import { HTTP_PORT, HTTPS_PORT } from "../spec/ingress-ports";
 import { BALANCER_GROUP, DEFAULT_IMAGE } from "../spec/libvirt";
 import type { Later } from "../spec/later";
 import type { NodeGroupSettings, Role } from "../spec/node-group";
@@ -236,7 +237,7 @@ function planNetwork(
 }
 
 function planAdmissions(settings: LibvirtSettings, hosts: NetworkHost[]): Admissions {
-  const { allowedCidrs, network, libvirt } = settings;
+  const { allowedCidrs, network, libvirt, ingress } = settings;
   // On a bridge the range is shared with strangers.
   const machines = libvirt.bridge ? hosts.map(({ address }) => `${address}/32`) : [network.cidr];
   // A port is guarded on every machine, so that nobody gets around the balancer.
@@ -245,6 +246,11 @@ function planAdmissions(settings: LibvirtSettings, hosts: NetworkHost[]): Admiss
     for (const port of [served.port, served.targetPort]) {
       allowed.set(port, [...new Set([...(allowed.get(port) ?? []), ...served.allowedCidrs])]);
     }
+  }
+  for (const { group, port } of ingress?.routes.toSorted((one, other) => one.port - other.port) ?? []) {
+    // The balancers listen on these two themselves.
+    const clients = [HTTP_PORT, HTTPS_PORT].includes(port) ? ingress?.allowedCidrs : allowedCidrs;
+    if (group && clients && !allowed.has(port)) allowed.set(port, clients);
   }
   return {
     cluster: network.podCidr ? [...machines, network.podCidr] : machines,

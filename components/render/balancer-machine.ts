@@ -40,13 +40,10 @@ export function filesBeforePush(plan: BalancerPlan): Files {
   const { ingress } = plan;
   const files = balancerFiles(plan);
   if (!ingress) return files;
-  const { certificates, generated, raw, routes } = ingress;
-  const withheld = [
-    ...Object.values({ ...certificates, ...generated, ...raw }),
-    ...routes.map(({ raw }) => raw),
-  ];
+  const { certificates, raw, routes } = ingress;
+  const withheld = [...Object.values({ ...certificates, ...raw }), ...routes.map(({ raw }) => raw)];
   if (!withheld.some(Boolean) && bootSize(files) <= LARGEST_BOOT_FILES) return files;
-  const empty = { routes: [], certificates: {}, generated: {}, raw: {}, awaitsPush: true };
+  const empty = { routes: [], certificates: {}, raw: {}, awaitsPush: true };
   return balancerFiles({ ...plan, ingress: { ...ingress, ...empty } });
 }
 

@@ -10,6 +10,15 @@ export function bundle(files: Files): string {
     .join("");
 }
 
+/**
+ * A process hands its stick tables on only once it has asked its predecessor and then its peers for theirs,
+ * for up to 5 s each. This waits for that. Its arguments are the process id, and the old and new haproxy.cfg.
+ */
+export const AWAIT_RESYNC = String.raw`await_resync() {
+  [[ $1 ]] && grep -qs '^ *table ' "$2" && grep -qs '^ *table ' "$3" || return 0
+  while (($(ps -o etimes= -p "$1" || echo 99) < 13)); do sleep 0.5; done
+}`;
+
 /** Makes the bundle on its standard input the running configuration, or fails and leaves the old one. */
 export const APPLY = String.raw`#!/bin/bash
 set -euo pipefail
@@ -53,14 +62,16 @@ check_haproxy() {
 
 # The process that takes new connections, if any does.
 worker() {
-  timeout 5 bash -c 'exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf "GET ${HEALTH_PATH} HTTP/1.0\r\n\r\n" >&3 &&
-    sed -n "s/^x-worker: //p" <&3' 2>/dev/null || true
+  timeout 20 bash -c 'exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf "GET ${HEALTH_PATH} HTTP/1.0\r\n\r\n" >&3 &&
+    sed -n "s/^x-worker: \([0-9]*\).*/\1/p" <&3' 2>/dev/null || true
 }
 
 copy_haproxy_files() {
   rm -rf "$2/kube-foundation"
-  for name in kube-foundation haproxy.cfg; do [[ ! -e $1/$name ]] || cp -rT "$1/$name" "$2/$name"; done
+  for name in kube-foundation haproxy.cfg; do [[ ! -e $1/$name ]] || cp -rT --preserve=mode "$1/$name" "$2/$name"; done
 }
+
+${AWAIT_RESYNC}
 
 # A reload can fail after the check has passed, as on a busy port, and systemctl does not tell.
 reload_haproxy() {
@@ -77,6 +88,7 @@ reload_haproxy() {
 
 apply_haproxy() {
   local since said
+  await_resync "$(worker)" {/etc,$staged}/haproxy/haproxy.cfg
   since=@$(date +%s)
   copy_haproxy_files /etc/haproxy $previous
   copy_haproxy_files $staged/haproxy /etc/haproxy

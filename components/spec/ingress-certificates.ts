@@ -1,16 +1,36 @@
 import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
-import { label, secret } from "./fields";
+import { readFileSync, statSync } from "node:fs";
+import { field, label } from "./fields";
 import { ANY_HOST, type RouteSettings } from "./ingress-routes";
+import { later } from "./later";
 import type { Problem } from "./problems";
 import { named, secretSection } from "./shapes";
+
+const LONGEST_PEM = 65_536;
+const isPem = (text = "") => text.includes("-----BEGIN ");
+
+function readPem(path: string): string | undefined {
+  const file = statSync(path);
+  const text = file.isFile() && file.size <= LONGEST_PEM ? readFileSync(path, "utf8") : undefined;
+  return isPem(text) ? text : undefined;
+}
+
+/** A path will do, since Pulumi can't start a program whose settings pass 128 KiB, as forty certificates may. */
+const pem = later(
+  field(
+    "give PEM text, which starts with -----BEGIN, or the path of a readable PEM file, from the program's folder",
+    (text) => (isPem(text) ? text : attempt(() => readPem(text)?.trim().replaceAll("\r\n", "\n"))),
+    { secret: true, longest: LONGEST_PEM },
+  ),
+);
 
 export const certificates = named(
   label,
   secretSection({
-    /** The certificate and its intermediates, in PEM. A secret, as such files often hold the key too. */
-    certificate: secret("the certificate in PEM"),
-    /** Its private key in PEM, without a passphrase. A secret. */
-    key: secret("the private key in PEM"),
+    /** The certificate and its intermediates, as PEM text or a file's path. A secret, as it may hold the key too. */
+    certificate: pem,
+    /** Its private key without a passphrase, as PEM text or a file's path. A secret. */
+    key: pem,
   }),
   1000,
 );
@@ -93,17 +113,24 @@ export function readCertificates(pairs: Record<string, KeyPair>): Record<string,
   return Object.fromEntries(read);
 }
 
-/** Gives the test of whether these certificates can serve a route's host. */
-export function coverage(all: Certificate[]): (host: string) => boolean {
-  const names = new Set(all.flatMap((certificate) => certificate.names));
+type RouteTls = Pick<RouteSettings, "host" | "tls" | "redirectToHttps">;
+
+/** The hosts that get a certificate from the stack's CA. */
+export function generatedHosts(routes: RouteTls[]): string[] {
+  return [...new Set(routes.filter(({ tls }) => tls === "generate").map(({ host }) => host))];
+}
+
+/** Gives the test of whether a host has a certificate: one of `given`, or one that the routes generate. */
+export function coverage(given: Certificate[], routes: RouteTls[]): (host: string) => boolean {
+  const names = new Set([...given.flatMap(({ names }) => names), ...generatedHosts(routes)]);
   return (host) =>
-    host === ANY_HOST ? all.length > 0 : names.has(host) || names.has(host.replace(/^[^.]+/, "*"));
+    host === ANY_HOST ? names.size > 0 : names.has(host) || names.has(host.replace(/^[^.]+/, "*"));
 }
 
 /** Paths are relative to the section that holds both. Outputs are passed over: ask again once they arrive. */
 export function* certificateProblems(ingress: {
   certificates: Record<string, Record<keyof KeyPair, unknown>>;
-  routes: Pick<RouteSettings, "host" | "tls" | "redirectToHttps">[];
+  routes: RouteTls[];
 }): Iterable<Problem> {
   const valid: Certificate[] = [];
   for (const [name, { certificate, key }] of Object.entries(ingress.certificates)) {
@@ -114,7 +141,7 @@ export function* certificateProblems(ingress: {
   }
   if (valid.length < Object.keys(ingress.certificates).length) return;
 
-  const covers = coverage(valid);
+  const covers = coverage(valid, ingress.routes);
   for (const [i, { host, tls, redirectToHttps }] of ingress.routes.entries()) {
     if ((tls === "terminate" || (!tls && redirectToHttps)) && !covers(host)) {
       yield {

@@ -1,7 +1,7 @@
-import { curlAt } from "../support/curl";
 import { eventually } from "../support/eventually";
 import { CLIENT, HaproxyBench, SERVERS, STRANGER, THIRD } from "../support/haproxy";
-import { keyPair, PASSWORD } from "../support/ingress";
+import { ingressPlan, PASSWORD } from "../support/ingress";
+import { keyPair } from "../support/key-pair";
 import { execute } from "../support/stack";
 
 const to = (port, route) => ({ group: "workers", port, ...route });
@@ -74,7 +74,8 @@ describe("what the balancers share", () => {
     for (const port of [8002, 8003]) await bench.serve({ routes: [...routes, to(port)], raw: { frontend } });
     for (const balancer of [first, second]) {
       await learns(balancer, "address.test", "1");
-      await learns(balancer, "limited.test", "4");
+      // Peers overwrite one another's counts, so the refused request may or may not be among them.
+      await learns(balancer, "limited.test", expect.stringMatching(/^[34]$/));
     }
   });
 
@@ -133,11 +134,32 @@ describe("behind a balancer that sends PROXY protocol", () => {
     }
   });
 
-  test("the health page takes no PROXY header, and fails until the routes have been pushed", async () => {
-    const health = async () => (await curlAt(second.within, first.address)("http://any:8080/healthz")).status;
-    await bench.serve({}, { front, awaitsPush: true });
-    expect(await health()).toBe(503);
+  // These `server` options are what an amphora makes of a PROXY pool, with a monitor port and without.
+  test("its checks pass on the health page, and on the traffic port too", async () => {
     await bench.serve({ routes }, { front });
-    expect(await health()).toBe(200);
+    const server = `server member ${first.address}:80 check inter 200 send-proxy`;
+    const pool = (name, path, options) =>
+      `backend ${name}\nmode http\noption httpchk GET ${path}\n${server} ${options}`;
+    const sections = [pool("health_page", "/healthz", "port 8080"), pool("traffic_port", "/", "")].join("\n");
+    await second.load({
+      ingress: ingressPlan({ raw: { sections } }, { insideCidrs: [CLIENT] }),
+      listeners: [],
+    });
+    await eventually(async () => {
+      const { body } = await second.curl("http://any:8404/metrics");
+      const passed = body.matchAll(/^haproxy_server_check_status\{proxy="(\w+)".*"L7OK"\} 1$/gm);
+      expect([...passed].map(([, name]) => name)).toEqual(["health_page", "traffic_port"]);
+    });
+  });
+
+  test("until its routes have been pushed, a machine fails a check of either kind", async () => {
+    const answers = async () => [
+      (await first.curl("http://any:8080/healthz")).status,
+      (await first.curl("http://app.test/", "--haproxy-protocol")).status,
+    ];
+    await bench.serve({}, { front, awaitsPush: true });
+    expect(await answers()).toEqual([503, 0]);
+    await bench.serve({ routes }, { front });
+    expect(await answers()).toEqual([200, 200]);
   });
 });

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { eventually } from "../support/eventually";
 import { CLIENT, HaproxyBench, STRANGER } from "../support/haproxy";
-import { keyPair } from "../support/ingress";
+import { keyPair } from "../support/key-pair";
 
 const certificates = {
-  shop: keyPair(["shop.test"], "rsa:2048"),
+  shop: keyPair(["shop.test"], 2048),
   apps: keyPair(["*.apps.test", "*.through.test"]),
 };
 const to = (port, route) => ({ group: "workers", port, ...route });

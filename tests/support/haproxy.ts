@@ -1,13 +1,15 @@
 // Real HAProxy processes with the rendered configuration, between a client and some web servers.
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { AWAIT_RESYNC } from "../../components/render/balancer-scripts";
 import { renderHaproxy } from "../../components/render/haproxy";
 import { curlAt } from "./curl";
 import { eventually } from "./eventually";
-import { ingressPlan, keyPair } from "./ingress";
+import { ingressPlan } from "./ingress";
+import { keyPair } from "./key-pair";
 import { Lan } from "./lan";
-import { execute } from "./stack";
+import { execute, succeed } from "./stack";
 
 export const CLIENT = "10.99.1.1";
 /** The client's other addresses: `--interface` picks one. */
@@ -75,13 +77,17 @@ class Balancer {
   /** Starts or reloads HAProxy as its systemd unit does. Not even a warning may come of the files. */
   async load(plan) {
     const { bench, name, address } = this;
-    rmSync(join(bench.folder, name), { recursive: true, force: true });
+    const previous = join(bench.folder, `${name}.previous`);
+    rmSync(previous, { recursive: true, force: true });
+    if (this.master) renameSync(join(bench.folder, name), previous);
     const files = Object.entries(renderHaproxy({ name, address, ...plan }));
     const [config] = files.map(([path, text]) => bench.file(join(name, path), text));
     const { ok, output } = await execute([...this.within, "haproxy", "-c", "-dW", "-f", config]);
     if (!ok) throw new Error(output);
 
     const old = await this.worker();
+    const configs = [join(previous, "haproxy.cfg"), config];
+    await succeed(["bash", "-c", `${AWAIT_RESYNC}; await_resync "$@"`, "-", old ?? "", ...configs]);
     if (this.master) this.master.kill("SIGUSR2");
     else this.master = bench.lan.start([...this.within, "haproxy", "-W", "-f", config]);
     // Until the old process has let go of the ports, either may answer.

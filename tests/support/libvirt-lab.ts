@@ -146,11 +146,13 @@ export const apiStandIn = {
       path: "/usr/local/bin/api-stand-in",
       permissions: "0755",
       content: `#!/usr/bin/python3
-import http.server, socket, ssl
+import http.server, os, socket, ssl
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         name = socket.gethostname().encode()
-        self.send_response(200)
+        leaving = self.path == "/readyz" and os.path.exists("/run/shutting-down")
+        if leaving: name = b"[-]shutdown failed: reason withheld"
+        self.send_response(500 if leaving else 200)
         self.send_header("Content-Length", len(name))
         self.end_headers()
         self.wfile.write(name)

@@ -8,12 +8,19 @@ const net = require("node:net");
 
 const pem = readFileSync(process.argv[2]);
 const sick = new Set();
+/** By address: the check that fails in an API server's /readyz. */
+const failing = new Map();
 
 function answer({ socket, url, headers }, response) {
   const { localAddress: address, localPort: port, proxyHeader } = socket;
   if (url === "/fall-sick") sick.add(address);
   if (url === "/healthz" && sick.has(address)) response.statusCode = 500;
-  if (url === "/hang-up" && address.endsWith(".1")) socket.destroy();
+  if (url.startsWith("/fail/")) failing.set(address, url.slice("/fail/".length));
+  if (url === "/readyz" && failing.get(address)) {
+    response
+      .writeHead(500)
+      .end(`[+]ping ok\n[-]${failing.get(address)} failed: reason withheld\nreadyz check failed\n`);
+  } else if (url === "/hang-up" && address.endsWith(".1")) socket.destroy();
   else response.end(JSON.stringify({ address, port, url, headers, proxyHeader }));
 }
 
@@ -46,4 +53,7 @@ function behindProxyProtocol(socket) {
 
 for (const port of [8001, 8002, 8003, 8004, 8005]) web().listen(port, "0.0.0.0");
 net.createServer(behindProxyProtocol).listen(8081, "0.0.0.0");
-https.createServer({ cert: pem, key: pem }, answer).listen(8443, "0.0.0.0", () => console.log("listening"));
+https
+  .createServer({ cert: pem, key: pem }, answer)
+  .on("upgrade", echo)
+  .listen(8443, "0.0.0.0", () => console.log("listening"));

@@ -10,7 +10,7 @@ import { peerSections } from "./tables";
 export function renderIngress(self: string, ingress: IngressPlan): { sections: Lines; files: Files } {
   const routes = planRoutes(ingress);
   const backends = backendsOf(routes);
-  const certificates = Object.entries({ ...ingress.certificates, ...ingress.generated });
+  const certificates = Object.entries(ingress.certificates);
   const has = {
     certificates: certificates.length > 0,
     passthrough: backends.some((backend) => backend.passthrough),
@@ -19,7 +19,8 @@ export function renderIngress(self: string, ingress: IngressPlan): { sections: L
     sections: [
       peerSections(self, ingress.peers, backends),
       statistics(ingress),
-      frontends(ingress, has),
+      // OVN checks no health page, only whether these ports are open.
+      !ingress.awaitsPush && frontends(ingress, has),
       backends.map(backendSection),
       textOf(ingress.raw.sections),
     ],

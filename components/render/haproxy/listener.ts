@@ -2,7 +2,13 @@ import type { TcpListener } from "../../plan/balancer";
 import { admitOnly, section } from "./syntax";
 
 const CHECKS = {
-  readyz: ["option httpchk", "http-check send meth GET uri /readyz", "http-check expect status 200"],
+  readyz: [
+    "option httpchk",
+    "http-check send meth GET uri /readyz",
+    // An API server that is shutting down gets no new connections, but may finish those that it has.
+    "http-check expect error-status L7OKC ! string '[-]shutdown failed'",
+    "http-check expect status 200",
+  ],
   tls: [],
   tcp: [],
 };

@@ -1,0 +1,63 @@
+import { join } from "node:path";
+import { curlAt } from "../support/curl";
+import { eventually } from "../support/eventually";
+import { HaproxyBench, SERVERS } from "../support/haproxy";
+
+const [leaving, staying] = SERVERS.map((address) => ({ name: address, address }));
+const listener = (members) => ({ port: 6443, memberPort: 8443, healthCheck: "readyz", members });
+
+let bench, balancer;
+beforeAll(async () => {
+  bench = await HaproxyBench.start();
+  [balancer] = bench.balancers;
+});
+afterAll(() => bench?.stop());
+
+const failCheck = (name) =>
+  curlAt(bench.client, leaving.address)(`https://api:8443/fail/${name}`, "--insecure");
+
+const servedBy = (...members) =>
+  eventually(async () => {
+    const seen = new Set();
+    for (let i = 0; i < 4; i++)
+      seen.add((await balancer.curl("https://api:6443/", "--insecure")).echo?.address);
+    expect(seen).toEqual(new Set(members.map(({ address }) => address)));
+  });
+
+/** A long request, such as `kubectl exec`, to the server that will fail. */
+async function openStream() {
+  await failCheck("");
+  await balancer.load({ listeners: [listener([leaving, staying])] });
+  const script = join(__dirname, "../support/websocket.js");
+  await eventually(async () => {
+    expect((await balancer.curl("https://api:6443/", "--insecure")).echo?.address).toBe(staying.address);
+  });
+  const stream = bench.lan.start([
+    ...bench.client,
+    process.execPath,
+    script,
+    `https://${balancer.address}:6443/`,
+    "api",
+  ]);
+  await eventually(() => expect(stream.printed()).toBe("open\n"));
+  await servedBy(leaving, staying);
+  return stream;
+}
+
+test("an API server that shuts down gets no new connections, and keeps those that it has", async () => {
+  const stream = await openStream();
+  await failCheck("shutdown");
+  await servedBy(staying);
+  stream.stdin.write("still there\n");
+  await eventually(() => expect(stream.printed()).toBe("open\necho still there\n"), 30);
+
+  await failCheck("");
+  await servedBy(leaving, staying);
+});
+
+test("one that is broken loses them, so that its clients find another", async () => {
+  const stream = await openStream();
+  await failCheck("etcd");
+  await servedBy(staying);
+  await eventually(() => expect(stream.printed()).toBe("open\nclosed\n"), 30);
+});
