@@ -1,0 +1,105 @@
+// The balancers' real programs under steady load, without guests, whose emulation would set the pace.
+import { setTimeout as sleep } from "node:timers/promises";
+import { renderKeepalived } from "../../components/render/keepalived";
+import { webSocket, withClients } from "../support/clients";
+import { curlAt } from "../support/curl";
+import { eventually } from "../support/eventually";
+import { HaproxyBench, SERVERS } from "../support/haproxy";
+import { keyPair } from "../support/key-pair";
+import { succeed } from "../support/stack";
+
+const ENDPOINT = "10.99.0.100";
+const WEB = [
+  "fresh=https://shop.test/",
+  "kept=https://shop.test/",
+  "h2=https://shop.test/",
+  "kept=http://plain.test/",
+];
+const API = ["fresh=https://api:6443/", "kept=https://api:6443/"];
+
+const routes = ["shop.test", "plain.test"].map((host) => ({ host, group: "workers", port: 8001 }));
+const certificates = { shop: keyPair(["shop.test"]) };
+
+let bench;
+const underLoad = (clients, event) => withClients(bench.client, ENDPOINT, clients, event, 50);
+
+function serve(apiServers = 1) {
+  const members = SERVERS.slice(0, apiServers).map((address) => ({ name: address, address }));
+  return bench.serve({ routes, certificates }, {}, [
+    { port: 6443, memberPort: 8443, healthCheck: "readyz", members },
+  ]);
+}
+
+const holdsAddress = async ({ within }) =>
+  (await succeed([...within, "ip", "address", "show", "to", ENDPOINT])) !== "";
+
+beforeAll(async () => {
+  bench = await HaproxyBench.start();
+  await serve();
+  for (const [i, balancer] of bench.balancers.entries()) {
+    const file = (name, text) => bench.file(`keepalived-${i}/${name}`, text);
+    const shared = { address: ENDPOINT, peer: bench.balancers[1 - i].address, preferred: i === 0 };
+    // The kernel tells a network namespace nothing of processes.
+    const config = renderKeepalived(balancer.address, shared).replaceAll(/\w*track_process[^}]*}/g, "");
+    file("interface.conf", "interface eth0\n");
+    const files = [
+      "-f",
+      file("keepalived.conf", config),
+      "-p",
+      `${bench.folder}/${i}.pid`,
+      "-r",
+      `${bench.folder}/${i}.vrrp.pid`,
+    ];
+    balancer.keepalived = bench.lan.start([...balancer.within, "keepalived", "-n", "-l", "-P", ...files]);
+    if (i === 0)
+      await eventually(async () => {
+        if (!(await holdsAddress(balancer))) throw new Error(balancer.keepalived.printed());
+      }, 60);
+  }
+});
+afterAll(() => bench?.stop());
+
+test("20 route and certificate changes", async () => {
+  const socket = webSocket(bench.client, `https://${ENDPOINT}/`, "shop.test");
+  try {
+    await eventually(() => expect(socket.printed()).toBe("open\n"));
+    const { failures } = await underLoad(WEB, async () => {
+      for (let change = 0; change < 20; change++) {
+        if (change % 2) certificates.shop = keyPair(["shop.test"]);
+        else routes[0].port = 8002 + ((change / 2) % 4);
+        await serve();
+        const { echo } = await curlAt(bench.client, ENDPOINT)(
+          "https://shop.test/",
+          ...bench.trusting(certificates.shop),
+        );
+        expect(echo.port).toBe(routes[0].port);
+      }
+    });
+    socket.stdin.write("still there\n");
+    await eventually(() => expect(socket.printed()).toBe("open\necho still there\n"), 30);
+    expect(failures).toEqual([]);
+  } finally {
+    await socket.end();
+  }
+});
+
+test("the API's members grow from 1 to 3", async () => {
+  const { failures, servers } = await underLoad(API, () => serve(3));
+  expect(Object.keys(servers).sort()).toEqual(SERVERS);
+  expect(failures).toEqual([]);
+});
+
+test("one API server says that it shuts down", async () => {
+  const announce = () => curlAt(bench.client, SERVERS[0])("https://api:8443/fail/shutdown", "--insecure");
+  expect((await underLoad(API, announce)).failures).toEqual([]);
+  const { servers } = await underLoad(API.slice(0, 1), () => sleep(1000));
+  expect(Object.keys(servers).sort()).toEqual(SERVERS.slice(1));
+});
+
+test("the active balancer is cut off", async () => {
+  const holds = await Promise.all(bench.balancers.map(holdsAddress));
+  expect(holds.filter(Boolean)).toHaveLength(1);
+  const { name } = bench.balancers[holds.indexOf(true)];
+  const cut = () => succeed(["ip", "-n", bench.lan.bridge, "link", "set", name, "nomaster"]);
+  expect((await underLoad(["fresh=http://plain.test/"], cut)).longestGapMs).toBeLessThanOrEqual(1000);
+});

@@ -1,0 +1,108 @@
+// Changes and failures under steady load, on real guests. Each drill goes on from the one before.
+import { setTimeout as sleep } from "node:timers/promises";
+import { webSocket, withClients } from "../support/clients";
+import { eventually } from "../support/eventually";
+import { ENDPOINT, IngressLab, toHost } from "../support/ingress-lab";
+import { keyPair } from "../support/key-pair";
+
+jest.setTimeout(60 * 60_000);
+
+const BALANCERS = ["drill-lb-1", "drill-lb-2"];
+const WEB = [
+  "fresh=https://shop.test/",
+  "kept=https://shop.test/",
+  "h2=https://shop.test/",
+  "kept=http://plain.test/",
+];
+const API = ["fresh=https://api:6443/"];
+
+const ingress = {
+  routes: [toHost(8001, { host: "shop.test", sticky: "address" }), toHost(8001, { host: "plain.test" })],
+  certificates: { shop: keyPair(["shop.test"]) },
+};
+const size = { nodes: 1, balancers: 1, healthCheck: "readyz" };
+
+let bench, stack;
+const up = () => stack.configure(bench.settings(ingress, size)).up();
+const underLoad = (...args) => withClients(bench.lab.within, ENDPOINT, ...args);
+
+beforeAll(async () => {
+  bench = await IngressLab.start();
+  stack = await bench.lab.stack("drill", bench.settings(ingress, size));
+  await stack.up();
+  await eventually(async () =>
+    expect((await bench.curl("https://api:6443/", "--insecure")).status).toBe(200),
+  );
+});
+afterAll(() => bench?.lab.stop());
+
+async function activeBalancer() {
+  const ssh = await bench.lab.sshTo(stack);
+  const holds = await Promise.all(BALANCERS.map((name) => ssh(name, `ip -o address show to ${ENDPOINT}`)));
+  expect(holds.filter(Boolean)).toHaveLength(1);
+  return BALANCERS[holds.findIndex(Boolean)];
+}
+
+test("a second balancer joins", async () => {
+  const before = await bench.runs(BALANCERS[0]);
+  size.balancers = 2;
+  const { failures } = await underLoad([...WEB, ...API], up, 500);
+  expect(failures).toEqual([]);
+  expect((await stack.outputs()).cluster.ingressAddress).toBe(ENDPOINT);
+  expect(await bench.runs(BALANCERS[0])).toEqual(before);
+});
+
+test("20 route and certificate changes", async () => {
+  const before = await bench.runs(...BALANCERS);
+  const socket = webSocket(bench.lab.within, `https://${ENDPOINT}/`, "shop.test");
+  try {
+    await eventually(() => expect(socket.printed()).toBe("open\n"));
+    const { failures } = await underLoad(WEB, async () => {
+      for (let change = 0; change < 20; change++) {
+        if (change % 2) ingress.certificates.shop = keyPair(["shop.test"]);
+        else ingress.routes[0].port = 8002 + ((change / 2) % 4);
+        expect((await up()).changes).toEqual(
+          [1, 2].map((number) => `update Push cluster-lb-${number}-configuration`),
+        );
+        const { echo } = await bench.curl(
+          "https://shop.test/",
+          ...bench.trusting(ingress.certificates.shop.certificate),
+        );
+        expect(echo.port).toBe(ingress.routes[0].port);
+      }
+    });
+    socket.stdin.write("still there\n");
+    await eventually(() => expect(socket.printed()).toBe("open\necho still there\n"), 30);
+    expect(failures).toEqual([]);
+    expect(await bench.runs(...BALANCERS)).toEqual(before);
+  } finally {
+    await socket.end();
+  }
+});
+
+test("the control plane grows from 1 to 3", async () => {
+  const before = await bench.runs(...BALANCERS, "drill-control-1");
+  size.nodes = 3;
+  const { servers, failures } = await underLoad(API, () => up().then(() => sleep(10_000)), 500);
+  expect(Object.keys(servers).sort()).toEqual([1, 2, 3].map((number) => `drill-control-${number}`));
+  expect(await bench.runs(...BALANCERS, "drill-control-1")).toEqual(before);
+  expect(failures).toEqual([]);
+});
+
+test("one API server stops gracefully", async () => {
+  const ssh = await bench.lab.sshTo(stack);
+  // As kube-apiserver does with --shutdown-delay-duration=10s.
+  const stop = "sudo touch /run/shutting-down && sleep 10 && sudo systemctl stop api-stand-in";
+  const { failures } = await underLoad(API, () => ssh("drill-control-2", stop));
+  expect(failures).toEqual([]);
+});
+
+test("the active balancer is destroyed", async () => {
+  const active = await activeBalancer();
+  const { longestGapMs } = await underLoad(
+    ["fresh=http://plain.test/"],
+    () => bench.lab.virsh("destroy", active),
+    50,
+  );
+  expect(longestGapMs).toBeLessThanOrEqual(1000);
+});
