@@ -46,10 +46,9 @@ need() {
   fi
 }
 
+# SELinux limits HAProxy's ports. Without SELinux, or under a policy with no such switch, nothing is "off".
 allow_any_port() {
-  if command -v selinuxenabled >/dev/null && selinuxenabled; then
-    [[ $(getsebool haproxy_connect_any) == *on ]] || setsebool -P haproxy_connect_any 1
-  fi
+  [[ $(getsebool haproxy_connect_any 2>/dev/null) != *off ]] || setsebool -P haproxy_connect_any 1
 }
 
 # HAProxy only warns when it finds itself in no peers section, and then shares nothing.

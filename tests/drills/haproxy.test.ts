@@ -14,10 +14,14 @@ const WEB = [
   "kept=https://shop.test/",
   "h2=https://shop.test/",
   "kept=http://plain.test/",
+  "fresh=https://tls.test/",
 ];
 const API = ["fresh=https://api:6443/", "kept=https://api:6443/"];
 
-const routes = ["shop.test", "plain.test"].map((host) => ({ host, group: "workers", port: 8001 }));
+const routes = [
+  ...["shop.test", "plain.test"].map((host) => ({ host, group: "workers", port: 8001 })),
+  { host: "tls.test", tls: "passthrough", group: "workers", port: 8443 },
+];
 const certificates = { shop: keyPair(["shop.test"]) };
 
 let bench;
@@ -59,28 +63,33 @@ beforeAll(async () => {
 });
 afterAll(() => bench?.stop());
 
+test("connections that are silent for 65 s stay open: to the API, passed through, and WebSockets", async () => {
+  const sockets = await Promise.all([
+    webSocket(bench.client, `https://${ENDPOINT}:6443/`, "api"),
+    webSocket(bench.client, `https://${ENDPOINT}/`, "tls.test"),
+    webSocket(bench.client, `https://${ENDPOINT}/`, "shop.test"),
+    webSocket(bench.client, `http://${ENDPOINT}/`, "plain.test"),
+  ]);
+  await sleep(65_000);
+  for (const socket of sockets) await socket.expectOpen();
+});
+
 test("20 route and certificate changes", async () => {
-  const socket = webSocket(bench.client, `https://${ENDPOINT}/`, "shop.test");
-  try {
-    await eventually(() => expect(socket.printed()).toBe("open\n"));
-    const { failures } = await underLoad(WEB, async () => {
-      for (let change = 0; change < 20; change++) {
-        if (change % 2) certificates.shop = keyPair(["shop.test"]);
-        else routes[0].port = 8002 + ((change / 2) % 4);
-        await serve();
-        const { echo } = await curlAt(bench.client, ENDPOINT)(
-          "https://shop.test/",
-          ...bench.trusting(certificates.shop),
-        );
-        expect(echo.port).toBe(routes[0].port);
-      }
-    });
-    socket.stdin.write("still there\n");
-    await eventually(() => expect(socket.printed()).toBe("open\necho still there\n"), 30);
-    expect(failures).toEqual([]);
-  } finally {
-    await socket.end();
-  }
+  const socket = await webSocket(bench.client, `https://${ENDPOINT}/`, "shop.test");
+  const { failures } = await underLoad(WEB, async () => {
+    for (let change = 0; change < 20; change++) {
+      if (change % 2) certificates.shop = keyPair(["shop.test"]);
+      else routes[0].port = 8002 + ((change / 2) % 4);
+      await serve();
+      const { echo } = await curlAt(bench.client, ENDPOINT)(
+        "https://shop.test/",
+        ...bench.trusting(certificates.shop),
+      );
+      expect(echo.port).toBe(routes[0].port);
+    }
+  });
+  await socket.expectOpen();
+  expect(failures).toEqual([]);
 });
 
 test("the API's members grow from 1 to 3", async () => {

@@ -54,30 +54,24 @@ test("a second balancer joins", async () => {
 
 test("20 route and certificate changes", async () => {
   const before = await bench.runs(...BALANCERS);
-  const socket = webSocket(bench.lab.within, `https://${ENDPOINT}/`, "shop.test");
-  try {
-    await eventually(() => expect(socket.printed()).toBe("open\n"));
-    const { failures } = await underLoad(WEB, async () => {
-      for (let change = 0; change < 20; change++) {
-        if (change % 2) ingress.certificates.shop = keyPair(["shop.test"]);
-        else ingress.routes[0].port = 8002 + ((change / 2) % 4);
-        expect((await up()).changes).toEqual(
-          [1, 2].map((number) => `update Push cluster-lb-${number}-configuration`),
-        );
-        const { echo } = await bench.curl(
-          "https://shop.test/",
-          ...bench.trusting(ingress.certificates.shop.certificate),
-        );
-        expect(echo.port).toBe(ingress.routes[0].port);
-      }
-    });
-    socket.stdin.write("still there\n");
-    await eventually(() => expect(socket.printed()).toBe("open\necho still there\n"), 30);
-    expect(failures).toEqual([]);
-    expect(await bench.runs(...BALANCERS)).toEqual(before);
-  } finally {
-    await socket.end();
-  }
+  const socket = await webSocket(bench.lab.within, `https://${ENDPOINT}/`, "shop.test");
+  const { failures } = await underLoad(WEB, async () => {
+    for (let change = 0; change < 20; change++) {
+      if (change % 2) ingress.certificates.shop = keyPair(["shop.test"]);
+      else ingress.routes[0].port = 8002 + ((change / 2) % 4);
+      expect((await up()).changes).toEqual(
+        [1, 2].map((number) => `update Push cluster-lb-${number}-configuration`),
+      );
+      const { echo } = await bench.curl(
+        "https://shop.test/",
+        ...bench.trusting(ingress.certificates.shop.certificate),
+      );
+      expect(echo.port).toBe(ingress.routes[0].port);
+    }
+  });
+  await socket.expectOpen();
+  expect(failures).toEqual([]);
+  expect(await bench.runs(...BALANCERS)).toEqual(before);
 });
 
 test("the control plane grows from 1 to 3", async () => {
@@ -95,6 +89,13 @@ test("one API server stops gracefully", async () => {
   const stop = "sudo touch /run/shutting-down && sleep 10 && sudo systemctl stop api-stand-in";
   const { failures } = await underLoad(API, () => ssh("drill-control-2", stop));
   expect(failures).toEqual([]);
+});
+
+test("HAProxy stops on the active balancer, and the address moves", async () => {
+  const [active, ssh] = await Promise.all([activeBalancer(), bench.lab.sshTo(stack)]);
+  await underLoad(["fresh=http://plain.test/"], () => ssh(active, "sudo systemctl stop haproxy"), 50);
+  expect(await activeBalancer()).not.toBe(active);
+  await ssh(active, "sudo systemctl start haproxy");
 });
 
 test("the active balancer is destroyed", async () => {

@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { eventually } from "../support/eventually";
+import { webSocket } from "../support/clients";
 import { CLIENT, HaproxyBench, STRANGER } from "../support/haproxy";
 import { keyPair } from "../support/key-pair";
 
@@ -54,22 +53,11 @@ describe.each([
   });
 
   test("a WebSocket stays open while its certificate is exchanged", async () => {
-    const script = join(__dirname, "../support/websocket.js");
-    const socket = bench.lan.start([
-      ...bench.client,
-      process.execPath,
-      script,
-      `https://${balancer.address}/`,
-      "shop.test",
-    ]);
-    await eventually(() => expect(socket.printed()).toBe("open\n"));
-
+    const socket = await webSocket(bench.client, `https://${balancer.address}/`, "shop.test");
     const shop = keyPair(["shop.test"]);
     await bench.serve({ routes, certificates: { ...certificates, shop } });
     expect((await curl("https://shop.test/", ...bench.trusting(shop))).status).toBe(200);
-    socket.stdin.write("still there\n");
-    await eventually(() => expect(socket.printed()).toBe("open\necho still there\n"));
-    await socket.end();
+    await socket.expectOpen();
   });
 });
 

@@ -1,4 +1,5 @@
 // Clients that go on while something else happens. `within` is the command that runs them in a namespace.
+import { loadavg } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "./eventually";
@@ -6,8 +7,19 @@ import { background } from "./lan";
 
 const script = (name) => [process.execPath, join(__dirname, name)];
 
-/** See websocket.js. */
-export const webSocket = (within, url, host) => background([...within, ...script("websocket.js"), url, host]);
+/** An open WebSocket, which ends with its server. See websocket.js. */
+export async function webSocket(within, url, host) {
+  const socket = background([...within, ...script("websocket.js"), url, host]);
+  const hears = (line) => eventually(() => expect(socket.printed()).toBe(`open\n${line}`));
+  await hears("");
+  return {
+    expectClosed: () => hears("closed\n"),
+    async expectOpen() {
+      socket.stdin.write("still there\n");
+      await hears("echo still there\n");
+    },
+  };
+}
 
 /** Prints and gives what the clients of load.js met while `event` took place. */
 export async function withClients(within, address, clients, event, intervalMs = 200) {
@@ -27,7 +39,8 @@ export async function withClients(within, address, clients, event, intervalMs = 
     const seconds = Math.round((Date.now() - start) / 1000);
     await sleep(5000);
     const met = await tally();
-    process.stderr.write(`${expect.getState().currentTestName}: ${JSON.stringify({ seconds, ...met })}\n`);
+    const record = JSON.stringify({ seconds, loadAverage: Math.round(loadavg()[0]), ...met });
+    process.stderr.write(`${expect.getState().currentTestName}: ${record}\n`);
     expect(met.answered).toBeGreaterThan(0);
     return met;
   } finally {

@@ -13,8 +13,9 @@ require(`node:${url.split(":")[0]}`)
   .on("upgrade", (_, socket) => {
     console.log("open");
     socket.on("data", (frame) => console.log(`echo ${frame.subarray(FRAME_HEADER)}`));
-    socket.on("close", () => console.log("closed"));
     createInterface(process.stdin).on("line", (line) =>
       socket.write(Buffer.from([0x81, 0x80 | line.length, 0, 0, 0, 0, ...Buffer.from(line)])),
     );
+    socket.on("error", () => socket.destroy());
+    socket.on("close", () => process.stdout.write("closed\n", () => process.exit()));
   });

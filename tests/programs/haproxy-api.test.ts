@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { webSocket } from "../support/clients";
 import { curlAt } from "../support/curl";
 import { eventually } from "../support/eventually";
 import { HaproxyBench, SERVERS } from "../support/haproxy";
@@ -28,18 +28,10 @@ const servedBy = (...members) =>
 async function openStream() {
   await failCheck("");
   await balancer.load({ listeners: [listener([leaving, staying])] });
-  const script = join(__dirname, "../support/websocket.js");
   await eventually(async () => {
     expect((await balancer.curl("https://api:6443/", "--insecure")).echo?.address).toBe(staying.address);
   });
-  const stream = bench.lan.start([
-    ...bench.client,
-    process.execPath,
-    script,
-    `https://${balancer.address}:6443/`,
-    "api",
-  ]);
-  await eventually(() => expect(stream.printed()).toBe("open\n"));
+  const stream = await webSocket(bench.client, `https://${balancer.address}:6443/`, "api");
   await servedBy(leaving, staying);
   return stream;
 }
@@ -48,8 +40,7 @@ test("an API server that shuts down gets no new connections, and keeps those tha
   const stream = await openStream();
   await failCheck("shutdown");
   await servedBy(staying);
-  stream.stdin.write("still there\n");
-  await eventually(() => expect(stream.printed()).toBe("open\necho still there\n"), 30);
+  await stream.expectOpen();
 
   await failCheck("");
   await servedBy(leaving, staying);
@@ -59,5 +50,5 @@ test("one that is broken loses them, so that its clients find another", async ()
   const stream = await openStream();
   await failCheck("etcd");
   await servedBy(staying);
-  await eventually(() => expect(stream.printed()).toBe("open\nclosed\n"), 30);
+  await stream.expectClosed();
 });
