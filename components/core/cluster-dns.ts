@@ -37,7 +37,7 @@ export type DnsService = (
   name: string,
   zone: DnsSettings & { domain: string; records: DnsRecord[] },
   opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] },
-) => { records: pulumi.Resource[]; nameServers: pulumi.Input<string[]> };
+) => { zone?: pulumi.Resource; records: pulumi.Resource[]; nameServers: pulumi.Input<string[]> };
 
 /** The records `api`, `api-int`, `ingress`, `*.apps`, and one for each node. */
 export class ClusterDns extends pulumi.ComponentResource {
@@ -47,6 +47,8 @@ export class ClusterDns extends pulumi.ComponentResource {
   readonly privateName: string;
   /** For the NS records that delegate the zone. */
   readonly nameServers: pulumi.Output<string[]>;
+  /** Absent unless this component made it. */
+  readonly zone?: pulumi.Resource;
   readonly records: pulumi.Resource[];
 
   constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -71,9 +73,10 @@ export class ClusterDns extends pulumi.ComponentResource {
     };
     const guard = new Guard(`${name}-guard`, { fixed }, { parent: this });
 
-    const zone = { ...settings, domain, records: dnsRecords(domain, settings) };
-    const { records, nameServers } = service(name, zone, { parent: this, dependsOn: [guard] });
+    const wanted = { ...settings, domain, records: dnsRecords(domain, settings) };
+    const { zone, records, nameServers } = service(name, wanted, { parent: this, dependsOn: [guard] });
     ({ publicName: this.publicName, privateName: this.privateName } = apiNames(domain));
+    this.zone = zone;
     this.records = records;
     this.nameServers = pulumi.output(nameServers);
     this.registerOutputs({ nameServers: this.nameServers });

@@ -34,6 +34,11 @@ export interface Machine {
   wasStopped: pulumi.Output<boolean>;
   /** Done when the machine answers on SSH and cloud-init has finished. */
   booted: pulumi.Resource;
+  /** The driver's resources. */
+  domain: pulumi.Resource;
+  bootDisk: pulumi.Resource;
+  seed: pulumi.Resource;
+  dataDisks: Record<string, pulumi.Resource>;
 }
 
 const LONGEST_SHUTDOWN_SECONDS = 300;
@@ -85,6 +90,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   });
 
   const {
+    resource: domain,
     incarnation,
     wasStopped = false,
     consoleLog,
@@ -115,5 +121,15 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     { ...access, diskGiB: plan.diskGiB, consoleLog },
     { parent },
   );
-  return { plan, resourceName: name, access, wasStopped: pulumi.output(wasStopped), booted };
+  return {
+    plan,
+    resourceName: name,
+    access,
+    wasStopped: pulumi.output(wasStopped),
+    booted,
+    domain,
+    bootDisk: bootDisk.resource,
+    seed: seed.resource,
+    dataDisks: Object.fromEntries(dataDisks.map(([disk, { resource }]) => [disk, resource])),
+  };
 }

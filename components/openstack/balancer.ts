@@ -3,6 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../core/arguments";
 import { Guard } from "../core/guard";
 import { EVERYONE } from "../spec/addresses";
+import type { Adoption } from "../spec/api";
 import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall, type Range } from "./firewall";
@@ -47,22 +48,31 @@ interface BalancerArgs {
   purpose: string;
   flavorId?: string;
   zone?: string;
+  adopt?: Adoption;
+}
+
+/** The resources behind one port. */
+export interface BalancedPort {
+  listener: openstack.loadbalancer.Listener;
+  pool: openstack.loadbalancer.Pool;
+  monitor: openstack.loadbalancer.Monitor;
+  members: openstack.loadbalancer.Members;
 }
 
 /** An Octavia balancer on the balancers' subnet, to which components add their ports. */
 export class Balancer {
   readonly loadBalancer: openstack.loadbalancer.LoadBalancer;
-  /** By port. */
-  readonly listeners = new Map<number, openstack.loadbalancer.Listener>();
+  readonly ports = new Map<number, BalancedPort>();
   /** OVN passes packets on as they came: no proxy, so no timeouts, allow-list or check beyond TCP. */
   readonly isOvn: boolean;
   private readonly network: ClusterNetwork;
   private readonly purpose: string;
+  private readonly adopt?: Adoption;
   private lastChange: pulumi.Resource;
 
   constructor(
     private readonly name: string,
-    { network, purpose, flavorId, zone }: BalancerArgs,
+    { network, purpose, flavorId, zone, adopt }: BalancerArgs,
     parent: pulumi.Resource,
   ) {
     const provider = network.settings.loadBalancerProvider;
@@ -78,6 +88,7 @@ export class Balancer {
 
     this.network = network;
     this.purpose = purpose;
+    this.adopt = adopt;
     this.isOvn = provider === "ovn";
     this.loadBalancer = new openstack.loadbalancer.LoadBalancer(
       name,
@@ -94,6 +105,7 @@ export class Balancer {
         dependsOn: network.verdict,
         ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
         deleteBeforeReplace: true,
+        import: adopt?.loadBalancerId,
       },
     );
     // It comes after the balancer, so that a value that Octavia turned down can still be corrected.
@@ -105,14 +117,16 @@ export class Balancer {
   }
 
   /** Adds a listener with its pool, monitor and members, and lets the balancer through the members' firewalls. */
-  serve(service: Service, parent: pulumi.Resource): openstack.loadbalancer.Members {
+  serve(service: Service, parent: pulumi.Resource): BalancedPort {
     const { network, isOvn } = this;
     const { port, targetPort } = service;
-    if (this.listeners.has(port)) refuse(`The balancer "${this.name}" serves port ${port} already.`);
+    if (this.ports.has(port)) refuse(`The balancer "${this.name}" serves port ${port} already.`);
     const clients = clientsOf(network, service);
     const check = isOvn ? { type: "TCP" as const } : service.check;
     const key = `${this.name}-${port}`;
     const name = network.named(`${this.purpose}-${port}`);
+    const adopted = this.adopt?.ports[port];
+    const opts = (id?: string) => ({ parent, import: id });
 
     // Amphorae call from addresses that nobody can know, but always from their subnet.
     const senders = isOvn ? [...clients, network.subnets.nodes.range] : [network.subnets.balancers.range];
@@ -126,7 +140,7 @@ export class Balancer {
       timeoutClientData: IDLE_TIMEOUT_MS,
       timeoutMemberData: IDLE_TIMEOUT_MS,
     };
-    const listener = this.inTurn(openstack.loadbalancer.Listener, key, parent, {
+    const listener = this.inTurn(openstack.loadbalancer.Listener, key, opts(adopted?.listenerId), {
       name,
       loadbalancerId: this.loadBalancer.id,
       protocol: "TCP",
@@ -134,15 +148,14 @@ export class Balancer {
       tags: network.tags,
       ...(!isOvn && proxying),
     });
-    this.listeners.set(port, listener);
 
-    const pool = this.inTurn(openstack.loadbalancer.Pool, key, parent, {
+    const pool = this.inTurn(openstack.loadbalancer.Pool, key, opts(adopted?.poolId), {
       name,
       listenerId: listener.id,
       protocol: service.proxyProtocol ? "PROXY" : "TCP",
       lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
     });
-    this.inTurn(openstack.loadbalancer.Monitor, key, parent, {
+    const monitor = this.inTurn(openstack.loadbalancer.Monitor, key, opts(adopted?.monitorId), {
       name,
       poolId: pool.id,
       type: check.type,
@@ -156,20 +169,31 @@ export class Balancer {
       monitorPort: check.port,
       subnetId: isOvn ? network.subnets.nodes.id : undefined,
     };
-    const members = pulumi
+    const addresses = pulumi
       .all([service.members, pulumi.output(shared)])
       .apply(([all, common]) => all.map((member) => ({ ...member, ...common })));
-    return this.inTurn(openstack.loadbalancer.Members, key, parent, { poolId: pool.id, members });
+    const members = this.inTurn(openstack.loadbalancer.Members, key, opts(adopted?.poolId), {
+      poolId: pool.id,
+      members: addresses,
+    });
+
+    const resources = { listener, pool, monitor, members };
+    this.ports.set(port, resources);
+    return resources;
   }
 
   /** Each change locks the whole balancer, so its children wait for one another. */
   private inTurn<Inputs, Child extends pulumi.Resource>(
     Kind: new (name: string, inputs: Inputs, opts: pulumi.CustomResourceOptions) => Child,
     name: string,
-    parent: pulumi.Resource,
+    opts: pulumi.CustomResourceOptions,
     inputs: NoInfer<Inputs>,
   ): Child {
-    const child = new Kind(name, inputs, { parent, dependsOn: [this.lastChange], deleteBeforeReplace: true });
+    const child = new Kind(name, inputs, {
+      ...opts,
+      dependsOn: [this.lastChange],
+      deleteBeforeReplace: true,
+    });
     this.lastChange = child;
     return child;
   }

@@ -19,6 +19,7 @@ const designate: DnsService = (name, settings, opts) => {
     return new openstack.dns.RecordSet(`${name}-${key}`, inputs, { ...opts, deleteBeforeReplace: true });
   });
   return {
+    zone: zone instanceof openstack.dns.Zone ? zone : undefined,
     records,
     nameServers: settings.nameServers ?? zone.id.apply((id) => nameServersOf(id, opts.parent)),
   };

@@ -28,7 +28,8 @@ interface FirewallArgs {
 export class Firewall {
   readonly securityGroup: openstack.networking.SecGroup;
   readonly egress: openstack.networking.SecGroupRule[];
-  private readonly rules = new Map<string, openstack.networking.SecGroupRule>();
+  /** By name, such as `tcp-22-from-198.51.100.0/24`. */
+  readonly rules = new Map<string, openstack.networking.SecGroupRule>();
 
   constructor(
     private readonly name: string,

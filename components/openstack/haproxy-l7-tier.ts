@@ -62,7 +62,7 @@ function* problems(args: Arguments): Iterable<Problem> {
     prefix: prefixOf(network.settings),
     groups,
     hasSsh: bastion !== undefined || network.settings.directSsh,
-    takenPorts: api?.balancer && [...api.balancer.listeners.keys()],
+    takenPorts: api?.balancer && [...api.balancer.ports.keys()],
   });
 }
 

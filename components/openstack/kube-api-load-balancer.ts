@@ -5,7 +5,7 @@ import { checked, settle } from "../core/arguments";
 import { type PortSettings, type ServedPort, servedPorts } from "../plan/ports";
 import { cidrs } from "../spec/addresses";
 import { apiShape } from "../spec/api";
-import { apiProblems, octaviaProblems } from "../spec/api-rules";
+import { adoptionProblems, apiProblems, octaviaProblems } from "../spec/api-rules";
 import { distributions } from "../spec/distributions";
 import { flag } from "../spec/fields";
 import type { Problem } from "../spec/problems";
@@ -46,6 +46,7 @@ function* problems(args: Arguments): Iterable<Problem> {
   const settings = portSettings(args);
   yield* apiProblems(settings);
   yield* octaviaProblems(settings, args.network.settings.loadBalancerProvider);
+  yield* adoptionProblems(settings, Boolean(args.network.settings.existing.subnetId));
   if (!servedPorts(settings).some(({ ofControlPlane }) => ofControlPlane)) {
     const fix = "pass a group with control-plane nodes, or the API servers' addresses as members";
     yield { path: ["groups"], fix, restsOn: [["members"]] };
@@ -79,7 +80,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
   constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
     super("kube-foundation:index:KubeApiLoadBalancer", name, {}, opts);
-    const { network, mode, flavorId, zone, floatingIp, protect } = settings;
+    const { network, mode, flavorId, zone, adopt, floatingIp, protect } = settings;
     const plan = portSettings(settings);
     const ports = servedPorts(plan);
 
@@ -95,7 +96,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
       const first = this.openFirstControlPlane(settings, ports);
       [portId, this.privateAddress] = [first.port.id, first.address];
     } else {
-      this.balancer = new Balancer(name, { network, purpose: "api", flavorId, zone }, this);
+      this.balancer = new Balancer(name, { network, purpose: "api", flavorId, zone, adopt }, this);
       for (const port of ports) this.serve(this.balancer, settings, port);
       [portId, this.privateAddress] = [
         this.balancer.loadBalancer.vipPortId,
@@ -106,7 +107,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     if (settings.public) {
       const address = new PublicAddress(
         name,
-        { network, purpose: "api", existing: floatingIp, protect },
+        { network, purpose: "api", existing: floatingIp, heldBy: adopt?.loadBalancerId, protect },
         this,
       );
       this.publicAddress = address.pointAt(portId);

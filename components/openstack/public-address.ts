@@ -11,6 +11,8 @@ interface PublicAddressArgs {
   purpose: string;
   /** A floating IP that the project already holds. */
   existing: Later<string> | undefined;
+  /** The id of an adopted balancer, to which that address may lead already. */
+  heldBy?: string;
   protect?: boolean;
 }
 
@@ -25,7 +27,7 @@ export class PublicAddress {
     private readonly args: PublicAddressArgs,
     private readonly parent: pulumi.Resource,
   ) {
-    const { network, purpose, existing, protect } = args;
+    const { network, purpose, existing, heldBy, protect } = args;
     const setting = `${purpose}.floatingIp`;
     const given = existing === undefined ? undefined : settle(existing);
     const fixed = settle({
@@ -36,7 +38,7 @@ export class PublicAddress {
     });
     network.guard(
       `${name}-address-guard`,
-      { fixed, builds: given && unused(setting, given, parent) },
+      { fixed, builds: given && unused(setting, given, heldBy, parent) },
       parent,
     );
 
@@ -62,14 +64,21 @@ export class PublicAddress {
 }
 
 /** Neutron would move an address away from whatever uses it, without asking. */
-function unused(setting: string, given: pulumi.Output<string>, parent: pulumi.Resource) {
+function unused(
+  setting: string,
+  given: pulumi.Output<string>,
+  heldBy: string | undefined,
+  parent: pulumi.Resource,
+) {
   return given.apply(async (address) => {
     const lookUp = openstack.networking.getFloatingIp({ address }, { parent });
     const { portId } = await required(setting, address, "floating IP", lookUp);
+    const port = portId && heldBy ? await openstack.networking.getPort({ portId }, { parent }) : undefined;
+    const isFree = !portId || port?.deviceId === `lb-${heldBy}`;
     const inUse = `port ${portId} uses it; free it with \`openstack floating ip unset --port ${address}\``;
     return {
       machines: { [`${setting} ${address}`]: { generation: "1", size: "" } },
-      obstacles: portId ? [inUse] : [],
+      obstacles: isFree ? [] : [inUse],
     };
   });
 }

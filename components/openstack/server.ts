@@ -94,7 +94,7 @@ export function makeServer(
     const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true, deletedWith: server };
     attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
   }
-  return { server, volumes, attachments };
+  return { server, serverGroup, volumes, attachments };
 }
 
 function bootDisks(

@@ -11,6 +11,11 @@ import type { Range } from "./firewall";
 
 const PUBLIC_RESOLVERS = ["1.1.1.1", "9.9.9.9"];
 
+interface RoutedSubnet {
+  subnet: openstack.networking.Subnet;
+  routerInterface: openstack.networking.RouterInterface;
+}
+
 export interface Subnets {
   networkId: pulumi.Output<string>;
   mtu: pulumi.Output<number>;
@@ -19,6 +24,13 @@ export interface Subnets {
   balancers: { id: pulumi.Output<string>; range: Range };
   /** Where the nodes' calls to a floating IP come from. Unknown on an existing subnet without `routerId`. */
   routerRange?: Range;
+  /** The resources, where the stack made them and did not find them. */
+  made: {
+    network?: openstack.networking.Network;
+    router?: openstack.networking.Router;
+    nodes?: RoutedSubnet;
+    balancers?: RoutedSubnet;
+  };
 }
 
 interface Surroundings {
@@ -66,23 +78,34 @@ function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
     );
     // Kubernetes leaves routes on the router, which would block `destroy`. Only our own router's may be cleared.
     const inputsOfInterface = { routerId: router.id, subnetId: subnet.id, forceDestroy: !existing.routerId };
-    return new openstack.networking.RouterInterface(`${name}-${purpose}`, inputsOfInterface, {
-      parent: opts.parent,
-      dependsOn: after,
-    });
+    const routerInterface = new openstack.networking.RouterInterface(
+      `${name}-${purpose}`,
+      inputsOfInterface,
+      {
+        parent: opts.parent,
+        dependsOn: after,
+      },
+    );
+    return { subnet, routerInterface };
   };
   const pools = [allocationPoolOf(settings)];
   const nodes = routed("nodes", { cidr, allocationPools: pools, dnsNameservers: nameservers }, []);
   // Providers before 5.1 don't lock the router, so its interfaces take turns.
-  const balancers = routed("balancers", { cidr: loadBalancerCidr }, [nodes]);
+  const balancers = routed("balancers", { cidr: loadBalancerCidr }, [nodes.routerInterface]);
 
   const layout = pulumi.output({ cidr, gateway: hostAddress(cidr, 1), pools });
   return {
     networkId: network.id,
     mtu: network.mtu,
-    nodes: { id: nodes.subnetId, range: cidr, layout },
-    balancers: { id: balancers.subnetId, range: loadBalancerCidr },
+    nodes: { id: nodes.routerInterface.subnetId, range: cidr, layout },
+    balancers: { id: balancers.routerInterface.subnetId, range: loadBalancerCidr },
     routerRange: routerRange(router.externalFixedIps, layout),
+    made: {
+      network: network instanceof openstack.networking.Network ? network : undefined,
+      router: router instanceof openstack.networking.Router ? router : undefined,
+      nodes,
+      balancers,
+    },
   };
 }
 
@@ -113,6 +136,7 @@ function findSubnets(subnetId: Later<string>, settings: NetworkSettings, parent:
     nodes,
     balancers: own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes,
     routerRange: routerId ? routerRange(findRouter(routerId, parent).externalFixedIps, layout) : undefined,
+    made: {},
   };
 }
 

@@ -1,4 +1,4 @@
-import { type PortSettings, publicPortsOf } from "../plan/ports";
+import { type PortSettings, publicPortsOf, servedPorts } from "../plan/ports";
 import { EVERYONE } from "./addresses";
 import { distributions } from "./distributions";
 import type { Problem } from "./problems";
@@ -39,9 +39,30 @@ export function* octaviaProblems(settings: PortSettings, provider?: string): Ite
   else if (provider === "ovn") yield* ovnProblems(settings);
 }
 
+/** Paths start inside `api`. */
+export function* adoptionProblems(settings: PortSettings, subnetExists: boolean): Iterable<Problem> {
+  const { adopt } = settings.api;
+  if (!adopt) return;
+  if (!subnetExists) {
+    const fix = "a balancer can't move to a new subnet; name its own in network.existing";
+    yield { path: ["adopt"], shownAs: "given", fix, restsOn: [["..", "network"]] };
+  }
+  const served = servedPorts(settings).map(({ port }) => `${port}`);
+  for (const port of Object.keys(adopt.ports).filter((port) => !served.includes(port))) {
+    const fix = "the stack does not serve this port; add it to api.ports, or remove this to leave it alone";
+    yield {
+      path: ["adopt", "ports", port],
+      shownAs: "given",
+      fix,
+      restsOn: [["ports"], ["..", "nodeGroups"]],
+    };
+  }
+}
+
 function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): Iterable<Problem> {
   const needsBalancer = "this needs a balancer; remove it, or set mode to load-balancer";
-  const balancerOnly = { members: api.members, flavorId: api.flavorId, zone: api.zone, public: !api.public };
+  const { members, flavorId, zone, adopt } = api;
+  const balancerOnly = { members, flavorId, zone, adopt, public: !api.public };
   for (const [key, given] of Object.entries(balancerOnly)) {
     if (given) yield { path: [key], fix: needsBalancer };
   }

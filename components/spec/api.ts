@@ -3,7 +3,7 @@ import { address, cidrs, EVERYONE } from "./addresses";
 import { healthChecks } from "./distributions";
 import { choice, flag, label, port, text } from "./fields";
 import { later } from "./later";
-import { isMap, list, section, set } from "./shapes";
+import { isMap, list, named, section, set } from "./shapes";
 
 const extraPort = section({
   /** The port on the balancer. */
@@ -19,6 +19,28 @@ const extraPort = section({
 });
 
 const extraPortOrNumber = z.preprocess((given) => (isMap(given) ? given : { port: given }), extraPort);
+
+const idOf = (kind: string) => text(`the id from \`openstack loadbalancer ${kind}\``);
+
+const adopt = section({
+  /** The balancer, which must stand on the balancers' subnet. */
+  loadBalancerId: idOf("list"),
+  /** What it has on the ports that the stack serves, by port. Its other listeners are left alone. Default: nothing. */
+  ports: named(
+    port,
+    section({
+      /** The listener on that port. */
+      listenerId: idOf("listener list"),
+      /** Its pool, whose members become the stack's: list those that must stay in `api.members`. */
+      poolId: idOf("pool list"),
+      /** The pool's monitor, of the type that `api.healthCheck` asks for. Default: it has none. */
+      monitorId: idOf("healthmonitor list").optional(),
+    }),
+    60,
+  ).default({}),
+});
+
+export type Adoption = z.output<typeof adopt>;
 
 /** None of these replaces a machine. */
 export const apiShape = {
@@ -45,6 +67,8 @@ export const apiShape = {
   flavorId: text("an id from `openstack loadbalancer flavor list`").optional(),
   /** OpenStack: an Octavia availability zone. It can't change. Default: the cloud's. */
   zone: text("a name from `openstack loadbalancer availabilityzone list`").optional(),
+  /** OpenStack: a running balancer that the first `up` takes over, and `destroy` deletes. Default: a new one. */
+  adopt: adopt.optional(),
 };
 
 export const api = section(apiShape);

@@ -1,7 +1,7 @@
 // What a whole stack's settings must keep to on OpenStack.
 import { hostAddress, toNumber } from "../plan/cidr";
 import { allocationPoolOf, fixedAddress, misplacedAddresses } from "../plan/subnet";
-import { octaviaProblems } from "./api-rules";
+import { adoptionProblems, octaviaProblems } from "./api-rules";
 import { distributions } from "./distributions";
 import { openStackGroupProblems } from "./group-rules";
 import { type Problem, under } from "./problems";
@@ -28,6 +28,7 @@ export function* openStackProblems(settings: Settings): Iterable<Problem> {
     yield { path: ["constellation"], fix };
   }
   yield* under(["api"], octaviaProblems(settings, settings.openstack.loadBalancerProvider));
+  yield* under(["api"], adoptionProblems(settings, Boolean(settings.network.existing.subnetId)));
   yield* addressCollisions(settings);
   if (!settings.network.existing.subnetId) yield* subnetProblems(settings);
 }

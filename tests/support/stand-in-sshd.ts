@@ -6,7 +6,9 @@ import { join } from "node:path";
 import { inLab } from "./openstack-lab";
 import { succeed } from "./stack";
 
-// The account, the host name and /run exist only in the namespaces that sshd runs in.
+const ACCOUNTS = "sshd:*:4241:4241::/:/bin/false\nkube-foundation:*:4242:4242::/:/bin/sh\n";
+
+// The accounts, the host name and /run exist only in the namespaces that sshd runs in. The libvirt lab unpacks sshd.
 const BOOT = `
   ip address replace "$2/32" dev lo
   hostname "$3"
@@ -15,7 +17,7 @@ const BOOT = `
   mkdir /run/sshd /run/cloud-init
   cp "$1/authorized_keys" /run/
   touch /run/cloud-init/result.json
-  exec /usr/sbin/sshd -D -e -f /dev/null -h "$1/host_key" -o "ListenAddress $2" -o "AuthorizedKeysFile /run/authorized_keys"`;
+  exec /opt/libvirt-lab/usr/sbin/sshd -D -e -f /dev/null -h "$1/host_key" -o "ListenAddress $2" -o "AuthorizedKeysFile /run/authorized_keys"`;
 
 /** Starts the stand-in for the stack's machine `key`, such as `control-1`. Gives the function that stops it. */
 export async function standInFor(stack, key, address) {
@@ -27,7 +29,7 @@ export async function standInFor(stack, key, address) {
   const write = (file, text, mode) => writeFileSync(join(folder, file), text, { mode });
   write("host_key", JSON.parse(keyPair(`${key}-host-key`).privateKeyOpenssh.plaintext), 0o600);
   write("authorized_keys", keyPair("login").publicKeyOpenssh, 0o644);
-  write("passwd", `${readFileSync("/etc/passwd", "utf8")}kube-foundation:*:4242:4242::/:/bin/sh\n`, 0o644);
+  write("passwd", readFileSync("/etc/passwd", "utf8") + ACCOUNTS, 0o644);
 
   const [program, ...args] = [...inLab, "unshare", "--mount", "--uts", "sh", "-ec", BOOT, "sh"];
   const sshd = spawn(program, [...args, folder, address, `${stack.name}-${key}`]);
