@@ -13,4 +13,4 @@ export { HaproxyL7Tier, type HaproxyL7TierArgs } from "./openstack/haproxy-l7-ti
 export { KubeApiLoadBalancer, type KubeApiLoadBalancerArgs } from "./openstack/kube-api-load-balancer";
 export { type Node, NodeGroup, type NodeGroupArgs } from "./openstack/node-group";
 export { type OpenStackCluster, type OpenStackOutputs, openStackOutputs } from "./openstack/outputs";
-export type { Settings } from "./spec/settings";
+export type { GivenSettings, Settings } from "./spec/settings";

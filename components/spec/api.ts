@@ -42,22 +42,21 @@ const adopt = section({
 
 export type Adoption = z.output<typeof adopt>;
 
-/** None of these replaces a machine. */
 export const apiShape = {
   /** OpenStack: `floating-ip` does without Octavia. It can't change. Default: `load-balancer`. */
   mode: choice(["load-balancer", "floating-ip"]).default("load-balancer"),
-  /** OpenStack: whether the API has a floating IP. Default: true. */
+  /** OpenStack: whether the API has a floating IP. Turning it off gives the address up. Default: true. */
   public: flag.default(true),
-  /** Further ports, each a number or a map. Default: only the distribution's. */
+  /** Up to 50 further ports, each a number or a map. Default: only the distribution's. */
   ports: list(
     extraPortOrNumber as unknown as z.ZodType<z.output<typeof extraPort>, z.input<typeof extraPort> | number>,
     50,
   ).default([]),
-  /** How the API servers are checked: `readyz`, `tls` or `tcp`. Default: by distribution. */
+  /** How the API servers are checked. `readyz` needs anonymous requests allowed. Default: by distribution. */
   healthCheck: choice(healthChecks).optional(),
-  /** PROXY protocol on the distribution's own ingress ports, OpenShift's 80 and 443. Default: false. */
+  /** PROXY protocol on OpenShift's 80 and 443. A change makes their pools anew. Default: false. */
   proxyProtocol: flag.default(false),
-  /** Who may reach those ingress ports. Default: everyone. */
+  /** Who may reach OpenShift's 80 and 443. Default: everyone. */
   ingressAllowedCidrs: cidrs.default([EVERYONE]),
   /** OpenStack: addresses of API servers made elsewhere, whose firewalls stay yours. Default: none. */
   members: later(set(address)).optional(),

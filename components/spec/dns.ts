@@ -4,13 +4,12 @@ import type { Problem } from "./problems";
 import { rfc2136 } from "./rfc2136";
 import { section, set } from "./shapes";
 
-/** None of these replaces a machine. */
 export const dnsShape = {
   /** The zone that holds the records. It can't change. */
   zone: dnsName,
-  /** Where in the zone the names go, as in `api.<domain>`. It can't change. Default: the zone itself. */
+  /** Where in the zone the names go, as in `api.<domain>`: a whole name of at most 189 characters. It can't change. Default: the zone itself. */
   domain: dnsName.optional(),
-  /** In seconds. Default: 300. */
+  /** In seconds, up to 604,800. Default: 300. */
   ttl: integer(1, 604_800).default(300),
   /** Designate: the zone is there already, and stays after `destroy`. It can't change. Default: false. */
   existing: flag.default(false),

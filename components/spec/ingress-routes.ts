@@ -90,8 +90,13 @@ const route = section({
   allowedCidrs: cidrs.optional(),
   /** Keep a client on one server, by `cookie` (also `true`) or by `address`. Default: `none`. */
   sticky: sticky.default("none"),
-  /** What one client address may send in `seconds` (default: 1). Passthrough counts connections. Default: none. */
-  rateLimit: section({ requests: integer(1, 1_000_000), seconds: integer(1, 86_400).default(1) }).optional(),
+  /** What one client address may send. Passthrough counts connections. Default: none. */
+  rateLimit: section({
+    /** The most that are served. */
+    requests: integer(1, 1_000_000),
+    /** The time that they are counted over. Default: 1. */
+    seconds: integer(1, 86_400).default(1),
+  }).optional(),
   /** How long a server may stay silent in an HTTP answer. WebSockets get 4 hours. Default: 60. */
   timeoutSeconds: integer(1, 86_400).default(60),
   /** Lines for the route's `backend` section. Default: none. */

@@ -40,6 +40,7 @@ const balancer = section({
   /** Grows in place. Default: 10. */
   diskGiB: diskSize.default(10),
   image,
+  /** The SHA-256 or SHA-512 sum of their own `image`. Replaces nothing. Default: not checked. */
   imageChecksum: libvirtGroupShape.imageChecksum,
   userData,
   generation,
@@ -47,7 +48,6 @@ const balancer = section({
   readyTimeoutSeconds,
 });
 
-/** None of these replaces a machine, but for the balancers' generations. */
 export const libvirt = section({
   /** The daemon. It may change to another way to the same host. Default: `LIBVIRT_DEFAULT_URI`, or `qemu:///system`. */
   uri: uri.optional(),
@@ -55,9 +55,9 @@ export const libvirt = section({
   driver: choice(["virsh", "provider"]).default("virsh"),
   /** `provider` driver: the host has no KVM. A change restarts every machine. Default: false. */
   emulate: flag.default(false),
-  /** Goes before every name on the host, for clusters of the same name. It can't change. Default: none. */
+  /** Goes before every name on the host, and into no host name. It can't change. Default: none. */
   prefix: label.optional(),
-  /** An existing storage pool of files. It can't change. Default: the stack makes one. */
+  /** An existing, running pool of type `dir`, `fs` or `netfs`. It can't change. Default: the stack makes one. */
   pool: objectName("a pool's name, from `virsh pool-list`").optional(),
   /** Where the stack's own pool gets its folder. It can't change. Default: `/var/lib/libvirt/images`. */
   poolFolder: folder.default("/var/lib/libvirt/images"),
@@ -84,9 +84,9 @@ export const libvirt = section({
     .default([1]),
   /** The balancers' machines. */
   balancer: balancer.prefault({}),
-  /** A change restarts every machine. Default: `auto`, the host's processor under KVM, else an emulated one. */
+  /** A change restarts every machine. Default: `auto`, the host's processor under KVM, else Nehalem. */
   cpuMode: choice(["auto", "host-passthrough", "host-model"]).default("auto"),
-  /** A VNC display for each machine, on the host's loopback. A change restarts every machine. Default: false. */
+  /** A VNC display for each machine, on the host's loopback, with no password. A change restarts every machine. Default: false. */
   vnc: flag.default(false),
   /** Start the machines when the host starts. Default: true. */
   autostart: flag.default(true),

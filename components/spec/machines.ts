@@ -43,7 +43,10 @@ const registration = secretSection({
   /** Modules and extensions, by identifier such as `caasp/4.0/x86_64`, with a code if they need one. */
   products: named(
     matching(/^\w[\w.-]*\/[\w.-]+\/\w+$/, "write name/version/architecture"),
-    secretSection({ code: secret("the product's registration code").optional() }),
+    secretSection({
+      /** A secret. Default: none. */
+      code: secret("the product's registration code").optional(),
+    }),
     50,
   ).default({}),
 });
@@ -52,7 +55,6 @@ const timeServer = field("write a host name or an address", (server) =>
   [address, dnsName].map((kind) => kind.safeParse(server).data).find(Boolean),
 );
 
-/** A change applies to machines made afterwards, and replaces none. */
 export const machines = secretSection({
   /** An account for people, with `sshKeys` and sudo. Default: none, or `admin` if there is a password. */
   user: user.optional(),

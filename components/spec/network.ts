@@ -26,15 +26,15 @@ const pairedCidr = cidr.refine(
 const id = (kind: string) => later(text(`the ${kind}'s id, from \`openstack ${kind} list\``)).optional();
 
 export const networkShape = {
-  /** The nodes' range. It can't change. Default: `10.20.0.0/16`. */
+  /** The nodes' range, from /8 to /28. It can't change. Default: `10.20.0.0/16`. */
   cidr: subnetCidr.default(DEFAULT_CIDR),
   /** OpenStack: the balancers' own subnet, which members admit. It can't change. Default: `10.21.0.0/26`. */
   loadBalancerCidr: subnetCidr.default(DEFAULT_BALANCER_CIDR),
   /** The pods' range. On OpenStack it becomes an address pair of every node, in place. Default: none. */
   podCidr: pairedCidr.optional(),
-  /** Gives the pod MTU, and on OpenStack narrows traffic between nodes. Default: nodes are open to each other. */
+  /** Gives the pod MTU, and on OpenStack narrows traffic between nodes, in place. Default: they are open to each other. */
   cni: cni.optional(),
-  /** Changed in place. Default: 1.1.1.1 and 9.9.9.9 on OpenStack, the host's on libvirt. */
+  /** Up to five. Changed in place. Default: 1.1.1.1 and 9.9.9.9 on OpenStack, the host's on libvirt. */
   nameservers: list(address, 5)
     .transform((all) => [...new Set(all)].sort())
     .optional(),
@@ -49,17 +49,22 @@ export const networkShape = {
     /** New subnets join this router. Its outside addresses may call the API. */
     routerId: id("router"),
   }).default({}),
-  /** OpenStack: the addresses that Neutron assigns, changed in place. Default: the upper three quarters. */
-  allocationPool: section({ start: address, end: address }).optional(),
-  /** OpenStack: further addresses that nodes may use, such as MetalLB's. Changed in place. Default: none. */
+  /** OpenStack: what Neutron assigns, apart from fixed addresses. Changed in place. Default: the upper three quarters. */
+  allocationPool: section({
+    /** The first. */
+    start: address,
+    /** The last. */
+    end: address,
+  }).optional(),
+  /** OpenStack: up to 9 more ranges that nodes may use, such as MetalLB's. Changed in place. Default: none. */
   addressPairs: set(pairedCidr, 9).default([]),
-  /** OpenStack: who may reach the NodePorts, over TCP and UDP. Default: only the nodes. */
+  /** OpenStack: who may reach the NodePorts, over TCP and UDP. Changed in place. Default: only the nodes. */
   nodePorts: cidrs.default([]),
-  /** OpenStack: who may ping the nodes. Default: only the nodes. */
+  /** OpenStack: who may ping the nodes. Changed in place. Default: only the nodes. */
   icmp: cidrs.default([]),
-  /** OpenStack: further traffic that every node admits. Default: none. */
+  /** OpenStack: up to 200 further kinds of traffic that every node admits. Changed in place. Default: none. */
   rules: list(firewallRule, 200).default([]),
-  /** OpenStack: `allowedCidrs` have a route to the nodes, so SSH needs no bastion. Default: false. */
+  /** OpenStack: `allowedCidrs` have a route to the nodes, so SSH needs no bastion. Changed in place. Default: false. */
   directSsh: flag.default(false),
 };
 

@@ -64,10 +64,10 @@ export const nodeGroupShape = {
   image: image.optional(),
   /**
    * The boot disk's size. On OpenStack it makes nodes boot from a volume, applies to nodes made afterwards,
-   * and defaults to the flavor's own disk. On libvirt it grows in place.
+   * and defaults to the flavor's own disk. On libvirt it grows in place, and defaults to 20.
    */
   diskGiB: diskSize.optional(),
-  /** Disks that outlive a node's replacement, by name. Removing one deletes its data. Default: none. */
+  /** Disks that outlive a node's replacement, by name. Removing or renaming one deletes its data. Default: none. */
   dataDisks: named(label, disk, 20).default({}),
   /** cloud-init or Ignition data to merge with the stack's. Applies to nodes made afterwards. Default: none. */
   userData: userData.optional(),
@@ -94,7 +94,7 @@ export const openStackGroupShape = {
   zones: zones.default([]),
   /** OpenStack: `hard` needs a host for each node. Applies to nodes made afterwards. Default: `soft`. */
   antiAffinity: choice(["soft", "hard", "none"]).default("soft"),
-  /** OpenStack: tags for the group's servers and ports, changed in place. Default: none. */
+  /** OpenStack: tags for the group's servers, ports and security group, changed in place. Default: none. */
   tags: tags.default([]),
   /** OpenStack: the servers' metadata, changed in place. Default: none. */
   metadata: named(metadataKey, later(metadataValue), 120).default({}),

@@ -11,7 +11,7 @@ export const openStackShape = {
   externalNetwork: later(text("a name or id from `openstack network list --external`")).optional(),
   /** Octavia's provider: `amphora` or `ovn`. It can't change. Default: `amphora`. */
   loadBalancerProvider: choice(["amphora", "ovn"]).default("amphora"),
-  /** Tags for everything that takes tags, changed in place. Default: none. */
+  /** Tags for the network's parts, ports, servers, balancers, listeners and floating IPs, changed in place. Default: none. */
   tags: tags.default([]),
 };
 
@@ -20,7 +20,7 @@ export const openstack = section(openStackShape);
 export const bastionShape = {
   /** A flavor's name or id. A change resizes the bastion. */
   flavor,
-  /** An image with cloud-init. Applies to the next bastion. Default: the stack's `image`. */
+  /** An image with cloud-init. Applies to the next bastion. Default: the stack's `image`, if its distribution has that. */
   image: image.optional(),
   /** Boot from a volume of this size. Applies to the next bastion. Default: the flavor's own disk. */
   diskGiB: diskSize.optional(),
@@ -36,7 +36,6 @@ export const bastionShape = {
 
 export const bastion = section(bastionShape);
 
-/** The login applies to nodes made afterwards. */
 export const constellationShape = {
   /** The OpenStack user that the nodes log in as. Give them one of their own. A secret. */
   username: secret("the name of the OpenStack user that the nodes log in as"),
@@ -56,7 +55,6 @@ const certificate = field(
   { longest: 16_384 },
 );
 
-/** These make each node's Ignition file, and apply to nodes made afterwards. */
 export const openshift = secretSection({
   /** The CA of the machine config server, as PEM. Default: none, so groups need `userData`. */
   ca: later(certificate).optional(),

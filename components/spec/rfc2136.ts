@@ -28,7 +28,6 @@ const keySecret = field(
 
 const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", "hmac-sha1", "hmac-md5"];
 
-/** None of these replaces a machine. */
 export const rfc2136 = secretSection({
   /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
   server: later(server),

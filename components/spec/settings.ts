@@ -20,32 +20,49 @@ import { type Problem, under } from "./problems";
 import { section } from "./shapes";
 
 export const settingsShape = {
-  /** `openstack` or `libvirt`. */
+  /** Where the cluster is built. It can't change. */
   backend: choice(["openstack", "libvirt"]),
-  /** The prefix of every name. It can't change. Default: the stack's name. */
+  /** The prefix of every name, as in `<clusterName>-<group>-<number>`. It can't change. Default: the stack's name. */
   clusterName: label,
   /** Picks the balancer's ports, its health check and the boot format. Replaces nothing. Default: `kubeadm`. */
   distribution: distribution.default("kubeadm"),
-  /** Applies to machines made afterwards. Required on OpenStack. Default on libvirt: Debian's cloud image. */
+  /**
+   * A Glance name or id on OpenStack, where it is required; a URL or path on libvirt, where the default is
+   * Debian 12's cloud image. Applies to machines made afterwards.
+   */
   image: image.optional(),
-  /** Who may reach the API and SSH from outside. Changed in place. Default: nobody. */
+  /** Who may reach the API and SSH from outside: at most 200 ranges. Changed in place. Default: nobody. */
   allowedCidrs: cidrs.default([]),
   /** Guards the control plane, the data disks and the public address against deletion. Default: false. */
   protect: flag.default(false),
   ...loginShape,
+  /** The nodes' network, and what it admits. */
   network: network.prefault({}),
+  /** The nodes: at most 2,000, in 100 groups. Renaming a group deletes its nodes and makes new ones. */
   nodeGroups: nodeGroups.default({}),
+  /** The balancer in front of the Kubernetes API. No change replaces a machine. */
   api: api.prefault({}),
+  /** An HAProxy tier for HTTP and TLS. Default: none. */
   ingress: ingress.optional(),
+  /** Names for the API, the ingress and the nodes. No change replaces a machine. Default: none. */
   dns: dns.optional(),
+  /** OpenStack: a machine that SSH jumps through. Default: none. */
   bastion: bastion.optional(),
+  /** For that distribution, and required there. The login applies to nodes made afterwards. */
   constellation: constellation.optional(),
+  /** For that distribution: what goes into the Ignition files of nodes made afterwards. Default: none. */
   openshift: openshift.optional(),
+  /** What only OpenStack needs. The login is the provider's: `openstack:cloud`, or the `OS_*` variables. */
   openstack: openstack.prefault({}),
+  /** What only libvirt needs. No change replaces a machine, but for the balancers' generations. */
   libvirt: libvirt.prefault({}),
 };
 
 export const settings = section(settingsShape);
+/** What a stack file says under `config`. */
+export type GivenSettings = Omit<z.input<typeof settings>, "clusterName"> &
+  Partial<Pick<z.input<typeof settings>, "clusterName">>;
+/** The same, checked and with every default. */
 export type Settings = z.output<typeof settings>;
 
 export function* settingsProblems(settings: Settings): Iterable<Problem> {
