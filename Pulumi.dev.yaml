@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=stack.schema.json
 # A small cluster on this machine's libvirt. docs/libvirt.md has every setting.
 config:
   backend: libvirt

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=stack.schema.json
 config:
   # The entry of clouds.yaml to use. Without this line the OS_* variables apply.
   openstack:cloud: production

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../stack.schema.json
 # The layout of SUSE's libvirt module for CaaS Platform: a /22 with the balancer at host 256, masters from
 # host 512 and workers from host 768. Copy this file beside Pulumi.yaml, and name your own image.
 config:

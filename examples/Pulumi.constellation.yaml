@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../stack.schema.json
 # For Constellation. The nodes log in to OpenStack as a user of their own; set its password with
 #   pulumi config set --secret --path constellation.password
 # On a cloud without Octavia, add `api: { mode: floating-ip }`.

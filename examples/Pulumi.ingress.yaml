@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../stack.schema.json
 # A cluster behind a tier of two HAProxy machines. docs/ingress.md has every setting.
 config:
   backend: openstack

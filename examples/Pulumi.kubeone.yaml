@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../stack.schema.json
 # For KubeOne: an API balancer, a bastion and three control planes.
 config:
   backend: openstack

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../stack.schema.json
 # For OpenShift on user-provisioned infrastructure. Give the nodes the installer's configuration with
 #   jq -r '.ignition.security.tls.certificateAuthorities[0].source' master.ign | cut -d, -f2 | base64 -d |
 #     pulumi config set --path openshift.ca

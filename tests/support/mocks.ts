@@ -1,5 +1,6 @@
 // Runs a program against Pulumi's mocks, which show wiring only.
 import * as pulumi from "@pulumi/pulumi";
+import { keyPair } from "./key-pair";
 
 // A resource that fails to register leaves the mocks waiting for good.
 jest.setTimeout(120_000);
@@ -8,11 +9,15 @@ Error.stackTraceLimit = 1;
 // Each program adds a listener of Pulumi's to the process.
 process.setMaxListeners(0);
 
+const issued = keyPair(["issued.test"]);
+
 const generated = {
   "tls:index/privateKey:PrivateKey": ({ name }) => ({
     privateKeyOpenssh: `-----BEGIN OPENSSH PRIVATE KEY-----\n${name}\n-----END OPENSSH PRIVATE KEY-----\n`,
     publicKeyOpenssh: `ssh-ed25519 ${Buffer.from(name).toString("base64")}\n`,
+    privateKeyPem: issued.key,
   }),
+  "tls:index/locallySignedCert:LocallySignedCert": () => ({ certPem: issued.certificate }),
   "random:index/randomString:RandomString": ({ inputs }) => ({ result: "s".repeat(inputs.length) }),
   "random:index/randomPassword:RandomPassword": ({ inputs }) => ({
     result: "p".repeat(inputs.length),

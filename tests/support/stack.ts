@@ -1,17 +1,17 @@
 // A stack on the real engine, in a folder of its own.
 import { execFile } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { parse, stringify } from "yaml";
 
 export const checkout = join(__dirname, "../..");
 
 /** Runs a program to its end. `output` is both of its streams. */
 export function execute([program, ...args], { input = "", ...options } = {}) {
-  return new Promise((resolve) => {
+  return new Promise((done) => {
     const child = execFile(program, args, { maxBuffer: 2 ** 28, ...options }, (error, stdout, stderr) =>
-      resolve({
+      done({
         ok: !error,
         stdout,
         stderr,
@@ -28,6 +28,12 @@ export async function succeed(command, options) {
   if (!ok) throw new Error(`${command.join(" ")} failed:\n${output}`);
   return stdout;
 }
+
+export const stackFiles = ["", "examples"].flatMap((folder) =>
+  readdirSync(join(checkout, folder))
+    .filter((file) => /^Pulumi\..+\.yaml$/.test(file))
+    .map((file) => join(folder, file)),
+);
 
 /** The settings in a stack file of the checkout. */
 export function settingsOf(file) {
@@ -50,7 +56,10 @@ export class TestStack {
       ...env,
     };
     const project = parse(readFileSync(join(checkout, "Pulumi.yaml"), "utf8"));
-    writeFileSync(join(this.folder, "Pulumi.yaml"), stringify({ ...project, main: join(checkout, program) }));
+    writeFileSync(
+      join(this.folder, "Pulumi.yaml"),
+      stringify({ ...project, main: resolve(checkout, program) }),
+    );
   }
 
   static async create(name, settings, options) {

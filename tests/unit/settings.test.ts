@@ -1,9 +1,7 @@
 import fc from "fast-check";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { settingsShape } from "../../components/spec/settings";
 import { CONTROL, problems, read } from "../support/settings";
-import { checkout, settingsOf } from "../support/stack";
+import { settingsOf, stackFiles } from "../support/stack";
 
 const workers = (own) => ({
   nodeGroups: { control: CONTROL, workers: { role: "worker", nodes: 2, flavor: "large", ...own } },
@@ -111,12 +109,6 @@ test("any value anywhere is either read or refused in words", () => {
     { numRuns: 500 },
   );
 });
-
-const stackFiles = ["", "examples"].flatMap((folder) =>
-  readdirSync(join(checkout, folder))
-    .filter((file) => /^Pulumi\..+\.yaml$/.test(file))
-    .map((file) => join(folder, file)),
-);
 
 test.each(stackFiles)("%s is valid, and stays the same when read again", (file) => {
   const given = Object.fromEntries(Object.entries(settingsOf(file)).filter(([key]) => !key.includes(":")));
