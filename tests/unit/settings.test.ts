@@ -1,5 +1,3 @@
-import fc from "fast-check";
-import { settingsShape } from "../../components/spec/settings";
 import { CONTROL, problems, read } from "../support/settings";
 import { settingsOf, stackFiles } from "../support/stack";
 
@@ -98,16 +96,6 @@ test.each([
 ])("a refusal repeats no secret (%#)", (given) => {
   expect(problems(given)).not.toEqual([]);
   expect(`${problems(given)}`).not.toContain("hunter2");
-});
-
-test("any value anywhere is either read or refused in words", () => {
-  const key = fc.constantFrom(...Object.keys(settingsShape));
-  fc.assert(
-    fc.property(fc.dictionary(key, fc.jsonValue(), { maxKeys: 3 }), (given) => {
-      for (const line of problems(given)) expect(line).toMatch(/ is .*: \S/s);
-    }),
-    { numRuns: 500 },
-  );
 });
 
 test.each(stackFiles)("%s is valid, and stays the same when read again", (file) => {

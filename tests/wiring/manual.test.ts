@@ -24,7 +24,8 @@ const STAND_INS = {
 /** An example says what it is about, and a small stack gives the rest. */
 function completed(example) {
   const rest = [
-    example.libvirt && { backend: "libvirt", nodeGroups: example.nodeGroups && { workers: { nodes: 0 } } },
+    example.libvirt && { backend: "libvirt", image: "https://images.test/debian.qcow2" },
+    example.libvirt?.bridge && { nodeGroups: { workers: { nodes: 0 } } },
     example.ingress && { bastion: { flavor: "small" }, ingress: { flavor: "small" } },
     example.dns?.rfc2136 && { dns: { rfc2136: { secret: "c2VjcmV0" } } },
   ];
