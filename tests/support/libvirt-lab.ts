@@ -22,9 +22,11 @@ export async function labImage(name = "debian", verb = name === "debian" ? "imag
   return image;
 }
 
-/** LIBVIRT_DRIVER=provider points the tests at that driver. The lab has no KVM. */
+/** LIBVIRT_DRIVER=provider points the tests at that driver. */
+export const onProviderDriver = process.env.LIBVIRT_DRIVER === "provider";
+
 function onChosenDriver(settings) {
-  if (process.env.LIBVIRT_DRIVER !== "provider" || settings.backend !== "libvirt") return settings;
+  if (!onProviderDriver || settings.backend !== "libvirt") return settings;
   return { ...settings, libvirt: { driver: "provider", emulate: true, ...settings.libvirt } };
 }
 
