@@ -6,6 +6,7 @@ import { ClusterLogin } from "../core/login";
 import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
 import type { NodeDescription } from "../handoff/cluster";
 import { planLibvirt } from "../plan/libvirt";
+import { outlineLibvirt } from "../plan/outline";
 import { cnis } from "../spec/cni";
 import { settings, settingsProblems, settingsShape } from "../spec/settings";
 import { instance, section } from "../spec/shapes";
@@ -72,9 +73,9 @@ export class LibvirtCluster extends pulumi.ComponentResource {
 
   constructor(name: string, args: LibvirtClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const given = checked(`LibvirtCluster "${name}"`, schema, args, problems);
-    super("kube-foundation:index:LibvirtCluster", name, {}, opts);
-
     const plan = planLibvirt(given);
+    super("kube-foundation:index:LibvirtCluster", name, outlineLibvirt(given, plan), opts);
+
     const ground = new Ground(name, given, plan, this);
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
     this.machines = [

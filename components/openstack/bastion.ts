@@ -4,6 +4,7 @@ import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
 import { ClusterLogin } from "../core/login";
 import type { SshHost } from "../handoff/ssh";
+import type { Outline } from "../plan/outline";
 import { renderCloudInit } from "../render/cloud-init";
 import { flag } from "../spec/fields";
 import { image } from "../spec/node-group";
@@ -40,7 +41,10 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
 
   constructor(name: string, args: BastionArgs, opts?: pulumi.ComponentResourceOptions) {
     const { network, login, zone, floatingIp, protect, ...own } = checked(`Bastion "${name}"`, schema, args);
-    super("kube-foundation:index:Bastion", name, {}, opts);
+    const { clusterName: cluster, allowedCidrs } = network.settings;
+    const ports = [{ port: 22, groups: ["bastion"], allowedCidrs }];
+    const outline: Outline = { cluster, groups: { bastion: "bastion" }, ports };
+    super("kube-foundation:index:Bastion", name, outline, opts);
 
     const group = {
       ...PLAIN_FLEET,
@@ -54,7 +58,7 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
       { network, login, group, groupName: "bastion", setting: "bastion", single: true },
       this,
     );
-    const rules = network.settings.allowedCidrs.map((cidr) => fleet.firewall.admit(tcp(22), cidr));
+    const rules = allowedCidrs.map((cidr) => fleet.firewall.admit(tcp(22), cidr));
     const [machine] = fleet.boot({
       userData: ({ ssh }) => ssh?.firstBoot.apply(renderCloudInit),
       sampleUserData: login.sample(network.named("bastion")).apply(renderCloudInit),

@@ -6,6 +6,7 @@ import { type IngressOutputs, IngressSetup } from "../core/ingress-setup";
 import { ClusterLogin } from "../core/login";
 import type { SshHost } from "../handoff/ssh";
 import type { IngressSite } from "../plan/ingress";
+import { type Outline, outlineIngress } from "../plan/outline";
 import { flag } from "../spec/fields";
 import { prefixOf } from "../spec/group-rules";
 import { INGRESS_GROUP, ingressShape } from "../spec/ingress";
@@ -88,8 +89,13 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
 
   constructor(name: string, args: HaproxyL7TierArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`HaproxyL7Tier "${name}"`, schema, args, problems);
-    super("kube-foundation:index:HaproxyL7Tier", name, {}, opts);
     const { network, bastion, loadBalancer } = settings;
+    const outline: Outline = {
+      cluster: network.settings.clusterName,
+      groups: { [INGRESS_GROUP]: "balancer" },
+      ...outlineIngress(INGRESS_GROUP, settings),
+    };
+    super("kube-foundation:index:HaproxyL7Tier", name, outline, opts);
 
     const wayOut =
       "the address that clients know would be given up. Set it back, or remove the ingress first";

@@ -2,6 +2,7 @@ import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
+import { type Outline, outlinePorts } from "../plan/outline";
 import { type PortSettings, type ServedPort, servedPorts } from "../plan/ports";
 import { cidrs } from "../spec/addresses";
 import { apiShape } from "../spec/api";
@@ -79,10 +80,11 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
 
   constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
-    super("kube-foundation:index:KubeApiLoadBalancer", name, {}, opts);
     const { network, mode, flavorId, zone, adopt, floatingIp, protect } = settings;
     const plan = portSettings(settings);
     const ports = servedPorts(plan);
+    const outline: Outline = { cluster: network.settings.clusterName, ports: outlinePorts(ports) };
+    super("kube-foundation:index:KubeApiLoadBalancer", name, outline, opts);
 
     const wayOut = "the API would get another private address, which the nodes know. Set it back";
     network.guard(`${name}-guard`, { fixed: { "api.mode": { value: mode, wayOut } } }, this);

@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
 import { ClusterLogin } from "../core/login";
+import type { Outline } from "../plan/outline";
 import { CONTROL_PLANE_BACK } from "../remote/wait";
 import { renderCloudInit } from "../render/cloud-init";
 import type { FirstBoot } from "../render/first-boot";
@@ -68,8 +69,9 @@ export class NodeGroup extends pulumi.ComponentResource {
 
   constructor(name: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`NodeGroup "${name}"`, schema, { groupName: name, ...args }, problems);
-    super("kube-foundation:index:NodeGroup", name, {}, opts);
     const { network, bastion, groupName, role } = settings;
+    const outline: Outline = { cluster: network.settings.clusterName, groups: { [groupName]: role } };
+    super("kube-foundation:index:NodeGroup", name, outline, opts);
     const setting = `nodeGroups.${groupName}`;
     const servesApi = role === "control-plane" || role === "bootstrap";
 
@@ -104,7 +106,8 @@ export class NodeGroup extends pulumi.ComponentResource {
 
     this.firewall = fleet.firewall;
     this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
-    this.registerOutputs();
+    // The policy pack sees outputs alone.
+    this.registerOutputs({ cluster: outline.cluster, role });
   }
 
   /** Gives a node's first-boot data, in the distribution's format. */
