@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { apiNames, domainOf } from "../plan/dns";
 import { type Settings, settings, settingsProblems } from "../spec/settings";
+import { structured } from "../spec/shapes";
 import { checked } from "./arguments";
 import { Guard } from "./guard";
 
@@ -18,15 +19,6 @@ export function readSettings(): Settings {
   const wayOut = "every machine would be deleted. Set it back, and make a new stack for the other backend";
   new Guard("backend", { fixed: { backend: { value: result.backend, wayOut } } }, {});
   return withConfigServer(result);
-}
-
-/** Pulumi hands over maps and lists as JSON, and single values as they are. */
-function structured(text: string): unknown {
-  try {
-    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
-  } catch {
-    return text;
-  }
 }
 
 function withConfigServer(settings: Settings): Settings {

@@ -40,7 +40,7 @@ export function explain({ path, fix, shownAs }: Problem, source: unknown): strin
   return `${showPath(path)} is ${value === undefined ? "missing" : (shownAs ?? showValue(value))}: ${fix}`;
 }
 
-function showPath(path: Path): string {
+export function showPath(path: Path): string {
   const steps = path.map((key) =>
     typeof key === "string" && /^[\w-]{1,80}$/.test(key) ? `.${key}` : `[${showValue(key)}]`,
   );

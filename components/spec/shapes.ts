@@ -9,6 +9,15 @@ export function isMap(value: unknown): value is Record<string | number, unknown>
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+/** Pulumi hands over maps and lists as JSON, and single values as they are. */
+export function structured(text: string): unknown {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}
+
 /** A key with nothing after it reaches the program as either of these. */
 const isBlank = (value: unknown) => value === null || value === "";
 

@@ -1,0 +1,149 @@
+// Who can reach what in a stack: its firewall rules, listeners, network filters and routes, in one form.
+import type { Admissions } from "../plan/libvirt";
+import { hasUnknowns } from "../plan/unknown";
+import { EVERYONE } from "../spec/addresses";
+import { type Component, isHidden, type Resource, type Stack, textOf, titleOf } from "./stack";
+import { type Phrase, say } from "./words";
+
+/** `key` tells whether two are the same. */
+export interface Party {
+  key: string;
+  phrase: Phrase;
+}
+
+export interface Sender extends Party {
+  cidr?: string;
+  /** A part of the cluster. */
+  inside?: boolean;
+  /** It is a secret, or not known yet. */
+  hidden?: boolean;
+}
+
+export interface Traffic {
+  /** Absent for any. */
+  protocol?: string;
+  ports?: { first: number; last: number };
+}
+
+export interface Grant {
+  from: Sender;
+  to: Party;
+  /** Absent for a route. */
+  traffic?: Traffic;
+  /** The URN of the rule or listener. */
+  source?: string;
+}
+
+const HIDDEN: Sender = {
+  key: "hidden",
+  hidden: true,
+  phrase: say`An address that is secret or not known yet`,
+};
+const CLUSTER: Sender = { key: "cluster", hidden: true, inside: true, phrase: say`The cluster itself` };
+const HOST: Sender = { key: "host", phrase: say`The libvirt host` };
+
+const tcp = (port: number): Traffic => ({ protocol: "tcp", ports: { first: port, last: port } });
+
+export function grantsOf(stack: Stack): Grant[] {
+  return [
+    ...stack.all("networking.SecGroupRule").flatMap((rule) => ofRule(rule, stack)),
+    ...stack.all("loadbalancer.Listener").flatMap((listener) => ofListener(listener, stack)),
+    ...stack
+      .components()
+      .flatMap((component) => [...ofLibvirt(component, stack), ...ofRoutes(component, stack)]),
+  ];
+}
+
+function range(value: unknown, stack: Stack): Sender {
+  const cidr = textOf(value);
+  if (!cidr) return HIDDEN;
+  if (cidr.endsWith("/0")) return { key: cidr, cidr, phrase: say`**Everyone** (${cidr})` };
+  const own = stack.all("networking.Subnet", "LibvirtNetwork").find(({ inputs }) => inputs.cidr === cidr);
+  const phrase = own ? say`The subnet ${titleOf(own)}` : say`${cidr}`;
+  return { key: cidr, cidr, phrase, inside: own !== undefined };
+}
+
+/** What an input refers to: a resource of the stack, or else a bare id. */
+function party(resource: Resource, input: string, kind: string, stack: Stack): Party {
+  const found = stack.referent(resource, input, kind);
+  const id = textOf(resource.inputs[input]) ?? resource.name;
+  return { key: found?.urn ?? id, phrase: say`${found ? titleOf(found) : id}` };
+}
+
+function ofRule(rule: Resource, stack: Stack): Grant[] {
+  const { direction, ethertype, protocol, portRangeMin, portRangeMax, remoteIpPrefix } = rule.inputs;
+  if (direction === "egress") return [];
+  const group = ["remoteGroupId", "remoteAddressGroupId"].find((input) => rule.inputs[input]);
+  const members = group && party(rule, group, "networking.SecGroup", stack);
+  const from = members
+    ? {
+        key: members.key,
+        phrase: say`The members of ${members.phrase}`,
+        inside: members.key.startsWith("urn:"),
+      }
+    : range(remoteIpPrefix || (ethertype === "IPv6" ? "::/0" : EVERYONE), stack);
+  const [first, last] = [Number(portRangeMin), Number(portRangeMax)];
+  const traffic = {
+    protocol: textOf(protocol)?.toLowerCase(),
+    ports: first && last ? { first, last } : undefined,
+  };
+  return [
+    { from, to: party(rule, "securityGroupId", "networking.SecGroup", stack), traffic, source: rule.urn },
+  ];
+}
+
+function ofListener(listener: Resource, stack: Stack): Grant[] {
+  const { allowedCidrs, protocol, protocolPort } = listener.inputs;
+  const balancer = stack.referent(listener, "loadbalancerId", "loadbalancer.LoadBalancer");
+  const { key, phrase } = party(listener, "loadbalancerId", "loadbalancer.LoadBalancer", stack);
+  const to = { key, phrase: say`the balancer ${phrase}` };
+  const traffic = { ...tcp(Number(protocolPort)), ...(protocol === "UDP" && { protocol: "udp" }) };
+  const outlined = stack.ownerOf(listener)?.outline.ports?.find(({ port }) => port === protocolPort);
+
+  const admit = (ranges: unknown[] = []) => ranges.map((cidr) => range(cidr, stack));
+  let senders = admit([EVERYONE]);
+  if (Array.isArray(allowedCidrs) && allowedCidrs.length > 0) senders = admit(allowedCidrs);
+  // Our list holds the router's address, so a first preview knows none of it.
+  else if (outlined && hasUnknowns(allowedCidrs)) senders = [...admit(outlined.allowedCidrs), CLUSTER];
+  else if (isHidden(allowedCidrs)) senders = [HIDDEN];
+  // OVN has no allow-list, and passes clients on to the members' own rules.
+  else if (outlined && balancer?.inputs.loadbalancerProvider === "ovn")
+    senders = admit(outlined.allowedCidrs);
+  return senders.map((from) => ({ from, to, traffic, source: listener.urn }));
+}
+
+function ofLibvirt(cluster: Component, stack: Stack): Grant[] {
+  const { virtualAddress, ports = [], cluster: name } = cluster.outline;
+  if (!virtualAddress) return [];
+  const machines = { key: cluster.urn, phrase: say`the machines of ${name}` };
+  if (virtualAddress.behindNat) return [{ from: HOST, to: machines, traffic: {} }];
+
+  const filter = stack.all("LibvirtFilter").find(({ parent }) => parent === cluster.urn);
+  const { cluster: inside = [], ports: guarded = [] } = (filter?.inputs.admissions ??
+    {}) as Partial<Admissions>;
+  const address = { key: virtualAddress.address, phrase: say`the balancer ${virtualAddress.address}` };
+  const otherPorts = { key: `${cluster.urn} others`, phrase: say`the unguarded ports of ${machines.phrase}` };
+  const admit = (cidrs: string[], to: Party, traffic?: Traffic) =>
+    cidrs.map((cidr) => ({ from: range(cidr, stack), to, traffic }));
+  return [
+    // On a bridge each machine has an entry, which says no more than that it exists.
+    ...admit(
+      inside.filter((cidr) => !cidr.endsWith("/32")),
+      machines,
+      {},
+    ),
+    ...guarded.flatMap(({ port, allowed }) => admit(allowed, machines, tcp(port))),
+    ...ports
+      .filter(({ port }) => !guarded.some((each) => each.port === port))
+      .flatMap(({ port, allowedCidrs }) => admit(allowedCidrs, address, tcp(port))),
+    ...admit([EVERYONE], otherPorts),
+  ];
+}
+
+function ofRoutes({ urn, outline }: Component, stack: Stack): Grant[] {
+  const anyClient = { key: "ingress", cidr: EVERYONE, phrase: say`Whoever reaches the ingress` };
+  return Object.entries(outline.routes ?? {}).flatMap(([match, { allowedCidrs }]) => {
+    const to = { key: `${urn} ${match}`, phrase: say`the route ${match}` };
+    return (allowedCidrs?.map((cidr) => range(cidr, stack)) ?? [anyClient]).map((from) => ({ from, to }));
+  });
+}

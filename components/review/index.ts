@@ -1,0 +1,77 @@
+// A preview as Markdown, for whoever reviews a pull request.
+import { accessOf } from "./access";
+import { machineChanges, recordChanges, resourceChanges, routeChanges } from "./changes";
+import { type Digest, readDigest } from "./digest";
+import { machinesOf } from "./machines";
+import { folded, Markdown } from "./markdown";
+import { pictureOf } from "./picture";
+import { type Level, verdictOf } from "./verdict";
+import { ours, type Phrase, say } from "./words";
+
+/** In characters. Together they stay below the 65,536 of a comment on GitHub, whatever the stack holds. */
+const ROOM = { verdict: 8000, opened: 8000, section: 4000, picture: 10_000, resources: 8000, errors: 30_000 };
+
+const HEADLINES: Record<Level, string> = {
+  safe: "🟢 Safe",
+  disruptive: "🟡 Disruptive",
+  destructive: "🔴 Destructive",
+};
+
+export interface Subject {
+  stack: string;
+  /** Masked wherever they turn up. */
+  secrets: string[];
+}
+
+export function review(digest: Digest, { stack, secrets }: Subject): { level: Level; text: string } {
+  const markdown = new Markdown(secrets);
+  const preview = readDigest(digest);
+  const machines = machinesOf(preview);
+  const { level, findings } = verdictOf(preview, machines);
+  const access = accessOf(preview);
+  const picture = pictureOf(preview.after, machines, markdown);
+  const warnings = messagesOf(digest, "warning");
+
+  const section = (title: string, items: Phrase[], room = ROOM.section) =>
+    items.length > 0 && `### ${title}\n\n${markdown.shortList(items, room)}`;
+  const fold = (title: string, items: Phrase[], room = ROOM.section) =>
+    items.length > 0 && folded(title, markdown.list(items, room));
+  const caveat = ours(access.opensToWorld ? ", and opens ports to everyone" : "");
+  const nobody = access.openedInside.length > 0 ? say`Nobody outside the cluster.` : say`Nobody.`;
+
+  const ofChanges = [
+    markdown.list(findings, ROOM.verdict),
+    section("Who can newly reach what", access.opened.length > 0 ? access.opened : [nobody], ROOM.opened),
+    fold("Inside the cluster", access.openedInside),
+    section("Who no longer can", access.closed),
+    section("Machines", machineChanges(preview, machines)),
+    section("Routes", routeChanges(preview)),
+    section("DNS records", recordChanges(preview)),
+  ];
+  const blocks = [
+    `## ${markdown.line(say`${ours(HEADLINES[level])}${caveat}: ${stack}`)}`,
+    ...(preview.changes.length > 0 ? ofChanges : ["Nothing changes."]),
+    picture && picture.length <= ROOM.picture && `\`\`\`mermaid\n${picture}\n\`\`\``,
+    warnings && folded("Warnings", markdown.block(warnings, ROOM.section)),
+    fold("Every resource that changes", resourceChanges(preview), ROOM.resources),
+  ];
+  return { level, text: `${blocks.filter(Boolean).join("\n\n")}\n` };
+}
+
+/** A preview that failed has seen only a part of the stack, so it gets no verdict. */
+export function failure(digest: Digest, stderr: string, { stack, secrets }: Subject): string {
+  const markdown = new Markdown(secrets);
+  const errors = [messagesOf(digest, "error"), messagesOf(digest, "info#err"), stderr.trim()];
+  const headline = markdown.line(say`⛔ The preview failed: ${stack}`);
+  return `## ${headline}\n\n${markdown.block(errors.filter(Boolean).join("\n"), ROOM.errors)}\n`;
+}
+
+function messagesOf({ diagnostics = [] }: Digest, wanted: string): string {
+  const messages = diagnostics
+    .filter(({ severity }) => severity === wanted)
+    .map(({ urn, message = "" }) => {
+      const name = urn?.includes("pulumi:pulumi:Stack") ? undefined : urn?.split("::").at(-1);
+      return (name ? `${name}: ` : "") + message.trim();
+    });
+  return [...new Set(messages)].join("\n");
+}

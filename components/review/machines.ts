@@ -1,0 +1,103 @@
+// What becomes of each machine, on either backend and with either driver.
+import type { Job } from "../plan/outline";
+import { type Change, destroys, type Preview } from "./digest";
+import { type Resource, type Stack, titleOf } from "./stack";
+
+export const MACHINE_KINDS = ["compute.Instance", "LibvirtDomain", "libvirt.Domain"];
+const DISK_KINDS = ["blockstorage.Volume", "LibvirtDisk", "libvirt.Volume"];
+
+export type Fate = "kept" | "added" | "changed" | "restarted" | "rebuilt" | "deleted" | "released";
+
+export interface Machine {
+  name: string;
+  resource: Resource;
+  fate: Fate;
+  /** The inputs that differ. */
+  keys: string[];
+  /** Absent if none of our components made it. */
+  place?: { cluster: string; group: string; job: Job };
+  /** Whether the stack waits for it to come back before it takes the next one down. */
+  awaited: boolean;
+}
+
+/** Nova reinstalls a server for another image, which previews as a mere update. */
+const REINSTALLING = ["imageId", "imageName"];
+
+/** Any other update is taken to restart the machine. */
+const WHILE_RUNNING = [
+  ...["name", "metadata", "tags", "securityGroups", "stopBeforeDestroy", "forceDelete"],
+  ...["labels", "autostart", "shutdownSeconds", "uri"],
+];
+
+/** Images are volumes too with the provider driver, but hold nobody's data. */
+export const isDisk = ({ kind, inputs }: Resource) => DISK_KINDS.includes(kind) && !inputs.source;
+
+export const bootDiskOf = (machine: Resource, stack: Stack) =>
+  stack.sibling(machine, `${machine.name}-boot`, ...DISK_KINDS);
+
+export function machinesOf({ before, after, changes }: Preview): Machine[] {
+  const changeOf = new Map(changes.map((change) => [change.resource, change]));
+  const leaving = before.all(...MACHINE_KINDS).filter((resource) => changeOf.has(resource));
+
+  const describe = (stack: Stack) => (resource: Resource) => {
+    const change = changeOf.get(resource);
+    const bootDisk = bootDiskOf(resource, stack);
+    const diskChange = bootDisk && changeOf.get(bootDisk);
+    const keepsDisk = bootDisk !== undefined && (!diskChange || diskChange.action === "update");
+    return {
+      name: titleOf(resource),
+      resource,
+      fate: fateOf(change, keepsDisk),
+      keys: change?.keys ?? [],
+      place: placeOf(resource, stack),
+      awaited: [before, after].every((each) => each.sibling(resource, resource.name, "Readiness")),
+    };
+  };
+  return [...after.all(...MACHINE_KINDS).map(describe(after)), ...leaving.map(describe(before))];
+}
+
+function fateOf(change: Change | undefined, keepsDisk: boolean): Fate {
+  switch (change?.action) {
+    case undefined:
+      return "kept";
+    case "create":
+      return "added";
+    case "delete":
+      return "deleted";
+    case "release":
+      return "released";
+    // The provider driver replaces a domain to change its hardware.
+    case "replace":
+      return keepsDisk ? "restarted" : "rebuilt";
+    case "update":
+      if (change.keys.some((key) => REINSTALLING.includes(key))) return "rebuilt";
+      return change.keys.every((key) => WHILE_RUNNING.includes(key)) ? "changed" : "restarted";
+  }
+}
+
+/** A component with several groups names its machines `<component>-<group>-<number>`. */
+function placeOf(machine: Resource, stack: Stack): Machine["place"] {
+  const owner = stack.ownerOf(machine);
+  if (!owner) return undefined;
+  const groups = Object.entries(owner.outline.groups ?? {});
+  const stem = machine.name.replace(/-\d+$/, "");
+  const found = groups.find(([group]) => groups.length === 1 || stem === `${owner.name}-${group}`);
+  return found && { cluster: owner.outline.cluster, group: found[0], job: found[1] };
+}
+
+export const withFate = (machines: Machine[], ...fates: Fate[]) =>
+  machines.filter(({ fate }) => fates.includes(fate));
+
+/** The disks that go, apart from the boot disks of the machines that do. */
+export function lostDisks({ before, changes }: Preview, machines: Machine[]): Resource[] {
+  const gone = withFate(machines, "rebuilt", "deleted");
+  const bootDisks = new Set(gone.map(({ resource }) => bootDiskOf(resource, before)));
+  return changes
+    .filter(destroys)
+    .flatMap(({ old }) => (old && isDisk(old) && !bootDisks.has(old) ? old : []));
+}
+
+/** A disk's name on libvirt holds the stack's mark, which nobody knows by heart. */
+export function diskTitle(disk: Resource): string {
+  return titleOf(disk).replace(/-[0-9a-f]{8}(-(?:data-.+|boot))\.qcow2$/, "$1");
+}

@@ -1,0 +1,45 @@
+import { type Machine, withFate } from "./machines";
+import { groupBy } from "./stack";
+import { type Phrase, say } from "./words";
+
+export interface Quorum {
+  kept: boolean;
+  finding: Phrase;
+}
+
+/** For each cluster that has control planes today. */
+export function quorumsOf(machines: Machine[]): Quorum[] {
+  const members = machines.filter(({ place, fate }) => place?.job === "control-plane" && fate !== "added");
+  return [...groupBy(members, ({ place }) => place?.cluster ?? "")].map(([cluster, all]) =>
+    judge(cluster, all),
+  );
+}
+
+/**
+ * A restarted member comes back with its data. A rebuilt one comes back empty, and a preview can't tell that
+ * anything joins it again, so those add up. New machines have not joined yet either.
+ */
+function judge(cluster: string, members: Machine[]): Quorum {
+  const restarted = withFate(members, "restarted");
+  const rebuilt = withFate(members, "rebuilt").length;
+  const atOnce = restarted.every(({ awaited }) => awaited) ? Math.min(restarted.length, 1) : restarted.length;
+  const total = members.length;
+  const up = total - withFate(members, "deleted").length - rebuilt - atOnce;
+  const needed = Math.floor(total / 2) + 1;
+
+  const subject = say`The control plane of ${cluster}`;
+  if (up === total) return { kept: true, finding: say`${subject} keeps its quorum: none of it goes down.` };
+  const count = say`${up} of ${total} up at worst, ${needed} needed`;
+  if (up >= needed) return { kept: true, finding: say`${subject} keeps its quorum: ${count}.` };
+  if (up + atOnce >= needed) {
+    return {
+      kept: false,
+      finding: say`${subject} **loses its quorum** until the restart is over: ${count}.`,
+    };
+  }
+  const why =
+    rebuilt > 0
+      ? say`A rebuilt machine comes back empty, and counts only once it has joined again.`
+      : say`Take the machines that go out of etcd first.`;
+  return { kept: false, finding: say`${subject} **loses its quorum**: ${count}. ${why}` };
+}

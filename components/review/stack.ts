@@ -1,0 +1,109 @@
+// A stack's resources, before or after a change.
+import type { Outline } from "../plan/outline";
+import { hasUnknowns } from "../plan/unknown";
+
+/** A resource as the engine describes it. */
+export interface State {
+  urn: string;
+  type: string;
+  custom?: boolean;
+  id?: string;
+  parent?: string;
+  inputs?: Record<string, unknown>;
+  outputs?: Record<string, unknown>;
+  propertyDependencies?: Record<string, string[] | null>;
+  retainOnDelete?: boolean;
+  /** It has been replaced, and is yet to be deleted. */
+  delete?: boolean;
+}
+
+export interface Resource extends State {
+  /** Its name in the program. */
+  name: string;
+  /** Its type in short: `compute.Instance`, `libvirt.Domain`, `tls.PrivateKey`, or `Guard` for one of ours. */
+  kind: string;
+  inputs: Record<string, unknown>;
+  outputs: Record<string, unknown>;
+}
+
+export type Component = Resource & { outline: Outline };
+
+/** `lasting` has the id and the outputs, which a preview knows only of what exists and stays. */
+export function resourceOf(state: State, lasting: Partial<State>): Resource {
+  const kind = state.type
+    .replace(/^(pulumi-nodejs:dynamic\/kube-foundation|kube-foundation:index):/, "")
+    .replace(/^openstack:(\w+)\/\w+:|^(libvirt|tls|random):index\/\w+:/, "$1$2.");
+  const name = state.urn.split("::").slice(3).join("::");
+  return { ...state, name, kind, id: lasting.id, inputs: state.inputs ?? {}, outputs: lasting.outputs ?? {} };
+}
+
+/** The value, if it is text that a preview knows and may show. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" && !isHidden(value) ? value : undefined;
+}
+
+export const isHidden = (value: unknown) => value === "[secret]" || hasUnknowns(value);
+
+/** What it is called in the cloud or on the host, where that is known. */
+export function titleOf({ inputs, name }: Resource): string {
+  return textOf(inputs.name) ?? name;
+}
+
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export class Stack {
+  private readonly byUrn: Map<string, Resource>;
+  private readonly byKind: Map<string, Resource[]>;
+  private readonly byName: Map<string, Resource[]>;
+
+  constructor(resources: Resource[]) {
+    // The engine reports them in the order in which they happened to be ready.
+    const sorted = resources.toSorted((one, other) => inOrder(one.name, other.name));
+    this.byUrn = new Map(sorted.map((resource) => [resource.urn, resource]));
+    this.byKind = groupBy(sorted, ({ kind }) => kind);
+    this.byName = groupBy(sorted, ({ name }) => name);
+  }
+
+  all(...kinds: string[]): Resource[] {
+    return kinds.flatMap((kind) => this.byKind.get(kind) ?? []);
+  }
+
+  /** Those of our components that have an outline. */
+  components(): Component[] {
+    const kinds = ["KubeApiLoadBalancer", "HaproxyL7Tier", "Bastion", "NodeGroup", "LibvirtCluster"];
+    return this.all(...kinds).flatMap((resource) => asComponent(resource) ?? []);
+  }
+
+  ownerOf({ parent = "" }: Resource): Component | undefined {
+    return asComponent(this.byUrn.get(parent));
+  }
+
+  /** The resource of the same parent that has this name and one of these kinds. */
+  sibling({ parent }: Resource, name: string, ...kinds: string[]): Resource | undefined {
+    return this.byName.get(name)?.find((each) => each.parent === parent && kinds.includes(each.kind));
+  }
+
+  /** The resource that an input names, even while its id is not known. */
+  referent(resource: Resource, input: string, ...kinds: string[]): Resource | undefined {
+    const sources = (resource.propertyDependencies?.[input] ?? []).map((urn) => this.byUrn.get(urn));
+    return (
+      sources.find((source) => source && kinds.includes(source.kind)) ??
+      this.all(...kinds).find(({ id }) => id && id === resource.inputs[input])
+    );
+  }
+}
+
+function asComponent(resource: Resource | undefined): Component | undefined {
+  if (!resource?.type.startsWith("kube-foundation:") || !resource.inputs.cluster) return undefined;
+  return { ...resource, outline: resource.inputs as unknown as Outline };
+}
+
+/** Puts `workers-2` before `workers-10`. */
+export const inOrder = new Intl.Collator("en", { numeric: true }).compare;

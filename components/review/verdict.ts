@@ -1,0 +1,118 @@
+// The first thing that a reviewer reads: what this change costs.
+import { type Change, destroys, type Preview } from "./digest";
+import { CONNECTING, EXPENDABLE, GENERATED, LASTING } from "./kinds";
+import { diskTitle, isDisk, lostDisks, type Machine, MACHINE_KINDS, withFate } from "./machines";
+import { quorumsOf } from "./quorum";
+import { groupBy, type Resource, textOf, titleOf } from "./stack";
+import { counted, named, ours, type Phrase, say } from "./words";
+
+/** From best to worst. */
+export const LEVELS = ["safe", "disruptive", "destructive"] as const;
+export type Level = (typeof LEVELS)[number];
+
+export interface Finding {
+  level: Level;
+  phrase: Phrase;
+}
+
+const finding = (level: Level, phrase: Phrase): Finding => ({ level, phrase });
+
+/** The worst first, and the quorum right after the machines and disks. */
+export function verdictOf(preview: Preview, machines: Machine[]): { level: Level; findings: Phrase[] } {
+  const findings = [
+    ...machineFindings(machines, lostDisks(preview, machines)),
+    ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
+    ...otherFindings(preview, machines),
+  ];
+  const level = LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
+  return { level, findings: findings.map(({ phrase }) => phrase) };
+}
+
+function* machineFindings(machines: Machine[], disks: Resource[]): Iterable<Finding> {
+  const names = (some: Machine[]) => named(some.map(({ name }) => name));
+  for (const [fate, verb] of [
+    ["deleted", "deleted"],
+    ["rebuilt", "replaced"],
+  ] as const) {
+    const some = withFate(machines, fate);
+    const count = counted(some.length, "machine is", "machines are");
+    if (some.length > 0) yield finding("destructive", say`**${count} ${ours(verb)}:** ${names(some)}.`);
+  }
+
+  const gone = withFate(machines, "deleted", "rebuilt");
+  const bootDisks = gone.filter(({ resource }) => !keepsBootVolume(resource)).length;
+  if (disks.length > 0) {
+    const count = counted(disks.length, "disk is", "disks are");
+    const also = bootDisks > 0 ? say`, beside ${counted(bootDisks, "boot disk")}` : say``;
+    yield finding("destructive", say`**${count} lost:** ${named(disks.map(diskTitle))}${also}.`);
+  } else if (bootDisks > 0) {
+    const count = counted(bootDisks, "boot disk is", "boot disks are");
+    yield finding("destructive", say`${count} lost, and no data disk.`);
+  } else if (gone.length === 0) {
+    yield finding("safe", say`No machine is replaced or deleted, and no disk is lost.`);
+  }
+
+  const restarted = withFate(machines, "restarted");
+  if (restarted.length > 0) {
+    const count = counted(restarted.length, "machine restarts", "machines restart");
+    yield finding("disruptive", say`**${count}:** ${names(restarted)}.`);
+  }
+}
+
+function keepsBootVolume({ inputs: { blockDevices } }: Resource): boolean {
+  return Array.isArray(blockDevices) && blockDevices[0]?.deleteOnTermination === false;
+}
+
+function otherFindings({ before, changes }: Preview, machines: Machine[]): Finding[] {
+  const reported = new Set([
+    ...withFate(machines, "deleted", "rebuilt").map(({ resource }) => resource.urn),
+    ...changes
+      .filter((change) => destroys(change) && isDisk(change.resource))
+      .map(({ resource }) => resource.urn),
+  ]);
+  const goesWithReported = ({ action, old }: Change) =>
+    old &&
+    [
+      old.kind === "networking.Port" &&
+        action === "delete" &&
+        before.sibling(old, old.name, ...MACHINE_KINDS),
+      old.kind === "compute.VolumeAttach" && before.referent(old, "instanceId", ...MACHINE_KINDS),
+      old.kind === "compute.VolumeAttach" && before.referent(old, "volumeId", "blockstorage.Volume"),
+    ].some((other) => other && reported.has(other.urn));
+
+  const costs = changes.flatMap((change) => (goesWithReported(change) ? [] : (costOf(change) ?? [])));
+  return [...groupBy(costs, ({ phrase }) => phrase.render(String)).values()]
+    .map((alike) => {
+      const [{ level, phrase }] = alike as [Cost];
+      return finding(level, say`${phrase} ${named([...new Set(alike.map(({ name }) => name))])}.`);
+    })
+    .sort((one, other) => LEVELS.indexOf(other.level) - LEVELS.indexOf(one.level));
+}
+
+type Cost = Finding & { name: string };
+
+const DONE = { create: "Added", update: "Changed", replace: "Replaced", delete: "Deleted" };
+
+function costOf(change: Change): Cost | undefined {
+  const { action, resource, old = resource } = change;
+  const { kind, type, custom } = resource;
+  const cost = (level: Level, phrase: Phrase, name = resource.name) => ({ level, phrase, name });
+  if (!custom || type.startsWith("pulumi:providers:")) return undefined;
+  if (action === "release") return cost("safe", say`Left in place, but no longer managed:`, titleOf(old));
+  if (MACHINE_KINDS.includes(kind) || isDisk(resource) || EXPENDABLE.includes(kind)) return undefined;
+
+  const done = ours(DONE[action]);
+  const [lasting, connecting] = [LASTING[kind], CONNECTING[kind]];
+  if (lasting) {
+    const name = textOf(old.outputs.address) ?? titleOf(old);
+    return destroys(change) ? cost("destructive", say`**${done}:** the ${ours(lasting)}`, name) : undefined;
+  }
+  if (connecting) {
+    return destroys(change) ? cost("disruptive", say`**${done}:** the ${ours(connecting)}`) : undefined;
+  }
+  if (GENERATED.includes(kind)) {
+    return action === "replace" ? cost("destructive", say`**${done}:** the key or random value`) : undefined;
+  }
+  const level = destroys(change) ? "destructive" : action === "update" ? "disruptive" : "safe";
+  return cost(level, say`${done}, with effects that this summary can't judge: ${kind}`);
+}

@@ -1,0 +1,56 @@
+// Sentences that keep our own words apart from the user's text, which is never read as Markdown.
+import { inOrder } from "./stack";
+
+/** A string is the user's text. */
+export type Part = string | number | Phrase;
+
+export class Phrase {
+  constructor(
+    private readonly words: readonly string[],
+    private readonly parts: Part[] = [],
+  ) {}
+
+  /** `quote` makes the user's text harmless. */
+  render(quote: (text: string) => string): string {
+    const show = (part: Part) =>
+      part instanceof Phrase ? part.render(quote) : typeof part === "number" ? `${part}` : quote(part);
+    return String.raw({ raw: this.words }, ...this.parts.map(show));
+  }
+}
+
+/** As in say`${name} is deleted`. */
+export const say = (words: TemplateStringsArray, ...parts: Part[]) => new Phrase(words, parts);
+
+/** For words that stand in our own source. */
+export const ours = (words: string) => new Phrase([words]);
+
+export function counted(count: number, one: string, many = `${one}s`): Phrase {
+  return say`${count} ${ours(count === 1 ? one : many)}`;
+}
+
+/** "a, b and c", or "a, b and 7 more". */
+export function listed(parts: Part[], most = 8): Phrase {
+  const shown = parts.length > most ? [...parts.slice(0, most), say`${parts.length - most} more`] : parts;
+  const joints = shown.slice(1).map((_, i) => (i === shown.length - 2 ? " and " : ", "));
+  return new Phrase(["", ...joints, ""], shown);
+}
+
+const NUMBERED = /(?<=-)\d+(?=$|[.-])/;
+
+/** The same for names that differ only in a node's number. */
+export const patternOf = (name: string) => name.replace(NUMBERED, "#");
+
+/** Names in order, with "`workers-1` to `workers-40`" for a run of three or more. */
+export function named(names: string[]): Phrase {
+  const next = (name: string) => name.replace(NUMBERED, (number) => `${Number(number) + 1}`);
+  const ordered = names.toSorted((a, b) => inOrder(patternOf(a), patternOf(b)) || inOrder(a, b));
+  const runs: string[][] = [];
+  for (const name of ordered) {
+    const run = runs.at(-1);
+    if (run && name === next(run.at(-1) ?? "")) run.push(name);
+    else runs.push([name]);
+  }
+  return listed(
+    runs.flatMap<Part>((run) => (run.length < 3 ? run : say`${run[0] ?? ""} to ${run.at(-1) ?? ""}`)),
+  );
+}

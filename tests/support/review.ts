@@ -1,0 +1,37 @@
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { checkout, execute } from "./stack";
+
+/** Runs the package's command on a TestStack. `status` is its exit status. */
+export async function previewOf(stack, ...options) {
+  const { bin } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
+  const command = ["node", join(checkout, bin["kube-foundation"]), "preview", stack.name, ...options];
+  const withStatus = ["sh", "-c", '"$@"; echo "$?" >&2', "sh", ...stack.within, ...command];
+  const { stdout, stderr } = await execute(withStatus, { cwd: stack.folder, env: stack.env });
+  return { text: stdout, status: Number(stderr.trim().split("\n").at(-1)) };
+}
+
+/** Options for the policy pack, on a copy that the lab's language host can start (labs/pulumi.md). */
+export function withPolicies({ folder }) {
+  const copy = join(folder, "pack");
+  mkdirSync(copy);
+  cpSync(join(checkout, "policy"), copy, {
+    recursive: true,
+    filter: (path) => !path.endsWith("node_modules"),
+  });
+  symlinkSync(join(checkout, "node_modules"), join(copy, "node_modules"));
+  const manifest = join(copy, "PulumiPolicy.yaml");
+  writeFileSync(manifest, readFileSync(manifest, "utf8").replace("runtime: nodejs", "runtime: lab"));
+  return ["--policy-pack", copy];
+}
+
+/** From an `attempt`, sorted lines such as "mandatory pool-has-monitor api-443". */
+export function violationsOf({ events }) {
+  return events
+    .flatMap(({ policyEvent }) => policyEvent ?? [])
+    .map(
+      ({ enforcementLevel, policyName, resourceUrn }) =>
+        `${enforcementLevel} ${policyName} ${resourceUrn.split("::").at(-1)}`,
+    )
+    .sort();
+}
