@@ -1,0 +1,2 @@
+runtime: nodejs
+description: Keeps Kubernetes clusters on OpenStack closed and redundant

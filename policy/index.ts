@@ -1,0 +1,17 @@
+// For any stack on OpenStack, whether or not it is built from kube-foundation's components.
+import { PolicyPack } from "@pulumi/policy";
+import { addressPairsAreNarrow, firewallIsClosed, listenerHasAllowList, listenerIsClosed } from "./exposure";
+import { controlPlanesAreOdd, controlPlanesAreSpread, poolHasMonitor } from "./redundancy";
+
+new PolicyPack("kube-foundation", {
+  enforcementLevel: "mandatory",
+  policies: [
+    firewallIsClosed,
+    listenerIsClosed,
+    listenerHasAllowList,
+    addressPairsAreNarrow,
+    poolHasMonitor,
+    controlPlanesAreSpread,
+    controlPlanesAreOdd,
+  ],
+});

@@ -1,0 +1,76 @@
+import type { PolicyResource, StackValidationPolicy } from "@pulumi/policy";
+import { known, knownItems, ofType, sourcesOf, types } from "./resources";
+
+export const poolHasMonitor: StackValidationPolicy = {
+  name: "pool-has-monitor",
+  description: "Each pool of a balancer has a health monitor.",
+  validateStack({ resources }, report) {
+    const monitors = ofType(resources, types.monitor);
+    const monitored = new Set(monitors.flatMap((monitor) => sourcesOf(monitor, "poolId", types.pool)));
+    const ids = new Set(monitors.map(({ props }) => known(() => props.poolId, undefined)).filter(Boolean));
+    for (const pool of ofType(resources, types.pool)) {
+      if (monitored.has(pool) || ids.has(known(() => pool.props.id, undefined))) continue;
+      report(
+        `The pool ${pool.name} has no monitor, so dead members keep getting connections. ` +
+          "Add an openstack.loadbalancer.Monitor whose poolId is this pool's id.",
+        pool.urn,
+      );
+    }
+  },
+};
+
+const CONTROL_PLANE_WORDS = /(?<![a-z])(control[-_ ]?planes?|control|masters?|cp)(?![a-z])/i;
+
+/** A NodeGroup says what its servers are. Of any other, only the names, tags and `role` metadata can tell. */
+function isControlPlane({ parent, name, props }: PolicyResource): boolean {
+  if (parent?.type === types.nodeGroup) return parent.props.role === "control-plane";
+  if (parent?.type.startsWith("kube-foundation:")) return false;
+  const marks = [name, known(() => props.name, ""), known(() => props.metadata?.role, "")];
+  return [...marks, ...knownItems<string>(() => props.tags)].some((mark) => CONTROL_PLANE_WORDS.test(mark));
+}
+
+const controlPlanesAmong = (resources: PolicyResource[]) =>
+  ofType(resources, types.server).filter(isControlPlane);
+
+/** A server group that the stack does not make is taken on trust. */
+function isSpread(server: PolicyResource): boolean {
+  const groups = sourcesOf(server, "schedulerHints", types.serverGroup);
+  if (groups.length > 0) {
+    return groups.some(({ props }) => known(() => `${props.policies}`.includes("anti-affinity"), true));
+  }
+  return known(() => server.props.schedulerHints?.some(({ group }: { group?: string }) => group), true);
+}
+
+export const controlPlanesAreSpread: StackValidationPolicy = {
+  name: "control-planes-are-spread",
+  description: "Each control plane is in a server group with anti-affinity.",
+  validateStack({ resources }, report) {
+    for (const server of controlPlanesAmong(resources).filter((server) => !isSpread(server))) {
+      report(
+        `The control plane ${server.name} is in no server group with anti-affinity, so one host can take ` +
+          "the quorum down. Name such a group in schedulerHints. In kube-foundation's settings, set the " +
+          "group's antiAffinity to soft or hard, and rebuild its nodes one at a time.",
+        server.urn,
+      );
+    }
+  },
+};
+
+export const controlPlanesAreOdd: StackValidationPolicy = {
+  name: "control-planes-are-odd",
+  description: "A cluster has an odd number of control planes.",
+  enforcementLevel: "advisory",
+  validateStack({ resources }, report) {
+    const clusters = controlPlanesAmong(resources).map(({ parent }) =>
+      parent?.type === types.nodeGroup ? `The cluster ${parent.props.cluster}` : "The stack",
+    );
+    for (const cluster of new Set(clusters)) {
+      const count = clusters.filter((each) => each === cluster).length;
+      if (count % 2 === 1) continue;
+      report(
+        `${cluster} has ${count} control planes, which survive no more failures than ${count - 1}. ` +
+          `Run ${count - 1} or ${count + 1}.`,
+      );
+    }
+  },
+};
