@@ -113,7 +113,9 @@ export function recordChanges({ changes }: Preview): Phrase[] {
 const recordName = (record: Resource) => titleOf(record).replace(/\.$/, "");
 
 function valuesOf({ inputs }: Resource): (string | Phrase)[] {
-  return [inputs.records ?? inputs.value].flat().map((value) => textOf(value) ?? say`a new address`);
+  return [inputs.records ?? inputs.value]
+    .flat()
+    .map((value) => textOf(value)?.replace(/\.$/, "") ?? say`a new address`);
 }
 
 /** Every change in Pulumi's own terms, with the names of the inputs that differ and none of their values. */

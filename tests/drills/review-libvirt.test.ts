@@ -43,7 +43,10 @@ test("a change to a routed cluster", async () => {
       expect.stringMatching(/^\*\*Everyone.* the balancer `[\d.]+` on .*TCP 443/),
     ]),
   );
-  expect(itemsOf(text, "Routes")).toEqual(["Added: `shop.example.org/` to port 30080 of `workers`.", "HAProxy is brought up to date on `routed-lb-1`."]);
+  expect(itemsOf(text, "Routes")).toEqual([
+    "Added: `shop.example.org/` to port 30080 of `workers`.",
+    "HAProxy is brought up to date on `routed-lb-1`.",
+  ]);
   expect(status).toBe(3);
   await stack.destroy();
 });

@@ -1,0 +1,68 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { labSettings, stackInLab } from "../support/openstack-lab";
+import { violationsOf, withPolicies } from "../support/review";
+import { checkout } from "../support/stack";
+
+async function previewed(settings, options) {
+  const stack = await stackInLab("policy", settings, options);
+  const result = await stack.attempt("preview", ...withPolicies(stack));
+  stack.remove();
+  return { ...result, violations: violationsOf(result) };
+}
+
+const program = "tests/support/programs/careless.ts";
+
+test("each rule fails the preview of a stack that is not ours, and says how to mend it", async () => {
+  const { ok, violations, output } = await previewed({}, { program });
+  expect(violations).toEqual([
+    "advisory control-planes-are-odd kube-foundation-policy",
+    "mandatory address-pairs-are-narrow router",
+    "mandatory control-planes-are-spread master-1",
+    "mandatory control-planes-are-spread master-2",
+    ...[10250, 22, 22623, 2379, 6443].map((port) => `mandatory firewall-is-closed tcp-${port}`),
+    "mandatory listener-has-allow-list api-6443",
+    "mandatory listener-is-closed api-22623",
+    "mandatory pool-has-monitor api-443",
+  ]);
+  expect(ok).toBe(false);
+  expect(output).toContain("This rule opens SSH (22) to 0.0.0.0/0. Set remoteIpPrefix to your own range");
+});
+
+test("mended, it passes, with advice on its two control planes", async () => {
+  expect(await previewed({ careful: true }, { program })).toMatchObject({
+    ok: true,
+    violations: ["advisory control-planes-are-odd kube-foundation-policy"],
+  });
+});
+
+test("our own settings can break it too", async () => {
+  const nodeGroups = { brains: { role: "control-plane", nodes: 1, flavor: "small", antiAffinity: "none" } };
+  const { ok, violations } = await previewed({
+    ...labSettings("Pulumi.prod.yaml"),
+    allowedCidrs: "0.0.0.0/0",
+    nodeGroups,
+  });
+  expect(violations).toEqual([
+    "mandatory control-planes-are-spread brains-1",
+    "mandatory firewall-is-closed bastion:tcp-22-from-0.0.0.0/0",
+    "mandatory listener-is-closed api-6443",
+  ]);
+  expect(ok).toBe(false);
+});
+
+const examples = [
+  "Pulumi.prod.yaml",
+  ...readdirSync(join(checkout, "examples")).map((name) => `examples/${name}`),
+]
+  .filter((file) => /Pulumi\..+\.yaml$/.test(file))
+  .filter((file) => labSettings(file).backend === "openstack");
+
+test.each(examples)("%s passes", async (file) => {
+  const { constellation, ...settings } = labSettings(file);
+  const login = constellation && { constellation: { ...constellation, password: "for tests" } };
+  const { ok, output, violations } = await previewed({ ...settings, ...login });
+  // A first preview does not know the router's address, which is on each allow-list.
+  expect(violations.filter((line) => !line.startsWith("advisory listener-is-closed"))).toEqual([]);
+  expect({ ok, output }).toMatchObject({ ok: true });
+});
