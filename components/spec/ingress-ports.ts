@@ -9,3 +9,5 @@ export const STATISTICS_PORT = 8404;
 export const PEER_PORT = 10000;
 /** The same behind its allow-list, on loopback. */
 export const LOCAL_PEER_PORT = 10001;
+/** Where TLS is ended once its server name has been read, on loopback. */
+export const LOCAL_TLS_PORT = 10002;

@@ -25,7 +25,7 @@ const routes = [
 const certificates = { shop: keyPair(["shop.test"]) };
 
 let bench;
-const underLoad = (clients, event) => withClients(bench.client, ENDPOINT, clients, event, 50);
+const underLoad = (...args) => withClients(bench.client, ENDPOINT, ...args);
 
 function serve(apiServers = 1) {
   const members = SERVERS.slice(0, apiServers).map((address) => ({ name: address, address }));
@@ -110,5 +110,6 @@ test("the active balancer is cut off", async () => {
   expect(holds.filter(Boolean)).toHaveLength(1);
   const { name } = bench.balancers[holds.indexOf(true)];
   const cut = () => succeed(["ip", "-n", bench.lan.bridge, "link", "set", name, "nomaster"]);
-  expect((await underLoad(["fresh=http://plain.test/"], cut)).longestGapMs).toBeLessThanOrEqual(1000);
+  const { longestGapMs } = await underLoad(["fresh=http://plain.test/"], cut, 50);
+  expect(longestGapMs).toBeLessThanOrEqual(1000);
 });

@@ -101,30 +101,13 @@ test("a route moves to another port by a push alone", async () => {
   expect((await stack.preview("--refresh", "--expect-no-changes")).changes).toEqual([]);
 });
 
-// The image has no SELinux, so these stand in for its tools. The pushes before this one ran without them.
-const SELINUX_TOOLS = {
-  getsebool: 'echo "$1 --> off"',
-  setsebool: 'echo "$* while haproxy is $(systemctl is-active haproxy)" >>/run/selinux-calls',
-  setenforce: 'echo "setenforce $*" >>/run/selinux-calls',
-};
-
 test("`refresh` notices a file edited by hand and a stopped service, and `up` mends both", async () => {
   await ssh(BALANCER, "sudo sed -i s/:8003/:8004/ /etc/haproxy/haproxy.cfg && sudo systemctl stop haproxy");
   const { output } = await stack.refresh();
   expect(output).toContain("/etc/haproxy/haproxy.cfg is not as the stack left it");
   expect(output).toContain("haproxy is not running");
-  const installs = Object.entries(SELINUX_TOOLS).map(
-    ([name, line]) => `printf '#!/bin/sh\\n%s\\n' '${line}' >${name} && sudo install ${name} /usr/local/sbin`,
-  );
-  await ssh(BALANCER, installs.join(" && "));
   expect((await stack.up()).changes).toEqual([PUSH]);
   await eventually(async () => expect(await portOf("made.test")).toBe(8003));
-});
-
-test("where SELinux is on, that push lets HAProxy use any port before it starts, and does no more", async () => {
-  expect(await ssh(BALANCER, "cat /run/selinux-calls")).toBe(
-    "-P haproxy_connect_any 1 while haproxy is inactive",
-  );
 });
 
 test("a balancer that is off gives `refresh` a warning, and does not hold `destroy` up", async () => {

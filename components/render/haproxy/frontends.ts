@@ -1,6 +1,6 @@
 // Ports 80 and 443.
 import type { IngressPlan } from "../../plan/ingress";
-import { HTTP_PORT, HTTPS_PORT } from "../../spec/ingress-ports";
+import { HTTP_PORT, HTTPS_PORT, LOCAL_TLS_PORT } from "../../spec/ingress-ports";
 import { REDIRECT } from "./backend";
 import { TERMINATE, TO_HTTPS } from "./maps";
 import { admitOnly, type Lines, rawLines, section } from "./syntax";
@@ -10,7 +10,8 @@ export const ROUTES_MAP = "kube-foundation/routes.map";
 export const SERVER_NAMES_MAP = "kube-foundation/server-names.map";
 export const CERTIFICATES = "kube-foundation/certificates/";
 
-const INNER_SOCKET = "abns@kube-foundation-tls";
+/** No abstract socket: HAProxy can't pause one, so a reload that fails to bind would stop the old process too. */
+const INNER_SOCKET = `127.0.0.1:${LOCAL_TLS_PORT}`;
 const TLS = `ssl crt ${CERTIFICATES} alpn h2,http/1.1 ssl-min-ver TLSv1.2`;
 
 /** Sets `variable` from the first that `lookup` finds: `txn.host` itself, its wildcard, any host. */
