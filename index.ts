@@ -6,6 +6,7 @@ import {
   ClusterNetwork,
   Constellation,
   HaproxyL7Tier,
+  KubeadmCluster,
   KubeApiLoadBalancer,
   LibvirtCluster,
   libvirtOutputs,
@@ -17,6 +18,7 @@ import {
 const settings = readSettings();
 const { clusterName, distribution, allowedCidrs, image, protect, sshKeys, machines } = settings;
 const login = new ClusterLogin("login", { sshKeys, machines });
+const kubernetes = settings.install && new KubeadmCluster("kubernetes", { ...settings.install, login });
 
 function onOpenStack() {
   const constellation = settings.constellation && new Constellation("constellation", settings.constellation);
@@ -32,7 +34,8 @@ function onOpenStack() {
   const shared = { network, login, image, protect };
   const bastion = settings.bastion && new Bastion("bastion", { ...shared, ...settings.bastion });
   const groups = Object.entries(settings.nodeGroups).map(
-    ([name, group]) => new NodeGroup(name, { ...shared, ...group, bastion, openshift: settings.openshift }),
+    ([name, group]) =>
+      new NodeGroup(name, { ...shared, ...group, bastion, kubernetes, openshift: settings.openshift }),
   );
   const api = new KubeApiLoadBalancer("api", { ...settings.api, network, groups, protect });
   const ingress =
@@ -48,17 +51,17 @@ function onOpenStack() {
       nodes: groups.flatMap((group) => group.nodes),
     });
 
-  return openStackOutputs({ network, login, groups, api, bastion, ingress, dns });
+  return openStackOutputs({ network, login, groups, api, bastion, ingress, dns, kubernetes });
 }
 
 function onLibvirt() {
   const { network, nodeGroups, api, ingress, libvirt } = settings;
-  const shared = { login, clusterName, distribution, image, allowedCidrs, protect };
+  const shared = { login, clusterName, distribution, image, allowedCidrs, protect, kubernetes };
   const cluster = new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, ingress, libvirt });
   const { apiAddress, ingressAddress, nodes } = cluster;
   const dns = settings.dns && new ClusterDns("dns", { ...settings.dns, apiAddress, ingressAddress, nodes });
 
-  return libvirtOutputs({ cluster, dns });
+  return libvirtOutputs({ cluster, dns, kubernetes });
 }
 
 export = settings.backend === "openstack" ? onOpenStack() : onLibvirt();

@@ -1,3 +1,4 @@
+export { KubeadmCluster, type KubeadmClusterArgs } from "./core/kubeadm-cluster";
 export { ClusterLogin, type ClusterLoginArgs } from "./core/login";
 export type { ClusterDnsArgs } from "./core/cluster-dns";
 export type { IngressOutputs } from "./core/ingress-setup";

@@ -12,6 +12,12 @@ import { poolProvider } from "./libvirt/virsh/pool-provider";
 import { seedProvider } from "./libvirt/virsh/seed-provider";
 import { dnsRecordProvider } from "./remote/dns-record-provider";
 import { flushProvider } from "./remote/flush-provider";
+import { bridgeProvider } from "./remote/kubeadm/bridge-provider";
+import { initProvider } from "./remote/kubeadm/init-provider";
+import { manifestsProvider } from "./remote/kubeadm/manifests-provider";
+import { memberProvider } from "./remote/kubeadm/member-provider";
+import { readyProvider } from "./remote/kubeadm/ready-provider";
+import { rosterProvider } from "./remote/kubeadm/roster-provider";
 import { pushProvider } from "./remote/push-provider";
 import { readinessProvider } from "./remote/readiness-provider";
 
@@ -20,6 +26,12 @@ const providers = {
   DnsRecord: dnsRecordProvider,
   Flush: flushProvider,
   Guard: guardProvider,
+  KubeadmBridge: bridgeProvider,
+  KubeadmInit: initProvider,
+  KubeadmManifests: manifestsProvider,
+  KubeadmMember: memberProvider,
+  KubeadmReady: readyProvider,
+  KubeadmRoster: rosterProvider,
   LibvirtBoot: bootProvider,
   LibvirtDisk: diskProvider,
   LibvirtDomain: domainProvider,

@@ -24,6 +24,8 @@ export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni"
   nodes: Later<NodeDescription>[];
   /** Every machine that takes the stack's key, nodes or not. */
   sshHosts: Later<SshHost>[];
+  /** The nodes take no login, so no installer that needs one gets a hand-off. */
+  withoutSsh?: boolean;
 }
 
 /** The stack's outputs, the same on either backend. */
@@ -36,35 +38,43 @@ export interface ClusterOutputs extends Partial<IngressOutputs> {
   /** `sshConfig` looks for it in `<clusterName>.known_hosts`, in the current folder. */
   knownHosts: pulumi.Output<string>;
   /** For `kubeone --tfjson`. Like the next two, it names the same files, and is absent if nodes have no SSH. */
-  kubeone: pulumi.Output<string | undefined>;
+  kubeone?: pulumi.Output<string>;
   /** An Ansible inventory. */
-  kubespray: pulumi.Output<string | undefined>;
+  kubespray?: pulumi.Output<string>;
   /** A `k0sctl.yaml`. */
-  k0sctl: pulumi.Output<string | undefined>;
+  k0sctl?: pulumi.Output<string>;
   /** For `kubeadm init --config`. */
   kubeadm: pulumi.Output<string>;
+  /** With `install`: a secret, for `kubectl` or a Kubernetes provider. */
+  kubeconfig?: pulumi.Output<string>;
 }
 
-export function clusterOutputs({ login, sshHosts, ingress, ...parts }: ClusterParts): ClusterOutputs {
+export function clusterOutputs({
+  login,
+  sshHosts,
+  withoutSsh,
+  ingress,
+  ...parts
+}: ClusterParts): ClusterOutputs {
   const cluster = settle(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
   const access = settle({ name: parts.name, hosts: sshHosts }).apply(({ name, hosts }) => ({
     hosts,
     files: { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` },
   }));
   const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
-    settle({ cluster, access }).apply(({ cluster, access }) => {
-      const reachable = new Set(access.hosts.map(({ name }) => name));
-      return cluster.nodes.every(({ name }) => reachable.has(name)) ? render(cluster, access) : undefined;
-    });
+    settle({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
 
   return {
     cluster,
     sshPrivateKey: login.privateKey,
     sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
     knownHosts: settle(sshHosts).apply(renderKnownHosts),
-    kubeone: overSsh(renderKubeOne),
-    kubespray: overSsh(renderKubespray),
-    k0sctl: overSsh(renderK0sctl),
+    // Pulumi warns of each output that is undefined.
+    ...(!withoutSsh && {
+      kubeone: overSsh(renderKubeOne),
+      kubespray: overSsh(renderKubespray),
+      k0sctl: overSsh(renderK0sctl),
+    }),
     kubeadm: cluster.apply(renderKubeadm),
     ...ingress,
   };

@@ -2,12 +2,14 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked } from "../core/arguments";
 import { IngressSetup } from "../core/ingress-setup";
+import { KubeadmCluster } from "../core/kubeadm-cluster";
 import { ClusterLogin } from "../core/login";
 import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
 import type { NodeDescription } from "../handoff/cluster";
 import { planLibvirt } from "../plan/libvirt";
 import { outlineLibvirt } from "../plan/outline";
 import { cnis } from "../spec/cni";
+import type { Problem } from "../spec/problems";
 import { settings, settingsProblems, settingsShape } from "../spec/settings";
 import { instance, section } from "../spec/shapes";
 import { buildBalancers } from "./balancers";
@@ -31,6 +33,8 @@ const {
 const schema = section({
   /** The keys and accounts of every machine. */
   login: instance(ClusterLogin),
+  /** Installs Kubernetes on the nodes. Replaces nothing. Default: none. */
+  kubernetes: instance(KubeadmCluster).optional(),
   clusterName,
   distribution,
   image,
@@ -46,11 +50,16 @@ const schema = section({
 export type LibvirtClusterArgs = z.input<typeof schema>;
 
 /** The arguments are a part of a stack's settings, and have the same rules. */
-function problems(args: z.output<typeof schema>) {
-  return settingsProblems({
+function problems(args: z.output<typeof schema>): Problem[] {
+  const found = settingsProblems({
     ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
     ...args,
+    install: args.kubernetes?.settings,
   });
+  return [...found].map(({ path, ...problem }) => ({
+    ...problem,
+    path: path[0] === "install" ? ["kubernetes", "settings", ...path.slice(1)] : path,
+  }));
 }
 
 const ETHERNET_MTU = 1500;
@@ -80,7 +89,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
     this.machines = [
       ...buildBalancers(ground, given, plan, ingress),
-      ...buildNodes(ground, plan, given.protect),
+      ...buildNodes(ground, plan, given.protect, given.kubernetes),
     ];
 
     this.apiAddress = plan.virtualAddress;

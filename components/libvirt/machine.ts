@@ -30,6 +30,8 @@ export interface Machine {
     incarnation: pulumi.Input<string>;
     timeoutSeconds: number;
   };
+  /** Of its boot disk, which only a rebuild replaces. */
+  diskId: pulumi.Input<string>;
   /** Whether its last change found it stopped, and so took nothing down. */
   wasStopped: pulumi.Output<boolean>;
   /** Done when the machine answers on SSH and cloud-init has finished. */
@@ -125,6 +127,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     plan,
     resourceName: name,
     access,
+    diskId: bootDisk.id,
     wasStopped: pulumi.output(wasStopped),
     booted,
     domain,

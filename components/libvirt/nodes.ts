@@ -1,3 +1,5 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { KubeadmCluster, KubeadmNode } from "../core/kubeadm-cluster";
 import type { LibvirtPlan, MachinePlan } from "../plan/libvirt";
 import { Readiness } from "../remote/readiness";
 import { BOOTED, CONTROL_PLANE_BACK } from "../remote/wait";
@@ -14,19 +16,42 @@ function backFromStop(later: MachinePlan[]): string {
   return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
 }
 
+function asNode({ plan, access: { host, incarnation }, diskId, booted }: Machine): KubeadmNode {
+  const { labels, number, generation } = plan;
+  const key = `${labels.group}-${number}`;
+  const isControlPlane = labels.role === "control-plane";
+  return { key, isControlPlane, generation, host, machineId: diskId, incarnation, after: [booted] };
+}
+
 /** Registers the nodes. A control plane is rebuilt or restarted only once the one before it is back. */
-export function buildNodes(ground: Ground, { nodes }: LibvirtPlan, protect: boolean): Machine[] {
+export function buildNodes(
+  ground: Ground,
+  { nodes }: LibvirtPlan,
+  protect: boolean,
+  kubernetes?: KubeadmCluster,
+): Machine[] {
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
-  let after: Readiness[] = [];
+  const first = kubernetes ? [kubernetes.roster] : [];
+  const admit = (machine: Machine) => (kubernetes ? [kubernetes.admit(asNode(machine))] : []);
+  let after: pulumi.Resource[] = first;
   return nodes.map((plan) => {
-    if (!controlPlanes.includes(plan)) return buildMachine(ground, plan, { protectData: protect });
+    if (!controlPlanes.includes(plan)) {
+      const worker = buildMachine(ground, plan, { after: first, protectData: protect });
+      admit(worker);
+      return worker;
+    }
 
     const machine = buildMachine(ground, plan, { after, protect, protectData: protect });
     const later = controlPlanes.slice(controlPlanes.indexOf(plan) + 1);
     const command = machine.wasStopped.apply((stopped) =>
       stopped ? backFromStop(later) : CONTROL_PLANE_BACK,
     );
-    after = [new Readiness(machine.resourceName, { ...machine.access, command }, { parent: ground.parent })];
+    const back = new Readiness(
+      machine.resourceName,
+      { ...machine.access, command },
+      { parent: ground.parent },
+    );
+    after = [back, ...admit(machine)];
     return machine;
   });
 }

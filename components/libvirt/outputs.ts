@@ -1,17 +1,24 @@
 import type { ClusterDns } from "../core/cluster-dns";
-import { type ClusterOutputs, clusterOutputs } from "../core/outputs";
+import type { KubeadmCluster } from "../core/kubeadm-cluster";
+import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
 import type { LibvirtCluster } from "./cluster";
 
-/** The stack's outputs. With `dns`, clients get the API's name in that zone, and the nodes keep their network's. */
-export function libvirtOutputs({
-  cluster,
-  dns,
-}: {
+interface LibvirtComponents {
   cluster: LibvirtCluster;
   dns?: ClusterDns;
-}): ClusterOutputs {
-  if (!dns) return cluster.outputs;
-  const { api } = cluster.parts;
+  kubernetes?: KubeadmCluster;
+}
+
+/** Clients get the API's name in the zone, and the nodes keep their network's. */
+function withNames({ api, ...parts }: ClusterParts, dns: ClusterDns): ClusterParts {
   const names = { publicName: dns.publicName, privateName: api.privateName ?? dns.privateName };
-  return clusterOutputs({ ...cluster.parts, api: { ...api, ...names, otherNames: [dns.privateName] } });
+  return { ...parts, api: { ...api, ...names, otherNames: [dns.privateName] } };
+}
+
+/** The stack's outputs, from the components of a libvirt cluster. */
+export function libvirtOutputs({ cluster, dns, kubernetes }: LibvirtComponents): ClusterOutputs {
+  const parts = dns ? withNames(cluster.parts, dns) : cluster.parts;
+  const balancers = cluster.machines.filter(({ plan }) => plan.labels.role === "balancer");
+  const serving = balancers.map(({ booted }) => booted);
+  return { ...(dns ? clusterOutputs(parts) : cluster.outputs), ...kubernetes?.serve(parts, serving) };
 }

@@ -1,6 +1,7 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { onceDeclared, settle } from "../core/arguments";
+import type { KubeadmCluster } from "../core/kubeadm-cluster";
 import type { ClusterLogin } from "../core/login";
 import type { Turns } from "../core/turns";
 import type { SshHost } from "../handoff/ssh";
@@ -89,9 +90,13 @@ interface BootArgs {
   turns?: Turns;
   /** Succeeds on a machine once it is back. Default: cloud-init has finished. */
   readyCommand?: string;
+  /** Makes nodes of the machines, and control planes of those that take turns. */
+  kubernetes?: KubeadmCluster;
   /** Further settings that can't change. */
   fixed?: Record<string, FixedValue>;
 }
+
+const incarnationOf = ({ id, flavorId }: BootedMachine["server"]) => pulumi.interpolate`${id} ${flavorId}`;
 
 /**
  * Numbered machines that are alike: the part that node groups, the bastion and the ingress tier share.
@@ -130,7 +135,14 @@ export class Fleet {
     this.machines = group.nodes.map((number) => this.prepare(number, securityGroupIds));
   }
 
-  boot({ userData, sampleUserData, turns, readyCommand = BOOTED, fixed }: BootArgs): BootedMachine[] {
+  boot({
+    userData,
+    sampleUserData,
+    turns,
+    readyCommand = BOOTED,
+    kubernetes,
+    fixed,
+  }: BootArgs): BootedMachine[] {
     const { group } = this.args;
     const withServer = this.builder(sampleUserData, fixed);
     turns?.enrol(this.states(), this.reachable);
@@ -138,10 +150,12 @@ export class Fleet {
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
       const build = (after: pulumi.Resource[]) => {
-        const made = withServer(machine, { userData: userData(machine), after });
+        const first = kubernetes ? [kubernetes.roster] : [];
+        const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
         const ready = turns && this.readiness(made, readyCommand);
         booted.push({ ...made, ready });
-        return ready ? [ready] : [made.server, ...made.attachments];
+        const member = kubernetes ? this.admit(kubernetes, made, Boolean(turns)) : [];
+        return ready ? [ready, ...member] : [made.server, ...made.attachments];
       };
       // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
       if (turns) turns.take(build);
@@ -234,6 +248,21 @@ export class Fleet {
     return Object.fromEntries(this.machines.map(({ key, number }) => [key, state(number)]));
   }
 
+  private admit(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {
+    const { number, ssh, server, attachments } = machine;
+    if (!ssh) return [];
+    const node = {
+      key: `${this.args.groupName}-${number}`,
+      isControlPlane,
+      generation: generationOf(this.args.group, number),
+      host: ssh.host,
+      machineId: server.id,
+      incarnation: incarnationOf(server),
+      after: [server, ...attachments, ...this.sshRules],
+    };
+    return [kubernetes.admit(node)];
+  }
+
   private readiness(
     { key, ssh, server, attachments }: BootedMachine,
     command: string,
@@ -242,7 +271,7 @@ export class Fleet {
     const inputs = {
       host: ssh.host,
       privateKey: this.args.login.privateKey,
-      incarnation: pulumi.interpolate`${server.id} ${server.flavorId}`,
+      incarnation: incarnationOf(server),
       command,
       timeoutSeconds: this.args.group.readyTimeoutSeconds,
     };

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
+import { KubeadmCluster } from "../core/kubeadm-cluster";
 import { ClusterLogin } from "../core/login";
 import type { Outline } from "../plan/outline";
 import { CONTROL_PLANE_BACK } from "../remote/wait";
@@ -34,6 +35,8 @@ const schema = section({
   login: instance(ClusterLogin).optional(),
   /** The nodes admit SSH from it, and control planes are then waited for. Replaces nothing. Default: none. */
   bastion: instance(Bastion).optional(),
+  /** Installs Kubernetes on the nodes. Replaces nothing. Default: none. */
+  kubernetes: instance(KubeadmCluster).optional(),
   /** Where OpenShift's nodes fetch their configuration. Applies to nodes made afterwards. Default: `userData`. */
   openshift: openshift.default({}),
   /** Guards control-plane servers and data disks against deletion. Default: false. */
@@ -47,6 +50,12 @@ type Arguments = z.output<typeof schema>;
 function* problems(args: Arguments): Iterable<Problem> {
   yield* groupProblems(args.network.settings, args.groupName, args);
   yield* openStackGroupProblems(args.network.settings, args.groupName, args);
+  const { directSsh, distribution } = args.network.settings;
+  if (args.kubernetes && !(args.login && (args.bastion || directSsh) && distribution === "kubeadm")) {
+    const fix =
+      "it needs its own login here, a bastion or the network's directSsh, and the distribution kubeadm";
+    yield { path: ["kubernetes"], shownAs: "given", fix };
+  }
 }
 
 const SSH_USERS = { "cloud-init": STACK_USER, ignition: IGNITION_USER, untouched: null };
@@ -101,6 +110,7 @@ export class NodeGroup extends pulumi.ComponentResource {
       sampleUserData: userData(this.login.sample(fleet.machines.at(-1)?.name ?? "")),
       turns: role === "control-plane" ? network.controlPlaneTurns() : undefined,
       readyCommand: CONTROL_PLANE_BACK,
+      kubernetes: settings.kubernetes,
       fixed: { [`${setting}.role`]: { value: role, wayOut }, groupName: { value: groupName, wayOut } },
     });
 

@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { settle } from "../core/arguments";
 import type { ClusterDns } from "../core/cluster-dns";
+import type { KubeadmCluster } from "../core/kubeadm-cluster";
 import type { ClusterLogin } from "../core/login";
-import { type ClusterOutputs, clusterOutputs } from "../core/outputs";
+import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
 import type { Bastion } from "./bastion";
 import type { ClusterNetwork } from "./cluster-network";
 import type { Constellation } from "./constellation";
@@ -18,6 +19,7 @@ export interface OpenStackCluster {
   bastion?: Bastion;
   dns?: ClusterDns;
   ingress?: HaproxyL7Tier;
+  kubernetes?: KubeadmCluster;
 }
 
 export interface OpenStackOutputs extends ClusterOutputs {
@@ -31,10 +33,10 @@ export interface OpenStackOutputs extends ClusterOutputs {
 
 /** The stack's outputs, from the components of an OpenStack cluster. */
 export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
-  const { network, login, groups, api, bastion, dns, ingress } = parts;
+  const { network, login, groups, api, bastion, dns, ingress, kubernetes } = parts;
   const nodes = groups.flatMap((group) => group.nodes);
   const { privateAddress, publicAddress } = api;
-  const common = clusterOutputs({
+  const common: ClusterParts = {
     name: network.clusterName,
     backend: "openstack",
     login,
@@ -51,11 +53,13 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
       ...nodes.flatMap(({ ssh }) => (ssh ? [ssh.host] : [])),
       ...(ingress?.sshHosts ?? []),
     ],
-  });
+    withoutSsh: nodes.some(({ ssh }) => !ssh),
+  };
   const { constellation } = network.settings;
   // Pulumi warns of each output that is undefined.
   return {
-    ...common,
+    ...clusterOutputs(common),
+    ...kubernetes?.serve(common, [api]),
     ...(dns && { nameServers: dns.nameServers }),
     ...(bastion && { bastionAddress: bastion.publicAddress }),
     ...(constellation && {

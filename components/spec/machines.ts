@@ -12,7 +12,7 @@ const user = field("write a user name of lower-case letters, digits, - and _", (
   return /^[a-z_][a-z0-9_-]{0,31}$/.test(name) ? name : undefined;
 });
 
-const signingKey = field(
+export const signingKey = field(
   "paste the repository's public key, from -----BEGIN PGP PUBLIC KEY BLOCK----- to its END line",
   (key) => (/^-----BEGIN PGP PUBLIC KEY BLOCK-----\n[^]+ KEY BLOCK-----$/.test(key) ? key : undefined),
   { longest: 32_768 },

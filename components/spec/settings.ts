@@ -9,6 +9,8 @@ import { choice, flag, label, LONGEST_LABEL } from "./fields";
 import { groupProblems, prefixOf } from "./group-rules";
 import { ingress } from "./ingress";
 import { ingressProblems } from "./ingress-rules";
+import { install } from "./install";
+import { installProblems } from "./install-rules";
 import { libvirt } from "./libvirt";
 import { libvirtProblems } from "./libvirt-rules";
 import { loginShape } from "./machines";
@@ -48,6 +50,8 @@ export const settingsShape = {
   dns: dns.optional(),
   /** OpenStack: a machine that SSH jumps through. Default: none. */
   bastion: bastion.optional(),
+  /** Has the stack install Kubernetes, with kubeadm. Removing it leaves the nodes as they are. Default: none. */
+  install: install.optional(),
   /** For that distribution, and required there. The login applies to nodes made afterwards. */
   constellation: constellation.optional(),
   /** For that distribution: what goes into the Ignition files of nodes made afterwards. Default: none. */
@@ -73,6 +77,7 @@ export function* settingsProblems(settings: Settings): Iterable<Problem> {
   yield* under(["network"], networkProblems(settings.network, settings.backend));
   yield* under(["api"], apiProblems(settings));
   if (settings.ingress) yield* under(["ingress"], ingressProblems(settings.ingress, settings));
+  if (settings.install) yield* under(["install"], installProblems(settings.install, settings));
   if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
   if (settings.backend === "libvirt" && settings.dns && !settings.dns.rfc2136) {
     const fix = "libvirt has no Designate; name a server of your own, or remove dns";

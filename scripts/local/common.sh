@@ -10,9 +10,11 @@ local_folder=$checkout/.local
 work_folder=/var/tmp/kube-foundation-$(sha256sum <<<"$EUID $checkout" | cut -c1-8)
 libvirt_uri=
 default_image=
+with_kubernetes=
 # shellcheck source=/dev/null
 [[ ! -f $local_folder/choices ]] || source "$local_folder/choices"
 
+kubernetes_image=$work_folder/image/images/kubernetes.qcow2
 installs=()
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -54,7 +56,7 @@ build_package() {
 remember_choices() {
   (umask 077 && mkdir -p "$local_folder")
   printf '%s=%q\n' work_folder "$work_folder" libvirt_uri "$libvirt_uri" default_image "$default_image" \
-    >"$local_folder/choices"
+    with_kubernetes "$with_kubernetes" >"$local_folder/choices"
 }
 
 # Anyone can write to /var/tmp, so a folder that is already there has to be this user's.

@@ -1,9 +1,11 @@
 // Reads the stack's outputs on the standard input, writes the SSH files, and says how to get in.
 // The arguments are the command, if any, that runs another where it can reach the machines.
-const { mkdirSync, writeFileSync } = require("node:fs");
+const { execFileSync, spawnSync } = require("node:child_process");
+const { existsSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { json } = require("node:stream/consumers");
 
+const within = process.argv.slice(2);
 const shellWord = (word) => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** `sshConfig` names its files relative to the current folder. This copy works from any. */
@@ -22,6 +24,24 @@ function writeSshFiles({ cluster, sshConfig, sshPrivateKey, knownHosts }) {
   return join(folder, "config");
 }
 
+/** The one on the PATH, or else a node's, which is copied once. */
+function findKubectl([program, ...login]) {
+  if (spawnSync("kubectl", ["version", "--client"]).status === 0) return "kubectl";
+  const copy = resolve(".local/kubectl");
+  if (existsSync(copy)) return copy;
+  const bytes = execFileSync(program, [...login, 'cat "$(command -v kubectl)"'], { maxBuffer: 2 ** 30 });
+  writeFileSync(copy, bytes, { mode: 0o700 });
+  return copy;
+}
+
+function kubectlLines({ kubeconfig }, ssh) {
+  if (!kubeconfig) return [];
+  const file = resolve(".local/kubeconfig");
+  writeFileSync(file, kubeconfig, { mode: 0o600 });
+  const command = [...within, findKubectl(ssh), "--kubeconfig", file, "get", "nodes"];
+  return ["", "To use Kubernetes:", "", `  ${command.map(shellWord).join(" ")}`];
+}
+
 function table(rows) {
   const width = (column) => Math.max(...rows.map((row) => row[column].length));
   return rows.map((row) => `  ${row.map((cell, i) => cell.padEnd(width(i))).join("   ")}`.trimEnd());
@@ -29,10 +49,12 @@ function table(rows) {
 
 json(process.stdin).then((outputs) => {
   const { name, apiEndpoint, nodes } = outputs.cluster;
-  const ssh = [...process.argv.slice(2), "ssh", "-F", writeSshFiles(outputs), nodes[0].name];
+  const ssh = [...within, "ssh", "-F", writeSshFiles(outputs), nodes[0].name];
   const lines = [
     "",
-    `The machines of ${name} are up. Its API endpoint, once Kubernetes is installed, is ${apiEndpoint}.`,
+    outputs.kubeconfig
+      ? `Kubernetes runs on the machines of ${name}.`
+      : `The machines of ${name} are up. Its API endpoint, once Kubernetes is installed, is ${apiEndpoint}.`,
     "",
     ...table([["NODE", "ROLE", "ADDRESS"], ...nodes.map((node) => [node.name, node.role, node.address])]),
     "",
@@ -40,6 +62,7 @@ json(process.stdin).then((outputs) => {
     "To run `pulumi` or `virsh` on them yourself, first run `. .local/env`. To log in:",
     "",
     `  ${ssh.map(shellWord).join(" ")}`,
+    ...kubectlLines(outputs, ssh),
   ];
   console.log(lines.join("\n"));
 });

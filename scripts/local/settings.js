@@ -1,7 +1,8 @@
 // Keeps the Pulumi project in .local in step with the checkout's.
-//   get PATH       prints one setting of Pulumi.dev.yaml, such as libvirt.uri
-//   project        writes .local/Pulumi.yaml
-//   follow IMAGE   writes .local/Pulumi.dev.yaml, with IMAGE unless the settings name one
+//   get PATH               prints one setting of Pulumi.dev.yaml, such as libvirt.uri
+//   project                writes .local/Pulumi.yaml
+//   follow IMAGE INSTALL   writes .local/Pulumi.dev.yaml, with IMAGE unless the settings name one, and with
+//                          Kubernetes if INSTALL is `packages` or, for the lab's image, `lab`
 const { existsSync, readFileSync, writeFileSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { isDeepStrictEqual } = require("node:util");
@@ -41,6 +42,13 @@ function* setByHand(followed, copy, source, path) {
   }
 }
 
+/** What the settings say of `install` themselves wins. */
+function addKubernetes(source, install) {
+  const lab = read("labs/kubernetes.yaml").toJS();
+  const defaults = install === "lab" ? lab : { version: lab.version };
+  source.setIn(["config", "install"], source.createNode({ ...defaults, ...source.toJS().config.install }));
+}
+
 const verbs = {
   get(path) {
     console.log(String(read(SOURCE).getIn(["config", ...path.split(".")]) ?? "").trim());
@@ -52,9 +60,10 @@ const verbs = {
     writeFileSync(".local/Pulumi.yaml", project.toString());
   },
 
-  follow(image) {
+  follow(image, install) {
     const [followed, copy, source] = [FOLLOWED, COPY, SOURCE].map(read);
     if (image && !source.getIn(["config", "image"])) source.setIn(["config", "image"], image);
+    if (install) addKubernetes(source, install);
     const nowFollowed = source.toString();
 
     const configs = [followed, copy, source].map((document) => document.toJS()?.config);
@@ -69,5 +78,5 @@ const verbs = {
   },
 };
 
-const [verb, argument] = process.argv.slice(2);
-verbs[verb](argument);
+const [verb, ...args] = process.argv.slice(2);
+verbs[verb](...args);

@@ -12,7 +12,12 @@ check_backend() {
 }
 
 write_project() { node scripts/local/settings.js project; }
-follow_settings() { node scripts/local/settings.js follow "$default_image"; }
+
+follow_settings() {
+  local install=${with_kubernetes:+packages}
+  [[ $default_image != "$kubernetes_image" ]] || install=lab
+  node scripts/local/settings.js follow "$default_image" "$install"
+}
 
 create_stack() {
   mkdir -p "$local_folder/state"

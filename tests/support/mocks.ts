@@ -17,6 +17,7 @@ const generated = {
     publicKeyOpenssh: `ssh-ed25519 ${Buffer.from(name).toString("base64")}\n`,
     privateKeyPem: issued.key,
   }),
+  "tls:index/selfSignedCert:SelfSignedCert": () => ({ certPem: issued.certificate }),
   "tls:index/locallySignedCert:LocallySignedCert": () => ({ certPem: issued.certificate }),
   "random:index/randomString:RandomString": ({ inputs }) => ({ result: "s".repeat(inputs.length) }),
   "random:index/randomPassword:RandomPassword": ({ inputs }) => ({

@@ -36,6 +36,6 @@ test("on libvirt, they hold the nodes and not the balancer", async () => {
 });
 
 test("nodes without SSH have no hand-off that logs in", async () => {
-  const { kubeone, kubespray, k0sctl } = await outputsWith({ distribution: "talos" });
-  expect([kubeone, kubespray, k0sctl]).toEqual([undefined, undefined, undefined]);
+  const names = Object.keys(await outputsWith({ distribution: "talos" }));
+  expect(names.sort()).toEqual(["cluster", "knownHosts", "kubeadm", "sshConfig", "sshPrivateKey"]);
 });

@@ -1,0 +1,119 @@
+// The cluster that kubeadm is to make, and which changes to it are safe.
+import { type ApiHosts, describeApi } from "../handoff/cluster";
+import { API_PORT } from "../spec/distributions";
+import { DEFAULT_POD_CIDR, type InstallSettings } from "../spec/install";
+import { changedFixedValues, type FixedValue } from "./changes";
+
+export interface InstallPlan extends Pick<
+  InstallSettings,
+  "version" | "serviceCidr" | "imageRegistry" | "kubeadm"
+> {
+  clusterName: string;
+  /** `address:port`. Not a name, so that the nodes need no DNS to find their API. */
+  endpoint: string;
+  certSans: string[];
+  podCidr: string;
+  repository: { url: string; key?: string };
+  /** Without any, the control planes take the workloads. */
+  hasWorkers: boolean;
+}
+
+export interface NodePlan {
+  name: string;
+  address: string;
+  isControlPlane: boolean;
+}
+
+/** The PEM files that all control planes share, by path under /etc/kubernetes/pki. */
+export type Pki = Record<string, string>;
+
+export const minorOf = (version: string) => version.replace(/\.\d+$/, "");
+
+export interface InstallSite extends Pick<InstallPlan, "clusterName" | "hasWorkers"> {
+  api: ApiHosts;
+  podCidr?: string;
+}
+
+export function planInstall(
+  settings: InstallSettings,
+  { clusterName, api, podCidr = DEFAULT_POD_CIDR, hasWorkers }: InstallSite,
+): InstallPlan {
+  const { serviceCidr, imageRegistry, kubeadm, upgradedTo: version = settings.version } = settings;
+  return {
+    version,
+    serviceCidr,
+    imageRegistry,
+    kubeadm,
+    clusterName,
+    endpoint: `${api.privateAddress}:${API_PORT}`,
+    certSans: describeApi(api).certSans,
+    podCidr,
+    repository: settings.repository ?? { url: `https://pkgs.k8s.io/core:/stable:/v${minorOf(version)}/deb/` },
+    hasWorkers,
+  };
+}
+
+/** What a cluster that runs holds the settings to. A preview leaves out what it does not know yet. */
+export interface Commitments {
+  version: string;
+  serviceCidr: string;
+  podCidr?: string;
+  endpoint?: string;
+  bridge: boolean;
+  /** The ids of the CAs' resources and the service accounts' key, by what each is. */
+  authorities: Record<string, string>;
+  /** Each control plane's generation. */
+  generations: Record<string, string>;
+}
+
+function fixedValues({ version, serviceCidr, podCidr, endpoint, bridge }: Commitments) {
+  const anew = "Set it back, or build a new stack beside this one";
+  const upgrade =
+    "the stack upgrades no cluster. Set it back, run `kubeadm upgrade` on the nodes, and then record that " +
+    `with \`install.upgradedTo: ${version}\``;
+  const values: Record<string, Partial<FixedValue>> = {
+    "install.version": { value: version, wayOut: upgrade },
+    "install.serviceCidr": { value: serviceCidr, wayOut: `Services hold addresses from it. ${anew}` },
+    "network.podCidr": { value: podCidr, wayOut: `the nodes hold ranges from it. ${anew}` },
+    "install.podNetwork": { value: bridge ? "bridge" : "a CNI", wayOut: `running pods stand on it. ${anew}` },
+    "the API's private address": { value: endpoint, wayOut: "every node calls it. Undo what moves it" },
+  };
+  const known = Object.entries(values).filter(([, { value }]) => value !== undefined);
+  return Object.fromEntries(known) as Record<string, FixedValue>;
+}
+
+export const soleControlPlane = (name: string) =>
+  `${name} is the only control plane, and the cluster's data would go with it. Set its generation back, ` +
+  "and add two more control planes in one `pulumi up` first";
+
+export function brokenCommitments(olds: Commitments, news: Commitments): string[] {
+  const replaced = Object.keys(olds.authorities).filter(
+    (what) => olds.authorities[what] !== news.authorities[what],
+  );
+  const controlPlanes = Object.entries(olds.generations);
+  const rebuilt = controlPlanes.filter(([name, before]) => (news.generations[name] ?? before) !== before);
+  return [
+    ...changedFixedValues(fixedValues(olds), fixedValues(news)),
+    ...replaced.map(
+      (what) =>
+        `${what} can't be replaced: the running cluster trusts only the old one. Leave it as it is or, if the ` +
+        "state has lost it, bring an earlier state back with `pulumi stack import`",
+    ),
+    ...(controlPlanes.length === 1 ? rebuilt.map(([name]) => soleControlPlane(name)) : []),
+  ];
+}
+
+export interface EtcdMember {
+  name: string;
+  votes: boolean;
+  healthy: boolean;
+}
+
+/** Why etcd would not outlive the loss of a voting member, given those that stay. */
+export function obstacleToLeaving(name: string, staying: EtcdMember[]): string | undefined {
+  const voters = staying.filter(({ votes }) => votes);
+  const ailing = voters.filter(({ healthy }) => !healthy).map((member) => member.name);
+  if (voters.length === 0) return soleControlPlane(name);
+  if (ailing.length * 2 < voters.length) return undefined;
+  return `without ${name}, etcd would have no quorum. Mend or replace ${ailing.join(", ")} first`;
+}

@@ -1,0 +1,78 @@
+// Kubernetes' own programs, from conda-forge like those in the lab's image, and packages made of them.
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import { parse } from "yaml";
+import { checkout, succeed } from "./stack";
+
+/** The `install` setting that works in the libvirt lab. */
+export const LAB_INSTALL = parse(readFileSync(join(checkout, "labs/kubernetes.yaml"), "utf8"));
+
+const prefix = `/var/tmp/kube-foundation-labs/kubernetes-${LAB_INSTALL.version}`;
+
+/** The path of kubeadm, kubelet or kubectl, which are fetched if they are missing. */
+export async function kubernetesProgram(name) {
+  const path = join(prefix, "bin", name);
+  const packages = ["node", "client"].map((part) => `kubernetes-${part}=${LAB_INSTALL.version}`);
+  const create = ["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge"];
+  if (!existsSync(path)) await succeed([...create, ...packages]);
+  return path;
+}
+
+const KUBELET_SERVICE = `[Service]
+EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml $KUBELET_KUBEADM_ARGS \\
+  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf
+Restart=always
+RestartSec=10
+[Install]
+WantedBy=multi-user.target
+`;
+
+/** Makes a folder under `parent` with Debian's containerd, and packages named and numbered like Kubernetes' own. */
+export async function makeKubernetesPackages(parent) {
+  const folder = mkdtempSync(join(parent, "packages-"));
+  async function build(name, version, fill) {
+    const root = mkdtempSync(join(parent, "package-"));
+    const place = (path) => (mkdirSync(dirname(join(root, path)), { recursive: true }), join(root, path));
+    const fields = [
+      `Package: ${name}`,
+      `Version: ${version}-1.1`,
+      "Architecture: amd64",
+      `Description: ${name}`,
+    ];
+    writeFileSync(place("DEBIAN/control"), [...fields, "Maintainer: <packages@example.org>", ""].join("\n"));
+    fill(place);
+    await succeed(["dpkg-deb", "-Znone", "--build", root, folder]);
+  }
+
+  for (const name of ["kubeadm", "kubelet", "kubectl"]) {
+    const program = await kubernetesProgram(name);
+    await build(name, LAB_INSTALL.version, (place) => {
+      cpSync(program, place(`usr/bin/${name}`));
+      if (name !== "kubelet") return;
+      writeFileSync(place("usr/lib/systemd/system/kubelet.service"), KUBELET_SERVICE);
+      symlinkSync("/usr/lib/cni", place("opt/cni/bin"));
+    });
+    // A later one with nothing in it, which apt would take unless it is told the version.
+    await build(name, "1.34.99", () => undefined);
+  }
+  await succeed(["apt-get", "-o", "APT::Sandbox::User=root", "download", "containerd"], { cwd: folder });
+  return folder;
+}
+
+/** User data that takes Kubernetes' programs and the runtime out of the lab's image. The container images stay. */
+export const WITHOUT_PROGRAMS = `#!/bin/sh -e
+systemctl disable kubelet
+rm /usr/local/bin/kube* /etc/systemd/system/kubelet.service /etc/modules-load.d/kubernetes.conf /etc/sysctl.d/kubernetes.conf
+sysctl net.ipv4.ip_forward=0
+systemctl stop containerd
+dpkg --purge containerd
+`;
