@@ -6,7 +6,7 @@ import { choice, field, integer, Refusal } from "./fields";
 import { readKubeadmFile } from "./kubeadm-file";
 import { later } from "./later";
 import { signingKey } from "./machines";
-import { list, section } from "./shapes";
+import { list, secretSection } from "./shapes";
 
 export const DEFAULT_POD_CIDR = "10.244.0.0/16";
 
@@ -62,7 +62,7 @@ export const installShape = {
   /** The Services' range. It can't change. The pods' is `network.podCidr`. Default: `10.96.0.0/12`. */
   serviceCidr: serviceCidr.default("10.96.0.0/12"),
   /** For nodes whose image lacks kubeadm. Applies to nodes that join afterwards. Default: Kubernetes' own. */
-  repository: section({
+  repository: secretSection({
     /** A flat apt repository with kubeadm, kubelet and kubectl. */
     url: repositoryUrl,
     /** The armoured PGP public key that signs it. Default: the repository's `Release.key`, over HTTPS only. */
@@ -85,5 +85,5 @@ export const installShape = {
   timeoutSeconds: integer(1, 86_400).default(900),
 };
 
-export const install = section(installShape);
+export const install = secretSection(installShape);
 export type InstallSettings = z.output<typeof install>;
