@@ -28,6 +28,7 @@ function completed(example) {
     example.libvirt?.bridge && { nodeGroups: { workers: { nodes: 0 } } },
     example.ingress && { bastion: { flavor: "small" }, ingress: { flavor: "small" } },
     example.dns?.rfc2136 && { dns: { rfc2136: { secret: "c2VjcmV0" } } },
+    example.install && { bastion: { flavor: "small" }, network: { podCidr: "10.244.0.0/16" } },
   ];
   return [...rest, example].reduce((all, more) => merge(all, more), SMALL_STACK);
 }
