@@ -106,7 +106,7 @@ export function recordChanges({ changes }: Preview): Phrase[] {
     if (alike.length > 1) return say`${ours(done)}: ${named(alike.map((record) => record.name))}.`;
     const moves = old && !isDeepStrictEqual(valuesOf(old), valuesOf(resource));
     const earlier = moves ? say` instead of ${listed(valuesOf(old))}` : say``;
-    return say`${ours(done)}: ${name}, which points to ${listed(valuesOf(resource))}${earlier}.`;
+    return say`${ours(done)}: ${name}, pointing to ${listed(valuesOf(resource))}${earlier}.`;
   });
 }
 
