@@ -44,7 +44,7 @@ export class Etcd {
       // Only the list tells: an answer is lost when the leader goes, and a second attempt finds no such member.
       const script = `${CURL} -d ${shellWord(JSON.stringify({ ID }))} ${MEMBERS}/remove >&2 || true
 members=$(${LIST})
-[[ $members != *${shellWord(`"ID":"${ID}"`)}* ]]`;
+[[ $members != *${shellWord(`"${ID}"`)}* ]]`;
       await this.api.run("take it out of etcd", script);
     }
   }

@@ -74,7 +74,7 @@ async function drain(api: ClusterApi, name: string, alive: boolean, seconds: num
 
   // No kubelet will ever say that a dead node's pods have ended.
   const patience = `--timeout ${seconds}s${alive ? "" : " --skip-wait-for-delete-timeout 1"}`;
-  const script = `kubectl drain ${name} --ignore-daemonsets --delete-emptydir-data --force ${patience} 2>&1 | tail -n 5 >&2`;
+  const script = `kubectl drain ${name} --ignore-daemonsets --delete-emptydir-data --force ${patience} 2>&1 | tail -n 12 >&2`;
   const outcome = await api.attempt(script, seconds);
   if (outcome.ok) return;
   console.warn(
