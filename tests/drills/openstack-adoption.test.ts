@@ -7,25 +7,25 @@ let stack, settings, before;
 
 beforeAll(async () => {
   await startOpenStack();
-  await openstack("network create former");
-  const subnetId = await id("subnet create former --network former --subnet-range 192.168.1.0/24");
-  const routerId = await id("router create former");
-  await openstack("router set former --external-gateway public");
-  await openstack("router add subnet former former");
+  await openstack("network create older");
+  const subnetId = await id("subnet create older --network older --subnet-range 192.168.1.0/24");
+  const routerId = await id("router create older");
+  await openstack("router set older --external-gateway public");
+  await openstack("router add subnet older older");
 
-  const add = (part, options) => id(`loadbalancer ${part} --wait --name former ${options}`);
-  const loadBalancerId = await add("create", "--vip-subnet-id former");
-  const poolId = await add("pool create", "--loadbalancer former --protocol TCP --lb-algorithm ROUND_ROBIN");
+  const add = (part, options) => id(`loadbalancer ${part} --wait --name older ${options}`);
+  const loadBalancerId = await add("create", "--vip-subnet-id older");
+  const poolId = await add("pool create", "--loadbalancer older --protocol TCP --lb-algorithm ROUND_ROBIN");
   const listenerId = await add(
     "listener create",
-    `former --protocol TCP --protocol-port 6443 --default-pool ${poolId}`,
+    `older --protocol TCP --protocol-port 6443 --default-pool ${poolId}`,
   );
   const monitorId = await add(
     "healthmonitor create",
-    "former --type TCP --delay 30 --timeout 10 --max-retries 5",
+    "older --type TCP --delay 30 --timeout 10 --max-retries 5",
   );
-  await add("member create", "former --address 192.168.1.7 --protocol-port 6443 --subnet-id former");
-  before = await openstack("loadbalancer show former");
+  await add("member create", "older --address 192.168.1.7 --protocol-port 6443 --subnet-id older");
+  before = await openstack("loadbalancer show older");
   const floating = await openstack("floating ip create public --port", before.vip_port_id);
 
   settings = {
@@ -78,6 +78,6 @@ test("afterwards nothing changes, with the setting or without it", async () => {
 test("destroy deletes the balancer, and leaves the network and the address", async () => {
   await stack.destroy();
   expect(await leftovers("heir")).toEqual([]);
-  expect(await leftovers("former")).toHaveLength(["network", "subnet", "router"].length);
+  expect(await leftovers("older")).toHaveLength(["network", "subnet", "router"].length);
   expect((await openstack("floating ip show", settings.api.floatingIp)).port_id).toBeNull();
 });
