@@ -1,4 +1,5 @@
-// Nothing boots in this lab, so no push arrives: ingress-libvirt.test.ts shows those. Each test goes on from the one before.
+// Nothing boots in this lab, so no push arrives: ingress-libvirt.test.ts shows those.
+// Each test goes on from the one before.
 import { IPv4 } from "ipaddr.js";
 import { eventually } from "../support/eventually";
 import { labSettings, leftovers, openstack, openstackAsAdmin, stackInLab } from "../support/openstack-lab";
@@ -39,7 +40,7 @@ test("the example comes up without SSH, on two hosts, behind the cluster's balan
 });
 
 test("an amphora's new port is admitted after a failover, and the stack has nothing to change", async () => {
-  const amphorae = () => openstackAsAdmin("loadbalancer amphora list --long --loadbalancer", "tier-api");
+  const amphorae = () => openstackAsAdmin("loadbalancer amphora list --loadbalancer", "tier-api");
   const before = await amphorae();
   await openstackAsAdmin("loadbalancer amphora failover", before[0].id);
   const fresh = await eventually(async () => {
@@ -49,7 +50,8 @@ test("an amphora's new port is admitted after a failover, and the stack has noth
     return found[0];
   }, 600);
 
-  const { fixed_ips: addresses } = await openstackAsAdmin("port show", fresh.vrrp_port_id);
+  const { vrrp_port_id: port } = await openstackAsAdmin("loadbalancer amphora show", fresh.id);
+  const { fixed_ips: addresses } = await openstackAsAdmin("port show", port);
   expect(addresses).toHaveLength(1);
   const admits = (range) => range && IPv4.parse(addresses[0].ip_address).match(IPv4.parseCIDR(range));
   const byRange = (await rules()).filter(

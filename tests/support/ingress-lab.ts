@@ -9,6 +9,9 @@ import { apiStandIn, labImage, LibvirtLab } from "./libvirt-lab";
 export const HOST = "10.20.0.1";
 export const ENDPOINT = "10.20.0.2";
 
+/** On a busy host an emulated guest takes longer than the default. */
+const PATIENT = { readyTimeoutSeconds: 1500 };
+
 /** A route to the web servers on the host. */
 export const toHost = (port, route) => ({ addresses: [HOST], port, ...route });
 
@@ -32,10 +35,12 @@ export class IngressLab {
     return {
       backend: "libvirt",
       image: this.image,
-      nodeGroups: { control: { role: "control-plane", nodes, cpus: 1, memoryMiB: 384, userData } },
+      nodeGroups: {
+        control: { role: "control-plane", nodes, cpus: 1, memoryMiB: 384, userData, ...PATIENT },
+      },
       // A TLS handshake each second is much work for an emulated guest.
       api: { healthCheck },
-      libvirt: { balancers },
+      libvirt: { balancers, balancer: PATIENT },
       ingress,
     };
   }
