@@ -78,6 +78,8 @@ export function makeServer(
     {
       parent,
       dependsOn: [network.verdict, ...after],
+      // The provider repeats the metadata there, secret or not.
+      additionalSecretOutputs: ["allMetadata"],
       ignoreChanges: FIRST_BOOT_INPUTS,
       replacementTrigger: trigger ?? generationOf(group, machine.number),
       // The old server has to let go of the port first.

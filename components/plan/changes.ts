@@ -77,7 +77,9 @@ export function simultaneousOutages(olds: Machines, news: Machines, awaited: boo
     return [`this would delete the ${what} ${deleted.join(", ")} together: remove one in each \`pulumi up\``];
   }
   if (deleted.length === 1 && Object.keys(olds).length === 1) {
-    return [`this would delete ${deleted[0]}, the last of the ${what}: add its successor in one \`pulumi up\` first`];
+    return [
+      `this would delete ${deleted[0]}, the last of the ${what}: add its successor in one \`pulumi up\` first`,
+    ];
   }
   if (awaited || deleted.length + restarted.length <= 1) return [];
   return [
