@@ -14,7 +14,9 @@ let stack: TestStack;
 
 beforeAll(async () => {
   lab = await LibvirtLab.start();
-  const control = { role: "control-plane", nodes: 1, memoryMiB: 128, dataDisks: { etcd: { sizeGiB: 1 } } };
+  // Such a guest never shuts down when asked.
+  const impatient = { memoryMiB: 128, readyTimeoutSeconds: 5 };
+  const control = { role: "control-plane", nodes: 1, dataDisks: { etcd: { sizeGiB: 1 } }, ...impatient };
   // Large enough to be caught during its upload.
   const image = writeBootSector(join(lab.folder, "hello.raw"), "Hello", 2 ** 26);
   const settings = { backend: "libvirt", image, nodeGroups: { control } };
