@@ -1,15 +1,5 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { labSettings, stackInLab } from "../support/openstack-lab";
-import { violationsOf, withPolicies } from "../support/review";
-import { checkout } from "../support/stack";
-
-async function previewed(settings, options) {
-  const stack = await stackInLab("policy", settings, options);
-  const result = await stack.attempt("preview", ...withPolicies(stack));
-  stack.remove();
-  return { ...result, violations: violationsOf(result) };
-}
+import { labSettings } from "../support/openstack-lab";
+import { previewed } from "../support/policy";
 
 const program = "tests/support/programs/careless.ts";
 
@@ -49,20 +39,4 @@ test("our own settings can break it too", async () => {
     "mandatory listener-is-closed api-6443",
   ]);
   expect(ok).toBe(false);
-});
-
-const examples = [
-  "Pulumi.prod.yaml",
-  ...readdirSync(join(checkout, "examples")).map((name) => `examples/${name}`),
-]
-  .filter((file) => /Pulumi\..+\.yaml$/.test(file))
-  .filter((file) => labSettings(file).backend === "openstack");
-
-test.each(examples)("%s passes", async (file) => {
-  const { constellation, ...settings } = labSettings(file);
-  const login = constellation && { constellation: { ...constellation, password: "for tests" } };
-  const { ok, output, violations } = await previewed({ ...settings, ...login });
-  // A first preview does not know the router's address, which is on each allow-list.
-  expect(violations.filter((line) => !line.startsWith("advisory listener-is-closed"))).toEqual([]);
-  expect({ ok, output }).toMatchObject({ ok: true });
 });

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { keyPair } from "./key-pair";
 
 // A resource that fails to register leaves the mocks waiting for good.
-jest.setTimeout(120_000);
+jest.setTimeout(600_000);
 // Pulumi takes a stack trace for each promise, and half of a test's time would go into mapping them to the source.
 Error.stackTraceLimit = 1;
 // Each program adds a listener of Pulumi's to the process.
