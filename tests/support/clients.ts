@@ -7,9 +7,10 @@ import { background } from "./lan";
 
 const script = (name) => [process.execPath, join(__dirname, name)];
 
-/** An open WebSocket, which ends with its server. See websocket.js. */
+/** An open WebSocket, which ends with its server or with the tests. See websocket.js. */
 export async function webSocket(within, url, host) {
   const socket = background([...within, ...script("websocket.js"), url, host]);
+  for (const handle of [socket, socket.stdin, socket.stdout, socket.stderr]) handle.unref();
   const hears = (line) => eventually(() => expect(socket.printed()).toBe(`open\n${line}`));
   await hears("");
   return {

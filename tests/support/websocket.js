@@ -16,6 +16,7 @@ require(`node:${url.split(":")[0]}`)
     createInterface(process.stdin).on("line", (line) =>
       socket.write(Buffer.from([0x81, 0x80 | line.length, 0, 0, 0, 0, ...Buffer.from(line)])),
     );
+    process.stdin.on("end", () => process.exit());
     socket.on("error", () => socket.destroy());
     socket.on("close", () => process.stdout.write("closed\n", () => process.exit()));
   });
