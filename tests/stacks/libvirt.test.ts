@@ -1,0 +1,90 @@
+// The dev stack on real guests. Each test goes on from the one before.
+import { cpSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { balancer, control, devStack, PASSWORD, worker } from "../support/dev-stack";
+import { eventually } from "../support/eventually";
+import { checkout, succeed } from "../support/stack";
+
+let lab, stack, settings, ssh;
+let logs = "";
+
+beforeAll(async () => ({ lab, stack, settings } = await devStack()));
+afterAll(() => lab.stop());
+
+test("a first preview lists all that `up` then makes, and `up` shows its progress", async () => {
+  const planned = await stack.preview();
+  expect(await lab.inventory()).toEqual([]);
+  const made = await stack.up();
+  logs += planned.output + made.output;
+  expect(made.changes).toEqual(planned.changes);
+  expect(made.output).toContain(`${control}: waiting for SSH`);
+  expect((await lab.virsh("list", "--name", "--autostart")).split("\n").sort()).toEqual([
+    control,
+    balancer,
+    worker,
+  ]);
+  expect(await lab.virsh("metadata", control, "urn:kube-foundation")).toMatch(
+    /cluster="dev".*role="control-plane"/,
+  );
+  ssh = await lab.sshTo(stack);
+});
+
+test("the API endpoint is answered by the control plane, through an HAProxy installed at first boot", async () => {
+  const { cluster } = await stack.outputs();
+  expect(await eventually(() => lab.run("curl", "-ksSf", "-m", "20", cluster.apiEndpoint))).toBe(control);
+  expect(await ssh(worker, `curl -ksSf ${cluster.internalApiEndpoint}`)).toBe(control);
+  expect(await ssh(balancer, "cat /var/log/apt/history.log")).toMatch(/Install:.* haproxy:amd64/);
+});
+
+test("names resolve inside a guest to the addresses in the outputs", async () => {
+  const { nodes } = (await stack.outputs()).cluster;
+  const found = await ssh(balancer, `getent hosts ${control} ${worker}.dev.internal api | cut -d" " -f1`);
+  expect(found.split("\n")).toEqual([...nodes.map(({ address }) => address), "10.20.0.2"]);
+});
+
+test("the machines settings took effect", async () => {
+  expect(await ssh(worker, "hello; date +%Z; cat /etc/systemd/timesyncd.conf.d/*")).toMatch(
+    /^Hello, world!\nJST\n.*NTP=10\.20\.0\.1\b/s,
+  );
+  const asAlice = ["ssh", "-F", "ssh_config", "-i", join(lab.folder, "alice-key"), "-l", "alice", worker];
+  const sshd = await succeed([...lab.within, ...asAlice, "sudo sshd -T"], { cwd: stack.folder });
+  expect(sshd).toContain("passwordauthentication no");
+
+  const logIn = (password: string) => ssh(worker, `su alice -c whoami <<'END'\n${password}\nEND`);
+  expect(await logIn(PASSWORD)).toBe("alice");
+  await expect(logIn("another")).rejects.toThrow("Authentication failure");
+});
+
+test("the state and the logs hold no secret, and the state no path of the checkout", async () => {
+  const state = await stack.state();
+  for (const secret of ["$ecret", "$6$", "PRIVATE KEY"]) expect(state + logs).not.toContain(secret);
+  // Pulumi itself notes where each resource was declared.
+  const { resources } = JSON.parse(state).deployment;
+  expect(JSON.stringify(resources.map(({ id, inputs, outputs }) => [id, inputs, outputs]))).not.toContain(
+    checkout,
+  );
+});
+
+test("a second preview shows no change, also after a refresh and from another checkout", async () => {
+  await stack.refresh("--expect-no-changes");
+  const copy = join(lab.folder, "checkout");
+  mkdirSync(copy);
+  const files = ["components", "dist", "index.ts", "package.json", "Pulumi.yaml", "tsconfig.json"];
+  for (const file of files) cpSync(join(checkout, file), join(copy, file), { recursive: true });
+  symlinkSync(join(checkout, "node_modules"), join(copy, "node_modules"));
+  await stack.preview("--expect-no-changes", "--cwd", copy, "--stack", "dev", "--config-file", stack.file);
+});
+
+test("a smaller disk and another range are refused in preview", async () => {
+  const changed = structuredClone(settings);
+  changed.nodeGroups.workers.diskGiB = 3;
+  const said = await stack.configure({ ...changed, network: { cidr: "10.30.0.0/16" } }).refusal();
+  expect(said).toContain("nodeGroups.workers.diskGiB can't shrink from 4 to 3 GiB");
+  expect(said).toContain("network.cidr can't change from 10.20.0.0/16 to 10.30.0.0/16");
+});
+
+test("destroy leaves nothing", async () => {
+  expect(lab.files()).not.toEqual([]);
+  await stack.destroy();
+  expect([...(await lab.inventory()), ...lab.files()]).toEqual([]);
+});
