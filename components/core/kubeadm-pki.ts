@@ -2,11 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import type { Pki } from "../plan/install";
 import { settle } from "./arguments";
-
-const HOURS_IN_A_DAY = 24;
-const days = (count: number) => count * HOURS_IN_A_DAY;
-
-const KEY = { algorithm: "ECDSA", ecdsaCurve: "P256" };
+import { type Authority, issueCertificate, makeAuthority } from "./certificates";
 
 /** The keys and certificate authorities that kubeadm would otherwise make on the first control plane. */
 export class KubeadmPki {
@@ -16,7 +12,7 @@ export class KubeadmPki {
   readonly files: pulumi.Output<Pki>;
   /** Of what must never be replaced, by what each is. Unlike any output, an id stays known during an update. */
   readonly ids: Record<string, pulumi.Output<string>>;
-  private readonly caKey: pulumi.Output<string>;
+  private readonly cluster: Authority;
 
   constructor(
     private readonly name: string,
@@ -33,7 +29,7 @@ export class KubeadmPki {
     );
 
     this.ca = cluster.certPem;
-    this.caKey = cluster.key;
+    this.cluster = cluster;
     this.files = pulumi.secret(
       settle<Record<string, pulumi.Output<string>>>({
         "ca.crt": cluster.certPem,
@@ -54,33 +50,18 @@ export class KubeadmPki {
     };
   }
 
-  /** In the group that kubeadm makes cluster-admin. Valid for a year. An `up` in its last 90 days renews it. */
+  /** In the group that kubeadm makes cluster-admin. */
   issueAdmin() {
-    const name = `${this.name}-admin`;
-    const { privateKeyPem } = new tls.PrivateKey(name, KEY, this.opts);
     const subject = { commonName: "kube-foundation-admin", organization: "kubeadm:cluster-admins" };
-    const inputs = {
-      certRequestPem: new tls.CertRequest(name, { privateKeyPem, subject }, this.opts).certRequestPem,
-      caPrivateKeyPem: this.caKey,
-      caCertPem: this.ca,
-      allowedUses: ["digital_signature", "client_auth"],
-      validityPeriodHours: days(365),
-      earlyRenewalHours: days(90),
-    };
-    return { certificate: new tls.LocallySignedCert(name, inputs, this.opts).certPem, key: privateKeyPem };
+    return issueCertificate(
+      `${this.name}-admin`,
+      { subject, authority: this.cluster, use: "client_auth" },
+      this.opts,
+    );
   }
 
   private authority(purpose: string, commonName: string) {
-    const name = `${this.name}-${purpose}`;
-    const { privateKeyPem } = new tls.PrivateKey(name, KEY, this.opts);
-    const inputs = {
-      privateKeyPem,
-      subject: { commonName },
-      isCaCertificate: true,
-      allowedUses: ["digital_signature", "cert_signing"],
-      validityPeriodHours: days(3650),
-    };
-    const { id, certPem } = new tls.SelfSignedCert(name, inputs, this.opts);
-    return { id, certPem, key: privateKeyPem };
+    const allowedUses = ["digital_signature", "cert_signing"];
+    return makeAuthority(`${this.name}-${purpose}`, { commonName, allowedUses }, this.opts);
   }
 }

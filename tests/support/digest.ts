@@ -1,4 +1,4 @@
-// Small previews in the engine's form, for the cases that tests/stacks/review.test.ts has no time for.
+// Small previews in the engine's form, for the cases that the tests on the real engine have no time for.
 import { review } from "../../components/review";
 
 export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
