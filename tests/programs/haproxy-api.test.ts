@@ -52,3 +52,16 @@ test("one that is broken loses them, so that its clients find another", async ()
   await servedBy(staying);
   await stream.expectClosed();
 });
+
+test("the only one keeps its clients, old and new, while it fails its checks", async () => {
+  await failCheck("");
+  await balancer.load({ listeners: [listener([leaving])] });
+  const stream = await webSocket(bench.client, `https://${balancer.address}:6443/`, "api");
+  const before = balancer.master.printed().length;
+  await failCheck("etcd");
+  await eventually(() =>
+    expect(balancer.master.printed().slice(before)).toContain(`${leaving.name} is DOWN`),
+  );
+  await servedBy(leaving);
+  await stream.expectOpen();
+});

@@ -20,10 +20,18 @@ export function tcpListener(listener: TcpListener): string {
     `bind :${port}`,
     admitOnly(allowedCidrs),
     CHECKS[healthCheck],
-    // Nothing else frees the clients of a server that has gone silent.
-    "default-server check inter 1s fall 2 rise 2 on-marked-down shutdown-sessions",
+    "default-server check inter 1s fall 2 rise 2",
+    // Nothing else frees the clients of a server that has gone silent, if there is another for them.
+    members.length > 1 && "default-server on-marked-down shutdown-sessions",
     healthCheck !== "tcp" && "default-server check-ssl verify none",
     proxyProtocol && "default-server send-proxy check-send-proxy",
     members.map(({ name, address }) => `server ${name} ${address}:${memberPort}`),
+    // When all fail their checks, as under load or with a slow etcd, a slow answer is still better than none.
+    healthCheck !== "tcp" && [
+      "option allbackups",
+      members.map(
+        ({ name, address }) => `server ${name}_regardless ${address}:${memberPort} backup no-check`,
+      ),
+    ],
   );
 }
