@@ -20,3 +20,20 @@ export interface Provider<Inputs, Outputs = Inputs> extends Omit<
 export function changedKeys<T, Key extends keyof T & string>(olds: T, news: T, keys: readonly Key[]): Key[] {
   return keys.filter((key) => !isDeepStrictEqual(olds[key], news[key]));
 }
+
+/** A step that does its `work` when it is new, and again whenever one of the `keys` that it remembers changes. */
+export function repeatedStep<Inputs, Key extends keyof Inputs & string>(
+  id: string,
+  keys: Key[],
+  work: (inputs: Inputs) => Promise<unknown>,
+): Provider<Inputs, Pick<Inputs, Key>> {
+  async function perform(inputs: Inputs) {
+    await work(inputs);
+    return Object.fromEntries(keys.map((key) => [key, inputs[key]])) as Pick<Inputs, Key>;
+  }
+  return {
+    create: async (inputs) => ({ id, outs: await perform(inputs) }),
+    diff: async (_id, olds, news) => ({ changes: changedKeys(olds, news, keys).length > 0 }),
+    update: async (_id, _olds, news) => ({ outs: await perform(news) }),
+  };
+}

@@ -1,17 +1,14 @@
 import pLimit from "p-limit";
-import { changedKeys, type Provider } from "../../core/provider";
+import { repeatedStep } from "../../core/provider";
 import type { SshHost } from "../../handoff/ssh";
 import { setUpBridge } from "../../render/kubeadm/bridge";
 import { type ClusterAccess, ClusterApi } from "./cluster-api";
 import { failure, runAsRoot } from "./shell";
 
-export interface BridgeOutputs {
+export interface BridgeInputs extends ClusterAccess {
   /** Each node's incarnation, by name. A node that joins again may get another range. */
   incarnations: Record<string, string>;
   mtu: number;
-}
-
-export interface BridgeInputs extends BridgeOutputs, ClusterAccess {
   hosts: SshHost[];
   podCidr: string;
 }
@@ -19,8 +16,8 @@ export interface BridgeInputs extends BridgeOutputs, ClusterAccess {
 /** sshd turns connections away from ten at once, and all may pass one bastion. */
 const AT_ONCE = 5;
 
-async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
-  const { hosts, podCidr, mtu, incarnations, privateKey, timeoutSeconds } = inputs;
+async function connect(inputs: BridgeInputs): Promise<void> {
+  const { hosts, podCidr, mtu, privateKey, timeoutSeconds } = inputs;
   const found = await new ClusterApi(inputs, "The pod network is not set up").awaitNodes(
     hosts.map(({ name }) => name),
     ({ range }) => !range && "it has no share of the pods' range",
@@ -37,17 +34,6 @@ async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
   const obstacles = (await Promise.all(hosts.map((host) => inTurn(setUp, host)))).flat();
   if (obstacles.length > 0)
     throw failure("The pod network is not set up on every node", obstacles.join("\n"));
-  return { incarnations, mtu };
 }
 
-export const bridgeProvider: Provider<BridgeInputs, BridgeOutputs> = {
-  async create(inputs) {
-    return { id: "bridge", outs: await connect(inputs) };
-  },
-  async diff(_id, olds, news) {
-    return { changes: changedKeys(olds, news, ["incarnations", "mtu"]).length > 0 };
-  },
-  async update(_id, _olds, news) {
-    return { outs: await connect(news) };
-  },
-};
+export const bridgeProvider = repeatedStep("bridge", ["incarnations", "mtu"], connect);

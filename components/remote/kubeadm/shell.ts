@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { renderScript } from "../../render/kubeadm/script";
 import { type Connection, runOverSsh, SSH_FAILED } from "../ssh";
 
@@ -8,7 +9,7 @@ export async function runAsRoot(machine: Connection, parts: string[], seconds: n
   const options = { input: renderScript(...parts), timeoutSeconds: seconds };
   const { status, stdout, stderr } = await runOverSsh(machine, "sudo bash -s", options);
   if (status === 0) return { ok: true, printed: stdout.trim() };
-  const said = stderr.trim();
+  const said = stripVTControlCharacters(stderr).trim();
   if (status === SSH_FAILED && said) return { ok: false, obstacle: `SSH does not answer (${said})` };
   return { ok: false, obstacle: said || `it failed without a word, or took more than ${seconds} s` };
 }
