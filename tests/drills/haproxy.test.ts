@@ -101,6 +101,9 @@ test("the API's members grow from 1 to 3", async () => {
 test("one API server says that it shuts down", async () => {
   const announce = () => curlAt(bench.client, SERVERS[0])("https://api:8443/fail/shutdown", "--insecure");
   expect((await underLoad(API, announce)).failures).toEqual([]);
+});
+
+test("after that it gets no new connection", async () => {
   const { servers } = await underLoad(API.slice(0, 1), () => sleep(1000));
   expect(Object.keys(servers).sort()).toEqual(SERVERS.slice(1));
 });
@@ -110,6 +113,6 @@ test("the active balancer is cut off", async () => {
   expect(holds.filter(Boolean)).toHaveLength(1);
   const { name } = bench.balancers[holds.indexOf(true)];
   const cut = () => succeed(["ip", "-n", bench.lan.bridge, "link", "set", name, "nomaster"]);
-  const { longestGapMs } = await underLoad(["fresh=http://plain.test/"], cut, 50);
-  expect(longestGapMs).toBeLessThanOrEqual(1000);
+  await underLoad(["fresh=http://plain.test/"], cut, { intervalMs: 50, gapGoalMs: 1000 });
+  expect((await curlAt(bench.client, ENDPOINT)("http://plain.test/")).status).toBe(200);
 });

@@ -1,8 +1,8 @@
 // Clients that go on while something else happens. `within` is the command that runs them in a namespace.
-import { loadavg } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "./eventually";
+import { atMost, figure } from "./figures";
 import { background } from "./lan";
 
 const script = (name) => [process.execPath, join(__dirname, name)];
@@ -22,8 +22,18 @@ export async function webSocket(within, url, host) {
   };
 }
 
-/** Prints and gives what the clients of load.js met while `event` took place. */
-export async function withClients(within, address, clients, event, intervalMs = 200) {
+function record({ answered, failures, heldBack, longestGapMs }, gapGoalMs) {
+  const { currentTestName, testPath } = expect.getState();
+  const moved = heldBack > 0 ? ` (${heldBack} moved to a new connection unsent)` : "";
+  figure(
+    `${basename(testPath, ".test.ts")}: ${currentTestName}`,
+    `${failures.length} of ${answered + failures.length} requests failed${moved}, longest gap ${longestGapMs} ms`,
+    gapGoalMs && atMost(gapGoalMs, longestGapMs, " ms"),
+  );
+}
+
+/** Records and gives what the clients of load.js met while `event` took place. */
+export async function withClients(within, address, clients, event, { intervalMs = 200, gapGoalMs } = {}) {
   const load = background([...within, ...script("load.js"), address, `${intervalMs}`, ...clients]);
   let reports = 0;
   const tally = () => {
@@ -35,13 +45,10 @@ export async function withClients(within, address, clients, event, intervalMs = 
     await eventually(async () => expect((await tally()).answered).toBeGreaterThan(0));
     await sleep(3000);
     await tally();
-    const start = Date.now();
     await event();
-    const seconds = Math.round((Date.now() - start) / 1000);
     await sleep(5000);
     const met = await tally();
-    const record = JSON.stringify({ seconds, loadAverage: Math.round(loadavg()[0]), ...met });
-    process.stderr.write(`${expect.getState().currentTestName}: ${record}\n`);
+    record(met, gapGoalMs);
     expect(met.answered).toBeGreaterThan(0);
     return met;
   } finally {

@@ -5,8 +5,9 @@ const { createInterface } = require("node:readline");
 
 const [address, interval, ...clients] = process.argv.slice(2);
 const PATIENCE_MS = 30_000;
+const HEADERS_FRAME = 1;
 
-const emptyTally = () => ({ answered: 0, failures: [], longestGapMs: 0, servers: {} });
+const emptyTally = () => ({ answered: 0, heldBack: 0, failures: [], longestGapMs: 0, servers: {} });
 let tally = emptyTally();
 let lastAnswer = performance.now();
 
@@ -28,7 +29,7 @@ function overHttp1(url, keepAlive) {
 
 function overHttp2(url) {
   let session;
-  return (signal) =>
+  const send = (signal) =>
     new Promise((resolve, reject) => {
       if (!session || session.closed || session.destroyed) {
         const options = { servername: url.hostname, rejectUnauthorized: false };
@@ -37,7 +38,14 @@ function overHttp2(url) {
       const body = session.request({ ":authority": url.host, ":path": url.pathname }, { signal });
       body.on("response", (headers) => resolve([headers[":status"], body])).on("error", reject);
       body.on("close", () => reject(new Error(`closed with code ${body.rstCode}`)));
+      // Node keeps a request back if a GOAWAY arrives before it is written. No retry, as it has not been sent yet.
+      body.on("frameError", (type) => {
+        if (type !== HEADERS_FRAME) return;
+        tally.heldBack++;
+        resolve(send(signal));
+      });
     });
+  return send;
 }
 
 async function ask(way, send) {
