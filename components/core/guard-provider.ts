@@ -1,5 +1,6 @@
 import {
   blocked,
+  type Builds,
   changedFixedValues,
   type DiskSize,
   type FixedValue,
@@ -16,22 +17,20 @@ export interface GuardInputs {
   disks?: Record<string, DiskSize>;
   /** Machines of which only one may be down at a time. `what` is their name in the plural. */
   quorum?: { what: string; machines: Machines; awaited: boolean };
-  /** Machines, and what stands in the way of building or resizing one now. Unchanged ones are left alone. */
-  builds?: { machines: Machines; obstacles: string[]; resizeObstacles?: string[] };
+  /** Unchanged machines are left alone, whatever is missing. */
+  builds?: Builds;
 }
 
 function refusals(olds: GuardInputs, { fixed, disks, quorum, builds }: GuardInputs): string[] {
   // The steps that wait are new in the run that first has SSH, and a new step waits for nothing.
   const awaited = Boolean(quorum?.awaited && olds.quorum?.awaited);
-  const before = olds.builds?.machines ?? {};
   return [
     ...changedFixedValues(olds.fixed ?? {}, fixed ?? {}),
     ...shrunkDisks(olds.disks ?? {}, disks ?? {}),
     ...(quorum
       ? simultaneousOutages(olds.quorum?.machines ?? {}, quorum.machines, awaited, quorum.what)
       : []),
-    ...(builds ? blocked(before, builds.machines, ["generation"], builds.obstacles) : []),
-    ...(builds ? blocked(before, builds.machines, ["generation", "size"], builds.resizeObstacles ?? []) : []),
+    ...(builds ? blocked(olds.builds?.machines ?? {}, builds) : []),
   ];
 }
 

@@ -1,7 +1,9 @@
-import type * as pulumi from "@pulumi/pulumi";
-import type { Machines } from "../plan/changes";
+import * as pulumi from "@pulumi/pulumi";
+import type { MachineState } from "../plan/changes";
 import { onceDeclared, refuse } from "./arguments";
 import { Guard } from "./guard";
+
+type Machines = Record<string, pulumi.Input<MachineState>>;
 
 /**
  * Machines of which only one may be down at a time. They wait for one another, and where nothing can tell
@@ -20,10 +22,11 @@ export class Turns {
     private readonly what: string,
     parent: pulumi.Resource,
   ) {
-    const quorum = onceDeclared(() => {
+    const declared = onceDeclared(() => {
       this.closed = true;
       return { what, machines: this.machines, awaited: this.awaited };
     });
+    const quorum = pulumi.output(declared);
     this.guard = new Guard(`${name}-guard`, { quorum }, { parent });
     // After a run that failed half way, only this one still knows which machines have their turn to come.
     new Guard(`${name}-built`, { quorum }, { parent, dependsOn: onceDeclared(() => this.last) });

@@ -35,21 +35,24 @@ export function buildObstacles(
   return pulumi.all(found).apply((all) => all.filter((why): why is string => Boolean(why)));
 }
 
+/** By flavor. */
 export async function flavorObstacles(
   cloud: Cloud,
   setting: string,
   group: FleetSettings,
-): Promise<string[]> {
+): Promise<Record<string, string>> {
   const names = [...new Set(group.nodes.map((number) => flavorOf(group, number)))];
   const flavors = await Promise.all(names.map((name) => cloud.flavor(name)));
-  return names.flatMap((name, index) => {
+  const obstacles = names.flatMap((name, index) => {
     const given = `${setting}.${name === group.flavor ? "flavor" : "nodeFlavors"} "${name}"`;
     const flavor = flavors[index];
-    if (!flavor) return [`${given} names no single flavor; choose one from \`openstack flavor list\``];
+    if (!flavor)
+      return [[name, `${given} names no single flavor; choose one from \`openstack flavor list\``]];
     return flavor.disk || group.diskGiB
       ? []
-      : [`${given} has no disk; set ${setting}.diskGiB to boot from a volume`];
+      : [[name, `${given} has no disk; set ${setting}.diskGiB to boot from a volume`]];
   });
+  return Object.fromEntries(obstacles);
 }
 
 async function imageObstacle(cloud: Cloud, setting: string, name: string, diskGiB = Infinity) {

@@ -1,12 +1,11 @@
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../core/arguments";
 import { Guard } from "../core/guard";
-import type { FixedValue, Machines } from "../plan/changes";
+import type { FixedValue, MachineState } from "../plan/changes";
 import type { FleetArgs } from "./fleet";
 import { buildObstacles, flavorObstacles, userDataObstacles } from "./fleet-checks";
 
 interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
-  machines: Machines;
+  machines: Record<string, Promise<MachineState>>;
   sampleUserData: pulumi.Input<string | undefined>;
   fixed?: Record<string, FixedValue>;
   /** The servers and volumes, once all are declared. */
@@ -19,13 +18,13 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   const hasNodes = group.nodes.length > 0;
 
   const obstacles = buildObstacles(network, setting, group);
-  const resizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
-  pulumi.all([obstacles, resizeObstacles]).apply((found) => {
-    for (const why of hasNodes ? found.flat() : []) {
+  const sizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
+  pulumi.all([obstacles, sizeObstacles]).apply(([general, bySize]) => {
+    for (const why of hasNodes ? [...general, ...Object.values(bySize)] : []) {
       void pulumi.log.warn(`No new machine can be built here: ${why}`, parent);
     }
   });
-  const builds = settle({ machines, obstacles, resizeObstacles });
+  const builds = pulumi.output({ machines, obstacles, sizeObstacles });
 
   const firstAddress = {
     value: group.firstAddress ?? "none",
@@ -42,6 +41,6 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
 
   // User data may hold the API's address, so the balancer must not wait for this one.
-  const ofUserData = settle({ machines, obstacles: userDataObstacles(setting, sampleUserData) });
+  const ofUserData = pulumi.output({ machines, obstacles: userDataObstacles(setting, sampleUserData) });
   return new Guard(`${name}-user-data`, { builds: ofUserData }, { parent });
 }

@@ -5,7 +5,7 @@ import type { KubeadmCluster } from "../core/kubeadm-cluster";
 import type { ClusterLogin } from "../core/login";
 import type { Turns } from "../core/turns";
 import type { SshHost } from "../handoff/ssh";
-import type { FixedValue, Machines } from "../plan/changes";
+import type { FixedValue, Machines, MachineState } from "../plan/changes";
 import { generationOf } from "../plan/nodes";
 import { fixedAddress } from "../plan/subnet";
 import { Readiness } from "../remote/readiness";
@@ -145,7 +145,7 @@ export class Fleet {
   }: BootArgs): BootedMachine[] {
     const { group } = this.args;
     const withServer = this.builder(sampleUserData, fixed);
-    turns?.enrol(this.states(), this.reachable);
+    turns?.enrol(this.statesInCloud(), this.reachable);
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
@@ -171,7 +171,7 @@ export class Fleet {
     const built = onceDeclared(() => made);
     const guard = guardFleet(
       this.name,
-      { ...this.args, machines: this.states(), sampleUserData, fixed, built },
+      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built },
       this.parent,
     );
     const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
@@ -246,6 +246,15 @@ export class Fleet {
       size: flavorOf(group, number),
     });
     return Object.fromEntries(this.machines.map(({ key, number }) => [key, state(number)]));
+  }
+
+  /** The same, with the id that each flavor has today. */
+  statesInCloud(): Record<string, Promise<MachineState>> {
+    const withId = async (state: MachineState) => ({
+      ...state,
+      flavorId: (await this.args.network.cloud.flavor(state.size))?.id,
+    });
+    return Object.fromEntries(Object.entries(this.states()).map(([key, state]) => [key, withId(state)]));
   }
 
   private admit(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {

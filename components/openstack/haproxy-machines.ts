@@ -37,7 +37,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     args.fixed,
   );
   const turns = new Turns(`${name}-turns`, "ingress machines", parent);
-  turns.enrol(fleet.states(), updates === "push");
+  turns.enrol(fleet.statesInCloud(), updates === "push");
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<Machine>[]) {

@@ -18,6 +18,8 @@ export interface MachineState {
   generation: string;
   /** A change restarts the machine. */
   size: string;
+  /** What `size` stands for in the cloud, if it is still there. A flavor is edited by making it anew. */
+  flavorId?: string;
 }
 
 export type Machines = Record<string, MachineState>;
@@ -49,18 +51,48 @@ export function shrunkDisks(olds: Record<string, DiskSize>, news: Record<string,
     );
 }
 
-/** Obstacles count only in a run that creates a machine, or changes one of its `aspects`. */
-export function blocked(
-  olds: Machines,
-  news: Machines,
-  aspects: (keyof MachineState)[],
-  obstacles: string[],
-) {
-  const names = Object.keys(news).filter((name) =>
-    aspects.some((aspect) => olds[name]?.[aspect] !== news[name]?.[aspect]),
-  );
-  const some = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
-  return names.length === 0 ? [] : obstacles.map((why) => `can't set up ${some}: ${why}`);
+function isResized(before: MachineState, after: MachineState): boolean {
+  if (before.flavorId && after.flavorId) return before.flavorId !== after.flavorId;
+  return after.size !== before.size && after.size !== before.flavorId;
+}
+
+/** Machines, and what stands in the way of building or resizing one now. */
+export interface Builds {
+  machines: Machines;
+  obstacles: string[];
+  /** By the size that can't be had. */
+  sizeObstacles?: Record<string, string>;
+}
+
+/** An obstacle counts only in a run that needs what is missing. */
+export function blocked(olds: Machines, { machines, obstacles, sizeObstacles = {} }: Builds) {
+  const where = (test: (after: MachineState, before?: MachineState) => boolean) =>
+    Object.entries(machines).flatMap(([name, after]) => (test(after, olds[name]) ? [name] : []));
+  const isBuilt = (after: MachineState, before?: MachineState) => before?.generation !== after.generation;
+  const needing = (size: string) =>
+    where(
+      (after, before) =>
+        after.size === size && (!before || isBuilt(after, before) || isResized(before, after)),
+    );
+  const refusal = (names: string[], why: string) => {
+    const some = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
+    return names.length === 0 ? [] : [`can't set up ${some}: ${why}`];
+  };
+  return [
+    ...obstacles.flatMap((why) => refusal(where(isBuilt), why)),
+    ...Object.entries(sizeObstacles).flatMap(([size, why]) => refusal(needing(size), why)),
+  ];
+}
+
+function remadeFlavors(olds: Machines, news: Machines): string[] {
+  const hints = kept(olds, news)
+    .filter(([, before, after]) => before.size === after.size && isResized(before, after))
+    .map(
+      ([, { size, flavorId }]) =>
+        `the flavor "${size}" has been made anew, which resizes its machines: to leave them as they are, write ` +
+        `its old id, ${flavorId}, in its place`,
+    );
+  return [...new Set(hints)];
 }
 
 /**
@@ -70,7 +102,7 @@ export function blocked(
 export function simultaneousOutages(olds: Machines, news: Machines, awaited: boolean, what: string) {
   const deleted = Object.keys(olds).filter((name) => !(name in news));
   const restarted = kept(olds, news)
-    .filter(([, before, after]) => before.generation !== after.generation || before.size !== after.size)
+    .filter(([, before, after]) => before.generation !== after.generation || isResized(before, after))
     .map(([name]) => name);
 
   if (deleted.length > 1) {
@@ -86,5 +118,6 @@ export function simultaneousOutages(olds: Machines, news: Machines, awaited: boo
     `this would take down the ${what} ${[...restarted, ...deleted].join(", ")} in one run, and without SSH ` +
       "nothing can tell when each is back: change one in each `pulumi up` (see nodeGenerations and " +
       "nodeFlavors), or first give the stack SSH access, with bastion or network.directSsh",
+    ...remadeFlavors(olds, news),
   ];
 }

@@ -57,9 +57,35 @@ test.each([
   [three, []],
   [{ a: same }, []],
   [{ ...three, c: resized }, ["can't set up c: no flavor"]],
-  [{ ...three, c: rebuilt }, ["can't set up c: no image", "can't set up c: no flavor"]],
-  [{ ...three, d: same }, ["can't set up d: no image", "can't set up d: no flavor"]],
+  [{ ...three, c: { ...same, size: "small" } }, []],
+  [{ ...three, c: rebuilt }, ["can't set up c: no image", "can't set up c: retired"]],
+  [{ ...three, d: same }, ["can't set up d: no image", "can't set up d: retired"]],
 ])("a missing image or flavor stops only the machines that need it (%#)", async (machines, expected) => {
-  const builds = { machines, obstacles: ["no image"], resizeObstacles: ["no flavor"] };
+  const builds = {
+    machines,
+    obstacles: ["no image"],
+    sizeObstacles: { medium: "retired", large: "no flavor" },
+  };
   expect(await refusals({ builds: { machines: three } }, { builds })).toEqual(expected);
+});
+
+describe("without SSH, a flavor that was made anew under its name", () => {
+  const [old, remade] = ["old-id", "new-id"].map((flavorId) => ({ ...same, flavorId }));
+  const pinned = { ...same, size: "old-id" };
+  const inputs = (a, b) => ({
+    quorum: { what: "control planes", machines: { a, b }, awaited: false },
+    builds: { machines: { a, b }, obstacles: [], sizeObstacles: { "old-id": "retired" } },
+  });
+
+  test("does not resize two control planes together", async () => {
+    expect(await refusals(inputs(old, old), inputs(remade, remade))).toEqual([
+      expect.stringContaining("would take down the control planes a, b in one run"),
+      expect.stringMatching(/"medium" has been made anew.* write its old id, old-id,/),
+    ]);
+  });
+
+  test("can be taken up by one after the other", async () => {
+    expect(await refusals(inputs(old, old), inputs(remade, pinned))).toEqual([]);
+    expect(await refusals(inputs(remade, pinned), inputs(remade, remade))).toEqual([]);
+  });
 });
