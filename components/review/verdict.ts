@@ -1,4 +1,5 @@
 // The first thing that a reviewer reads: what this change costs.
+import type { PortOutline } from "../plan/outline";
 import { type Change, destroys, type Preview } from "./digest";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING } from "./kinds";
 import { diskTitle, isDisk, lostDisks, type Machine, MACHINE_KINDS, withFate } from "./machines";
@@ -81,7 +82,9 @@ function otherFindings({ before, changes }: Preview, machines: Machine[]): Findi
     ].some((other) => other && reported.has(other.urn));
 
   const costs = changes.flatMap((change) => (goesWithReported(change) ? [] : (costOf(change) ?? [])));
-  return [...groupBy(costs, ({ phrase }) => phrase.render(String)).values()]
+  return [
+    ...groupBy([...costs, ...changes.flatMap(closedPorts)], ({ phrase }) => phrase.render(String)).values(),
+  ]
     .map((alike) => {
       const [{ level, phrase }] = alike as [Cost];
       return finding(level, say`${phrase} ${named([...new Set(alike.map(({ name }) => name))])}.`);
@@ -90,6 +93,19 @@ function otherFindings({ before, changes }: Preview, machines: Machine[]): Findi
 }
 
 type Cost = Finding & { name: string };
+
+/** On libvirt a balanced port is no resource, but a part of the balancers' secret files. */
+function closedPorts({ action, resource, old }: Change): Cost[] {
+  if (resource.kind !== "LibvirtCluster" || action !== "update" || !old) return [];
+  const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortOutline[]).map(({ port }) => port);
+  return portsOf(old)
+    .filter((port) => !portsOf(resource).includes(port))
+    .map((port) => ({
+      level: "disruptive",
+      phrase: say`**Deleted:** the balanced port`,
+      name: `${resource.name}-${port}`,
+    }));
+}
 
 const DONE = { create: "Added", update: "Changed", replace: "Replaced", delete: "Deleted" };
 

@@ -13,6 +13,7 @@ import {
   update,
 } from "../support/digest";
 
+const served = (port) => ({ port, groups: [], allowedCidrs: [] });
 const NOTHING_LOST = "No machine is replaced or deleted, and no disk is lost.";
 const [workerGroup, [worker]] = nodeGroup("workers", "worker", 1);
 
@@ -143,6 +144,13 @@ describe("other resources", () => {
       "disruptive",
       "**Replaced:** the balanced port `api-80`.",
       replace(state(openstack("loadbalancer", "Pool"), "api-80")),
+    ],
+    [
+      "disruptive",
+      "**Deleted:** the balanced port `lab-8443`.",
+      update(component("LibvirtCluster", "lab", { ports: [served(6443), served(8443)] }), {
+        ports: [served(6443)],
+      }),
     ],
   ])("%s: %s", (level, line, steps) => {
     expect(verdict(steps)).toEqual([level, NOTHING_LOST, line]);
