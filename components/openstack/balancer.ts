@@ -155,7 +155,9 @@ export class Balancer {
       protocol: service.proxyProtocol ? "PROXY" : "TCP",
       lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
     });
-    const monitor = this.inTurn(openstack.loadbalancer.Monitor, key, opts(adopted?.monitorId), {
+    // Octavia deletes these with their pool, which halves the changes that `destroy` waits for.
+    const ofPool = (id?: string) => ({ ...opts(id), deletedWith: pool });
+    const monitor = this.inTurn(openstack.loadbalancer.Monitor, key, ofPool(adopted?.monitorId), {
       name,
       poolId: pool.id,
       type: check.type,
@@ -172,7 +174,7 @@ export class Balancer {
     const addresses = pulumi
       .all([service.members, pulumi.output(shared)])
       .apply(([all, common]) => all.map((member) => ({ ...member, ...common })));
-    const members = this.inTurn(openstack.loadbalancer.Members, key, opts(adopted?.poolId), {
+    const members = this.inTurn(openstack.loadbalancer.Members, key, ofPool(adopted?.poolId), {
       poolId: pool.id,
       members: addresses,
     });
