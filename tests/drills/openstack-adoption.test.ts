@@ -45,9 +45,9 @@ beforeAll(async () => {
 });
 afterAll(() => stack.remove());
 
-test("a monitor of another type is refused in preview", async () => {
-  const output = await stack.configure(changed(settings, { "api.healthCheck": "readyz" })).refusal();
-  expect(output).toMatch(/may not be replaced/);
+test("a monitor of another type gets a warning in preview", async () => {
+  const { output } = await stack.configure(changed(settings, { "api.healthCheck": "readyz" })).preview();
+  expect(output).toMatch(/may not be replaced.*\n +type: {TCP} => {HTTPS}/);
 });
 
 test("up keeps the balancer, its addresses and its member, and closes its listener", async () => {
