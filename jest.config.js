@@ -15,6 +15,7 @@ module.exports = {
     project("live", ["programs", "stacks"]),
     project("drills", ["drills"]),
     project("provider", ["provider"]),
+    project("record", ["record"]),
     project("schemas", ["schemas"]),
   ],
 };

@@ -84,7 +84,6 @@ export const IN_PLACE = {
 
 /** Each with what its refusal must say. */
 export const REFUSED = {
-  backend: ["libvirt", /backend can't change from openstack to libvirt/],
   clusterName: ["other", /clusterName can't change from \S+ to other/],
   "network.cidr": ["10.30.0.0/23", /network.cidr can't change from 10.30.0.0\/24/],
   "network.loadBalancerCidr": ["10.31.0.0/26", /network.loadBalancerCidr can't change from 10.21.0.0\/26/],
