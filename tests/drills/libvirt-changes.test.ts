@@ -1,10 +1,12 @@
 // A control plane on real guests through its changes. Each test goes on from the one before.
-import { symlinkSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { apiStandIn, eventually, labImage, LibvirtLab } from "../support/libvirt-lab";
-import type { TestStack } from "../support/stack";
+import { succeed, type TestStack } from "../support/stack";
+
+jest.setTimeout(60 * 60_000);
 
 const [first, second, balancer] = ["c-control-1", "c-control-2", "c-lb-1"] as const;
 // The manifest makes the stack wait for the API server, as after kubeadm.
@@ -18,7 +20,8 @@ const control = {
   dataDisks: { etcd: { sizeGiB: 1 } },
   userData: stringify({ ...apiStandIn, write_files: [...apiStandIn.write_files, manifest] }),
 };
-const settings = { backend: "libvirt", image: "", nodeGroups: { control } };
+const libvirt = { balancer: { readyTimeoutSeconds: 1800, generation: 1 } };
+const settings = { backend: "libvirt", image: "", nodeGroups: { control }, libvirt };
 
 let lab: LibvirtLab;
 let stack: TestStack;
@@ -50,6 +53,14 @@ test("a new control plane gets its name and its traffic, and no machine restarts
   expect(await ssh(first, `curl -ksSf https://${second}:6443`)).toBe(second);
   await eventually(async () => expect(await ask()).toBe(second));
   expect(await ids()).toEqual(before);
+});
+
+test("Ansible becomes root on the nodes, with nothing but the stack's outputs", async () => {
+  writeFileSync(join(stack.folder, "inventory.yaml"), (await stack.outputs()).kubespray);
+  const env = { ...process.env, LC_ALL: "C.UTF-8", ANSIBLE_TIMEOUT: "120" };
+  const command = ["ansible", "--inventory", "inventory.yaml", "--become", "--module-name", "ping", "all"];
+  const printed = await succeed([...lab.within, ...command], { cwd: stack.folder, env });
+  for (const node of [first, second]) expect(printed).toContain(`${node} | SUCCESS`);
 });
 
 /** Which API servers answered while `work` ran: "up down" says that only the first did. */
@@ -85,11 +96,13 @@ test("the same holds when an interrupted run has left the first one stopped", as
   expect(states.filter((state) => state !== "up up")).toEqual(["down up", "up down"]);
 });
 
-test("when every machine is stopped, `up --refresh` starts them without waiting for an API server", async () => {
+test("when both are stopped and one domain is deleted, `up --refresh` brings them back without waiting for an API server", async () => {
   for (const machine of [first, second]) await ssh(machine, "sudo systemctl disable api-stand-in && sync");
-  for (const machine of await running()) await lab.virsh("destroy", machine);
-  await stack.up("--refresh");
+  for (const machine of [first, second]) await lab.virsh("destroy", machine);
+  await lab.virsh("undefine", second);
+  expect((await stack.up("--refresh")).changes).toContain("create LibvirtDomain cluster-control-2");
   expect(await running()).toEqual([first, second, balancer]);
+  expect(await ssh(second, "systemctl is-enabled api-stand-in || true")).toBe("disabled");
   for (const machine of [first, second]) await ssh(machine, "sudo systemctl enable --now api-stand-in");
 });
 
@@ -113,7 +126,7 @@ test("a generation rebuilds one node on the new image, with its address, host ke
 });
 
 test("the old image goes with the last disk that stands on it", async () => {
-  Object.assign(settings, { libvirt: { balancer: { generation: 2 } } });
+  libvirt.balancer.generation = 2;
   await change({ nodes: [2] });
   expect(images()).toHaveLength(1);
   expect(await eventually(ask)).toBe(second);

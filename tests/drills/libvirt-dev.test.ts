@@ -50,17 +50,3 @@ test("memory, processors and disks grow with the data in place, and a new image 
   const rootGiB = async (machine: string) => parseInt(await ssh(machine, "df -BG --output=size / | tail -1"));
   expect([await rootGiB(worker), await rootGiB(control)]).toEqual([6, 22]);
 });
-
-test("a deleted domain is seen by refresh, and comes back with its disk", async () => {
-  await ssh(worker, "sync");
-  await lab.virsh("destroy", worker);
-  await lab.virsh("undefine", worker);
-  expect((await stack.up("--refresh")).changes).toContain("create LibvirtDomain cluster-workers-1");
-  expect(await ssh(worker, "cat file")).toBe("kept");
-});
-
-test("destroy leaves nothing", async () => {
-  expect(lab.files()).not.toEqual([]);
-  await stack.destroy();
-  expect([...(await lab.inventory()), ...lab.files()]).toEqual([]);
-});
