@@ -11,40 +11,29 @@ import { outlineLibvirt } from "../plan/outline";
 import { cnis } from "../spec/cni";
 import type { Problem } from "../spec/problems";
 import { settings, settingsProblems, settingsShape } from "../spec/settings";
-import { instance, section } from "../spec/shapes";
+import { instance, pick, section } from "../spec/shapes";
 import { buildBalancers } from "./balancers";
 import { Ground } from "./ground";
 import type { Machine } from "./machine";
 import { buildNodes } from "./nodes";
-
-const {
-  clusterName,
-  distribution,
-  image,
-  allowedCidrs,
-  network,
-  nodeGroups,
-  api,
-  ingress,
-  libvirt,
-  protect,
-} = settingsShape;
 
 const schema = section({
   /** The keys and accounts of every machine. */
   login: instance(ClusterLogin),
   /** Installs Kubernetes on the nodes. Replaces nothing. Default: none. */
   kubernetes: instance(KubeadmCluster).optional(),
-  clusterName,
-  distribution,
-  image,
-  allowedCidrs,
-  network,
-  nodeGroups,
-  api,
-  ingress,
-  libvirt,
-  protect,
+  ...pick(settingsShape, [
+    "clusterName",
+    "distribution",
+    "image",
+    "allowedCidrs",
+    "network",
+    "nodeGroups",
+    "api",
+    "ingress",
+    "libvirt",
+    "protect",
+  ]),
 });
 
 export type LibvirtClusterArgs = z.input<typeof schema>;

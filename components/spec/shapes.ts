@@ -103,3 +103,8 @@ export function named<Out, In>(key: z.ZodType<string | number>, item: z.ZodType<
 export function instance<T>(type: abstract new (...args: never[]) => T) {
   return z.custom<T>((value) => value instanceof type, `pass a ${type.name}`);
 }
+
+/** Some keys of a shape, which keep their doc comments. */
+export function pick<Shape, Key extends keyof Shape>(shape: Shape, keys: Key[]): Pick<Shape, NoInfer<Key>> {
+  return Object.fromEntries(keys.map((key) => [key, shape[key]])) as Pick<Shape, Key>;
+}
