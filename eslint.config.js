@@ -17,9 +17,9 @@ module.exports = typescript.config(
     rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] },
   },
   forbidImports(
-    ["spec", "plan", "render", "handoff", "review"],
+    ["spec", "plan", "render", "handoff", "review", "recovery"],
     "^@pulumi/|^(\\.\\./)+(core|remote|openstack|libvirt)(/|$)",
-    "spec, plan, render, handoff and review are functions of plain data.",
+    "spec, plan, render, handoff, review and recovery are functions of plain data.",
   ),
   forbidImports(
     ["libvirt"],

@@ -3,14 +3,17 @@ import { parseArgs } from "node:util";
 import { LEVELS } from "../review/verdict";
 import { checkStacks } from "./check";
 import { preview } from "./preview";
+import { RecoveryError, recoveryScript } from "./recover";
 
 const USAGE = `Usage:
   kube-foundation preview STACK [--fail-on LEVEL] [--pulumi PROGRAM] [-- OPTIONS OF PULUMI PREVIEW]
       Runs pulumi preview and prints Markdown for a reviewer. LEVEL is destructive or disruptive.
   kube-foundation check [STACK | FILE]...
       Checks settings without a cloud, credentials or passphrase. Default: every stack file in this folder.
+  kube-foundation recover STACK [--pulumi PROGRAM]
+      After an interrupted run, prints a script that clears away what it left. Changes nothing itself.
 
-Exit status: 0 fine, 1 the preview or the check failed, 2 wrong usage, 3 the change is at LEVEL or worse.`;
+Exit status: 0 fine, 1 the command failed, 2 wrong usage, 3 the change is at LEVEL or worse.`;
 
 const EXIT = { fine: 0, failed: 1, usage: 2, blocked: 3 };
 
@@ -42,10 +45,18 @@ async function main(args: string[]): Promise<number> {
     if (Object.keys(values).length + forPulumi.length > 0) throw new UsageError("check takes no options.");
     return checkStacks(stacks) ? EXIT.fine : EXIT.failed;
   }
-  if (command !== "preview") throw new UsageError("Name a command: preview or check.");
+  if (command !== "preview" && command !== "recover") {
+    throw new UsageError("Name a command: preview, check or recover.");
+  }
 
   const [stack] = stacks;
   if (!stack || stacks.length > 1) throw new UsageError("Name one stack.");
+  if (command === "recover") {
+    if ("fail-on" in values || forPulumi.length > 0) throw new UsageError("recover takes only --pulumi.");
+    process.stdout.write(await recoveryScript(stack, values.pulumi ?? "pulumi"));
+    return EXIT.fine;
+  }
+
   const failOn = values["fail-on"]?.trim().toLowerCase();
   const threshold = failOn === undefined ? Infinity : LEVELS.findIndex((level) => level === failOn);
   if (threshold < 1) throw new UsageError(`--fail-on is "${failOn}": write destructive or disruptive.`);
@@ -61,8 +72,12 @@ async function main(args: string[]): Promise<number> {
 main(process.argv.slice(2)).then(
   (status) => (process.exitCode = status),
   (error: unknown) => {
-    if (!(error instanceof UsageError)) throw error;
-    console.error(`${error.message}\n\n${USAGE}`);
-    process.exitCode = EXIT.usage;
+    if (error instanceof UsageError) {
+      console.error(`${error.message}\n\n${USAGE}`);
+      process.exitCode = EXIT.usage;
+    } else if (error instanceof RecoveryError) {
+      console.error(error.message);
+      process.exitCode = EXIT.failed;
+    } else throw error;
   },
 );

@@ -1,10 +1,9 @@
-import { execFile } from "node:child_process";
 import { failure, review } from "../review";
 import type { Digest } from "../review/digest";
 import type { Level } from "../review/verdict";
 import { structured } from "../spec/shapes";
+import { AS_DIGEST, jsonIn, pulumiOn } from "./programs";
 
-const AS_DIGEST = ["--json", "--show-sames", "--show-replacement-steps", "--suppress-outputs"];
 const BLINDED = "[secret]";
 
 /** Runs the real preview. There is no `level` if it fails. */
@@ -13,7 +12,7 @@ export async function preview(
   program: string,
   options: string[],
 ): Promise<{ level?: Level; text: string }> {
-  const pulumi = (...args: string[]) => run(program, [...args, "--non-interactive", `--stack=${stack}`]);
+  const pulumi = pulumiOn(stack, program);
   // Of an option that is given twice the last one counts, so none of the caller's can hide a step.
   const previewed = await pulumi("preview", ...options, ...AS_DIGEST);
   const digest = jsonIn<Digest>(previewed.stdout) ?? {};
@@ -34,25 +33,6 @@ export async function preview(
   if (!previewed.ok) return { text: failure(digest, previewed.stderr, subject) };
   if (!digest.steps) return { text: failure(digest, `${program} printed no preview as JSON.`, subject) };
   return review(digest, subject);
-}
-
-function run(program: string, args: string[]) {
-  const env = { ...process.env, PULUMI_ENABLE_STREAMING_JSON_PREVIEW: undefined };
-  return new Promise<{ ok: boolean; stdout: string; stderr: string }>((resolve) => {
-    execFile(program, args, { env, maxBuffer: Infinity }, (error, stdout, stderr) => {
-      const missing = error?.code === "ENOENT" && `${program} is not installed, or not on the PATH.`;
-      resolve({ ok: !error, stdout, stderr: missing || stderr || (error && !stdout ? error.message : "") });
-    }).stdin?.end();
-  });
-}
-
-/** A wrapper, or Pulumi itself, may print other lines before the document. */
-function jsonIn<T>(printed: string): T | undefined {
-  try {
-    return JSON.parse(printed.slice(printed.search(/^\{/m))) as T;
-  } catch {
-    return undefined;
-  }
 }
 
 function configFileIn(options: string[]): string[] {

@@ -9,6 +9,8 @@ export interface State {
   custom?: boolean;
   id?: string;
   parent?: string;
+  provider?: string;
+  created?: string;
   inputs?: Record<string, unknown>;
   outputs?: Record<string, unknown>;
   propertyDependencies?: Record<string, string[] | null>;
@@ -59,6 +61,7 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
 }
 
 export class Stack {
+  readonly resources: Resource[];
   private readonly byUrn: Map<string, Resource>;
   private readonly byKind: Map<string, Resource[]>;
   private readonly byName: Map<string, Resource[]>;
@@ -66,6 +69,7 @@ export class Stack {
   constructor(resources: Resource[]) {
     // The engine reports them in the order in which they happened to be ready.
     const sorted = resources.toSorted((one, other) => inOrder(one.name, other.name));
+    this.resources = sorted;
     this.byUrn = new Map(sorted.map((resource) => [resource.urn, resource]));
     this.byKind = groupBy(sorted, ({ kind }) => kind);
     this.byName = groupBy(sorted, ({ name }) => name);

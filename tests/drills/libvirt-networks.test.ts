@@ -2,11 +2,13 @@
 // bridge, built through qemu+ssh. Clients sit in network namespaces of their own.
 import { readdirSync } from "node:fs";
 import { stringify } from "yaml";
+import { startBind, ZONE } from "../support/bind";
 import { client, ip, reached, remoteUri, routedClient } from "../support/libvirt-clients";
 import { apiStandIn, eventually, labImage, LibvirtLab } from "../support/libvirt-lab";
 import type { TestStack } from "../support/stack";
 
-const control = { role: "control-plane", nodes: 1, cpus: 1, memoryMiB: 256, userData: stringify(apiStandIn) };
+const small = { cpus: 1, memoryMiB: 256, readyTimeoutSeconds: 1500 };
+const control = { ...small, role: "control-plane", nodes: 1, userData: stringify(apiStandIn) };
 let lab: LibvirtLab;
 let image: string;
 
@@ -23,7 +25,7 @@ const cluster = (prefix: string, allowedCidrs: string[], libvirt: object) => ({
   allowedCidrs,
   network: { cidr: `${prefix}.0/24` },
   nodeGroups: { control: { ...control, firstAddress: `${prefix}.20` } },
-  libvirt: { virtualAddress: `${prefix}.10`, ...libvirt },
+  libvirt: { virtualAddress: `${prefix}.10`, balancer: small, ...libvirt },
 });
 
 beforeAll(async () => {
@@ -32,6 +34,7 @@ beforeAll(async () => {
 });
 afterAll(() => lab.stop());
 
+const existing = { mode: "route", network: "lan", pool: "default" };
 let routed: TestStack;
 let bridged: TestStack;
 let networkBefore: string;
@@ -50,7 +53,6 @@ test("on an existing routed network, only allowedCidrs reach the API and SSH, an
     await routedClient(lab, "home", "198.51.100"),
   ];
 
-  const existing = { mode: "route", network: "lan", pool: "default" };
   routed = await lab.stack("c", cluster("10.31.0", ["192.0.2.0/24"], existing));
   await routed.up();
   const targets = guardedPorts("10.31.0");
@@ -61,6 +63,23 @@ test("on an existing routed network, only allowedCidrs reach the API and SSH, an
   expect(changes).toEqual(["update LibvirtFilter cluster"]);
   expect(await reached(home, targets)).toEqual(targets);
   expect(await reached(office, targets)).toEqual([]);
+});
+
+test("the cluster's names go into a name server of one's own, and out again", async () => {
+  const settings = cluster("10.31.0", ["198.51.100.0/24"], existing);
+  const bind = await startBind({ within: lab.within });
+  try {
+    await routed.configure({ ...settings, dns: { zone: ZONE, rfc2136: bind.access } }).up();
+    expect(await bind.records()).toEqual([
+      "api 300 A 10.31.0.10",
+      "api-int 300 A 10.31.0.10",
+      "c-control-1 300 A 10.31.0.20",
+    ]);
+    await routed.configure(settings).up();
+    expect(await bind.records()).toEqual([]);
+  } finally {
+    await bind.stop();
+  }
 });
 
 test("a second stack of that name is refused the first one's machines", async () => {

@@ -1,6 +1,15 @@
 // A private libvirt host in a network namespace of its own. See labs/libvirt.md.
 import { type ChildProcess, spawn } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { checkout, execute, succeed, TestStack } from "./stack";
 
@@ -68,6 +77,12 @@ export class LibvirtLab {
   /** Runs a program beside the guests. It must succeed. */
   async run(...command: string[]): Promise<string> {
     return (await succeed([...this.within, ...command])).trim();
+  }
+
+  /** Runs a program among the mounts of the lab's host. */
+  onHost(...command: string[]): Promise<string> {
+    const [pid = ""] = readFileSync(join(this.folder, "pid"), "utf8").split(" ");
+    return succeed(["nsenter", "--target", pid, "--mount", ...command]);
   }
 
   attempt(...command: string[]) {

@@ -1,25 +1,11 @@
-// Arbitrary values in every place that a stack file has, found by walking the JSON Schema.
+// Arbitrary values in every place that a stack file has.
 import fc from "fast-check";
 import { planLibvirt } from "../../components/plan/libvirt";
 import { servedPorts } from "../../components/plan/ports";
-import schema from "../../stack.schema.json";
 import { changed } from "../support/openstack-changes";
+import { places, secrets } from "../support/places";
 import { problems, read } from "../support/settings";
 import { settingsOf, stackFiles } from "../support/stack";
-
-/** The dotted path of each setting, with its description. */
-function placesIn({ anyOf = [], properties = {}, additionalProperties, items }, path = []) {
-  const inner = (key, own) => [{ path: [...path, key], ...own }, ...placesIn(own, [...path, key])];
-  const forms = anyOf.filter(({ type }) => !anyOf.some((form) => form.items) || type === "array");
-  return [
-    ...forms.flatMap((form) => placesIn(form, path)),
-    ...Object.entries(properties).flatMap(([key, own]) => inner(key, own)),
-    ...(items ? inner(0, items) : []),
-    ...(additionalProperties ? inner("control", additionalProperties) : []),
-  ];
-}
-
-const places = placesIn(schema.properties.config);
 
 /** `settings` with `value` at `path`, whatever stood in the way. */
 function put(settings, [key, ...rest], value) {
@@ -68,8 +54,6 @@ test("any settings give a plan in which nothing collides, or lines that each nam
   );
   expect(planned).toBeGreaterThan(400);
 });
-
-const secrets = places.filter(({ description = "" }) => /\bA secret\b/.test(description));
 
 test.each(secrets.map(({ path }) => [path.join("."), path]))(
   "no refusal repeats what %s was given",

@@ -1,0 +1,50 @@
+import { StrayFinder } from "../recovery/strays";
+import { shellWord } from "../render/shell";
+import { type Digest, type Preview, readDigest } from "../review/digest";
+import { type Resource, textOf } from "../review/stack";
+import { AS_DIGEST, jsonIn, pulumiOn, run } from "./programs";
+
+export class RecoveryError extends Error {}
+
+const line = (...words: unknown[]) =>
+  words.map((word) => (/^[\w=./:-]+$/.test(`${word}`) ? word : shellWord(`${word}`))).join(" ");
+
+/** The cloud and region that the resource's provider names. Anything else comes from the environment. */
+function cloudOptions({ after }: Preview, { provider = "" }: Resource): string[] {
+  const { inputs = {} } = after.resources.find(({ urn }) => provider.startsWith(`${urn}::`)) ?? {};
+  const options = { "--os-cloud": textOf(inputs.cloud), "--os-region-name": textOf(inputs.region) };
+  return Object.entries(options).flatMap(([option, value]) => (value ? [`${option}=${value}`] : []));
+}
+
+/** A shell script that makes the cloud and the state agree again after an interrupted run. This changes nothing. */
+export async function recoveryScript(stack: string, program: string): Promise<string> {
+  const previewed = await pulumiOn(stack, program)("preview", ...AS_DIGEST);
+  const digest = jsonIn<Digest>(previewed.stdout);
+  if (!previewed.ok || !digest) {
+    throw new RecoveryError(
+      `The preview failed. \`${line(program, "preview", `--stack=${stack}`)}\` says why.`,
+    );
+  }
+
+  const preview = readDigest(digest);
+  const finder = new StrayFinder(async (resource, ...words) => {
+    const args = [...cloudOptions(preview, resource), ...words.map(String), "--format=json"];
+    const { ok, stdout, stderr } = await run("openstack", args);
+    if (!ok) throw new RecoveryError(`\`${line("openstack", ...args)}\` failed: ${stderr.trim()}`);
+    return JSON.parse(stdout) as unknown;
+  });
+  const strays = (await finder.find(preview)).flatMap(({ resource, finding, removal }) => [
+    `# The ${finding.replaceAll(/\s/g, " ")}.`,
+    ...(removal ? [line("openstack", ...cloudOptions(preview, resource), ...removal)] : []),
+  ]);
+
+  const pulumi = (...args: string[]) => line(program, ...args, "--yes", `--stack=${stack}`);
+  return [
+    "# Read this, and run it once no other Pulumi is at work on the stack. Then run `pulumi up` or `destroy`.",
+    "set -e",
+    ...strays,
+    pulumi("cancel"),
+    pulumi("refresh", "--clear-pending-creates", "--skip-preview"),
+    "",
+  ].join("\n");
+}

@@ -1,0 +1,98 @@
+// A canary in every secret setting, given as plain text so that Pulumi itself hides none of them.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { startBind, ZONE } from "../support/bind";
+import { writeBootSector } from "../support/boot-sector";
+import { keyPair } from "../support/key-pair";
+import { LibvirtLab } from "../support/libvirt-lab";
+import { stackInLab } from "../support/openstack-lab";
+import { secrets } from "../support/places";
+import { previewOf } from "../support/review";
+
+const control = { role: "control-plane", nodes: 1, flavor: "small" };
+const tiny = { cpus: 1, memoryMiB: 128, readyTimeoutSeconds: 1 };
+const onOpenStack = { backend: "openstack", image: "blank" };
+const tried = new Set();
+
+/** Each secret value in `settings`, whatever its key in a map is. For PEM text, a line of it. */
+function canariesIn(settings) {
+  const at = (value, [key, ...rest]) => {
+    if (value === undefined || key === undefined) return [value ?? []].flat();
+    return (key === "control" ? Object.values(value) : [value[key]]).flatMap((inner) => at(inner, rest));
+  };
+  const found = secrets.map(({ path }) => [path.join("."), at(settings, path)]);
+  for (const [path, values] of found) if (values.length > 0) tried.add(path);
+  return found
+    .flatMap(([, values]) => values)
+    .map((text) => /canary-\w+/.exec(text)?.[0] ?? text.split("\n")[1] ?? text);
+}
+
+/** Takes the stack through its life, and gives what `up` said. */
+async function expectSilence(stack, settings, someProgram) {
+  const trace = join(stack.folder, "trace");
+  const strace = ["strace", "--follow-forks", "--seccomp-bpf", "--trace=execve", "--string-limit=100000"];
+  stack.within = [...stack.within, ...strace, "--output-append-mode", `--output=${trace}`];
+  stack.configure(settings);
+  const shown = {
+    preview: (await stack.preview("--diff")).output,
+    up: (await stack.attempt("up", "--diff", "--continue-on-error")).output,
+    summary: (await previewOf(stack)).text,
+    state: await stack.state(),
+    destroy: (await stack.destroy("--diff")).output,
+    commandLines: readFileSync(trace, "utf8"),
+  };
+  expect(shown.commandLines).toContain(someProgram);
+  expect(shown.state).toContain("ciphertext");
+  const leaks = canariesIn(settings).flatMap((canary) =>
+    Object.keys(shown)
+      .filter((place) => shown[place].includes(canary))
+      .map((place) => `${canary} in ${place}`),
+  );
+  expect(leaks).toEqual([]);
+  return shown.up;
+}
+
+test("on libvirt, where no machine comes up", async () => {
+  const lab = await LibvirtLab.start();
+  const bind = await startBind({ within: lab.within });
+  const products = { "caasp/4.0/x86_64": { code: "canary-product" } };
+  const settings = {
+    backend: "libvirt",
+    image: writeBootSector(join(lab.folder, "idle.img"), "idle"),
+    nodeGroups: { control: { ...control, ...tiny, cpus: 2, memoryMiB: 2048 } },
+    libvirt: { balancer: tiny },
+    machines: { password: "canary-password", registration: { code: "canary-code", products } },
+    ingress: {
+      routes: [{ host: "shop.test", group: "control", port: 30080 }],
+      certificates: { shop: keyPair(["shop.test"]) },
+    },
+    dns: { zone: ZONE, rfc2136: bind.access },
+    install: { version: "1.34.3", manifests: ["https://example.test/cni.yaml?token=canary-manifest"] },
+  };
+  try {
+    const said = await expectSilence(await lab.stack("quiet", {}), settings, "nsupdate");
+    expect(said).toContain("can't be given its configuration");
+  } finally {
+    await bind.stop();
+    await lab.stop();
+  }
+});
+
+test.each([
+  ["constellation", "floating-ip", { username: "canary-user", password: "canary-login" }, { control }],
+  [
+    "openshift",
+    "load-balancer",
+    { bootstrapUrl: "https://example.test/bootstrap.ign?signature=canary-url" },
+    { control, bootstrap: { ...control, role: "bootstrap" } },
+  ],
+])("on OpenStack with %s", async (distribution, mode, own, nodeGroups) => {
+  const stack = await stackInLab("quiet", {}, { env: { PULUMI_PARALLEL: "32" } });
+  const settings = { ...onOpenStack, api: { mode }, distribution, [distribution]: own, nodeGroups };
+  expect(await expectSilence(stack, settings, "pulumi-resource-openstack")).not.toContain("error:");
+  stack.remove();
+});
+
+test("no secret setting was left out", () => {
+  expect([...tried].sort()).toEqual(secrets.map(({ path }) => path.join(".")).sort());
+});

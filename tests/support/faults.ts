@@ -1,0 +1,52 @@
+// Ways to disturb a run of Pulumi, and the documented way back.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { checkout, succeed } from "./stack";
+
+/** Whether the state on disk says that a resource of this kind, such as "Instance", is being made or deleted. */
+export const isAt = (stack, kind) => () => {
+  const state = readFileSync(join(stack.folder, `.pulumi/stacks/kube-foundation/${stack.name}.json`), "utf8");
+  const { pending_operations: pending = [] } = JSON.parse(state).checkpoint.latest ?? {};
+  return pending.some(({ resource }) => resource.type.endsWith(`:${kind}`));
+};
+
+/** Starts `pulumi <verb>`, and gives it once `moment` holds. `wrapper` goes in front of the command. */
+export async function runUntil(stack, [verb, ...args], moment, wrapper = []) {
+  const [command, options] = stack.command([verb, "--yes", "--skip-preview", ...args]);
+  const [program, ...words] = [...wrapper, ...command];
+  const run = spawn(program, words, { ...options, stdio: "ignore", detached: true });
+  run.ended = once(run, "exit").then(([status]) => status);
+  while (!(await moment())) {
+    expect(run.exitCode).toBeNull();
+    await sleep(50);
+  }
+  return run;
+}
+
+export const INTERRUPTIONS = {
+  /** Of Pulumi and all its plugins, as when the machine goes. */
+  async "kill -9"(stack, args, moment) {
+    const run = await runUntil(stack, args, moment, ["unshare", "--pid", "--kill-child", "--mount-proc"]);
+    run.kill("SIGKILL");
+    await run.ended;
+  },
+  async "Ctrl-C"(stack, args, moment) {
+    const run = await runUntil(stack, args, moment);
+    process.kill(-run.pid, "SIGINT");
+    await run.ended;
+  },
+};
+
+/** Runs the script that `kube-foundation recover` prints, and gives it. */
+export async function recover({ name, within, folder, env }) {
+  const options = { cwd: folder, env };
+  const script = await succeed(
+    [...within, "node", join(checkout, "dist/cli/main.js"), "recover", name],
+    options,
+  );
+  await succeed([...within, "sh", "-c", script], options);
+  return script;
+}
