@@ -14,6 +14,7 @@ concurrency:
 env:
   STACK: ${{ vars.STACK || 'prod' }}
   PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+  PULUMI_PARALLEL: 32
 
 jobs:
   # This runs the branch's code with the stack's secrets, so it waits for the environment's reviewers.

@@ -16,6 +16,7 @@ concurrency:
 env:
   STACK: ${{ vars.STACK || 'prod' }}
   PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
+  PULUMI_PARALLEL: 32
 
 jobs:
   up:

@@ -73,7 +73,8 @@ export class ClusterDns extends pulumi.ComponentResource {
     };
     const guard = new Guard(`${name}-guard`, { fixed }, { parent: this });
 
-    const wanted = { ...settings, domain, records: dnsRecords(domain, settings) };
+    const nodes = settings.nodeRecords ? settings.nodes : [];
+    const wanted = { ...settings, domain, records: dnsRecords(domain, { ...settings, nodes }) };
     const { zone, records, nameServers } = service(name, wanted, { parent: this, dependsOn: [guard] });
     ({ publicName: this.publicName, privateName: this.privateName } = apiNames(domain));
     this.zone = zone;

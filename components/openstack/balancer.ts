@@ -112,7 +112,7 @@ export class Balancer {
     this.lastChange = new Guard(
       `${name}-balancer-guard`,
       { fixed: values },
-      { parent, dependsOn: this.loadBalancer },
+      { parent, dependsOn: [this.loadBalancer, ...network.subnets.balancers.routing] },
     );
   }
 

@@ -57,7 +57,9 @@ export class PublicAddress {
 
   /** Gives the address, once it leads to the port. */
   pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
-    const opts = { parent: this.parent, dependsOn: this.args.network.verdict, deleteBeforeReplace: true };
+    const { verdict, subnets } = this.args.network;
+    const dependsOn = [verdict, ...subnets.balancers.routing];
+    const opts = { parent: this.parent, dependsOn, deleteBeforeReplace: true };
     return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
       .floatingIp;
   }

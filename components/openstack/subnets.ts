@@ -19,9 +19,10 @@ interface RoutedSubnet {
 export interface Subnets {
   networkId: pulumi.Output<string>;
   mtu: pulumi.Output<number>;
-  /** Each id arrives only once its subnet is routed, so whatever uses it waits for that. */
+  /** The id arrives only once the subnet is routed, so whatever uses it waits for that. */
   nodes: { id: pulumi.Output<string>; range: Range; layout: pulumi.Output<NodeSubnet> };
-  balancers: { id: pulumi.Output<string>; range: Range };
+  /** A balancer takes longest of all to build, so it starts before `routing` is there. */
+  balancers: { id: pulumi.Output<string>; range: Range; routing: pulumi.Resource[] };
   /** Where the nodes' calls to a floating IP come from. Unknown on an existing subnet without `routerId`. */
   routerRange?: Range;
   /** The resources, where the stack made them and did not find them. */
@@ -98,7 +99,7 @@ function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
     networkId: network.id,
     mtu: network.mtu,
     nodes: { id: nodes.routerInterface.subnetId, range: cidr, layout },
-    balancers: { id: balancers.routerInterface.subnetId, range: loadBalancerCidr },
+    balancers: { id: balancers.subnet.id, range: loadBalancerCidr, routing: [balancers.routerInterface] },
     routerRange: routerRange(router.externalFixedIps, layout),
     made: {
       network: network instanceof openstack.networking.Network ? network : undefined,
@@ -130,11 +131,12 @@ function findSubnets(subnetId: Later<string>, settings: NetworkSettings, parent:
   }));
   const nodes = { id: agreed.id, range: { name: "node-subnet", cidr: agreed.cidr }, layout };
   const own = loadBalancerSubnetId && findSubnet("loadBalancerSubnetId", loadBalancerSubnetId, parent);
+  const balancers = own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes;
   return {
     networkId: agreed.networkId,
     mtu: findNetwork(agreed.networkId, parent).mtu,
     nodes,
-    balancers: own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes,
+    balancers: { ...balancers, routing: [] },
     routerRange: routerId ? routerRange(findRouter(routerId, parent).externalFixedIps, layout) : undefined,
     made: {},
   };

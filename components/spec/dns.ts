@@ -11,6 +11,8 @@ export const dnsShape = {
   domain: dnsName.optional(),
   /** In seconds, up to 604,800. Default: 300. */
   ttl: integer(1, 604_800).default(300),
+  /** Whether each node gets a record. Replaces nothing. Default: true. */
+  nodeRecords: flag.default(true),
   /** Designate: the zone is there already, and stays after `destroy`. It can't change. Default: false. */
   existing: flag.default(false),
   /** Designate: a new zone's contact. Default: `hostmaster@<zone>`. */

@@ -1,5 +1,9 @@
+import { join } from "node:path";
+import { renderHaproxy } from "../../components/render/haproxy";
 import { eventually } from "../support/eventually";
 import { CLIENT, DEAD_SERVER, HaproxyBench, SERVERS, STRANGER } from "../support/haproxy";
+import { ingressPlan } from "../support/ingress";
+import { succeed } from "../support/stack";
 
 let bench, curl;
 beforeAll(async () => {
@@ -101,6 +105,23 @@ test("a thousand routes are each found", async () => {
     expect((await curl(`http://site-${i}.test/${i}/page`)).echo.port).toBe(8001 + (i % 5));
   }
   expect((await curl("http://site-1.test/10")).status).toBe(404);
+});
+
+test("a thousand routes to as many ports pass the check, and add no rule that a request would be tried on", async () => {
+  const machine = { name: "balancer-1", address: "10.99.0.1" };
+  const site = { peers: [machine], groups: { workers: [{ name: "workers-1", address: SERVERS[0] }] } };
+  const filesFor = (length) => {
+    const route = (_, i) => to(30_000 + i, { host: `*.site-${i}.test`, allowedCidrs: [CLIENT] });
+    const ingress = ingressPlan({ routes: Array.from({ length }, route) }, site);
+    return Object.entries(renderHaproxy({ ...machine, listeners: [], ingress }));
+  };
+  const frontendsOf = ([[, config]]) => config.match(/^frontend .*\n(?: .*\n)+/gm);
+
+  const files = filesFor(1000);
+  expect(frontendsOf(files).join("")).toContain("map_beg(");
+  expect(frontendsOf(files)).toEqual(frontendsOf(filesFor(1)));
+  const [config] = files.map(([path, text]) => bench.file(join("thousand", path), text));
+  await succeed(["haproxy", "-c", "-dW", "-f", config]);
 });
 
 test("a reload moves a route to its new port", async () => {

@@ -3,12 +3,16 @@ import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { balancer, control, devStack, PASSWORD, worker } from "../support/dev-stack";
 import { eventually } from "../support/eventually";
+import { spyOn } from "../support/spy";
 import { checkout, succeed } from "../support/stack";
 
-let lab, stack, settings, ssh;
+let lab, stack, settings, ssh, calls;
 let logs = "";
 
-beforeAll(async () => ({ lab, stack, settings } = await devStack()));
+beforeAll(async () => {
+  ({ lab, stack, settings } = await devStack());
+  calls = await spyOn(stack, "ssh", "curl", "virsh");
+});
 afterAll(() => lab.stop());
 
 test("a first preview lists all that `up` then makes, and `up` shows its progress", async () => {
@@ -27,6 +31,15 @@ test("a first preview lists all that `up` then makes, and `up` shows its progres
     /cluster="dev".*role="control-plane"/,
   );
   ssh = await lab.sshTo(stack);
+});
+
+test("the image was fetched and uploaded once, and a preview logs in nowhere", async () => {
+  const count = (lines, pattern) => lines.filter((line) => pattern.test(line)).length;
+  const ofUp = calls();
+  expect([count(ofUp, /^curl /), count(ofUp, /^virsh .*vol-upload .*-image-/)]).toEqual([1, 1]);
+  expect(count(ofUp, /^ssh /)).toBeGreaterThan(0);
+  await stack.preview("--expect-no-changes");
+  expect(count(calls(), /^(ssh|curl) /)).toBe(0);
 });
 
 test("the API endpoint is answered by the control plane, through an HAProxy installed at first boot", async () => {

@@ -10,3 +10,9 @@ export function figure(measure, result, goal = "") {
 /** The goal column for a figure that should stay at or below `most`. */
 export const atMost = (most, value, unit = "") =>
   `${most}${unit} or less: ${value <= most ? "met" : "**missed**"}`;
+
+export async function secondsOf(work) {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}

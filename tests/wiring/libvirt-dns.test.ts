@@ -22,6 +22,12 @@ test("a stack on libvirt publishes its names, and hands them to the installer", 
   });
 });
 
+test("the nodes' names can be left out", async () => {
+  const stack = await mockStack({ ...settings, dns: { ...settings.dns, nodeRecords: "false" } });
+  const names = stack.all("DnsRecord").map(({ inputs }) => inputs.name);
+  expect(names.sort()).toEqual(["api-int.example.org", "api.example.org"]);
+});
+
 test("an ingress gets its names too", async () => {
   const stack = await mockStack({ ...settings, ingress: { routes: [] } });
   expect(stack.one("DnsRecord", "dns-ingress").inputs.value).toBe("10.0.0.2");

@@ -36,12 +36,15 @@ describe("the default network", () => {
     });
   });
 
-  test("has every server, balancer and floating IP's association wait for the router", () => {
-    const needRouter = ["Instance", "LoadBalancer", "FloatingIpAssociate"].flatMap(stack.all);
+  test("has every server, listener and floating IP's association wait for the router", () => {
+    const needRouter = ["Instance", "Listener", "FloatingIpAssociate"].flatMap(stack.all);
     expect(needRouter).toHaveLength(9);
     for (const resource of needRouter) {
       expect(stack.awaitedBy(resource)).toContain("RouterInterface network-nodes");
     }
+    const association = stack.one("FloatingIpAssociate", "api");
+    expect(stack.awaitedBy(association)).toContain("RouterInterface network-balancers");
+    expect(stack.awaitedBy(stack.one("LoadBalancer"))).not.toContain("Router network");
   });
 
   test("changes a balancer one step at a time, and without waiting for servers", () => {
