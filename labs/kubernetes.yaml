@@ -4,14 +4,20 @@ imageRegistry: lab.invalid
 timeoutSeconds: 1800
 kubeadm: |
   kind: InitConfiguration
-  nodeRegistration: { imagePullPolicy: Never }
+  nodeRegistration:
+    imagePullPolicy: Never
+    ignorePreflightErrors: [NumCPU]
+    kubeletExtraArgs: [{ name: housekeeping-interval, value: 55s }]
   patches: { directory: /etc/kubernetes/patches }
   skipPhases: [addon/coredns]
   timeouts:
     { controlPlaneComponentHealthCheck: 15m, kubeletHealthCheck: 10m, kubernetesAPICall: 5m, etcdAPICall: 10m }
   ---
   kind: JoinConfiguration
-  nodeRegistration: { imagePullPolicy: Never }
+  nodeRegistration:
+    imagePullPolicy: Never
+    ignorePreflightErrors: [NumCPU]
+    kubeletExtraArgs: [{ name: housekeeping-interval, value: 55s }]
   patches: { directory: /etc/kubernetes/patches }
   timeouts:
     { controlPlaneComponentHealthCheck: 15m, kubeletHealthCheck: 10m, kubernetesAPICall: 5m, etcdAPICall: 10m }

@@ -17,6 +17,8 @@ const FIRST_BOOT_INPUTS = [
   "availabilityZone",
   "schedulerHints",
   "configDrive",
+  // A refresh changes this when the server has lost its port.
+  "networks",
 ];
 
 export interface ServerContext {
@@ -88,6 +90,8 @@ export function makeServer(
     },
   );
 
+  warnIfBroken(machine, server);
+
   // One after the other, so that the guest always finds them in the order of their names.
   const attachments: openstack.compute.VolumeAttach[] = [];
   for (const [disk, volume] of Object.entries(volumes)) {
@@ -97,6 +101,20 @@ export function makeServer(
     attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
   }
   return { server, serverGroup, volumes, attachments };
+}
+
+/** The provider takes either for a server that needs no change. */
+function warnIfBroken({ name, port }: Machine, server: openstack.compute.Instance): void {
+  const found = { name, portId: port.id, state: server.powerState, networks: server.networks };
+  pulumi.output(found).apply(({ name, portId, state, networks }) => {
+    const fault =
+      state === "error"
+        ? "is in ERROR. If it has never run, `kube-foundation recover` clears it away"
+        : !networks?.some((network) => network.port === portId) &&
+          `has lost its port. Attach it with \`openstack server add port ${name} ${portId}\`, and refresh`;
+    if (fault)
+      void pulumi.log.warn(`${name} ${fault}. To rebuild it, raise its entry in nodeGenerations.`, server);
+  });
 }
 
 function bootDisks(

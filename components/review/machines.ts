@@ -32,7 +32,7 @@ const WHILE_RUNNING = [
 /** Images are volumes too with the provider driver, but hold nobody's data. */
 export const isDisk = ({ kind, inputs }: Resource) => DISK_KINDS.includes(kind) && !inputs.source;
 
-export const bootDiskOf = (machine: Resource, stack: Stack) =>
+const bootDiskOf = (machine: Resource, stack: Stack) =>
   stack.sibling(machine, `${machine.name}-boot`, ...DISK_KINDS);
 
 export function machinesOf({ before, after, changes }: Preview): Machine[] {

@@ -28,7 +28,7 @@ export const nodeNumbers = z.unknown().transform((value, context) => {
 }) as unknown as z.ZodType<number[], number | number[]>;
 
 export const generation = integer(1, 1_000_000);
-export const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
+const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
 export const diskSize = integer(1, 65_536);
 export const flavor = text("a flavor's name or id, from `openstack flavor list`");
 export const image = later(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));

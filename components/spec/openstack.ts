@@ -36,7 +36,7 @@ export const bastionShape = {
 
 export const bastion = section(bastionShape);
 
-export const constellationShape = {
+const constellationShape = {
   /** The OpenStack user that the nodes log in as. Give them one of their own. A secret. */
   username: secret("the name of the OpenStack user that the nodes log in as"),
   /** That user's password. A secret. */

@@ -43,8 +43,8 @@ async function expectWhole(kept = {}) {
 
 test.each([
   ["kill -9", "Network"],
-  ["Ctrl-C", "RouterInterface"],
   ["kill -9", "LoadBalancer"],
+  ["Ctrl-C", "Listener"],
   ["kill -9", "Pool"],
 ])("%s while `up` makes a %s", async (way, kind) => {
   await INTERRUPTIONS[way](stack, ["up"], amid(kind));
@@ -87,6 +87,8 @@ test("a quota runs out half way, and of two `up`s at once one is turned away", a
   const status = await first.then(({ ended }) => ended).finally(() => allow(200));
   expect((await second).output).toContain("the stack is currently locked");
   expect(status).not.toBe(0);
+  // Two servers may both pass Nova's first look at the quota, and one then ends in ERROR.
+  await recover(stack);
   await expectWhole(before);
 });
 

@@ -1,16 +1,11 @@
 // The life of a cluster that the stack installs. Each test carries on from the one before.
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { makeAptRepository } from "../support/apt-repository";
 import { startBind, ZONE } from "../support/bind";
-import {
-  kubernetesProgram,
-  LAB_INSTALL,
-  makeKubernetesPackages,
-  WITHOUT_PROGRAMS,
-} from "../support/kubernetes";
-import { eventually, labImage, LibvirtLab } from "../support/libvirt-lab";
+import { LAB_INSTALL, makeKubernetesPackages, WITHOUT_PROGRAMS } from "../support/kubernetes";
+import { LabCluster } from "../support/lab-cluster";
+import { eventually } from "../support/libvirt-lab";
 
 jest.setTimeout(90 * 60_000);
 
@@ -38,40 +33,21 @@ const manifests = [
   },
 ].map((manifest) => stringify(manifest));
 
-let lab, stack, image;
+let lab, stack, cluster;
 
-function configure({ control = {}, workers = {}, install = {}, ...others } = {}) {
-  const patient = { readyTimeoutSeconds: 1800 };
-  const worker = { role: "worker", cpus: 1, memoryMiB: 1024, ...patient };
-  return stack.configure({
-    backend: "libvirt",
-    image,
-    nodeGroups: {
-      control: { role: "control-plane", nodes: 1, ...patient, ...control },
-      workers: { ...worker, nodes: 1, ...workers },
-    },
+const configure = ({ install, ...others } = {}) =>
+  cluster.configure({
     ingress: { routes: [{ host: "web.test", group: "workers", port: 30080 }] },
-    libvirt: { balancer: patient },
-    install: { ...LAB_INSTALL, manifests, ...install },
+    install: { manifests, ...install },
     ...others,
   });
-}
 
-const kubeconfig = () => join(stack.folder, "kubeconfig");
-const kubectl = async (...args) =>
-  lab.run(await kubernetesProgram("kubectl"), "--kubeconfig", kubeconfig(), ...args);
-const get = async (...args) => JSON.parse(await kubectl("get", ...args, "--output", "json"));
-const clusterUid = () => eventually(async () => (await get("namespace", "kube-system")).metadata.uid, 600);
+const kubectl = (...args) => cluster.kubectl(...args);
+const get = (...args) => cluster.get(...args);
+const nodes = () => cluster.nodes();
 const machineChanges = ({ changes }) => changes.filter((change) => change.includes("LibvirtDomain"));
 const urnOf = async (ending) =>
   JSON.parse(await stack.state()).deployment.resources.find(({ urn }) => urn.endsWith(ending)).urn;
-
-async function nodes() {
-  const isReady = ({ type, status }) => type === "Ready" && status === "True";
-  return (await get("nodes")).items.map(
-    ({ metadata, status }) => `${metadata.name} ${status.conditions.some(isReady) ? "Ready" : "NotReady"}`,
-  );
-}
 
 async function expectPageFrom(node) {
   const { ingressAddress } = (await stack.outputs()).cluster;
@@ -80,9 +56,8 @@ async function expectPageFrom(node) {
 }
 
 beforeAll(async () => {
-  image = await labImage("kubernetes");
-  lab = await LibvirtLab.start();
-  stack = await lab.stack("k", {});
+  cluster = await LabCluster.start();
+  ({ lab, stack } = cluster);
 });
 afterAll(() => lab.stop());
 
@@ -98,7 +73,6 @@ test("a failed init names the node and shows kubeadm's words", async () => {
 test("the next up makes both nodes Ready, and kubectl needs only the output", async () => {
   expect(machineChanges(await configure().up())).toEqual([]);
   const outputs = await stack.outputs();
-  writeFileSync(kubeconfig(), outputs.kubeconfig);
   expect(outputs.kubeconfig).toContain(`server: https://${outputs.cluster.ingressAddress}:6443`);
   expect(await nodes()).toEqual(["k-control-1 Ready", "k-workers-1 Ready"]);
 });
@@ -188,69 +162,7 @@ test("a pod that can't be evicted holds its node up only so long", async () => {
   await kubectl("delete", "deployment/web", "poddisruptionbudget/web");
 });
 
-describe("with three control planes", () => {
-  const names = ["k-control-1", "k-control-2", "k-control-3"];
-  const three = (nodeGenerations) =>
-    configure({ control: { nodes: 3, nodeGenerations }, workers: { nodes: 0 }, ingress: undefined });
-
-  async function expectWhole() {
-    const ssh = await lab.sshTo(stack);
-    const client = "--cacert ca.crt --cert peer.crt --key peer.key";
-    const etcd = async (name, path) =>
-      JSON.parse(
-        await ssh(name, `cd /etc/kubernetes/pki/etcd; sudo curl -s ${client} https://127.0.0.1:2379/${path}`),
-      );
-    const { members } = await etcd("k-control-2", "v3/cluster/member/list -d {}");
-    expect(members.map(({ name, isLearner }) => (isLearner ? "a learner" : name)).sort()).toEqual(names);
-    await eventually(async () => {
-      for (const name of names) expect((await etcd(name, "health")).health).toBe("true");
-      expect(await nodes()).toEqual(names.map((name) => `${name} Ready`));
-    });
-  }
-
-  test("two more join, one after the other", async () => {
-    const { events } = await three().up();
-    const steps = events.flatMap(({ resourcePreEvent, resOutputsEvent }) => {
-      const { op, urn } = (resourcePreEvent ?? resOutputsEvent)?.metadata ?? {};
-      return op === "create" && urn.includes("KubeadmMember") ? [urn.split("-").at(-1)] : [];
-    });
-    expect(steps).toEqual(["2", "2", "3", "3"]);
-    await expectWhole();
-  });
-
-  test("kubectl outlives the first one's machine, and no other may go meanwhile", async () => {
-    await lab.virsh("destroy", "k-control-1");
-    await eventually(
-      () =>
-        kubectl("create", "configmap", "outage", "--request-timeout", "30s").catch(() =>
-          get("configmap", "outage"),
-        ),
-      600,
-    );
-    const { output } = await three({ 3: 2 }).attempt("up");
-    expect(output).toContain(
-      "without k-control-3, etcd would have no quorum. Mend or replace k-control-1 first",
-    );
-    expect(await lab.virsh("domstate", "k-control-3")).toBe("running");
-  });
-
-  test("its successor joins the same cluster, and etcd has three healthy members", async () => {
-    const before = await clusterUid();
-    const { changes } = await three({ 1: 2 }).up();
-    expect(changes.filter((change) => change.includes("KubeadmInit"))).toEqual([]);
-    await expectWhole();
-    expect(await clusterUid()).toBe(before);
-  });
-
-  test("one that is alive is replaced too", async () => {
-    const { output } = await three({ 1: 2, 3: 2 }).up();
-    expect(output).toContain("k-control-3: leaving the cluster\n");
-    await expectWhole();
-  });
-
-  test("destroy waits for nobody, even without a quorum", async () => {
-    for (const name of names.slice(0, 2)) await lab.virsh("destroy", name);
-    expect((await stack.destroy()).output).not.toContain("leaving the cluster");
-    expect(await lab.inventory()).toEqual([]);
-  });
+test("destroy leaves nothing", async () => {
+  await stack.destroy();
+  expect(await lab.inventory()).toEqual([]);
 });

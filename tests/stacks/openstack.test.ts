@@ -1,4 +1,6 @@
 // The prod stack's whole life. Each test carries on from the one before.
+import { eventually } from "../support/eventually";
+import { changed, losses } from "../support/openstack-changes";
 import { labSettings, leftovers, openstack, stackInLab } from "../support/openstack-lab";
 
 const settings = labSettings("Pulumi.prod.yaml");
@@ -97,7 +99,22 @@ test("the state holds no private key in clear text", async () => {
 test("a second preview shows no change, also after a refresh", async () => {
   expect((await stack.preview("--expect-no-changes")).changes).toEqual([]);
   await stack.refresh();
-  expect((await stack.preview("--expect-no-changes")).changes).toEqual([]);
+  const { changes, output } = await stack.preview("--expect-no-changes");
+  expect(changes).toEqual([]);
+  expect(output).not.toContain("nodeGenerations");
+});
+
+test("a server that has lost its port is reported, and rebuilt only by a generation", async () => {
+  await openstack("server remove port prod-workers-1 prod-workers-1");
+  await eventually(async () => expect((await openstack("server show prod-workers-1")).addresses).toEqual({}));
+  await stack.refresh();
+  const { changes, output } = await stack.preview();
+  expect(losses(changes)).toEqual([]);
+  expect(output).toContain("prod-workers-1 has lost its port. Attach it with `openstack server add port");
+
+  await stack.configure(changed(settings, { "nodeGroups.workers.nodeGenerations": { 1: 2 } })).up();
+  const { address } = cluster.nodes.find(({ name }) => name === "prod-workers-1");
+  expect((await openstack("server show prod-workers-1")).addresses).toEqual({ prod: [address] });
 });
 
 test("destroy leaves nothing, in spite of a route that Kubernetes added", async () => {

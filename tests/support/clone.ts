@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { checkout, execute, succeed } from "./stack";
 
 /** Nothing listens here, so no download leaves the machine. */
-export const NOWHERE = "http://127.0.0.1:1";
+const NOWHERE = "http://127.0.0.1:1";
 
 export class Clone {
   // With a space and a quote, as people's folders have.

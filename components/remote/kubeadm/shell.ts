@@ -14,7 +14,7 @@ export async function runAsRoot(machine: Connection, parts: string[], seconds: n
   return { ok: false, obstacle: said || `it failed without a word, or took more than ${seconds} s` };
 }
 
-export const CARRY_ON = "Once the cause is mended, `pulumi up` carries on from here.";
+const CARRY_ON = "Once the cause is mended, `pulumi up` carries on from here.";
 
 export function failure(what: string, obstacle: string, advice = CARRY_ON): Error {
   return new Error([`${what}:`, ...obstacle.split("\n").map((line) => `  | ${line}`), advice].join("\n"));
