@@ -1,7 +1,8 @@
 // What `LibvirtCluster` asks of a driver. Everything is planned and rendered before it gets here, so a driver
 // holds only the mapping to its own resource types.
 import type * as pulumi from "@pulumi/pulumi";
-import type { MachineHardware, MachineLabels, NetworkPlan } from "../plan/libvirt";
+import type { MachineHardware, MachineLabels } from "../plan/libvirt";
+import type { NetworkPlan } from "../plan/libvirt-network";
 
 type Input<T> = pulumi.Input<T>;
 type Options = pulumi.CustomResourceOptions;

@@ -1,7 +1,8 @@
 // libvirt's XML, as described at https://libvirt.org/format.html.
 import { XMLBuilder } from "fast-xml-parser";
 import { hostAddress, prefixLength } from "../plan/cidr";
-import type { Admissions, MachineLabels } from "../plan/libvirt";
+import type { MachineLabels } from "../plan/libvirt";
+import type { Admissions } from "../plan/libvirt-network";
 
 const builder = new XMLBuilder({
   ignoreAttributes: false,

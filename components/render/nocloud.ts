@@ -1,7 +1,8 @@
 // The files of cloud-init's NoCloud source that go beside the user data.
 import { stringify } from "yaml";
 import { prefixLength } from "../plan/cidr";
-import type { MachinePlan, NetworkPlan } from "../plan/libvirt";
+import type { MachinePlan } from "../plan/libvirt";
+import type { NetworkPlan } from "../plan/libvirt-network";
 
 // cloud-init reads YAML 1.1, where a MAC of digits alone would be a number unless it is quoted.
 const toYaml = (value: object) =>

@@ -1,5 +1,5 @@
 // Who can reach what in a stack: its firewall rules, listeners, network filters and routes, in one form.
-import type { Admissions } from "../plan/libvirt";
+import type { Admissions } from "../plan/libvirt-network";
 import { hasUnknowns } from "../plan/unknown";
 import { EVERYONE } from "../spec/addresses";
 import { type Component, isHidden, type Resource, type Stack, textOf, titleOf } from "./stack";

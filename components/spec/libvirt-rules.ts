@@ -1,5 +1,6 @@
 import { hostAddress, hostNumber, sizeOf } from "../plan/cidr";
-import { firstHostOf, gatewayOf, type LibvirtSettings, virtualAddressOf } from "../plan/libvirt";
+import { firstHostOf, type LibvirtSettings, virtualAddressOf } from "../plan/libvirt";
+import { gatewayOf } from "../plan/libvirt-network";
 import { freeAddress } from "../plan/libvirt-addresses";
 import { jumpThrough } from "../plan/libvirt-jump";
 import { nodeName } from "../plan/nodes";

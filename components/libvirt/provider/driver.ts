@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../core/arguments";
 import { Guard } from "../../core/guard";
-import type { NetworkPlan } from "../../plan/libvirt";
+import type { NetworkPlan } from "../../plan/libvirt-network";
 import { cpuModeOn } from "../../render/libvirt-xml";
 import { domainXslt, volumeXslt } from "../../render/libvirt-xslt";
 import type * as driver from "../driver";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { DynamicResource } from "../../core/dynamic";
-import type { NetworkPlan } from "../../plan/libvirt";
+import type { NetworkPlan } from "../../plan/libvirt-network";
 import type * as driver from "../driver";
 
 type Options = pulumi.CustomResourceOptions;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Provider } from "../../core/provider";
-import type { Admissions } from "../../plan/libvirt";
+import type { Admissions } from "../../plan/libvirt-network";
 import { filterXml } from "../../render/libvirt-xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { type OnHost, Virsh } from "./virsh";

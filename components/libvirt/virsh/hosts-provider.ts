@@ -1,7 +1,7 @@
 // The stack's entries in a running network, be it the stack's own or not: a DNS name for each address, and a
 // reservation where the network has DHCP, so that no other guest is handed that address.
 import type { Provider } from "../../core/provider";
-import type { NetworkHost } from "../../plan/libvirt";
+import type { NetworkHost } from "../../plan/libvirt-network";
 import { toXml } from "../../render/libvirt-xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { describeNetwork, type NetworkDefinition, rangesOf, type Version } from "./network-definition";
