@@ -3,6 +3,7 @@ import { cpSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { balancer, control, devStack, PASSWORD, worker } from "../support/dev-stack";
 import { eventually } from "../support/eventually";
+import { onProviderDriver } from "../support/libvirt-lab";
 import { spyOn } from "../support/spy";
 import { checkout, succeed } from "../support/stack";
 
@@ -36,7 +37,9 @@ test("a first preview lists all that `up` then makes, and `up` shows its progres
 test("the image was fetched and uploaded once, and a preview logs in nowhere", async () => {
   const count = (lines, pattern) => lines.filter((line) => pattern.test(line)).length;
   const ofUp = calls();
-  expect([count(ofUp, /^curl /), count(ofUp, /^virsh .*vol-upload .*-image-/)]).toEqual([1, 1]);
+  // The provider driver leaves both to its plugin.
+  const once = onProviderDriver ? 0 : 1;
+  expect([count(ofUp, /^curl /), count(ofUp, /^virsh .*vol-upload .*-image-/)]).toEqual([once, once]);
   expect(count(ofUp, /^ssh /)).toBeGreaterThan(0);
   await stack.preview("--expect-no-changes");
   expect(count(calls(), /^(ssh|curl) /)).toBe(0);
