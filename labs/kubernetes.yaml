@@ -11,7 +11,10 @@ kubeadm: |
   patches: { directory: /etc/kubernetes/patches }
   skipPhases: [addon/coredns]
   timeouts:
-    { controlPlaneComponentHealthCheck: 15m, kubeletHealthCheck: 10m, kubernetesAPICall: 5m, etcdAPICall: 10m }
+    controlPlaneComponentHealthCheck: 15m
+    kubeletHealthCheck: 10m
+    kubernetesAPICall: 5m
+    etcdAPICall: 10m
   ---
   kind: JoinConfiguration
   nodeRegistration:
@@ -20,7 +23,11 @@ kubeadm: |
     kubeletExtraArgs: [{ name: housekeeping-interval, value: 55s }]
   patches: { directory: /etc/kubernetes/patches }
   timeouts:
-    { controlPlaneComponentHealthCheck: 15m, kubeletHealthCheck: 10m, kubernetesAPICall: 5m, etcdAPICall: 10m }
+    controlPlaneComponentHealthCheck: 15m
+    kubeletHealthCheck: 10m
+    kubernetesAPICall: 5m
+    etcdAPICall: 10m
+    tlsBootstrap: 15m
   ---
   kind: ClusterConfiguration
   encryptionAlgorithm: ECDSA-P256

@@ -6,16 +6,13 @@ import { eventually } from "../support/libvirt-lab";
 jest.setTimeout(90 * 60_000);
 
 const names = ["k-control-1", "k-control-2", "k-control-3"];
-let lab, stack, cluster;
+let lab, stack, cluster, ssh;
 
 // Three emulated control planes fit two cores only with the least to do: no services, and no TLS in each check.
-const three = (nodeGenerations) =>
-  cluster.configure({
-    control: { nodes: 3, nodeGenerations },
-    workers: { nodes: 0 },
-    api: { healthCheck: "tcp" },
-    install: { kubeadm: LAB_INSTALL.kubeadm.replace("addon/coredns", "addon") },
-  });
+const kubeadm = LAB_INSTALL.kubeadm.replace("addon/coredns", "addon");
+const lean = { workers: { nodes: 0 }, api: { healthCheck: "tcp" } };
+const three = (nodeGenerations, install = { kubeadm }) =>
+  cluster.configure({ ...lean, control: { nodes: 3, nodeGenerations }, install });
 
 const clusterUid = () =>
   eventually(async () => (await cluster.get("namespace", "kube-system")).metadata.uid, 600);
@@ -26,28 +23,43 @@ beforeAll(async () => {
 });
 afterAll(() => lab.stop());
 
+async function etcd(name, path) {
+  const curl = "sudo curl -s --cacert ca.crt --cert peer.crt --key peer.key";
+  return JSON.parse(await ssh(name, `cd /etc/kubernetes/pki/etcd; ${curl} https://127.0.0.1:2379/${path}`));
+}
+
+async function etcdMembers() {
+  const { members } = await etcd("k-control-1", "v3/cluster/member/list -d {}");
+  return members.map(({ name, isLearner }) => (isLearner ? "a learner" : name)).sort();
+}
+
 async function expectWhole() {
-  const ssh = await lab.sshTo(stack);
-  const client = "--cacert ca.crt --cert peer.crt --key peer.key";
-  const etcd = async (name, path) =>
-    JSON.parse(
-      await ssh(name, `cd /etc/kubernetes/pki/etcd; sudo curl -s ${client} https://127.0.0.1:2379/${path}`),
-    );
-  const { members } = await etcd("k-control-2", "v3/cluster/member/list -d {}");
-  expect(members.map(({ name, isLearner }) => (isLearner ? "a learner" : name)).sort()).toEqual(names);
+  expect(await etcdMembers()).toEqual(names);
   await eventually(async () => {
     for (const name of names) expect((await etcd(name, "health")).health).toBe("true");
     expect(await cluster.nodes()).toEqual(names.map((name) => `${name} Ready`));
   });
 }
 
-test("one starts the cluster, and the others join one after the other", async () => {
+test("one starts the cluster, and one that fails late in its join keeps no vote", async () => {
+  // A failed `up` gives no outputs, so the way to log in comes from a first one.
+  await cluster.configure({ ...lean, control: { nodes: 1 }, install: { kubeadm } }).up();
+  ssh = await lab.sshTo(stack);
+
+  const impatient = kubeadm.replace(/tlsBootstrap: .*/, "tlsBootstrap: 1s");
+  const { output } = await three({}, { kubeadm: impatient }).attempt("up");
+  expect(output).toMatch(/k-control-2 could not join:.*etcd member.*waiting for TLS bootstrap/s);
+  expect(await etcdMembers()).toEqual(["k-control-1"]);
+});
+
+test("the others join one after the other", async () => {
   const { events } = await three().up();
   const steps = events.flatMap(({ resourcePreEvent, resOutputsEvent }) => {
     const { op, urn } = (resourcePreEvent ?? resOutputsEvent)?.metadata ?? {};
     return op === "create" && urn.includes("KubeadmMember") ? [urn.split("-").at(-1)] : [];
   });
-  expect(steps).toEqual(["1", "1", "2", "2", "3", "3"]);
+  expect(steps).toEqual(["2", "2", "3", "3"]);
+  ssh = await lab.sshTo(stack);
   await expectWhole();
 });
 

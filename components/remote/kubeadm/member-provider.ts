@@ -34,6 +34,21 @@ async function forget(api: ClusterApi, node: NodePlan): Promise<void> {
   await api.run("delete its Node", `kubectl delete node ${node.name} --ignore-not-found --timeout 60s`);
 }
 
+/**
+ * A join can fail after etcd has given the machine a vote. The state then holds no member that would leave, and
+ * rebuilding the machine could cost the quorum.
+ */
+async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void> {
+  try {
+    // A join whose connection broke runs on, and may succeed.
+    if ((await machine.standing()) !== "member") await forget(api, machine.node);
+  } catch {
+    console.warn(
+      `warning: ${machine.node.name} may have a vote in etcd. Let it join before you rebuild or remove it.`,
+    );
+  }
+}
+
 async function join(machine: NodeMachine, inputs: MemberInputs): Promise<void> {
   const { plan, clusterId, ca, pki, timeoutSeconds } = inputs;
   const { node } = machine;
@@ -52,6 +67,9 @@ async function join(machine: NodeMachine, inputs: MemberInputs): Promise<void> {
   const [tokenId, secret] = token.split(".");
   try {
     await machine.step("join", [kubeadm("join", renderJoin(plan, node, ca, token), clusterId, pki)], secret);
+  } catch (error) {
+    if (node.isControlPlane) await takeVoteBack(api, machine);
+    throw error;
   } finally {
     // It expires by itself, should this fail.
     await api.attempt(
