@@ -5,9 +5,14 @@ import { check } from "../spec/check";
 import type { Settled } from "../spec/later";
 import { type Rule, SettingsError } from "../spec/problems";
 
-/** Pulumi prints a `RunError` without a stack trace. */
+const refusals = new Map<string, pulumi.RunError>();
+
+/** Pulumi prints a `RunError` without a stack trace, and the same one once, however many resources it stops. */
 export function refuse(message: string): never {
-  throw new pulumi.RunError(message);
+  const error = refusals.get(message) ?? new pulumi.RunError(message);
+  refusals.set(message, error);
+  // Pulumi would put `error serializing property` before it, for each input that was waiting.
+  throw Object.defineProperty(error, "message", { get: () => message, set: () => undefined });
 }
 
 /** Checks settings, or a component's arguments, and stops the program with every problem listed. */

@@ -13,7 +13,9 @@ async function single<T>(lookUp: Promise<T>): Promise<T | undefined> {
     return await lookUp;
   } catch (error) {
     if (NOT_FOUND.test(String(error)) || AMBIGUOUS.test(String(error))) return undefined;
-    refuse(`OpenStack did not answer: ${(error as Error).message}`);
+    // Without the look-up's name, one cause is one message.
+    const cause = (error as Error).message.replace(/^invocation of \S+ returned an error: /, "");
+    refuse(`OpenStack did not answer: ${cause.trim()}`);
   }
 }
 

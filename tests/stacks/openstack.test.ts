@@ -34,6 +34,14 @@ test.each([
   expect(output).not.toMatch(STACK_TRACE);
 });
 
+test("a cloud that clouds.yaml lacks is one plain message, however many look-ups fail", async () => {
+  const output = await stack.configure({ ...settings, "openstack:cloud": "elsewhere" }).refusal();
+  const [, diagnostics] = output.split("Diagnostics:");
+  expect(diagnostics.match(/^.*OpenStack did not answer.*\n.*/gm)).toEqual([
+    expect.stringMatching(/^ *error: OpenStack did not answer.*\n.*cloud elsewhere does not exist/),
+  ]);
+});
+
 test("the first preview lists exactly what up then makes", async () => {
   const { changes } = await stack.configure(settings).preview();
   expect(changes.filter((change) => change.startsWith("create Instance"))).toHaveLength(7);
