@@ -1,9 +1,11 @@
-// Reads the stack's outputs on the standard input, writes the SSH files, and says how to get in.
+// Reads the stack's outputs on the standard input, writes the SSH files, and says how to get in once one can.
 // The arguments are the command, if any, that runs another where it can reach the machines.
 const { execFileSync, spawnSync } = require("node:child_process");
 const { existsSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { json } = require("node:stream/consumers");
+const { BOOTED } = require("../../dist/remote/wait");
+const { waitFor } = require("./wait");
 
 const within = process.argv.slice(2);
 const shellWord = (word) => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
@@ -34,11 +36,12 @@ function findKubectl([program, ...login]) {
   return copy;
 }
 
-function kubectlLines({ kubeconfig }, ssh) {
+async function kubectlLines({ kubeconfig }, ssh) {
   if (!kubeconfig) return [];
   const file = resolve(".local/kubeconfig");
   writeFileSync(file, kubeconfig, { mode: 0o600 });
   const command = [...within, findKubectl(ssh), "--kubeconfig", file, "get", "nodes"];
+  await waitFor("Kubernetes", command);
   return ["", "To use Kubernetes:", "", `  ${command.map(shellWord).join(" ")}`];
 }
 
@@ -47,9 +50,13 @@ function table(rows) {
   return rows.map((row) => `  ${row.map((cell, i) => cell.padEnd(width(i))).join("   ")}`.trimEnd());
 }
 
-json(process.stdin).then((outputs) => {
+json(process.stdin).then(async (outputs) => {
   const { name, apiEndpoint, nodes } = outputs.cluster;
-  const ssh = [...within, "ssh", "-F", writeSshFiles(outputs), nodes[0].name];
+  const client = [...within, "ssh", "-F", writeSshFiles(outputs)];
+  for (const machine of outputs.sshConfig.match(/(?<=^Host )\S+/gm)) {
+    await waitFor(machine, [...client, "-o", "BatchMode=yes", machine, BOOTED]);
+  }
+  const ssh = [...client, nodes[0].name];
   const lines = [
     "",
     outputs.kubeconfig
@@ -62,7 +69,7 @@ json(process.stdin).then((outputs) => {
     "To run `pulumi` or `virsh` on them yourself, first run `. .local/env`. To log in:",
     "",
     `  ${ssh.map(shellWord).join(" ")}`,
-    ...kubectlLines(outputs, ssh),
+    ...(await kubectlLines(outputs, ssh)),
   ];
   console.log(lines.join("\n"));
 });
