@@ -27,7 +27,8 @@ export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown
 
 /** One Output for a value with Outputs anywhere inside it. */
 export function settle<T>(value: T): pulumi.Output<Settled<T>> {
-  return pulumi.output(value) as unknown as pulumi.Output<Settled<T>>;
+  const output: unknown = pulumi.Output.isInstance(value) ? value : pulumi.output(value);
+  return output as pulumi.Output<Settled<T>>;
 }
 
 /** What `read` gives after the program has declared the resources that follow the caller's. */

@@ -10,6 +10,7 @@ import { MOST_NODES } from "../spec/node-group";
 import { list, section } from "../spec/shapes";
 import { checked, refuse } from "./arguments";
 import { Guard } from "./guard";
+import { untraced } from "./untraced";
 
 const node = z.object({
   group: label,
@@ -75,7 +76,9 @@ export class ClusterDns extends pulumi.ComponentResource {
 
     const nodes = settings.nodeRecords ? settings.nodes : [];
     const wanted = { ...settings, domain, records: dnsRecords(domain, { ...settings, nodes }) };
-    const { zone, records, nameServers } = service(name, wanted, { parent: this, dependsOn: [guard] });
+    const { zone, records, nameServers } = untraced(() =>
+      service(name, wanted, { parent: this, dependsOn: [guard] }),
+    );
     ({ publicName: this.publicName, privateName: this.privateName } = apiNames(domain));
     this.zone = zone;
     this.records = records;

@@ -4,6 +4,7 @@ import { PrivateKey } from "@pulumi/tls";
 import { encrypt } from "unixcrypt";
 import type { z } from "zod";
 import type { FirstBoot, HostKey } from "../render/first-boot";
+import type { Later } from "../spec/later";
 import { loginShape } from "../spec/machines";
 import { section } from "../spec/shapes";
 import { checked, settle } from "./arguments";
@@ -36,7 +37,9 @@ export class ClusterLogin extends pulumi.ComponentResource {
     const passwordHash =
       salt &&
       pulumi.all([settle(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
-    this.shared = settle({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } });
+    this.shared = pulumi.secret(
+      settle({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } }),
+    );
     this.sharedSample = settle({
       stackKey: SAMPLE_KEY.publicKey,
       sshKeys,
@@ -56,13 +59,12 @@ export class ClusterLogin extends pulumi.ComponentResource {
    * Makes a machine's host key, which outlives the machine's rebuilds.
    * `firstBoot` is a secret, ready for `renderCloudInit`.
    */
-  admit(name: string, hostname: pulumi.Input<string>, parent: pulumi.Resource) {
+  admit(name: string, hostname: Later<string>, parent: pulumi.Resource) {
     const key = new PrivateKey(`${name}-host-key`, { algorithm: "ED25519" }, { parent });
     const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
-    const hostKey: pulumi.Output<HostKey> = settle({ privateKey: key.privateKeyOpenssh, publicKey });
-    const firstBoot = pulumi
-      .all([this.shared, hostname, hostKey])
-      .apply(([shared, hostname, hostKey]): FirstBoot => ({ ...shared, hostname, hostKey }));
-    return { hostKey: publicKey, firstBoot: pulumi.secret(firstBoot) };
+    const firstBoot: pulumi.Output<FirstBoot> = pulumi
+      .all([this.shared, key.privateKeyOpenssh])
+      .apply(([shared, privateKey]) => settle({ ...shared, hostname, hostKey: { privateKey, publicKey } }));
+    return { hostKey: publicKey, firstBoot };
   }
 }

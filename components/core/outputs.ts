@@ -68,7 +68,7 @@ export function clusterOutputs({
     cluster,
     sshPrivateKey: login.privateKey,
     sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
-    knownHosts: settle(sshHosts).apply(renderKnownHosts),
+    knownHosts: access.apply(({ hosts }) => renderKnownHosts(hosts)),
     // Pulumi warns of each output that is undefined.
     ...(!withoutSsh && {
       kubeone: overSsh(renderKubeOne),

@@ -5,6 +5,7 @@ import { IngressSetup } from "../core/ingress-setup";
 import { KubeadmCluster } from "../core/kubeadm-cluster";
 import { ClusterLogin } from "../core/login";
 import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
+import { untraced } from "../core/untraced";
 import type { NodeDescription } from "../handoff/cluster";
 import { planLibvirt } from "../plan/libvirt";
 import { outlineLibvirt } from "../plan/outline";
@@ -78,7 +79,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
     this.machines = [
       ...buildBalancers(ground, given, plan, ingress),
-      ...buildNodes(ground, plan, given.protect, given.kubernetes),
+      ...untraced(() => buildNodes(ground, plan, given.protect, given.kubernetes)),
     ];
 
     this.apiAddress = plan.virtualAddress;

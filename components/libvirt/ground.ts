@@ -55,12 +55,14 @@ export class Ground {
 
   /** Registers each image once, however many machines stand on it. */
   image({ key, ...origin }: ImagePlan): Image {
-    const args = {
-      ...origin,
-      pool: this.pool,
-      name: pulumi.interpolate`${this.markedName}-image-${key}.img`,
-    };
-    const image = this.images.get(key) ?? this.driver.image(`${this.name}-image-${key}`, args, this.opts);
+    const registered = this.images.get(key);
+    if (registered) return registered;
+    const name = pulumi.interpolate`${this.markedName}-image-${key}.img`;
+    const image = this.driver.image(
+      `${this.name}-image-${key}`,
+      { ...origin, pool: this.pool, name },
+      this.opts,
+    );
     this.images.set(key, image);
     return image;
   }

@@ -57,7 +57,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   const name = machineResourceName(ground, plan);
   const volume = (ending: string) => ({
     pool,
-    name: pulumi.interpolate`${domainName}-${ground.mark}-${ending}`,
+    name: ground.mark.apply((mark) => `${domainName}-${mark}-${ending}`),
   });
   const opts = (...earlier: pulumi.Resource[]) => ({
     parent,
@@ -65,9 +65,9 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   });
 
   const { hostKey, firstBoot } = login.admit(name, plan.name, parent);
-  const userData = pulumi
-    .all([firstBoot, cloudConfig, settle(plan.userData)])
-    .apply(([boot, ofJob, own]) => renderCloudInit(boot, [ofJob], own));
+  const userData = settle({ firstBoot, cloudConfig, own: plan.userData }).apply(
+    ({ firstBoot, cloudConfig, own }) => renderCloudInit(firstBoot, [cloudConfig], own),
+  );
 
   // Replacing the boot disk is what deletes the domain, so everything else of a rebuild waits for it.
   const boot = { image: ground.image(plan.image), generation };
@@ -114,7 +114,13 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     { ...opts(...after), protect },
   );
 
-  const host = settle({ name: plan.name, address: plan.address, user: STACK_USER, hostKey, proxyCommand });
+  const host = hostKey.apply((hostKey) => ({
+    name: plan.name,
+    address: plan.address,
+    user: STACK_USER,
+    hostKey,
+    proxyCommand,
+  }));
   const access = { host, privateKey: login.privateKey, incarnation, timeoutSeconds };
   if (cutsPower) new DynamicResource("Flush", name, access, { parent });
   const booted = new DynamicResource(

@@ -14,7 +14,7 @@ const designate: DnsService = (name, settings, opts) => {
     : new openstack.dns.Zone(name, { name: zoneName, email, ttl }, opts);
 
   const records = settings.records.map(({ key, host, type, value }) => {
-    const fullName = pulumi.interpolate`${settle(host)}.${domain}.`;
+    const fullName = settle(host).apply((first) => `${first}.${domain}.`);
     const inputs = { zoneId: zone.id, name: fullName, type, ttl, records: [settle(value)] };
     return new openstack.dns.RecordSet(`${name}-${key}`, inputs, { ...opts, deleteBeforeReplace: true });
   });

@@ -111,7 +111,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
 
   /** A name in the cloud. */
   named(suffix: string): pulumi.Output<string> {
-    return pulumi.interpolate`${this.clusterName}-${suffix}`;
+    return this.clusterName.apply((prefix) => `${prefix}-${suffix}`);
   }
 
   /** Looked up only when something needs it, as a private cluster on an existing subnet does not. */

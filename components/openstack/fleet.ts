@@ -4,6 +4,7 @@ import { onceDeclared, settle } from "../core/arguments";
 import type { KubeadmCluster } from "../core/kubeadm-cluster";
 import type { ClusterLogin } from "../core/login";
 import type { Turns } from "../core/turns";
+import { untraced } from "../core/untraced";
 import type { SshHost } from "../handoff/ssh";
 import type { FixedValue, Machines, MachineState } from "../plan/changes";
 import { generationOf } from "../plan/nodes";
@@ -19,7 +20,7 @@ import type { ClusterNetwork } from "./cluster-network";
 import { Firewall } from "./firewall";
 import { flavorOf } from "./fleet-checks";
 import { guardFleet } from "./fleet-guards";
-import { makeServer, makeServerGroup, type ServerContext, type ServerInputs } from "./server";
+import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
@@ -117,11 +118,10 @@ export class Fleet {
     private readonly parent: pulumi.Resource,
   ) {
     const { network, group, groupName, bastion, nodeFirewalls, sshUser } = args;
-    const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
-    this.context = { network, group, tags, parent };
+    this.context = serverContext(network, group, parent);
     this.firewall = new Firewall(
       name,
-      { name: network.named(groupName), tags, egress: !nodeFirewalls },
+      { name: network.named(groupName), tags: this.context.tags, egress: !nodeFirewalls },
       { parent },
     );
 
@@ -132,7 +132,7 @@ export class Fleet {
     this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
 
     const securityGroupIds = this.securityGroupIds();
-    this.machines = group.nodes.map((number) => this.prepare(number, securityGroupIds));
+    this.machines = untraced(() => group.nodes.map((number) => this.prepare(number, securityGroupIds)));
   }
 
   boot({
@@ -177,11 +177,8 @@ export class Fleet {
     const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
     const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress);
     return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
-      const parts = makeServer(
-        machine,
-        { ...inputs, serverGroup, after: [guard, ...egress, ...after] },
-        this.context,
-      );
+      const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
+      const parts = untraced(() => makeServer(machine, all, this.context));
       made.push(parts.server, ...Object.values(parts.volumes));
       return { ...machine, ...parts };
     };
@@ -269,7 +266,7 @@ export class Fleet {
       incarnation: incarnationOf(server),
       after: [server, ...attachments, ...this.sshRules],
     };
-    return [kubernetes.admit(node)];
+    return [untraced(() => kubernetes.admit(node))];
   }
 
   private readiness(

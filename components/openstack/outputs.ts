@@ -47,7 +47,9 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     podMtu: network.podMtu,
     cni: network.settings.cni,
     podCidr: network.settings.podCidr,
-    nodes: nodes.map(({ name, group, role, address }) => settle({ name, group, role, address })),
+    nodes: nodes.map(({ name, group, role, address }) =>
+      address.apply((address) => settle({ name, group, role, address })),
+    ),
     sshHosts: [
       ...(bastion ? [bastion.sshHost] : []),
       ...nodes.flatMap(({ ssh }) => (ssh ? [ssh.host] : [])),

@@ -21,12 +21,15 @@ const FIRST_BOOT_INPUTS = [
   "networks",
 ];
 
-export interface ServerContext {
-  network: ClusterNetwork;
-  group: FleetSettings;
-  tags: pulumi.Output<string[]>;
-  parent: pulumi.Resource;
+/** What a group's servers have in common. */
+export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
+  const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
+  // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
+  const imageId = settle(group.image).apply(async (image) => (await network.cloud.image(image)).id ?? image);
+  return { network, group, tags, imageId, metadata: settle(group.metadata), parent };
 }
+
+export type ServerContext = ReturnType<typeof serverContext>;
 
 export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, context: ServerContext) {
   const { antiAffinity, nodes } = context.group;
@@ -55,12 +58,9 @@ export function makeServer(
   { userData, serverGroup, after, trigger }: ServerInputs,
   context: ServerContext,
 ) {
-  const { network, group, tags, parent } = context;
-  const { cloud } = network;
+  const { network, group, imageId, metadata, tags, parent } = context;
   const volumes = makeDataDisks(machine, context);
-  // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
-  const imageId = settle(group.image).apply(async (image) => (await cloud.image(image)).id ?? image);
-  const flavorId = cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
+  const flavorId = network.cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
 
   const server = new openstack.compute.Instance(
     machine.key,
@@ -74,7 +74,7 @@ export function makeServer(
       configDrive: true,
       stopBeforeDestroy: Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
-      metadata: settle(group.metadata),
+      metadata,
       tags,
     },
     {
@@ -105,16 +105,18 @@ export function makeServer(
 
 /** The provider takes either for a server that needs no change. */
 function warnIfBroken({ name, port }: Machine, server: openstack.compute.Instance): void {
-  const found = { name, portId: port.id, state: server.powerState, networks: server.networks };
-  pulumi.output(found).apply(({ name, portId, state, networks }) => {
-    const fault =
-      state === "error"
-        ? "is in ERROR. If it has never run, `kube-foundation recover` clears it away"
-        : !networks?.some((network) => network.port === portId) &&
-          `has lost its port. Attach it with \`openstack server add port ${name} ${portId}\`, and refresh`;
-    if (fault)
-      void pulumi.log.warn(`${name} ${fault}. To rebuild it, raise its entry in nodeGenerations.`, server);
-  });
+  const found = { name, portId: port.id, networks: server.networks };
+  server.powerState.apply((state) =>
+    settle(found).apply(({ name, portId, networks }) => {
+      const fault =
+        state === "error"
+          ? "is in ERROR. If it has never run, `kube-foundation recover` clears it away"
+          : !networks?.some((network) => network.port === portId) &&
+            `has lost its port. Attach it with \`openstack server add port ${name} ${portId}\`, and refresh`;
+      if (fault)
+        void pulumi.log.warn(`${name} ${fault}. To rebuild it, raise its entry in nodeGenerations.`, server);
+    }),
+  );
 }
 
 function bootDisks(

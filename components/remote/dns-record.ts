@@ -21,7 +21,7 @@ export function rfc2136Service(access: Rfc2136Settings): DnsService {
   return (name, { zone, domain, ttl, records, nameServers = [] }, opts) => ({
     nameServers,
     records: records.map(({ key, host, type, value }) => {
-      const wholeName = pulumi.interpolate`${settle(host)}.${domain}`;
+      const wholeName = settle(host).apply((first) => `${first}.${domain}`);
       const record = { ...access, zone: access.zone ?? zone, name: wholeName, type, value, ttl };
       return new DnsRecord(`${name}-${key}`, record, opts);
     }),

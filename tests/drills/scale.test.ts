@@ -9,17 +9,25 @@ import { ADVISED, ofSize } from "../support/sized-stacks";
 
 jest.setTimeout(90 * 60_000);
 
-async function measurePreview(stack, settings) {
+/** What docs/performance.md advises where memory is short. */
+const THRIFTY = "--heap-growing-percent=20";
+
+/** The lab's language host ignores `nodeargs`, so a `node` in front of the real one adds them. */
+async function measurePreview(stack, settings, nodeargs = "") {
   const log = join(stack.folder, "memory");
+  const preload = require.resolve("../support/peak-memory");
+  const node = `#!/bin/sh\nexec '${process.execPath}' --require '${preload}' ${nodeargs} "$@"\n`;
   writeFileSync(log, "");
-  Object.assign(stack.env, {
-    NODE_OPTIONS: `--require ${require.resolve("../support/peak-memory")}`,
-    PEAK_MEMORY: log,
-  });
+  writeFileSync(join(stack.folder, "node"), node, { mode: 0o755 });
+  Object.assign(stack.env, { PATH: `${stack.folder}:${process.env.PATH}`, PEAK_MEMORY: log });
   let changes;
   const seconds = await secondsOf(async () => ({ changes } = await stack.configure(settings).preview()));
   const [, kibibytes] = /^(\d+) .*cmd\/run/m.exec(readFileSync(log, "utf8"));
   return { seconds, mebibytes: Math.round(kibibytes / 1024), changes };
+}
+
+function memoryFigure(measure, { mebibytes, seconds }) {
+  figure(measure, `${mebibytes} MiB, in ${seconds.toFixed(0)} s`, atMost(1024, mebibytes, " MiB"));
 }
 
 async function compare(backend, stack, settings, machine, ...unchanging) {
@@ -35,10 +43,10 @@ async function compare(backend, stack, settings, machine, ...unchanging) {
   const ratio = large.seconds / small.seconds;
   const times = `${ratio.toFixed(1)} times: ${large.seconds.toFixed(0)} s and ${small.seconds.toFixed(0)} s`;
   figure(`${backend}: preview of 1,000 nodes beside 100`, times, atMost(11, ratio, " times"));
-  figure(
-    `${backend}: the program at 1,000 nodes`,
-    `${large.mebibytes} MiB`,
-    atMost(1024, large.mebibytes, " MiB"),
+  memoryFigure(`${backend}: the program at 1,000 nodes`, large);
+  memoryFigure(
+    `${backend}: the same with ${THRIFTY}`,
+    await measurePreview(stack, ofSize(1000, settings), THRIFTY),
   );
 }
 
@@ -47,6 +55,14 @@ const onOpenStack = { backend: "openstack", image: "blank", dns: { zone: "large.
 test("previews on OpenStack", async () => {
   const stack = await stackInLab("large", {}, { env: ADVISED });
   await compare("OpenStack", stack, onOpenStack, "Instance", "SecGroupRule", "Listener", "Members");
+  stack.remove();
+});
+
+test("previews of a bare program with the same resources for each node", async () => {
+  const stack = await stackInLab("bare", {}, { env: ADVISED, program: "tests/support/programs/bare.ts" });
+  const preview = await measurePreview(stack, {});
+  expect(preview.changes).toHaveLength(4000);
+  memoryFigure("OpenStack: a bare program at 1,000 nodes", preview);
   stack.remove();
 });
 

@@ -42,10 +42,10 @@ test("a cloud that clouds.yaml lacks is one plain message, however many look-ups
   ]);
 });
 
-test("the first preview lists exactly what up then makes", async () => {
-  const { changes } = await stack.configure(settings).preview();
+test("the first preview lists exactly what up then makes, and holds as a saved plan", async () => {
+  const { changes } = await stack.configure(settings).preview("--save-plan=plan.json");
   expect(changes.filter((change) => change.startsWith("create Instance"))).toHaveLength(7);
-  expect((await stack.up()).changes).toEqual(changes);
+  expect((await stack.up("--plan=plan.json")).changes).toEqual(changes);
   ({ cluster } = await stack.outputs());
 });
 

@@ -78,7 +78,7 @@ export class VirshDriver implements driver.Driver {
       dataDisks: Object.fromEntries(Object.entries(dataDisks).map(([serial, { id }]) => [serial, id])),
       interfaces: [{ mac, network: network.id, bridge: network.bridge, filter: network.filter }],
       consolePool: this.consoles.pool,
-      consoleFile: pulumi.interpolate`${this.consoles.path}/${log}`,
+      consoleFile: this.consoles.path.apply((folder) => `${folder}/${log}`),
       state: "running",
       incarnation: undefined,
       wasStopped: undefined,
