@@ -77,11 +77,15 @@ export class Cloud {
     return this.once("scope", () => openstack.identity.getAuthScope({ name: "kube-foundation" }, this.opts));
   }
 
-  /** Negative for no limit. */
+  /** Negative for no limit. A cloud that won't tell is left to enforce its own. */
   serversPerGroup(): Promise<number> {
-    return this.once("limits", async () => {
+    return this.once("quotas", async () => {
       const { projectId } = await this.scope();
-      return (await openstack.compute.getLimitsV2({ projectId }, this.opts)).maxServerGroupMembers;
+      // `getLimitsV2` names the project in a way that Nova allows to administrators alone.
+      return openstack.compute.getQuotaSetV2({ projectId }, this.opts).then(
+        (quotas) => quotas.serverGroupMembers,
+        () => -1,
+      );
     });
   }
 

@@ -1,7 +1,7 @@
 // The prod stack's whole life. Each test carries on from the one before.
 import { eventually } from "../support/eventually";
 import { changed, losses } from "../support/openstack-changes";
-import { labSettings, leftovers, openstack, stackInLab } from "../support/openstack-lab";
+import { labSettings, leftovers, openstack, openstackAsAdmin, stackInLab } from "../support/openstack-lab";
 
 const settings = labSettings("Pulumi.prod.yaml");
 const { control, workers } = settings.nodeGroups;
@@ -32,6 +32,18 @@ test.each([
   const output = await stack.configure({ ...settings, ...own }).refusal();
   for (const message of messages) expect(output).toMatch(message);
   expect(output).not.toMatch(STACK_TRACE);
+});
+
+test("a group is as large as the project's quota for a server group lets it be", async () => {
+  const allow = (members) => openstackAsAdmin(`quota set --server-group-members ${members} demo`);
+  const withWorkers = (nodes) => stack.configure(changed(settings, { "nodeGroups.workers.nodes": nodes }));
+  await allow(11);
+  try {
+    expect((await withWorkers(11).preview()).changes).toContain("create Instance workers-11");
+    expect(await withWorkers(12).refusal()).toContain("has 12, and the quota server_group_members is 11");
+  } finally {
+    await allow(100);
+  }
 });
 
 test("a cloud that clouds.yaml lacks is one plain message, however many look-ups fail", async () => {

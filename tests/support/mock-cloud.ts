@@ -34,7 +34,7 @@ const calls = {
     name === "missing" ? notFound() : { id: `${name}-id`, disk: name === "diskless" ? 0 : 20 },
   "openstack:compute/getAvailabilityZones:getAvailabilityZones": zones,
   "openstack:blockstorage/getAvailabilityZonesV3:getAvailabilityZonesV3": zones,
-  "openstack:compute/getLimitsV2:getLimitsV2": () => ({ maxServerGroupMembers: 10 }),
+  "openstack:compute/getQuotaSetV2:getQuotaSetV2": () => ({ serverGroupMembers: 10 }),
   "openstack:identity/getAuthScope:getAuthScope": () => ({
     projectId: "project",
     serviceCatalogs: [{ type: "identity", endpoints }],

@@ -2,8 +2,8 @@ import { parse } from "yaml";
 import { mockStack, SMALL_STACK } from "../support/mock-cloud";
 
 const { control, workers } = SMALL_STACK.nodeGroups;
-const withWorkers = (own, settings) =>
-  mockStack({ nodeGroups: { control, workers: { ...workers, ...own } }, ...settings });
+const withWorkers = (own, settings, options) =>
+  mockStack({ nodeGroups: { control, workers: { ...workers, ...own } }, ...settings }, options);
 const obstacles = (stack) =>
   ["workers-guard", "workers-user-data"].flatMap((name) => stack.one("Guard", name).inputs.builds.obstacles);
 const awaited = (stack, server, kind) =>
@@ -126,6 +126,11 @@ describe("what Nova would refuse is put before the guard", () => {
     [{ nodes: 11 }, /nodeGroups.workers.nodes has 11, and the quota server_group_members is 10/],
   ])("%j", async (own, message) => {
     expect(obstacles(await withWorkers(own))).toEqual([expect.stringMatching(message)]);
+  });
+
+  test("but not a quota that the cloud won't tell", async () => {
+    const calls = { "openstack:compute/getQuotaSetV2:getQuotaSetV2": () => Promise.reject(new Error("403")) };
+    expect(obstacles(await withWorkers({ nodes: 11 }, {}, { calls }))).toEqual([]);
   });
 
   test("user data over 49,149 bytes, counted as bytes and not repeated", async () => {
