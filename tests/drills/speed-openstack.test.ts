@@ -45,15 +45,17 @@ beforeAll(startOpenStack);
 
 test.each([3, 30])("3 + %d nodes", async (workers) => {
   const own = await timeLife(await ours(), workers);
-  const peer = await timeLife(await baseline(), workers);
-  const widePeer = await timeLife(await baseline(`-parallelism=${ADVISED.PULUMI_PARALLEL}`), workers);
-
-  for (const [step, goal] of Object.entries(GOALS[workers])) {
-    const against = (other) => `${(own[step] / other[step]).toFixed(2)} of ${other[step].toFixed(1)} s`;
-    figure(
-      `OpenStack, 3 + ${workers} nodes: ${step}`,
-      `${own[step].toFixed(1)} s: ${against(peer)} for OpenTofu, ${against(widePeer)} at the same parallelism`,
-      atMost(goal, own[step] / peer[step]),
-    );
-  }
+  const compare = async (title, peer, goals) => {
+    for (const [step, seconds] of Object.entries(await timeLife(peer, workers))) {
+      const ratio = own[step] / seconds;
+      figure(
+        `3 + ${workers} nodes, beside ${title}: ${step}`,
+        `${ratio.toFixed(2)}: ${own[step].toFixed(1)} s and ${seconds.toFixed(1)} s`,
+        goals && atMost(goals[step], ratio),
+      );
+    }
+  };
+  const wide = `-parallelism=${ADVISED.PULUMI_PARALLEL}`;
+  await compare("OpenTofu", await baseline(), GOALS[workers]);
+  await compare(`OpenTofu ${wide}`, await baseline(wide));
 });
