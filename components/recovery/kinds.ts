@@ -11,6 +11,8 @@ export interface Kind {
   needs: string[];
   /** What follows `list`. */
   listed?: (inputs: Row) => unknown[];
+  /** The noun of each input that `listed` names. The client fails if one of them is gone. */
+  parents?: Record<string, string>;
   /** Default: it has the same name. */
   matches?: (row: Row, inputs: Row) => boolean;
   /** What follows `show`. Default: its id. */
@@ -26,6 +28,12 @@ const named = (noun: string, ...needs: string[]): Kind => ({ noun, needs: ["name
 const awaited = (noun: string, ...needs: string[]): Kind => ({
   ...named(noun, ...needs),
   removal: (id) => [...noun.split(" "), "delete", "--wait", id],
+});
+
+const onNetwork = (noun: string): Kind => ({
+  ...named(noun, "networkId"),
+  listed: ({ networkId }) => ["--network", networkId],
+  parents: { networkId: "network" },
 });
 
 function isRule(row: Row, { direction, ethertype, protocol, remoteIpPrefix, ...rule }: Row): boolean {
@@ -67,6 +75,7 @@ export const KINDS: Record<string, Kind> = {
   "dns.RecordSet": {
     ...named("recordset", "zoneId"),
     listed: ({ zoneId }) => [zoneId],
+    parents: { zoneId: "zone" },
     matches: (row, { name, type }) => row.name === name && row.type === type,
     shown: (id, { zoneId }) => [zoneId, id],
   },
@@ -77,11 +86,12 @@ export const KINDS: Record<string, Kind> = {
     listed: () => ["--long"],
     matches: (row, { description }) => row.Description === description,
   },
-  "networking.Port": { ...named("port", "networkId"), listed: ({ networkId }) => ["--network", networkId] },
+  "networking.Port": onNetwork("port"),
   "networking.SecGroupRule": {
     noun: "security group rule",
     needs: ["securityGroupId"],
     listed: ({ securityGroupId }) => [securityGroupId],
+    parents: { securityGroupId: "security group" },
     matches: isRule,
   },
   "networking.SecGroup": named("security group"),
@@ -89,14 +99,12 @@ export const KINDS: Record<string, Kind> = {
     noun: "port",
     needs: ["routerId", "subnetId"],
     listed: ({ routerId, subnetId }) => ["--router", routerId, "--fixed-ip", `subnet=${subnetId}`],
+    parents: { routerId: "router", subnetId: "subnet" },
     matches: () => true,
     removal: (id, { routerId }) => ["router", "remove", "port", routerId, id],
   },
   "networking.Router": named("router"),
-  "networking.Subnet": {
-    ...named("subnet", "networkId"),
-    listed: ({ networkId }) => ["--network", networkId],
-  },
+  "networking.Subnet": onNetwork("subnet"),
   "networking.Network": named("network"),
 };
 

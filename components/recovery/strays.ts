@@ -15,6 +15,8 @@ export interface Stray {
   removal?: unknown[];
 }
 
+type Listing = Pick<Kind, "noun" | "listed" | "parents">;
+
 const BUSY = /^(BUILD|PENDING|creating|downloading|reserved|attaching)/;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
@@ -29,7 +31,7 @@ function madeAt({ created_at, created }: Row): number | undefined {
 }
 
 export class StrayFinder {
-  private readonly lists = new Map<string, Promise<unknown>>();
+  private readonly lists = new Map<string, Promise<Row[]>>();
 
   constructor(private readonly ask: Ask) {}
 
@@ -58,7 +60,9 @@ export class StrayFinder {
 
     const strays: Stray[] = [];
     for (const id of rows.map(idOf)) {
-      const time = madeAt(await this.settled(resource, kind, id));
+      const details = await this.settled(resource, kind, id);
+      if (!details) continue;
+      const time = madeAt(details);
       const what = `${kind.noun} ${titleOf(resource)} (${id})`;
       const made = time ? `, made ${new Date(time).toISOString()},` : "";
       strays.push(
@@ -79,27 +83,54 @@ export class StrayFinder {
     const kind = kindOf(resource);
     if (!kind?.stillborn) return [];
     const failed = (await this.list(resource, kind)).some((row) => idOf(row) === id && hasFailed(row));
-    if (!failed || !kind.stillborn(await this.settled(resource, kind, id))) return [];
+    const details = failed && (await this.settled(resource, kind, id));
+    if (!details || !kind.stillborn(details)) return [];
     const finding = `${kind.noun} ${titleOf(resource)} (${id}) failed as it was built, and has never run`;
     return [{ resource, finding, removal: removalOf(resource, kind, id) }];
   }
 
-  private list(resource: Resource, { noun, listed }: Kind): Promise<Row[]> {
-    const words = [...noun.split(" "), "list", ...(listed?.(resource.inputs) ?? [])];
-    const key = `${resource.provider} ${words.join(" ")}`;
-    if (!this.lists.has(key)) this.lists.set(key, this.ask(resource, ...words));
-    return this.lists.get(key) as Promise<Row[]>;
+  /** Asks once, however many resources share the question. */
+  private list(resource: Resource, kind: Kind): Promise<Row[]> {
+    const key = [resource.provider, kind.noun, ...(kind.listed?.(resource.inputs) ?? [])].join(" ");
+    const rows = this.lists.get(key) ?? this.listAfresh(resource, kind);
+    this.lists.set(key, rows);
+    return rows;
   }
 
-  /** The cloud goes on building after Pulumi has died, and refuses to delete until it is done. */
-  private async settled(resource: Resource, { noun, shown }: Kind, id: string): Promise<Row> {
+  /** After a killed `destroy` the state can name a parent that is gone, and which therefore holds nothing. */
+  private async listAfresh(resource: Resource, { noun, listed, parents = {} }: Listing): Promise<Row[]> {
+    const { inputs } = resource;
+    try {
+      return (await this.ask(resource, ...noun.split(" "), "list", ...(listed?.(inputs) ?? []))) as Row[];
+    } catch (error) {
+      for (const [input, parent] of Object.entries(parents)) {
+        if (await this.isGone(resource, { noun: parent }, inputs[input])) return [];
+      }
+      throw error;
+    }
+  }
+
+  private async isGone(resource: Resource, listing: Listing, id: unknown): Promise<boolean> {
+    return !(await this.listAfresh(resource, listing)).some((row) => idOf(row) === id);
+  }
+
+  /**
+   * The cloud goes on working after Pulumi has died, and refuses to delete until it is done. Gives nothing if that
+   * work was to delete it.
+   */
+  private async settled(resource: Resource, kind: Kind, id: string): Promise<Row | undefined> {
+    const words = [...kind.noun.split(" "), "show", ...(kind.shown?.(id, resource.inputs) ?? [id])];
     const deadline = Date.now() + LONGEST_WAIT_MS;
-    for (;;) {
-      const words = [...noun.split(" "), "show", ...(shown?.(id, resource.inputs) ?? [id])];
-      const details = (await this.ask(resource, ...words)) as Row;
-      const isBusy = BUSY.test(`${details.provisioning_status ?? details.status}`);
-      if (!isBusy || Date.now() > deadline) return details;
-      await sleep(3000);
+    try {
+      for (;;) {
+        const details = (await this.ask(resource, ...words)) as Row;
+        const isBusy = BUSY.test(`${details.provisioning_status ?? details.status}`);
+        if (!isBusy || Date.now() > deadline) return details;
+        await sleep(3000);
+      }
+    } catch (error) {
+      if (await this.isGone(resource, kind, id)) return undefined;
+      throw error;
     }
   }
 }

@@ -102,10 +102,12 @@ test("hard anti-affinity can't be met", async () => {
   await expectWhole(before);
 });
 
+// Each kind depends on the next, so an interrupted run always leaves one for the following test.
 test.each([
   ["Ctrl-C", "Pool"],
   ["kill -9", "LoadBalancer"],
-  ["kill -9", "RouterInterface"],
+  ["kill -9", "Subnet"],
+  ["kill -9", "Network"],
 ])("%s while `destroy` deletes a %s", async (way, kind) => {
   await INTERRUPTIONS[way](stack, ["destroy"], isAt(stack, kind));
   expect(await recover(stack)).not.toContain("\nopenstack ");

@@ -8,14 +8,28 @@ const named = (module, type, inputs = {}) =>
 const [network, server] = [named("networking", "Network"), named("compute", "Instance")];
 const [LATER, EARLIER] = ["2026-01-02T00:00:01", "2026-01-01T23:59:59"];
 
-/** `cloud` has the rows for each of the client's nouns. Gives each stray's command, or its finding. */
-async function straysIn(cloud, ...steps) {
-  const finder = new StrayFinder(async (_, noun, verb, id) =>
-    verb === "list" ? (cloud[noun] ?? []) : cloud[noun].find(({ ID }) => ID === id),
-  );
+/** Gives each stray's command, or its finding. */
+async function straysBy(client, ...steps) {
+  const finder = new StrayFinder(async (_, ...words) => client(...words));
   const strays = await finder.find(readDigest({ steps: [stack, ...steps] }));
   return strays.map(({ finding, removal }) => removal?.join(" ") ?? finding);
 }
+
+/** `cloud` has the rows for each of the client's nouns. */
+const straysIn = (cloud, ...steps) =>
+  straysBy(
+    (noun, verb, id) => (verb === "list" ? (cloud[noun] ?? []) : cloud[noun].find(({ ID }) => ID === id)),
+    ...steps,
+  );
+
+/** A client that fails at every command but these. Each answer is given once, but the last. */
+const answering =
+  (answers) =>
+  (...words) => {
+    const rest = answers[words.join(" ")];
+    if (!rest) throw new Error("refused");
+    return rest.length > 1 ? rest.shift() : rest[0];
+  };
 
 const row = (ID, created_at = LATER, more = {}) => ({ ID, Name: "prod", created_at, ...more });
 
@@ -49,4 +63,30 @@ test.each([
 ])("a server in ERROR goes only if it has never run (launched at %s)", async (launched, expected) => {
   const broken = { Status: "ERROR", status: "ERROR", "OS-SRV-USG:launched_at": launched };
   expect(await straysIn({ server: [row(server.id, LATER, broken)] }, same(server))).toEqual(expected);
+});
+
+describe.each([
+  ["dns", "RecordSet", { zoneId: "zone" }],
+  ["networking", "Port", { networkId: "network" }],
+  ["networking", "Subnet", { networkId: "network" }],
+  ["networking", "SecGroupRule", { securityGroupId: "security group" }],
+  ["networking", "RouterInterface", { routerId: "router", subnetId: "subnet" }],
+])("where the client can't list each %s %s", (module, type, inputs) => {
+  const parents = Object.values(inputs);
+  const straysWithout = (gone) => {
+    const lists = parents.map((noun) => [`${noun} list`, [[row(noun === gone ? "another" : noun)]]]);
+    return straysBy(answering(Object.fromEntries(lists)), create(named(module, type, inputs)));
+  };
+
+  test.each(parents)("there is none if a killed `destroy` took the %s", async (gone) => {
+    expect(await straysWithout(gone)).toEqual([]);
+  });
+
+  test("any other cause is reported", () => expect(straysWithout("nothing")).rejects.toThrow("refused"));
+});
+
+test("what the cloud deletes meanwhile is no stray, but a failure to show what stays is reported", async () => {
+  const straysAfter = (rows) => straysBy(answering({ "network list": [[row("n")], rows] }), create(network));
+  expect(await straysAfter([])).toEqual([]);
+  await expect(straysAfter([row("n")])).rejects.toThrow("refused");
 });
