@@ -59,13 +59,15 @@ async function watch(inputs: BootInputs): Promise<string | undefined> {
     }
 
     const answers = status !== SSH_FAILED && status !== null;
-    if (!answers && consoleLog && (await isSwitchedOff(consoleLog))) return "it is switched off";
-    if (seconds >= timeoutSeconds) {
-      const obstacle = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
-      return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${obstacle}`;
-    }
     const stage = answers ? "cloud-init to finish" : `SSH at ${host.address}`;
-    if (stage !== reported.stage || seconds >= reported.seconds + REPORT_EVERY_SECONDS) {
+    const isLate = seconds >= timeoutSeconds;
+    if (isLate || stage !== reported.stage || seconds >= reported.seconds + REPORT_EVERY_SECONDS) {
+      // Not on every round, as a virsh for each machine takes processor time from the guests that boot.
+      if (!answers && consoleLog && (await isSwitchedOff(consoleLog))) return "it is switched off";
+      if (isLate) {
+        const obstacle = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
+        return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${obstacle}`;
+      }
       console.log(`${host.name}: waiting for ${stage} (${seconds} s)`);
       reported = { stage, seconds };
     }

@@ -29,6 +29,14 @@ test("a machine that does not boot fails `up` with the end of its console log", 
   }, 900);
 });
 
+test("one that is switched off is said to be so", async () => {
+  const domains = (await lab.virsh("list", "--name")).split("\n");
+  for (const domain of domains) await lab.virsh("destroy", domain);
+  const { output } = await stack.attempt("up");
+  for (const domain of domains) await lab.virsh("start", domain);
+  expect(output).toMatch(/did not come up: it is switched off.*with --refresh if it is off/s);
+});
+
 test("a daemon that does not answer fails `refresh`, and nothing leaves the state", async () => {
   const urns = async () =>
     JSON.parse(await stack.state())
