@@ -46,12 +46,14 @@ test("a group is as large as the project's quota for a server group lets it be",
   }
 });
 
-test("a cloud that clouds.yaml lacks is one plain message, however many look-ups fail", async () => {
+test("a cloud that clouds.yaml lacks is named plainly, and not again for each look-up that fails", async () => {
   const output = await stack.configure({ ...settings, "openstack:cloud": "elsewhere" }).refusal();
   const [, diagnostics] = output.split("Diagnostics:");
-  expect(diagnostics.match(/^.*OpenStack did not answer.*\n.*/gm)).toEqual([
-    expect.stringMatching(/^ *error: OpenStack did not answer.*\n.*cloud elsewhere does not exist/),
-  ]);
+  expect(diagnostics).toContain("cloud elsewhere does not exist in clouds.yaml");
+  expect(diagnostics).not.toMatch(STACK_TRACE);
+  expect(diagnostics).not.toContain("invocation of");
+  // The provider tells the engine too, which may end the program before any look-up has reported.
+  expect([...diagnostics.matchAll(/OpenStack did not answer/g)].length).toBeLessThanOrEqual(1);
 });
 
 test("the first preview lists exactly what up then makes, and holds as a saved plan", async () => {
