@@ -61,13 +61,15 @@ async function watch(inputs: BootInputs): Promise<string | undefined> {
     const answers = status !== SSH_FAILED && status !== null;
     const stage = answers ? "cloud-init to finish" : `SSH at ${host.address}`;
     const isLate = seconds >= timeoutSeconds;
-    if (isLate || stage !== reported.stage || seconds >= reported.seconds + REPORT_EVERY_SECONDS) {
-      // Not on every round, as a virsh for each machine takes processor time from the guests that boot.
-      if (!answers && consoleLog && (await isSwitchedOff(consoleLog))) return "it is switched off";
-      if (isLate) {
-        const obstacle = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
-        return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${obstacle}`;
-      }
+    const isReportDue = stage !== reported.stage || seconds >= reported.seconds + REPORT_EVERY_SECONDS;
+    // Not on every round, as a virsh for each machine takes processor time from the guests that boot.
+    const asksLibvirt = !answers && (isLate || isReportDue);
+    if (asksLibvirt && consoleLog && (await isSwitchedOff(consoleLog))) return "it is switched off";
+    if (isLate) {
+      const obstacle = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
+      return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${obstacle}`;
+    }
+    if (isReportDue) {
       console.log(`${host.name}: waiting for ${stage} (${seconds} s)`);
       reported = { stage, seconds };
     }
