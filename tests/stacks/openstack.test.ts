@@ -54,6 +54,8 @@ test("a cloud that clouds.yaml lacks is named plainly, and not again for each lo
   expect(diagnostics).not.toContain("invocation of");
   // The provider tells the engine too, which may end the program before any look-up has reported.
   expect([...diagnostics.matchAll(/OpenStack did not answer/g)].length).toBeLessThanOrEqual(1);
+  for (const message of diagnostics.match(/^.*OpenStack did not answer.*\n.*/gm) ?? [])
+    expect(message).toMatch(/^ *error: OpenStack did not answer.*\n.*cloud elsewhere does not exist/);
 });
 
 test("the first preview lists exactly what up then makes, and holds as a saved plan", async () => {
