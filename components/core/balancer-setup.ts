@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { BalancerPlan } from "../plan/balancer";
+import { digestOf } from "../plan/boot-record";
 import { Push, type PushArgs } from "../remote/push";
 import {
   balancerCloudConfig,
@@ -39,7 +40,8 @@ export class BalancerSetup {
     const bootFiles = surroundings ? this.files.apply(requireFit) : secretPlan.apply(filesBeforePush);
     this.cloudConfig = bootFiles.apply(balancerCloudConfig);
     const wanted = pulumi.unsecret(bootFiles.apply(revisionOf));
-    this.record = new BootRecord(`${name}-boot`, { generation, wanted, surroundings }, { parent });
+    const settings = pulumi.unsecret(secretPlan.apply(digestOf));
+    this.record = new BootRecord(`${name}-boot`, { generation, wanted, settings, surroundings }, { parent });
   }
 
   /**

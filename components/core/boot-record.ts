@@ -7,10 +7,17 @@ export type BootRecordArgs = { [Key in keyof BootWish]: pulumi.Input<NonNullable
 /** Remembers which configuration a balancer was built with, as the machine ignores changes to its user data. */
 export class BootRecord extends DynamicResource {
   declare readonly wanted: pulumi.Output<string>;
+  declare readonly settings: pulumi.Output<string>;
+  declare readonly builtFrom: pulumi.Output<string>;
   declare readonly revision: pulumi.Output<string>;
   declare readonly rebuilds: pulumi.Output<number>;
 
   constructor(name: string, args: BootRecordArgs, opts: pulumi.CustomResourceOptions) {
-    super("BootRecord", name, { ...args, revision: undefined, rebuilds: undefined }, opts);
+    super(
+      "BootRecord",
+      name,
+      { ...args, revision: undefined, builtFrom: undefined, rebuilds: undefined },
+      opts,
+    );
   }
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { gunzipSync } from "node:zlib";
-import { nextBoot } from "../../components/plan/boot-record";
+import { digestOf, nextBoot } from "../../components/plan/boot-record";
 import { planRoutes } from "../../components/plan/ingress";
 import {
   balancerCloudConfig,
@@ -100,8 +100,8 @@ describe("user data", () => {
 });
 
 describe("a new configuration", () => {
-  const after = (...wishes) =>
-    wishes.reduce((last, wish) => nextBoot(last, { generation: "1", ...wish }), undefined);
+  const next = (last, wish) => nextBoot(last, { generation: "1", settings: `for ${wish.wanted}`, ...wish });
+  const after = (...wishes) => wishes.reduce(next, undefined);
 
   test("never rebuilds a machine that takes pushes, and its first boot counts no more", () => {
     const state = after({ wanted: "a" }, { wanted: "b" }, { wanted: "a" });
@@ -117,6 +117,29 @@ describe("a new configuration", () => {
     expect(after(...wishes)).toMatchObject({ revision: "a", rebuilds: 0 });
     expect(after(...wishes, wishes[1])).toMatchObject({ revision: "b", rebuilds: 1 });
     expect(after(...wishes, wishes[1], wishes[1])).toMatchObject({ revision: "b", rebuilds: 1 });
+  });
+
+  test("rebuilds none if only the package's version made it, until a setting changes too", () => {
+    const built = { wanted: "a", surroundings: "same" };
+    const upgraded = { ...built, wanted: "b", settings: "for a" };
+    expect(after(built, upgraded, upgraded)).toMatchObject({ revision: "a", rebuilds: 0 });
+    expect(after(built, upgraded, { ...built, wanted: "c" })).toMatchObject({ revision: "c", rebuilds: 1 });
+  });
+
+  test("from the state of 0.1.0, rebuilds only a machine that was behind already", () => {
+    const released = { generation: "1", wanted: "a", revision: "a", surroundings: "same", rebuilds: 0 };
+    const upgraded = { wanted: "b", surroundings: "same" };
+    expect([upgraded, upgraded].reduce(next, released)).toMatchObject({ revision: "a", rebuilds: 0 });
+    expect([upgraded, { ...upgraded, wanted: "c" }].reduce(next, released)).toMatchObject({ rebuilds: 1 });
+    expect(next({ ...released, revision: "older" }, upgraded)).toMatchObject({ revision: "b", rebuilds: 1 });
+  });
+
+  test("is told by a digest that no release and no order of the routes may change", () => {
+    const routes = [route(), route({ path: "/api", allowedCidrs: ["192.0.2.0/24"] })];
+    const digest = (routes) => digestOf(planOf({ routes }));
+    expect(digest(routes)).toBe("3f4b537bc4c392e54a7cb6e414d62c3d1700bd94c9f3485b974c95a95e30c96b");
+    expect(digest(routes.toReversed())).toBe(digest(routes));
+    expect(digest([route(), route({ path: "/api" })])).not.toBe(digest(routes));
   });
 
   test("comes along with a new generation", () => {
