@@ -50,7 +50,8 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
 
     turns.take((after) => {
       const trigger = pulumi.interpolate`${generation}+${setup.record.rebuilds}`;
-      const made = build(machine, { userData: userData(ssh.firstBoot, setup.cloudConfig), trigger, after });
+      const firstBoot = userData(ssh.firstBoot, setup.cloudConfig);
+      const made = build(machine, { userData: firstBoot, trigger, after, drains: true });
       booted.push(made);
       if (updates === "replace") return [made.server];
 
@@ -73,12 +74,15 @@ function surroundingsOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<s
 }
 
 function warnWhileBehind({ name }: Machine, { record }: BalancerSetup, parent: pulumi.Resource): void {
-  pulumi.all([name, record.revision, record.wanted]).apply(([name, revision, wanted]) => {
-    if (revision === wanted) return;
-    const advice = "Once the others serve again, run `pulumi up` to rebuild the next.";
-    void pulumi.log.warn(
-      `${name} keeps its old configuration, as one run takes down only one machine. ${advice}`,
-      parent,
-    );
+  const { revision, wanted, settings, builtFrom } = record;
+  pulumi.all({ name, revision, wanted, settings, builtFrom }).apply(({ name, ...boot }) => {
+    if (boot.revision === boot.wanted) return;
+    const why =
+      boot.builtFrom === boot.settings
+        ? "keeps the configuration that another version of kube-foundation wrote, as a change of version " +
+          "rebuilds no machine. To rebuild it with today's, raise its entry in nodeGenerations."
+        : "keeps its old configuration, as one run takes down only one machine. " +
+          "Once the others serve again, run `pulumi up` to rebuild the next.";
+    void pulumi.log.warn(`${name} ${why}`, parent);
   });
 }

@@ -51,11 +51,13 @@ export interface ServerInputs {
   after: pulumi.Resource[];
   /** A change replaces the server. Default: its generation. */
   trigger?: pulumi.Input<string>;
+  /** It has work to do when it shuts down, so it is not just switched off when it is deleted. */
+  drains?: boolean;
 }
 
 export function makeServer(
   machine: Machine,
-  { userData, serverGroup, after, trigger }: ServerInputs,
+  { userData, serverGroup, after, trigger, drains = false }: ServerInputs,
   context: ServerContext,
 ) {
   const { network, group, imageId, metadata, tags, parent } = context;
@@ -72,7 +74,7 @@ export function makeServer(
       networks: [{ port: machine.port.id }],
       schedulerHints: serverGroup && [{ group: serverGroup.id }],
       configDrive: true,
-      stopBeforeDestroy: Object.keys(volumes).length > 0,
+      stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
       metadata,
       tags,

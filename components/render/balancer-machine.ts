@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import type { BalancerPlan } from "../plan/balancer";
 import type { CloudConfig } from "../spec/user-data";
+import { drainFiles } from "./balancer-drain";
 import { APPLY, bundle } from "./balancer-scripts";
 import { renderHaproxy } from "./haproxy";
 import type { Files } from "./haproxy/syntax";
@@ -9,11 +10,12 @@ import { renderKeepalived } from "./keepalived";
 
 /** A balancer's configuration, by path under /etc. */
 export function balancerFiles(plan: BalancerPlan): Files {
-  const { address, virtualAddress } = plan;
+  const { address, virtualAddress, ingress } = plan;
   return {
     ...Object.fromEntries(
       Object.entries(renderHaproxy(plan)).map(([path, text]) => [`haproxy/${path}`, text]),
     ),
+    ...(ingress?.front && drainFiles(address)),
     ...(virtualAddress && { "keepalived/keepalived.conf": renderKeepalived(address, virtualAddress) }),
   };
 }
@@ -26,7 +28,7 @@ export function revisionOf(files: Files): string {
 }
 
 /** The files' share of Nova's 48 KiB of user data. The rest is for the script, the keys and the user's own. */
-export const LARGEST_BOOT_FILES = 34_000;
+export const LARGEST_BOOT_FILES = 35_500;
 
 const pack = (text: string) => gzipSync(text, { level: 9 }).toString("base64");
 export const packedSize = (text: string) => pack(text).length;
@@ -53,7 +55,7 @@ function cloudConfig(file: { content: string; encoding?: string }): CloudConfig 
   const [script, path] = ["/etc/kube-foundation/apply", "/etc/kube-foundation/first-boot"];
   return {
     write_files: [
-      { path: script, permissions: "0700", content: APPLY },
+      { path: script, permissions: "0700", encoding: "gz+b64", content: pack(APPLY) },
       { path, permissions: "0600", ...file },
     ],
     // cloud-init joins these commands into one script, which would go on to report success.

@@ -1,5 +1,6 @@
 // The bash scripts that run on a balancer, as root.
 import { HEALTH_PATH, HEALTH_PORT } from "../spec/ingress-ports";
+import { DRAIN_UNIT } from "./balancer-drain";
 import { type Files, textOf } from "./haproxy/syntax";
 
 /** Files as `APPLY` reads them: `>path`, then each line behind a space, so that no content can start a file. */
@@ -116,6 +117,16 @@ apply_keepalived() {
   fi
 }
 
+# The unit does its work when it is stopped, so it is never restarted.
+apply_drain() {
+  if ! cmp -s /etc/${DRAIN_UNIT} /etc/systemd/system/haproxy-drain.service; then
+    install -m 644 /etc/${DRAIN_UNIT} /etc/systemd/system/
+    systemctl daemon-reload
+  fi
+  systemctl --quiet is-enabled haproxy-drain || systemctl --quiet enable haproxy-drain
+  systemctl start haproxy-drain
+}
+
 shares_address() { [[ -e $staged/keepalived/keepalived.conf ]]; }
 
 install -d -m 700 $home
@@ -128,6 +139,7 @@ allow_any_port
 check_haproxy
 if shares_address; then need keepalived; check_keepalived; fi
 apply_haproxy
+if [[ -e /etc/${DRAIN_UNIT} ]]; then apply_drain; fi
 if shares_address; then apply_keepalived; fi
 `;
 

@@ -3,6 +3,8 @@ export const HTTP_PORT = 80;
 export const HTTPS_PORT = 443;
 export const HEALTH_PORT = 8080;
 export const HEALTH_PATH = "/healthz";
+/** Asked from the machine itself, it makes the health page fail until HAProxy is next started or reloaded. */
+export const LEAVE_PATH = "/leave";
 /** Serves `/metrics` and `/stats`. */
 export const STATISTICS_PORT = 8404;
 /** Where the machines share their stick tables. */

@@ -1,5 +1,5 @@
 // A balancer without a guest: namespaces with an /etc of their own, the real HAProxy, and scripts for systemd and SELinux.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../../components/core/run";
 import { eventually } from "./eventually";
@@ -10,6 +10,8 @@ const PROGRAMS = {
   systemctl: `running() { test -e /run/haproxy.pid && kill -0 "$(cat /run/haproxy.pid)"; }
 case "$*" in
   *is-active*) running ;;
+  show*) cat /run/haproxy.pid ;;
+  *enable*haproxy-drain|start\\ haproxy-drain) echo "systemctl $*" >>/run/calls; test "$2" != is-enabled ;;
   stop*) kill "$(cat /run/haproxy.pid)" && rm /run/haproxy.pid ;;
   *restart*)
     echo "systemctl $*" >>/run/calls
@@ -17,6 +19,9 @@ case "$*" in
     haproxy -W -f /etc/haproxy/haproxy.cfg </dev/null >>/run/journal 2>&1 9>&- &
     echo $! >/run/haproxy.pid ;;
 esac`,
+  // A long wait lasts until the test says that it is over.
+  sleep: `case $1 in 0.*|?) exec /bin/sleep "$1" ;; esac
+echo "$1" >/run/waiting; until test -e /run/waited; do /bin/sleep 0.1; done`,
   getsebool: 'state=$(cat /run/selinux) && echo "$1 --> $state"',
   setsebool: 'echo "setsebool $*" >>/run/calls; echo on >/run/selinux',
   setenforce: 'echo "setenforce $*" >>/run/calls',
@@ -27,14 +32,14 @@ const BOOT = `
   mkdir /run/upper /run/work /run/cloud-init
   mount -t overlay -o lowerdir=/etc,upperdir=/run/upper,workdir=/run/work overlay /etc
   rm -rf /etc/haproxy/* /etc/keepalived/*
+  mkdir -p /etc/systemd/system
   touch /run/cloud-init/result.json
   echo booted
   read -r _`;
 
 /** Gives the function that runs a command on it, and `stop`, which ends all of its processes. */
 export async function standInBalancer(bench, { within }) {
-  const bin = join(bench.folder, "bin");
-  mkdirSync(bin);
+  const bin = mkdtempSync(join(bench.folder, "bin-"));
   for (const [name, text] of Object.entries(PROGRAMS))
     writeFileSync(join(bin, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
 

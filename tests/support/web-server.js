@@ -11,7 +11,13 @@ const sick = new Set();
 /** By address: the check that fails in an API server's /readyz. */
 const failing = new Map();
 
+/** The answers to `/hold`, which `/release` finishes. */
+const held = [];
+
 function answer({ socket, url, headers }, response) {
+  if (url === "/hold") return held.push(response);
+  if (url === "/held") return response.end(`${held.length}`);
+  if (url === "/release") for (const each of held.splice(0)) each.end("released");
   const { localAddress: address, localPort: port, proxyHeader } = socket;
   if (url === "/fall-sick") sick.add(address);
   if (url === "/healthz" && sick.has(address)) response.statusCode = 500;

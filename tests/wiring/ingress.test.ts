@@ -93,6 +93,11 @@ describe("on OpenStack", () => {
     }
   });
 
+  test("a machine is shut down before it is deleted, so that it can leave the balancer", () => {
+    expect(stack.one("Instance", "ingress-1").inputs.stopBeforeDestroy).toBe(true);
+    expect(stack.one("Instance", "workers-1").inputs.stopBeforeDestroy).toBe(false);
+  });
+
   test("on OVN the allow-list is on the machines, and there is no PROXY protocol", async () => {
     const ovn = await tier({ allowedCidrs: [OFFICE] }, { openstack: { loadBalancerProvider: "ovn" } });
     expect(ovn.admitted("ingress")).toEqual(

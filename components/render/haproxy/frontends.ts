@@ -2,6 +2,7 @@
 import type { IngressPlan } from "../../plan/ingress";
 import { HTTP_PORT, HTTPS_PORT, LOCAL_TLS_PORT } from "../../spec/ingress-ports";
 import { REDIRECT } from "./backend";
+import { LEAVING } from "./health";
 import { TERMINATE, TO_HTTPS } from "./maps";
 import { admitOnly, type Lines, rawLines, section } from "./syntax";
 
@@ -62,6 +63,7 @@ export function frontends(ingress: IngressPlan, has: { certificates: boolean; pa
       "option httplog",
       // On a reload, closing an idle connection would race with the client's next request.
       "option idle-close-on-response",
+      front && `http-after-response set-header connection close if ${LEAVING} !{ status 101 }`,
       "timeout client 60s",
       "timeout http-request 15s",
       "timeout http-keep-alive 60s",

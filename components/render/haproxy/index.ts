@@ -1,11 +1,12 @@
 import type { BalancerPlan } from "../../plan/balancer";
-import { HEALTH_PATH, HEALTH_PORT } from "../../spec/ingress-ports";
+import { healthFrontend } from "./health";
 import { renderIngress } from "./ingress";
 import { tcpListener } from "./listener";
 import { type Files, flatten, rawLines, section } from "./syntax";
 
 /** The files under /etc/haproxy, for HAProxy 2.6 and later. */
-export function renderHaproxy({ name, listeners, ingress }: BalancerPlan): Files {
+export function renderHaproxy(plan: BalancerPlan): Files {
+  const { name, listeners, ingress } = plan;
   const web = ingress && renderIngress(name, ingress);
   const sections = [
     "# Written by kube-foundation. `pulumi up --refresh` undoes changes made here.\n",
@@ -38,14 +39,7 @@ export function renderHaproxy({ name, listeners, ingress }: BalancerPlan): Files
       "timeout tunnel 4h",
       "timeout client-fin 30s",
     ),
-    section(
-      "frontend health",
-      "mode http",
-      "no log",
-      `bind ${ingress?.front ? "" : "127.0.0.1"}:${HEALTH_PORT}`,
-      "timeout client 10s",
-      `http-request return status ${ingress?.awaitsPush ? 503 : 200} hdr x-worker %pid if { path ${HEALTH_PATH} }`,
-    ),
+    healthFrontend(plan),
     listeners.map(tcpListener),
     web?.sections,
   ];
