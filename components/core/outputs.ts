@@ -17,6 +17,8 @@ export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni"
   name: Later<string>;
   login: ClusterLogin;
   api: { [Key in keyof ApiHosts]: Later<ApiHosts[Key]> };
+  /** Whether the nodes can call the API where clients outside do. Default: true. */
+  nodesReachApiEndpoint?: boolean;
   ingressAddress?: Later<string>;
   ingress?: IngressOutputs;
   networkMtu: Later<number>;
@@ -54,6 +56,7 @@ export function clusterOutputs({
   sshHosts,
   withoutSsh,
   ingress,
+  nodesReachApiEndpoint = true,
   ...parts
 }: ClusterParts): ClusterOutputs {
   const cluster = settle(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
@@ -63,6 +66,9 @@ export function clusterOutputs({
   }));
   const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
     settle({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
+  // KubeOne has one endpoint, for the nodes and for its kubeconfig.
+  const forKubeOne = (cluster: ClusterDescription) =>
+    nodesReachApiEndpoint ? cluster : { ...cluster, apiEndpoint: cluster.internalApiEndpoint };
 
   return {
     cluster,
@@ -71,7 +77,7 @@ export function clusterOutputs({
     knownHosts: access.apply(({ hosts }) => renderKnownHosts(hosts)),
     // Pulumi warns of each output that is undefined.
     ...(!withoutSsh && {
-      kubeone: overSsh(renderKubeOne),
+      kubeone: overSsh((cluster, access) => renderKubeOne(forKubeOne(cluster), access)),
       kubespray: overSsh(renderKubespray),
       k0sctl: overSsh(renderK0sctl),
     }),

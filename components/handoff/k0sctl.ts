@@ -28,7 +28,8 @@ export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): st
           apiVersion: "k0s.k0sproject.io/v1beta1",
           kind: "ClusterConfig",
           spec: {
-            api: { externalAddress: hostOf(cluster.apiEndpoint), sans: cluster.certSans },
+            // Nodes join and tunnel through this address, on ports that are closed at the public one.
+            api: { externalAddress: hostOf(cluster.internalApiEndpoint), sans: cluster.certSans },
             network: network(cluster),
           },
         },

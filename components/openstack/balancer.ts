@@ -4,15 +4,21 @@ import { refuse } from "../core/arguments";
 import { Guard } from "../core/guard";
 import { EVERYONE } from "../spec/addresses";
 import type { Adoption } from "../spec/api";
+import { LOCKS_ADOPTED_OVN } from "../spec/api-rules";
 import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
-import { cidrOf, type Firewall, type Range } from "./firewall";
+import { cidrOf, type Firewall, hostRange, type Range } from "./firewall";
+import { guardPublicOvnPort, OvnMonitors } from "./ovn";
+import type { PublicAddress } from "./public-address";
 
 /** Octavia's own 50 s would cut quiet watches and `kubectl exec`. */
 const IDLE_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
 /** A dead member is out after three checks: 3 × (5 + 3) = 24 s at worst. `maxRetries` counts the way back. */
 const CHECK_TIMING = { delay: 5, timeout: 3, maxRetriesDown: 3, maxRetries: 2 };
+
+/** An amphora's check waits this long for its connection before the monitor's own timeout starts. */
+const CONNECT_TIMEOUT_MS = CHECK_TIMING.timeout * 1000;
 
 export interface Audience {
   /** Who may reach the port, beside the cluster itself. */
@@ -25,6 +31,8 @@ export interface Service extends Audience {
   port: number;
   targetPort: number;
   members: pulumi.Input<{ name: string; address: string }[]>;
+  /** Whether one member could stand in for another. A first preview knows this before it knows `members`. */
+  hasSeveralMembers: boolean;
   /** The members' security groups, which get the rules that let the balancer in. */
   firewalls: Firewall[];
   /** On OVN it is always TCP. `port` defaults to `targetPort`. */
@@ -49,6 +57,8 @@ interface BalancerArgs {
   flavorId?: string;
   zone?: string;
   adopt?: Adoption;
+  /** Absent for a private balancer. */
+  publicAddress?: PublicAddress;
 }
 
 /** The resources behind one port. */
@@ -65,16 +75,17 @@ export class Balancer {
   readonly ports = new Map<number, BalancedPort>();
   /** OVN passes packets on as they came: no proxy, so no timeouts, allow-list or check beyond TCP. */
   readonly isOvn: boolean;
-  private readonly network: ClusterNetwork;
-  private readonly purpose: string;
-  private readonly adopt?: Adoption;
+  /** Absent on a private balancer. It arrives once it leads to the balancer. */
+  readonly publicAddress?: pulumi.Output<string>;
+  private readonly ovnMonitors?: OvnMonitors;
   private lastChange: pulumi.Resource;
 
   constructor(
     private readonly name: string,
-    { network, purpose, flavorId, zone, adopt }: BalancerArgs,
+    private readonly args: BalancerArgs,
     parent: pulumi.Resource,
   ) {
+    const { network, purpose, flavorId, zone, adopt, publicAddress } = args;
     const provider = network.settings.loadBalancerProvider;
     const fixed = (value = "none") => ({
       value,
@@ -86,9 +97,6 @@ export class Balancer {
       [`${purpose}.zone`]: fixed(zone),
     };
 
-    this.network = network;
-    this.purpose = purpose;
-    this.adopt = adopt;
     this.isOvn = provider === "ovn";
     this.loadBalancer = new openstack.loadbalancer.LoadBalancer(
       name,
@@ -114,22 +122,34 @@ export class Balancer {
       { fixed: values },
       { parent, dependsOn: [this.loadBalancer, ...network.subnets.balancers.routing] },
     );
+    this.publicAddress = publicAddress?.pointAt(this.loadBalancer.vipPortId);
+    if (this.isOvn) {
+      this.ovnMonitors = new OvnMonitors(name, () => this.lastChange, { parent, dependsOn: this.lastChange });
+      this.lastChange = this.ovnMonitors.portSet;
+    }
   }
 
   /** Adds a listener with its pool, monitor and members, and lets the balancer through the members' firewalls. */
   serve(service: Service, parent: pulumi.Resource): BalancedPort {
-    const { network, isOvn } = this;
+    const { isOvn } = this;
+    const { network, purpose, adopt, publicAddress } = this.args;
     const { port, targetPort } = service;
     if (this.ports.has(port)) refuse(`The balancer "${this.name}" serves port ${port} already.`);
     const clients = clientsOf(network, service);
     const check = isOvn ? { type: "TCP" as const } : service.check;
     const key = `${this.name}-${port}`;
-    const name = network.named(`${this.purpose}-${port}`);
-    const adopted = this.adopt?.ports[port];
+    const name = network.named(`${purpose}-${port}`);
+    const adopted = adopt?.ports[port];
     const opts = (id?: string) => ({ parent, import: id });
 
-    // Amphorae call from addresses that nobody can know, but always from their subnet.
-    const senders = isOvn ? [...clients, network.subnets.nodes.range] : [network.subnets.balancers.range];
+    if (isOvn && adopt && !adopted) {
+      refuse(`The balancer "${this.name}" can't serve port ${port}, as ${LOCKS_ADOPTED_OVN}.`);
+    }
+    if (isOvn && publicAddress && service.hasSeveralMembers && !service.insideOnly) {
+      guardPublicOvnPort(key, { network, purpose, port }, parent);
+    }
+
+    const senders = this.sendersFor(clients);
     for (const firewall of service.firewalls) {
       for (const from of senders) firewall.admit(tcp(targetPort), from);
       if (check.port) firewall.admit(tcp(check.port), network.subnets.balancers.range);
@@ -139,6 +159,7 @@ export class Balancer {
       allowedCidrs: pulumi.all(clients.map(cidrOf)).apply((cidrs) => [...new Set(cidrs)].sort()),
       timeoutClientData: IDLE_TIMEOUT_MS,
       timeoutMemberData: IDLE_TIMEOUT_MS,
+      timeoutMemberConnect: CONNECT_TIMEOUT_MS,
     };
     const listener = this.inTurn(openstack.loadbalancer.Listener, key, opts(adopted?.listenerId), {
       name,
@@ -157,13 +178,19 @@ export class Balancer {
     });
     // Octavia deletes these with their pool, which halves the changes that `destroy` waits for.
     const ofPool = (id?: string) => ({ ...opts(id), deletedWith: pool });
-    const monitor = this.inTurn(openstack.loadbalancer.Monitor, key, ofPool(adopted?.monitorId), {
+    const checking = {
       name,
-      poolId: pool.id,
       type: check.type,
       ...CHECK_TIMING,
       ...(check.path && { urlPath: check.path, httpMethod: "GET", expectedCodes: "200" }),
-    });
+    };
+    const { Monitor } = openstack.loadbalancer;
+    // The OVN provider can leave a monitor behind when it deletes the pool.
+    const monitor =
+      this.ovnMonitors?.add(port, pool.id, (poolId, after) => {
+        const own = { ...opts(adopted?.monitorId), dependsOn: [after], deleteBeforeReplace: true };
+        return new Monitor(key, { ...checking, poolId }, own);
+      }) ?? this.inTurn(Monitor, key, ofPool(adopted?.monitorId), { ...checking, poolId: pool.id });
 
     // A member that named the node subnet would plug the amphorae into it. OVN needs it named.
     const shared = {
@@ -182,6 +209,16 @@ export class Balancer {
     const resources = { listener, pool, monitor, members };
     this.ports.set(port, resources);
     return resources;
+  }
+
+  /** The addresses from which the members see the calls of these clients come. */
+  private sendersFor(clients: Range[]): Range[] {
+    const { network, purpose, publicAddress } = this.args;
+    // Amphorae call from addresses that nobody can know, but always from their subnet.
+    if (!this.isOvn) return [network.subnets.balancers.range];
+    // When OVN hands a call back to the member that made it, the source is the address that was called.
+    const own = [hostRange(`${purpose}-private-address`, this.loadBalancer.vipAddress), publicAddress?.range];
+    return [...clients, network.subnets.nodes.range, ...own.filter((range) => range !== undefined)];
   }
 
   /** Each change locks the whole balancer, so its children wait for one another. */

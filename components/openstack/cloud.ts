@@ -7,15 +7,21 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** How the provider says that a look-up had no single answer. Any other failure is the cloud's, and is passed on. */
 const NOT_FOUND = /no results|no \w[\w ]* found|could not be found|not found|unable to find/i;
 const AMBIGUOUS = /more than one|multiple/i;
+/** A wrong region or auth URL is "not found" too, but says nothing of what was looked up. */
+const NO_SERVICE = /service catalog|error creating .*client|\/auth\/tokens/i;
 
 async function single<T>(lookUp: Promise<T>): Promise<T | undefined> {
   try {
     return await lookUp;
   } catch (error) {
-    if (NOT_FOUND.test(String(error)) || AMBIGUOUS.test(String(error))) return undefined;
+    const said = String(error);
+    if (!NO_SERVICE.test(said) && (NOT_FOUND.test(said) || AMBIGUOUS.test(said))) return undefined;
     // Without the look-up's name, one cause is one message.
     const cause = (error as Error).message.replace(/^invocation of \S+ returned an error: /, "");
-    refuse(`OpenStack did not answer: ${cause.trim()}`);
+    const advice = NO_SERVICE.test(said)
+      ? "\nCheck the auth URL and the region in clouds.yaml or the OS_* variables."
+      : "";
+    refuse(`OpenStack did not answer: ${cause.trim()}${advice}`);
   }
 }
 
@@ -93,6 +99,19 @@ export class Cloud {
     return publicUrl(await this.scope(), "identity");
   }
 
+  /** The newest `x` of Octavia's API v2.x. The provider has no look-up for it, but the list needs no login. */
+  octaviaMinorVersion(): Promise<number> {
+    return this.once("octavia version", async () => {
+      const url = findPublicUrl(await this.scope(), "load-balancer");
+      if (!url) throw new Error("the catalogue does not list it");
+      const root = url.replace(/(\/v2(\.0)?)?\/?$/, "/");
+      const response = await fetch(root, { signal: AbortSignal.timeout(30_000) });
+      if (!response.ok) throw new Error(`${root} answers ${response.status}`);
+      const { versions } = (await response.json()) as { versions: { id: string }[] };
+      return Math.max(...versions.map(({ id }) => Number(id.split(".")[1])));
+    });
+  }
+
   /** Without a name, the only one that there is. */
   externalNetwork(nameOrId: string | undefined) {
     const find = (filter: { name?: string; networkId?: string }) =>
@@ -127,12 +146,18 @@ export async function required<T>(
   );
 }
 
+type Scope = openstack.identity.GetAuthScopeResult;
+
 /** A service's public address in the catalogue, in the provider's region if it has one there. */
-export function publicUrl({ serviceCatalogs, region }: openstack.identity.GetAuthScopeResult, type: string) {
+function findPublicUrl({ serviceCatalogs, region }: Scope, type: string): string | undefined {
   const endpoints = serviceCatalogs
     .filter((service) => service.type === type)
     .flatMap((service) => service.endpoints)
     .filter((endpoint) => endpoint.interface === "public");
-  const endpoint = endpoints.find((each) => each.region === region) ?? endpoints[0];
-  return endpoint?.url ?? refuse(`The cloud's catalogue lists no public ${type} service.`);
+  return (endpoints.find((each) => each.region === region) ?? endpoints[0])?.url;
+}
+
+/** The same, for a service that has to be there. */
+export function publicUrl(scope: Scope, type: string): string {
+  return findPublicUrl(scope, type) ?? refuse(`The cloud's catalogue lists no public ${type} service.`);
 }

@@ -3,18 +3,25 @@ import type { z } from "zod";
 import { checked, onceDeclared, settle } from "../core/arguments";
 import { Guard } from "../core/guard";
 import { Turns } from "../core/turns";
-import { type Admission, controlPlaneAdmissions, nodeAdmissions } from "../plan/firewall";
+import {
+  type Admission,
+  controlPlaneAdmissions,
+  type Destination,
+  nodeAdmissions,
+  nodeDestinations,
+} from "../plan/firewall";
 import { podMtu } from "../plan/mtu";
 import type { DistributionName } from "../spec/distributions";
 import { prefixOf } from "../spec/group-rules";
 import { networkProblems, networkShape } from "../spec/network";
-import { openStackShape } from "../spec/openstack";
+import { openStackShape, providerProblems } from "../spec/openstack";
 import type { Problem } from "../spec/problems";
 import { settingsShape } from "../spec/settings";
 import { instance, section } from "../spec/shapes";
 import { Cloud } from "./cloud";
 import { Constellation } from "./constellation";
 import { Firewall } from "./firewall";
+import { outdatedSdkWarning } from "./sdk";
 import { type Subnets, subnetsFor } from "./subnets";
 
 const schema = section({
@@ -35,6 +42,7 @@ type Arguments = z.output<typeof schema>;
 
 function* problems(args: Arguments): Iterable<Problem> {
   yield* networkProblems(args);
+  yield* providerProblems(args);
   if ((args.distribution === "constellation") !== Boolean(args.constellation)) {
     const fix = "pass a Constellation exactly when distribution is constellation";
     yield { path: ["constellation"], fix, restsOn: [["distribution"]] };
@@ -72,6 +80,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     super("kube-foundation:index:ClusterNetwork", name, {}, opts);
     const { clusterName, constellation, distribution, tags } = settings;
 
+    if (outdatedSdkWarning) void pulumi.log.warn(outdatedSdkWarning, this);
     this.settings = settings;
     this.distribution = distribution;
     this.clusterName = constellation
@@ -95,14 +104,14 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     });
     this.podMtu = this.subnets.mtu.apply((mtu) => podMtu(mtu, distribution, settings.cni));
 
-    const firewall = (members: string, egress: boolean) =>
+    const firewall = (members: string, egress: Destination[]) =>
       new Firewall(
         `${name}.${members}`,
         { name: this.named(`all-${members}`), tags: this.tags, egress },
         children,
       );
-    this.nodeFirewall = firewall("nodes", true);
-    this.controlPlaneFirewall = firewall("control-plane", false);
+    this.nodeFirewall = firewall("nodes", nodeDestinations(distribution));
+    this.controlPlaneFirewall = firewall("control-plane", []);
     this.open(this.nodeFirewall, nodeAdmissions(settings, distribution));
     this.open(this.controlPlaneFirewall, controlPlaneAdmissions(settings, distribution));
 
@@ -131,7 +140,8 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     return (this.turns ??= new Turns(`${this.name}-control-plane`, "control planes", this));
   }
 
-  private open(firewall: Firewall, admissions: Admission[]): void {
+  /** Adds rules to a security group of the cluster. */
+  open(firewall: Firewall, admissions: Admission[]): void {
     const groups = { nodes: this.nodeFirewall, "control-plane": this.controlPlaneFirewall };
     for (const { traffic, from } of admissions) {
       firewall.admit(traffic, typeof from === "string" ? groups[from] : from.cidr);
@@ -145,7 +155,9 @@ export class ClusterNetwork extends pulumi.ComponentResource {
       wayOut: `${consequence}. Set it back, or build a new stack beside this one`,
     });
     const rewiring = "every machine would be rebuilt on another network";
-    const ids = (["networkId", "subnetId", "loadBalancerSubnetId", "routerId"] as const).map((key) => [
+    // Beside an existing subnet, the router only tells which outside address to admit.
+    const router = existing.subnetId ? [] : (["routerId"] as const);
+    const ids = (["networkId", "subnetId", "loadBalancerSubnetId", ...router] as const).map((key) => [
       `network.existing.${key}`,
       fixed(settle(existing[key] ?? "none"), rewiring),
     ]);

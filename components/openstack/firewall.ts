@@ -1,7 +1,7 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../core/arguments";
-import { portRange, trafficName } from "../plan/firewall";
+import { type Destination, portRange, trafficName } from "../plan/firewall";
 import type { Traffic } from "../spec/traffic";
 
 /** A range that only the cloud knows. `name` stands for it in the state. */
@@ -12,13 +12,17 @@ export interface NamedRange {
 
 export type Range = string | NamedRange;
 
+export function hostRange(name: string, address: pulumi.Output<string>): NamedRange {
+  return { name, cidr: address.apply((address) => `${address}/32`) };
+}
+
 export const cidrOf = (range: Range) => (typeof range === "string" ? range : range.cidr);
 
 interface FirewallArgs {
   name: pulumi.Input<string>;
   tags: pulumi.Input<string[]>;
-  /** Whether to let everything out. One such group on a port is enough. */
-  egress: boolean;
+  /** Where the members may send to. One such group on a port is enough. */
+  egress: Destination[];
 }
 
 /**
@@ -27,7 +31,8 @@ interface FirewallArgs {
  */
 export class Firewall {
   readonly securityGroup: openstack.networking.SecGroup;
-  readonly egress: openstack.networking.SecGroupRule[];
+  /** Exists once the members may send. */
+  readonly egress?: openstack.networking.SecGroupRule;
   /** By name, such as `tcp-22-from-198.51.100.0/24`. */
   readonly rules = new Map<string, openstack.networking.SecGroupRule>();
 
@@ -43,9 +48,10 @@ export class Firewall {
       deleteDefaultRules: true,
     };
     this.securityGroup = new openstack.networking.SecGroup(name, inputs, opts);
-    this.egress = (args.egress ? ["IPv4", "IPv6"] : []).map((ethertype) =>
-      this.rule(`egress-${ethertype.toLowerCase()}`, { direction: "egress", ethertype }),
-    );
+    // The last rule waits for the others, so that each of many servers has only that one to wait for.
+    const last = args.egress.at(-1);
+    const others = args.egress.slice(0, -1).map((destination) => this.letOut(destination));
+    this.egress = last && this.letOut(last, others);
   }
 
   /** Admits traffic from a range, or from the members of another group. */
@@ -66,6 +72,12 @@ export class Firewall {
     });
   }
 
+  private letOut({ ethertype, cidr }: Destination, dependsOn?: pulumi.Resource[]) {
+    // `::` separates the parts of a URN.
+    const name = `egress-${cidr ? `to-${cidr.replaceAll(":", "_")}` : ethertype.toLowerCase()}`;
+    return this.rule(name, { direction: "egress", ethertype, remoteIpPrefix: cidr }, dependsOn);
+  }
+
   /** Neutron refuses a rule twice, and a range from the cloud may turn out to be one that the user wrote. */
   private unrepeated(what: string, range: Range): pulumi.Input<string> {
     if (typeof range === "string") return range;
@@ -78,13 +90,17 @@ export class Firewall {
     );
   }
 
-  private rule(name: string, inputs: Omit<openstack.networking.SecGroupRuleArgs, "securityGroupId">) {
+  private rule(
+    name: string,
+    inputs: Omit<openstack.networking.SecGroupRuleArgs, "securityGroupId">,
+    dependsOn?: pulumi.Resource[],
+  ) {
     const rule =
       this.rules.get(name) ??
       new openstack.networking.SecGroupRule(
         `${this.name}:${name}`,
         { ...inputs, securityGroupId: this.securityGroup.id },
-        { parent: this.opts.parent, deleteBeforeReplace: true },
+        { parent: this.opts.parent, dependsOn, deleteBeforeReplace: true },
       );
     this.rules.set(name, rule);
     return rule;

@@ -7,6 +7,7 @@ import type { Turns } from "../core/turns";
 import { untraced } from "../core/untraced";
 import type { SshHost } from "../handoff/ssh";
 import type { FixedValue, Machines, MachineState } from "../plan/changes";
+import { addressPairsOf, ANYWHERE } from "../plan/firewall";
 import { generationOf } from "../plan/nodes";
 import { fixedAddress } from "../plan/subnet";
 import { Readiness } from "../remote/readiness";
@@ -93,6 +94,8 @@ interface BootArgs {
   readyCommand?: string;
   /** Makes nodes of the machines, and control planes of those that take turns. */
   kubernetes?: KubeadmCluster;
+  /** Firewall rules that a machine needs for as long as its server exists. */
+  rulesOf?: (machine: Machine) => pulumi.Resource[];
   /** Further settings that can't change. */
   fixed?: Record<string, FixedValue>;
 }
@@ -121,7 +124,7 @@ export class Fleet {
     this.context = serverContext(network, group, parent);
     this.firewall = new Firewall(
       name,
-      { name: network.named(groupName), tags: this.context.tags, egress: !nodeFirewalls },
+      { name: network.named(groupName), tags: this.context.tags, egress: nodeFirewalls ? [] : ANYWHERE },
       { parent },
     );
 
@@ -141,6 +144,7 @@ export class Fleet {
     turns,
     readyCommand = BOOTED,
     kubernetes,
+    rulesOf = () => [],
     fixed,
   }: BootArgs): BootedMachine[] {
     const { group } = this.args;
@@ -150,7 +154,7 @@ export class Fleet {
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
       const build = (after: pulumi.Resource[]) => {
-        const first = kubernetes ? [kubernetes.roster] : [];
+        const first = [...(kubernetes ? [kubernetes.roster] : []), ...rulesOf(machine)];
         const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
         const ready = turns && this.readiness(made, readyCommand);
         booted.push({ ...made, ready });
@@ -175,7 +179,7 @@ export class Fleet {
       this.parent,
     );
     const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
-    const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress);
+    const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress ?? []);
     return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
       const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
       const parts = untraced(() => makeServer(machine, all, this.context));
@@ -209,7 +213,8 @@ export class Fleet {
     const key = this.name + suffix;
     const name = network.named(groupName + suffix);
     const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
-    const pairs = nodeFirewalls ? [...new Set([...(podCidr ? [podCidr] : []), ...addressPairs])] : [];
+    const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
+    const pairs = ownsPairs ? addressPairsOf(network.settings) : undefined;
 
     const port = new openstack.networking.Port(
       key,
@@ -218,14 +223,14 @@ export class Fleet {
         networkId: network.subnets.networkId,
         fixedIps: [{ subnetId: network.subnets.nodes.id, ipAddress }],
         securityGroupIds,
-        allowedAddressPairs: pairs.length > 0 ? pairs.map((pair) => ({ ipAddress: pair })) : undefined,
+        allowedAddressPairs: pairs?.map((pair) => ({ ipAddress: pair })),
         tags: this.context.tags,
       },
       {
         parent: this.parent,
         dependsOn: network.verdict,
         // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
-        ignoreChanges: pairs.length > 0 ? [] : ["allowedAddressPairs"],
+        ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
       },
     );
     const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);

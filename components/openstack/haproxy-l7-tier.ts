@@ -136,21 +136,21 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   private front(name: string, { network, api, loadBalancer, floatingIp, protect, ...own }: Arguments) {
     if (loadBalancer === "cluster" && api?.balancer) return { balancer: api.balancer, address: api.address };
 
-    const balancer = new Balancer(name, { network, purpose: "ingress" }, this);
-    const { vipAddress, vipPortId } = balancer.loadBalancer;
-    if (own.public === false) return { balancer, address: vipAddress };
-    const address = new PublicAddress(
-      name,
-      { network, purpose: "ingress", existing: floatingIp, protect },
-      this,
-    );
-    return { balancer, address: address.pointAt(vipPortId), floatingIp: address.floatingIp };
+    const purpose = "ingress";
+    const publicAddress =
+      own.public === false
+        ? undefined
+        : new PublicAddress(name, { network, purpose, existing: floatingIp, protect }, this);
+    const balancer = new Balancer(name, { network, purpose, publicAddress }, this);
+    const address = balancer.publicAddress ?? balancer.loadBalancer.vipAddress;
+    return { balancer, address, floatingIp: publicAddress?.floatingIp };
   }
 
   private listen({ allowedCidrs }: Arguments, fleet: Fleet): void {
     const service = {
       allowedCidrs,
       members: settle(asMembers(fleet.machines)),
+      hasSeveralMembers: true,
       firewalls: [this.firewall],
       check: { type: "HTTP", path: HEALTH_PATH, port: HEALTH_PORT } as const,
       proxyProtocol: !this.balancer.isOvn,

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
 import { type Outline, outlinePorts } from "../plan/outline";
 import { type PortSettings, type ServedPort, servedPorts } from "../plan/ports";
-import { cidrs } from "../spec/addresses";
+import { cidrs, EVERYONE } from "../spec/addresses";
 import { apiShape } from "../spec/api";
 import { adoptionProblems, apiProblems, octaviaProblems } from "../spec/api-rules";
 import { distributions } from "../spec/distributions";
@@ -71,7 +71,9 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
   readonly publicAddress?: pulumi.Output<string>;
   /** The public address if there is one, else the private one. */
   readonly address: pulumi.Output<string>;
-  /** The same, where the distribution has ingress ports of its own. */
+  /** False if `address` is public, and the router from which the nodes would call it is not known. */
+  readonly nodesReachAddress: boolean;
+  /** `address` again, where the distribution has ingress ports of its own. */
   readonly ingressAddress?: pulumi.Output<string>;
   /** Absent with `mode: floating-ip`. */
   readonly balancer?: Balancer;
@@ -83,7 +85,12 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     const { network, mode, flavorId, zone, adopt, floatingIp, protect } = settings;
     const plan = portSettings(settings);
     const ports = servedPorts(plan);
-    const outline: Outline = { cluster: network.settings.clusterName, ports: outlinePorts(ports) };
+    const { clusterName: cluster, allowUncheckedFloatingIp } = network.settings;
+    const outline: Outline = {
+      cluster,
+      ports: outlinePorts(ports),
+      ...(allowUncheckedFloatingIp && { allowUncheckedFloatingIp }),
+    };
     super("kube-foundation:index:KubeApiLoadBalancer", name, outline, opts);
 
     const wayOut = "the API would get another private address, which the nodes know. Set it back";
@@ -93,52 +100,63 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
       void pulumi.log.warn(`Nobody outside the cluster can reach the API or SSH. ${fix}`, this);
     }
 
-    let portId: pulumi.Output<string>;
-    if (mode === "floating-ip") {
-      const first = this.openFirstControlPlane(settings, ports);
-      [portId, this.privateAddress] = [first.port.id, first.address];
+    const publicAddress = settings.public
+      ? new PublicAddress(
+          name,
+          { network, purpose: "api", existing: floatingIp, heldBy: adopt?.loadBalancerId, protect },
+          this,
+        )
+      : undefined;
+    if (mode === "floating-ip" && publicAddress) {
+      const first = this.openFirstControlPlane(settings, ports, publicAddress);
+      this.privateAddress = first.address;
+      this.publicAddress = publicAddress.pointAt(first.port.id);
     } else {
-      this.balancer = new Balancer(name, { network, purpose: "api", flavorId, zone, adopt }, this);
+      const own = { network, purpose: "api", flavorId, zone, adopt, publicAddress };
+      this.balancer = new Balancer(name, own, this);
       for (const port of ports) this.serve(this.balancer, settings, port);
-      [portId, this.privateAddress] = [
-        this.balancer.loadBalancer.vipPortId,
-        this.balancer.loadBalancer.vipAddress,
-      ];
+      this.privateAddress = this.balancer.loadBalancer.vipAddress;
+      this.publicAddress = this.balancer.publicAddress;
     }
 
-    if (settings.public) {
-      const address = new PublicAddress(
-        name,
-        { network, purpose: "api", existing: floatingIp, heldBy: adopt?.loadBalancerId, protect },
-        this,
-      );
-      this.publicAddress = address.pointAt(portId);
-      this.floatingIp = address.floatingIp;
-    }
+    this.floatingIp = publicAddress?.floatingIp;
+    this.nodesReachAddress =
+      !publicAddress || network.subnets.routerRange !== undefined || plan.allowedCidrs.includes(EVERYONE);
     this.address = this.publicAddress ?? this.privateAddress;
     this.ingressAddress =
       distributions[network.distribution].ingressPorts.length > 0 ? this.address : undefined;
     this.registerOutputs({ privateAddress: this.privateAddress, publicAddress: this.publicAddress });
   }
 
-  private serve(balancer: Balancer, { groups, members = [] }: Arguments, port: ServedPort): void {
+  private serve(balancer: Balancer, { groups, members }: Arguments, port: ServedPort): void {
     const serving = groups.filter(({ groupName }) => port.groups.includes(groupName));
     const nodes = serving.flatMap((group) => group.nodes).map(({ name, address }) => ({ name, address }));
-    const all = settle({ nodes, others: port.ofControlPlane ? members : [] }).apply(({ nodes, others }) => {
+    const others = port.ofControlPlane ? members : undefined;
+    const all = settle({ nodes, others }).apply(({ nodes, others = [] }) => {
       const byAddress = [...others.map((address) => ({ name: address, address })), ...nodes];
       const distinct = new Map(byAddress.map((member) => [member.address, member]));
       return [...distinct.values()].sort((one, other) => one.name.localeCompare(other.name, "en"));
     });
     const firewalls = serving.map((group) => group.firewall);
-    balancer.serve({ ...port, members: all, firewalls, check: CHECKS[port.healthCheck] }, this);
+    const hasSeveralMembers = nodes.length > 1 || others !== undefined;
+    balancer.serve(
+      { ...port, members: all, hasSeveralMembers, firewalls, check: CHECKS[port.healthCheck] },
+      this,
+    );
   }
 
-  private openFirstControlPlane({ network, groups }: Arguments, ports: ServedPort[]): Node {
+  private openFirstControlPlane(
+    { network, groups }: Arguments,
+    ports: ServedPort[],
+    address: PublicAddress,
+  ): Node {
     const [group] = groups.filter(({ role, nodes }) => role === "control-plane" && nodes.length > 0) as [
       NodeGroup,
     ];
     for (const port of ports) {
-      for (const from of clientsOf(network, port)) group.firewall.admit(tcp(port.port), from);
+      // The node that holds the address sends from it, also when it calls itself there.
+      for (const from of [...clientsOf(network, port), address.range])
+        group.firewall.admit(tcp(port.port), from);
     }
     return group.nodes[0] as Node;
   }

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
 import { KubeadmCluster } from "../core/kubeadm-cluster";
 import { ClusterLogin } from "../core/login";
+import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../plan/firewall";
 import type { Outline } from "../plan/outline";
 import { CONTROL_PLANE_BACK } from "../remote/wait";
 import { renderCloudInit } from "../render/cloud-init";
@@ -18,8 +19,8 @@ import type { Problem } from "../spec/problems";
 import { instance, section } from "../spec/shapes";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
-import type { Firewall } from "./firewall";
-import { type BootedMachine, Fleet, type FleetSettings } from "./fleet";
+import { type Firewall, hostRange } from "./firewall";
+import { type BootedMachine, Fleet, type FleetSettings, type Machine } from "./fleet";
 
 const schema = section({
   ...nodeGroupShape,
@@ -102,6 +103,7 @@ export class NodeGroup extends pulumi.ComponentResource {
       },
       this,
     );
+    if (!servesApi) network.open(fleet.firewall, workerAdmissions(network.settings));
     const userData = this.userDataFor(settings);
     const wayOut =
       "running nodes would stay what they are. Set it back, or add a new group and empty this one";
@@ -111,6 +113,7 @@ export class NodeGroup extends pulumi.ComponentResource {
       turns: role === "control-plane" ? network.controlPlaneTurns() : undefined,
       readyCommand: CONTROL_PLANE_BACK,
       kubernetes: settings.kubernetes,
+      rulesOf: servesApi ? (machine) => etcdRulesOf(network, machine) : undefined,
       fixed: { [`${setting}.role`]: { value: role, wayOut }, groupName: { value: groupName, wayOut } },
     });
 
@@ -143,6 +146,10 @@ export class NodeGroup extends pulumi.ComponentResource {
       );
     };
   }
+}
+
+function etcdRulesOf({ settings, controlPlaneFirewall }: ClusterNetwork, { key, address }: Machine) {
+  return admitsEtcdByAddress(settings) ? [controlPlaneFirewall.admit(ETCD, hostRange(key, address))] : [];
 }
 
 function fleetSettings(args: Arguments): FleetSettings {

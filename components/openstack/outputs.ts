@@ -41,6 +41,7 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     backend: "openstack",
     login,
     api: { privateAddress, publicAddress, privateName: dns?.privateName, publicName: dns?.publicName },
+    nodesReachApiEndpoint: api.nodesReachAddress,
     ingressAddress: ingress?.address ?? api.ingressAddress,
     ingress: ingress?.outputs,
     networkMtu: network.subnets.mtu,

@@ -4,6 +4,7 @@ import { settle } from "../core/arguments";
 import type { Later } from "../spec/later";
 import { required } from "./cloud";
 import type { ClusterNetwork } from "./cluster-network";
+import { hostRange, type NamedRange } from "./firewall";
 
 interface PublicAddressArgs {
   network: ClusterNetwork;
@@ -53,6 +54,11 @@ export class PublicAddress {
       { parent, protect, dependsOn: network.verdict, ignoreChanges: ["pool"] },
     );
     this.address = this.floatingIp.address;
+  }
+
+  /** For firewall rules. */
+  get range(): NamedRange {
+    return hostRange(`${this.args.purpose}-public-address`, this.address);
   }
 
   /** Gives the address, once it leads to the port. */

@@ -1,12 +1,12 @@
 // One machine's server, and the data disks that outlive it.
 import * as openstack from "@pulumi/openstack";
-import { version as sdkVersion } from "@pulumi/openstack/package.json";
 import * as pulumi from "@pulumi/pulumi";
 import { settle } from "../core/arguments";
 import { generationOf, zoneOf } from "../plan/nodes";
 import type { ClusterNetwork } from "./cluster-network";
 import type { FleetSettings, Machine } from "./fleet";
 import { flavorOf } from "./fleet-checks";
+import { takesSinglePolicy } from "./sdk";
 
 /** A change to one of these would wipe or replace a server, so it waits for the next generation. */
 const FIRST_BOOT_INPUTS = [
@@ -35,8 +35,7 @@ export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, c
   const { antiAffinity, nodes } = context.group;
   if (antiAffinity === "none" || nodes.length === 0) return undefined;
   const policy = antiAffinity === "hard" ? "anti-affinity" : "soft-anti-affinity";
-  // The provider's version 5 turned this list into a single value.
-  const policies = (parseInt(sdkVersion.replace(/^v/, "")) >= 5 ? policy : [policy]) as never;
+  const policies = (takesSinglePolicy ? policy : [policy]) as never;
   // Another policy is another resource: replacing a server group would replace its servers.
   return new openstack.compute.ServerGroup(
     `${name}-${antiAffinity}`,

@@ -39,3 +39,12 @@ export function contains(cidr: string, address: string): boolean {
 export function overlap(one: string, other: string): boolean {
   return contains(one, hostAddress(other, 0)) || contains(other, hostAddress(one, 0));
 }
+
+/** The fewest ranges that together hold every address outside `cidr`, the widest first. */
+export function rangesOutside(cidr: string): string[] {
+  return Array.from({ length: prefixLength(cidr) }, (_, bit) => {
+    const size = 2 ** (31 - bit);
+    const sibling = Math.floor(startOf(cidr) / size) ^ 1;
+    return `${toAddress(sibling * size)}/${bit + 1}`;
+  });
+}

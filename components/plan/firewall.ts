@@ -1,8 +1,9 @@
-// Who may send what to the nodes of an OpenStack cluster.
+// Who may send what to the nodes of an OpenStack cluster, and where the nodes may send to.
 import { cnis } from "../spec/cni";
 import { type DistributionName, distributions } from "../spec/distributions";
 import type { NetworkSettings } from "../spec/network";
 import { ANYTHING, ICMP, tcp, type Traffic, udp } from "../spec/traffic";
+import { rangesOutside } from "./cidr";
 
 /** A range, or the members of one of the cluster's two security groups. */
 export type Sender = "nodes" | "control-plane" | { cidr: string };
@@ -14,25 +15,45 @@ export interface Admission {
 
 const NODE_PORTS = [tcp("30000-32767"), udp("30000-32767")];
 const KUBELET = tcp(10250);
-const ETCD = tcp("2379-2380");
+export const ETCD = tcp("2379-2380");
 const CONTROLLER_AND_SCHEDULER = [tcp(10257), tcp(10259)];
+const ALL_BUT_SSH_AND_ETCD = [
+  ...["1-21", "23-2378", "2381-65535"].map(tcp),
+  { protocol: "udp" },
+  { protocol: "sctp" },
+  ICMP,
+];
 
 const admit = (all: Traffic[], senders: Sender[]): Admission[] =>
   all.flatMap((traffic) => senders.map((from) => ({ traffic, from })));
 const ranges = (cidrs: string[]): Sender[] => cidrs.map((cidr) => ({ cidr }));
+
+/** The pods' range, unless a tunnel hides the pods' addresses from the network. Without a preset it may not. */
+export function routedPodRanges({ cni, podCidr }: Pick<NetworkSettings, "cni" | "podCidr">): string[] {
+  return podCidr && !(cni && cnis[cni].overhead > 0) ? [podCidr] : [];
+}
+
+/** The ranges that a node may send from, beside its own address. */
+export function addressPairsOf(network: NetworkSettings): string[] {
+  return [...new Set([...routedPodRanges(network), ...network.addressPairs])];
+}
+
+/** Neutron can count a port's address pairs as members of its groups, and every worker may send from those. */
+export function admitsEtcdByAddress(network: NetworkSettings): boolean {
+  return network.cni !== undefined && addressPairsOf(network).length > 0;
+}
 
 /**
  * What every node admits. Without a CNI preset nothing tells which ports the pod network needs,
  * so the nodes are open to each other.
  */
 export function nodeAdmissions(network: NetworkSettings, distribution: DistributionName): Admission[] {
-  const { cni, podCidr, nodePorts, icmp, rules } = network;
+  const { cni, nodePorts, icmp, rules } = network;
   const betweenNodes = cni
     ? [KUBELET, ICMP, ...NODE_PORTS, ...cnis[cni].betweenNodes, ...distributions[distribution].betweenNodes]
     : [ANYTHING];
   return [
     ...admit(betweenNodes, ["nodes"]),
-    ...admit([ANYTHING], ranges(podCidr ? [podCidr] : [])),
     ...admit(NODE_PORTS, ranges(nodePorts)),
     ...admit([ICMP], ranges(icmp)),
     ...rules.flatMap(({ from, ...traffic }) => admit([traffic], from ? ranges(from) : ["nodes"])),
@@ -41,15 +62,41 @@ export function nodeAdmissions(network: NetworkSettings, distribution: Distribut
 
 /** What the control plane admits beyond that. */
 export function controlPlaneAdmissions(
-  { cni }: NetworkSettings,
+  network: NetworkSettings,
   distribution: DistributionName,
 ): Admission[] {
-  if (!cni) return [];
+  const fromPods = admit(ALL_BUT_SSH_AND_ETCD, ranges(routedPodRanges(network)));
+  if (!network.cni) return fromPods;
   const { publicPorts, insidePorts } = distributions[distribution];
   return [
+    ...fromPods,
     ...admit([...[...publicPorts, ...insidePorts].map(tcp), ...CONTROLLER_AND_SCHEDULER], ["nodes"]),
-    ...admit([ETCD], ["control-plane"]),
+    ...admit([ETCD], admitsEtcdByAddress(network) ? [] : ["control-plane"]),
   ];
+}
+
+/** What the other nodes admit beyond that. A pod may listen on any port, and a rule can't tell it from its node. */
+export function workerAdmissions(network: NetworkSettings): Admission[] {
+  return admit([ANYTHING], ranges(routedPodRanges(network)));
+}
+
+export interface Destination {
+  ethertype: "IPv4" | "IPv6";
+  /** Default: every address. */
+  cidr?: string;
+}
+
+export const ANYWHERE: Destination[] = [{ ethertype: "IPv4" }, { ethertype: "IPv6" }];
+
+/** The metadata service is at 169.254.169.254 and fe80::a9fe:a9fe. Neutron has no rule that denies. */
+const BEYOND_THE_LINK: Destination[] = [
+  ...rangesOutside("169.254.0.0/16").map((cidr) => ({ ethertype: "IPv4" as const, cidr })),
+  ...["::/1", "fc00::/7"].map((cidr) => ({ ethertype: "IPv6" as const, cidr })),
+];
+
+/** The metadata service would give a node's user data to any of its pods. The node reads its config drive. */
+export function nodeDestinations(distribution: DistributionName): Destination[] {
+  return distributions[distribution].needsMetadataService ? ANYWHERE : BEYOND_THE_LINK;
 }
 
 /** A rule's ports as Neutron stores them: the whole range is the same rule as no range. */

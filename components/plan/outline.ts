@@ -31,6 +31,8 @@ export interface Outline {
   ports?: PortOutline[];
   /** By host and path. */
   routes?: Record<string, RouteOutline>;
+  /** On OpenStack: `openstack.allowUncheckedFloatingIp`, if it is set. */
+  allowUncheckedFloatingIp?: boolean;
   /** On libvirt. Behind NAT only the host reaches the address. */
   virtualAddress?: { address: string; behindNat: boolean };
 }

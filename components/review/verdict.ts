@@ -24,6 +24,7 @@ export function verdictOf(preview: Preview, machines: Machine[]): { level: Level
     ...machineFindings(machines, lostDisks(preview, machines)),
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
     ...otherFindings(preview, machines),
+    ...uncheckedAddressFindings(preview),
   ];
   const level = LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
   return { level, findings: findings.map(({ phrase }) => phrase) };
@@ -90,6 +91,16 @@ function otherFindings({ before, changes }: Preview, machines: Machine[]): Findi
       return finding(level, say`${phrase} ${named([...new Set(alike.map(({ name }) => name))])}.`);
     })
     .sort((one, other) => LEVELS.indexOf(other.level) - LEVELS.indexOf(one.level));
+}
+
+function* uncheckedAddressFindings({ before, after }: Preview): Iterable<Finding> {
+  const [was, is] = [before, after].map((stack) =>
+    stack.components().some(({ outline }) => outline.allowUncheckedFloatingIp),
+  );
+  const setting = "openstack.allowUncheckedFloatingIp";
+  if (is && !was)
+    yield finding("disruptive", say`**A public address may send calls to dead servers:** ${setting} is set.`);
+  if (was && !is) yield finding("safe", say`${setting} is no longer set.`);
 }
 
 type Cost = Finding & { name: string };

@@ -82,7 +82,16 @@ function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): I
   }
 }
 
-function* ovnProblems({ api, allowedCidrs }: PortSettings): Iterable<Problem> {
+/** The stack can clear the way for a new listener only of monitors that it made itself: see openstack/ovn.ts. */
+export const LOCKS_ADOPTED_OVN = "a new listener can lock an adopted OVN balancer for good";
+
+function* ovnProblems(settings: PortSettings): Iterable<Problem> {
+  const { api, allowedCidrs } = settings;
+  const missing = servedPorts(settings).find(({ port }) => api.adopt && !api.adopt.ports[port]);
+  if (missing) {
+    const fix = `${LOCKS_ADOPTED_OVN}; make the listener for ${missing.port} by hand, and name it here`;
+    yield { path: ["adopt", "ports"], shownAs: `without ${missing.port}`, fix, restsOn: [["ports"]] };
+  }
   const lacks = (what: string) => `the ovn provider has no ${what}; remove this, or use the amphora provider`;
   if (api.proxyProtocol) yield { path: ["proxyProtocol"], fix: lacks("PROXY protocol") };
   if (api.flavorId) yield { path: ["flavorId"], fix: lacks("flavors") };

@@ -19,6 +19,8 @@ export interface Distribution {
   /** `readyz` only where the API server answers it to an anonymous client. */
   healthCheck: HealthCheck;
   bootFormat: BootFormat;
+  /** Whether its own programs ask OpenStack's metadata service, which is otherwise closed to nodes. */
+  needsMetadataService: boolean;
   /** What its nodes send each other, beyond Kubernetes' own traffic and the CNI's. */
   betweenNodes: Traffic[];
   /** What its usual pod network takes from each packet, in bytes. */
@@ -31,6 +33,7 @@ const kubeadm: Distribution = {
   ingressPorts: [],
   healthCheck: "readyz",
   bootFormat: "cloud-init",
+  needsMetadataService: false,
   betweenNodes: [],
   overhead: 50,
 };
@@ -54,6 +57,7 @@ export const distributions = {
     insidePorts: [22623],
     ingressPorts: [80, 443],
     bootFormat: "ignition",
+    needsMetadataService: true,
     betweenNodes: [...[1936, "9000-9999", "10250-10259"].map(tcp), ...[4789, 6081, "9000-9999"].map(udp)],
     overhead: 100,
   },
@@ -62,6 +66,7 @@ export const distributions = {
     publicPorts: [API_PORT, 8132, 9000, 9999, 30081],
     healthCheck: "tcp",
     bootFormat: "untouched",
+    needsMetadataService: true,
     // Its Cilium encrypts with WireGuard.
     betweenNodes: [tcp(9000), udp(51871)],
   },

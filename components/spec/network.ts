@@ -30,7 +30,7 @@ export const networkShape = {
   cidr: subnetCidr.default(DEFAULT_CIDR),
   /** OpenStack: the balancers' own subnet, which members admit. It can't change. Default: `10.21.0.0/26`. */
   loadBalancerCidr: subnetCidr.default(DEFAULT_BALANCER_CIDR),
-  /** The pods' range. On OpenStack it becomes an address pair of every node, in place. Default: none. */
+  /** The pods' range. Unless `cni` has a tunnel, nodes may send from it and admit it. Changed in place. Default: none. */
   podCidr: pairedCidr.optional(),
   /** Gives the pod MTU, and on OpenStack narrows traffic between nodes, in place. Default: they are open to each other. */
   cni: cni.optional(),
@@ -46,7 +46,7 @@ export const networkShape = {
     subnetId: id("subnet"),
     /** With `subnetId`: the balancers' subnet. Default: the nodes'. */
     loadBalancerSubnetId: id("subnet"),
-    /** New subnets join this router. Its outside addresses may call the API. */
+    /** New subnets join this router. Its outside addresses may call the API. Beside `subnetId` it can change. */
     routerId: id("router"),
   }).default({}),
   /** OpenStack: what Neutron assigns, apart from fixed addresses. Changed in place. Default: the upper three quarters. */

@@ -98,7 +98,7 @@ export const openStackGroupShape = {
   tags: tags.default([]),
   /** OpenStack: the servers' metadata, changed in place. Default: none. */
   metadata: named(metadataKey, later(metadataValue), 120).default({}),
-  /** OpenStack: names or ids of further security groups, changed in place. Default: none. */
+  /** OpenStack: names or ids of further security groups, changed in place. One that lets everything out opens the metadata service to pods. Default: none. */
   securityGroups: list(later(text("a security group's name or id")), 20).default([]),
 };
 

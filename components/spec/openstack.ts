@@ -4,6 +4,7 @@ import { address } from "./addresses";
 import { choice, dnsName, field, flag, secret, text } from "./fields";
 import { later } from "./later";
 import { diskSize, flavor, generation, image, tags, volumeType } from "./node-group";
+import type { Problem } from "./problems";
 import { secretSection, section } from "./shapes";
 
 export const openStackShape = {
@@ -11,11 +12,20 @@ export const openStackShape = {
   externalNetwork: later(text("a name or id from `openstack network list --external`")).optional(),
   /** Octavia's provider: `amphora` or `ovn`. It can't change. Default: `amphora`. */
   loadBalancerProvider: choice(["amphora", "ovn"]).default("amphora"),
+  /** With `ovn`: allow a public address for several servers, though before OpenStack 2023.2 it also sends calls to dead ones. Replaces nothing. Default: false. */
+  allowUncheckedFloatingIp: flag.default(false),
   /** Tags for the network's parts, ports, servers, balancers, listeners and floating IPs, changed in place. Default: none. */
   tags: tags.default([]),
 };
 
 export const openstack = section(openStackShape);
+
+export function* providerProblems(settings: z.output<typeof openstack>): Iterable<Problem> {
+  if (settings.allowUncheckedFloatingIp && settings.loadBalancerProvider !== "ovn") {
+    const fix = "only the ovn provider leaves a floating IP unchecked; remove this";
+    yield { path: ["allowUncheckedFloatingIp"], fix, restsOn: [["loadBalancerProvider"]] };
+  }
+}
 
 export const bastionShape = {
   /** A flavor's name or id. A change resizes the bastion. */

@@ -16,7 +16,7 @@ import { libvirtProblems } from "./libvirt-rules";
 import { loginShape } from "./machines";
 import { network, networkProblems } from "./network";
 import { image, MOST_NODES, nodeGroups } from "./node-group";
-import { bastion, constellation, openshift, openstack } from "./openstack";
+import { bastion, constellation, openshift, openstack, providerProblems } from "./openstack";
 import { openStackProblems } from "./openstack-rules";
 import { type Problem, under } from "./problems";
 import { section } from "./shapes";
@@ -76,6 +76,7 @@ export function* settingsProblems(settings: Settings): Iterable<Problem> {
   }
   yield* under(["network"], networkProblems(settings.network, settings.backend));
   yield* under(["api"], apiProblems(settings));
+  yield* under(["openstack"], providerProblems(settings.openstack));
   if (settings.ingress) yield* under(["ingress"], ingressProblems(settings.ingress, settings));
   if (settings.install) yield* under(["install"], installProblems(settings.install, settings));
   if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
