@@ -1,22 +1,25 @@
-// Writes the JSON Schema and the reference pages. With --check, it fails instead if they are out of date.
+// Writes the JSON Schema, the reference pages and the tables of who reaches what. With --check, it fails instead if they are out of date.
 const { readFileSync, writeFileSync } = require("node:fs");
 const prettier = require("prettier");
 const schema = require("./json-schema");
 const { api, settings, undocumented } = require("./markdown");
+const { withReachTables } = require("./reach");
 
 const read = (file) => readFileSync(file, "utf8");
 
-async function withGenerated(file, text) {
-  const generated = /(?<=<!-- From here on, .* -->\n)[^]*/;
-  const page = read(file).replace(generated, () => `\n${text}\n`);
-  return prettier.format(page, { ...(await prettier.resolveConfig(file)), filepath: file });
+async function rewritten(file, rewrite) {
+  return prettier.format(rewrite(read(file)), { ...(await prettier.resolveConfig(file)), filepath: file });
 }
+
+const endingIn = (text) => (page) =>
+  page.replace(/(?<=<!-- From here on, .* -->\n)[^]*/, () => `\n${text}\n`);
 
 async function main() {
   const files = {
     "stack.schema.json": `${JSON.stringify(schema)}\n`,
-    "docs/settings.md": await withGenerated("docs/settings.md", settings),
-    "docs/api.md": await withGenerated("docs/api.md", api),
+    "docs/settings.md": await rewritten("docs/settings.md", endingIn(settings)),
+    "docs/api.md": await rewritten("docs/api.md", endingIn(api)),
+    "docs/security.md": await rewritten("docs/security.md", withReachTables),
   };
   const problems = undocumented.map((path) => `The setting ${path} has no doc comment.`);
   for (const [file, text] of Object.entries(files)) {

@@ -1,37 +1,20 @@
 // The life of a cluster that the stack installs. Each test carries on from the one before.
 import { join } from "node:path";
-import { stringify } from "yaml";
 import { makeAptRepository } from "../support/apt-repository";
 import { startBind, ZONE } from "../support/bind";
-import { LAB_INSTALL, makeKubernetesPackages, WITHOUT_PROGRAMS } from "../support/kubernetes";
+import {
+  LAB_INSTALL,
+  makeKubernetesPackages,
+  WEB_MANIFESTS as manifests,
+  WEB_POD,
+  WITHOUT_PROGRAMS,
+} from "../support/kubernetes";
 import { LabCluster } from "../support/lab-cluster";
 import { eventually } from "../support/libvirt-lab";
 
 jest.setTimeout(90 * 60_000);
 
 const GATEWAY = "10.20.0.1";
-const labels = { app: "web" };
-const web = {
-  name: "web",
-  image: "lab.invalid/pause:3.10.1",
-  command: ["busybox", "sh", "-c", 'echo "it\'s $NODE" >/index.html && exec busybox httpd -f -p 8080'],
-  env: [{ name: "NODE", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } }],
-};
-const pods = { containers: [web], terminationGracePeriodSeconds: 1 };
-const manifests = [
-  {
-    apiVersion: "apps/v1",
-    kind: "Deployment",
-    metadata: { name: "web" },
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: pods } },
-  },
-  {
-    apiVersion: "v1",
-    kind: "Service",
-    metadata: { name: "web" },
-    spec: { type: "NodePort", selector: labels, ports: [{ port: 8080, nodePort: 30080 }] },
-  },
-].map((manifest) => stringify(manifest));
 
 let lab, stack, cluster;
 
@@ -133,7 +116,8 @@ test("a later worker installs its packages and joins, and the API gets the names
 
 test("a pod reaches a pod on another node, under its own address", async () => {
   const [{ status }] = (await get("pods", "--selector", "app=web")).items;
-  const spec = { ...pods, nodeName: "k-workers-2", containers: [{ ...web, name: "guest" }] };
+  const [web] = WEB_POD.containers;
+  const spec = { ...WEB_POD, nodeName: "k-workers-2", containers: [{ ...web, name: "guest" }] };
   await kubectl("run", "guest", "--image", web.image, "--overrides", JSON.stringify({ spec }));
   await kubectl("wait", "pod/guest", "--for", "condition=Ready", "--timeout", "10m");
   const inPod = (pod, ...command) => kubectl("exec", pod, "--", "busybox", ...command);

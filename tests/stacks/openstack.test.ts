@@ -58,6 +58,15 @@ test("a cloud that clouds.yaml lacks is named plainly, and not again for each lo
     expect(message).toMatch(/^ *error: OpenStack did not answer.*\n.*cloud elsewhere does not exist/);
 });
 
+test.each([
+  ["openstack:region", "Atlantis", /could be found in the service catalog/],
+  ["openstack:authUrl", "http://127.0.0.1:5000/wrong/v3", /\/wrong\/v3\/auth\/tokens/],
+])("a wrong %s is not reported as a missing image, flavor or network", async (key, value, cause) => {
+  const output = await stack.configure({ ...settings, "openstack:cloud": undefined, [key]: value }).refusal();
+  expect(output).toMatch(cause);
+  expect(output).not.toMatch(/is not in Glance|names no single/);
+});
+
 test("the first preview lists exactly what up then makes, and holds as a saved plan", async () => {
   const { changes } = await stack.configure(settings).preview("--save-plan=plan.json");
   expect(changes.filter((change) => change.startsWith("create Instance"))).toHaveLength(7);

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { checkout, succeed } from "./stack";
 
 /** The `install` setting that works in the libvirt lab. */
@@ -24,6 +24,50 @@ export async function kubernetesProgram(name) {
   const create = ["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge"];
   if (!existsSync(path)) await succeed([...create, ...packages]);
   return path;
+}
+
+const labels = { app: "web" };
+const web = {
+  name: "web",
+  image: "lab.invalid/pause:3.10.1",
+  command: ["busybox", "sh", "-c", 'echo "it\'s $NODE" >/index.html && exec busybox httpd -f -p 8080'],
+  env: [{ name: "NODE", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } }],
+};
+export const WEB_POD = { containers: [web], terminationGracePeriodSeconds: 1 };
+
+/** A pod that answers with its node's name, on the NodePort 30080. */
+export const WEB_MANIFESTS = [
+  {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "web" },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: WEB_POD } },
+  },
+  {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: "web" },
+    spec: { type: "NodePort", selector: labels, ports: [{ port: 8080, nodePort: 30080 }] },
+  },
+].map((manifest) => stringify(manifest));
+
+/** Gives a function that runs kubectl inside a lab, with the stack's `kubeconfig` output and nothing else. */
+export function kubectlFor(stack) {
+  const file = join(stack.folder, "kubeconfig");
+  return async (...args) => {
+    if (!existsSync(file)) writeFileSync(file, (await stack.outputs()).kubeconfig);
+    return (
+      await succeed([...stack.within, await kubernetesProgram("kubectl"), "--kubeconfig", file, ...args])
+    ).trim();
+  };
+}
+
+/** Lines such as "k-control-1 Ready". */
+export async function nodeStates(kubectl) {
+  const isReady = ({ type, status }) => type === "Ready" && status === "True";
+  return JSON.parse(await kubectl("get", "nodes", "--output", "json")).items.map(
+    ({ metadata, status }) => `${metadata.name} ${status.conditions.some(isReady) ? "Ready" : "NotReady"}`,
+  );
 }
 
 const KUBELET_SERVICE = `[Service]

@@ -1,7 +1,5 @@
 // A stack that installs Kubernetes on the libvirt lab's guests.
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { kubernetesProgram, LAB_INSTALL } from "./kubernetes";
+import { kubectlFor, LAB_INSTALL, nodeStates } from "./kubernetes";
 import { labImage, LibvirtLab } from "./libvirt-lab";
 
 const patient = { readyTimeoutSeconds: 1800 };
@@ -28,21 +26,13 @@ export class LabCluster {
     });
   }
 
-  /** With the stack's output, and nothing else. */
-  async kubectl(...args) {
-    const file = join(this.stack.folder, "kubeconfig");
-    writeFileSync(file, (this.kubeconfig ??= (await this.stack.outputs()).kubeconfig));
-    return this.lab.run(await kubernetesProgram("kubectl"), "--kubeconfig", file, ...args);
-  }
+  kubectl = (...args) => kubectlFor(this.stack)(...args);
 
   async get(...args) {
     return JSON.parse(await this.kubectl("get", ...args, "--output", "json"));
   }
 
-  async nodes() {
-    const isReady = ({ type, status }) => type === "Ready" && status === "True";
-    return (await this.get("nodes")).items.map(
-      ({ metadata, status }) => `${metadata.name} ${status.conditions.some(isReady) ? "Ready" : "NotReady"}`,
-    );
+  nodes() {
+    return nodeStates(this.kubectl);
   }
 }

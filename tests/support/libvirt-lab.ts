@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { sshTo } from "./ssh";
 import { checkout, execute, succeed, TestStack } from "./stack";
 
 export const labScript = join(checkout, "labs/libvirt-lab");
@@ -136,15 +137,8 @@ export class LibvirtLab {
     return join(this.folder, "host", path);
   }
 
-  /** Gives a function that runs a command on a machine of the stack, by the stack's own SSH outputs. */
-  async sshTo(stack: TestStack, within = this.within) {
-    const { cluster, sshPrivateKey, sshConfig, knownHosts } = await stack.outputs();
-    writeFileSync(join(stack.folder, `${cluster.name}.key`), sshPrivateKey, { mode: 0o600 });
-    writeFileSync(join(stack.folder, `${cluster.name}.known_hosts`), knownHosts);
-    writeFileSync(join(stack.folder, "ssh_config"), sshConfig);
-    const ssh = [...within, "ssh", "-F", "ssh_config", "-o", "BatchMode=yes"];
-    return async (machine: string, command: string): Promise<string> =>
-      (await succeed([...ssh, machine, command], { cwd: stack.folder, env: stack.env })).trim();
+  sshTo(stack: TestStack, within = this.within) {
+    return sshTo(stack, within);
   }
 
   async stop(): Promise<void> {

@@ -4,16 +4,8 @@ import { join } from "node:path";
 import { checkout, execute, settingsOf, succeed, TestStack } from "./stack";
 
 const script = join(checkout, "labs/openstack-lab");
-const folder = process.env.OPENSTACK_LAB_DIR;
-if (!folder) throw new Error("OPENSTACK_LAB_DIR is not set: run this through `npm run test:live`.");
-
-/** The start of a command that runs as the tenant, inside the lab. */
-export const inLab = [script, "exec", folder];
-const asAdmin = [...inLab, "env", "OS_USERNAME=admin", "OS_PROJECT_NAME=admin"];
-
-export async function startOpenStack() {
-  if (!existsSync(join(folder, "etc/clouds.yaml"))) await succeed([script, "start", folder]);
-}
+export const labFolder = process.env.OPENSTACK_LAB_DIR;
+if (!labFolder) throw new Error("OPENSTACK_LAB_DIR is not set: run this through `npm run test:live`.");
 
 function client(within) {
   return async (command, ...args) => {
@@ -24,9 +16,49 @@ function client(within) {
   };
 }
 
-/** The `openstack` client, as in `openstack("server show", name)`. */
-export const openstack = client(inLab);
-export const openstackAsAdmin = client(asAdmin);
+const LISTS = ["server", "server group", "volume", "port", "subnet", "network", "router", "security group"];
+
+/** The cloud in `folder`, which starts with `options` when it is first needed. */
+export function cloudIn(folder, ...options) {
+  const labCommand = (verb, ...args) => [script, verb, folder, ...args];
+  const inLab = labCommand("exec");
+
+  async function startOpenStack() {
+    if (!existsSync(join(folder, "etc/clouds.yaml"))) await succeed(labCommand("start", ...options));
+  }
+
+  return {
+    labCommand,
+    /** The start of a command that runs as the tenant, inside the lab. */
+    inLab,
+    startOpenStack,
+    /** The `openstack` client, as in `openstack("server show", name)`. */
+    openstack: client(inLab),
+    openstackAsAdmin: client([...inLab, "env", "OS_USERNAME=admin", "OS_PROJECT_NAME=admin"]),
+
+    /** Every name in the cloud starts with `name`, by which `leftovers` finds them. */
+    async stackInLab(name, settings, stackOptions) {
+      await startOpenStack();
+      return TestStack.create(name, settings, { within: inLab, ...stackOptions });
+    },
+
+    /** Whatever in the project still mentions `name`. */
+    async leftovers(name) {
+      const commands = [...LISTS, "loadbalancer", "zone"].map((kind) => `${kind} list`);
+      // One client for all the lists, as it takes longer to start than to answer.
+      const input = [...commands, "floating ip list --long"]
+        .map((command) => `${command} -f value\n`)
+        .join("");
+      const { stdout, stderr } = await execute([...inLab, "openstack"], { input });
+      if (stderr) throw new Error(stderr);
+      return stdout.split("\n").filter((row) => row.includes(` ${name}`));
+    },
+  };
+}
+
+/** The cloud without packets. packet-lab.ts has the other. */
+export const { inLab, startOpenStack, openstack, openstackAsAdmin, stackInLab, leftovers } =
+  cloudIn(labFolder);
 
 /** The addresses or names that the lab's name server gives. */
 export async function dig(name, type = "A") {
@@ -37,24 +69,6 @@ export async function dig(name, type = "A") {
 export function labSettings(file) {
   const renamed = { image: "blank", "openstack:cloud": "lab" };
   return JSON.parse(JSON.stringify(settingsOf(file), (key, value) => renamed[key] ?? value));
-}
-
-/** Every name in the cloud starts with `name`, by which `leftovers` finds them. */
-export async function stackInLab(name, settings, options) {
-  await startOpenStack();
-  return TestStack.create(name, settings, { within: inLab, ...options });
-}
-
-const LISTS = ["server", "server group", "volume", "port", "subnet", "network", "router", "security group"];
-
-/** Whatever in the project still mentions `name`. */
-export async function leftovers(name) {
-  const commands = [...LISTS, "loadbalancer", "zone"].map((kind) => `${kind} list`);
-  // One client for all the lists, as it takes longer to start than to answer.
-  const input = [...commands, "floating ip list --long"].map((command) => `${command} -f value\n`).join("");
-  const { stdout, stderr } = await execute([...inLab, "openstack"], { input });
-  if (stderr) throw new Error(stderr);
-  return stdout.split("\n").filter((row) => row.includes(` ${name}`));
 }
 
 /** Adds an image of zeros to the project. */

@@ -17,6 +17,8 @@ export interface Target {
   tls?: boolean;
   /** For the Host header and SNI. */
   host?: string;
+  /** By sender, where one has to call another address. */
+  addressFor?: Record<string, string>;
 }
 
 /** Enough for a balancer to pick each of two members, but for once in 128 runs. */
@@ -37,7 +39,16 @@ export async function answersTo({ within, source }: Sender, targets, { calls = C
 
 /** Calls every target from every sender. A sender with only some calls answered fits no table. */
 export async function measureReach(senders: Record<string, Sender>, targets: Record<string, Target>) {
-  const counts = await Promise.all(Object.values(senders).map((sender) => answersTo(sender, targets)));
+  const seenBy = (sender) =>
+    Object.fromEntries(
+      Object.entries(targets).map(([name, { addressFor, address, ...rest }]) => [
+        name,
+        { ...rest, address: addressFor?.[sender] ?? address },
+      ]),
+    );
+  const counts = await Promise.all(
+    Object.entries(senders).map(([name, sender]) => answersTo(sender, seenBy(name))),
+  );
   const answered = (target) =>
     Object.keys(senders).flatMap((sender, index) => {
       const count = counts[index][target];

@@ -1,5 +1,7 @@
 import fc from "fast-check";
+import { parse, parseCIDR } from "ipaddr.js";
 import { contains, hostAddress, toAddress, toNumber } from "../../components/plan/cidr";
+import { nodeDestinations } from "../../components/plan/firewall";
 import { servedPorts } from "../../components/plan/ports";
 import { allocationPoolOf, fixedAddress, inRange } from "../../components/plan/subnet";
 import { distributions } from "../../components/spec/distributions";
@@ -59,4 +61,63 @@ test.each(Object.keys(distributions))("%s opens nothing by default but its own i
     ({ allowedCidrs }) => allowedCidrs.length,
   );
   expect(open.map(({ port }) => port)).toEqual(distribution === "openshift" ? [80, 443] : []);
+});
+
+describe("where nodes may send to", () => {
+  const reaches = (distribution, text) => {
+    const address = parse(text);
+    return nodeDestinations(distribution)
+      .filter(({ ethertype }) => ethertype.toLowerCase() === address.kind())
+      .some(({ cidr }) => !cidr || address.match(parseCIDR(cidr)));
+  };
+
+  test("is every IPv4 address but the link-local ones", () => {
+    const nearby = fc.tuple(
+      fc.integer({ min: 168, max: 170 }),
+      fc.integer({ min: 252, max: 255 }),
+      fc.nat(255),
+    );
+    fc.assert(
+      fc.property(
+        fc.oneof(
+          fc.ipV4(),
+          nearby.map((bytes) => `${bytes.join(".")}.1`),
+        ),
+        (address) => {
+          expect(reaches("kubeadm", address)).toBe(!address.startsWith("169.254."));
+        },
+      ),
+    );
+  });
+
+  test.each(Object.keys(distributions))(
+    "includes the metadata service only if %s needs it",
+    (distribution) => {
+      const needsIt = ["openshift", "constellation"].includes(distribution);
+      const addresses = ["169.254.169.254", "fe80::a9fe:a9fe", "2001:db8::1", "fd00::1"];
+      expect(addresses.map((address) => reaches(distribution, address))).toEqual([
+        needsIt,
+        needsIt,
+        true,
+        true,
+      ]);
+    },
+  );
+});
+
+test.each([
+  [
+    { openstack: { allowUncheckedFloatingIp: true } },
+    /^openstack.allowUncheckedFloatingIp is true: only the ovn/,
+  ],
+  [
+    {
+      openstack: { loadBalancerProvider: "ovn" },
+      network: { existing: { subnetId: "theirs" } },
+      api: { adopt: { loadBalancerId: "old" } },
+    },
+    /^api.adopt.ports is without 6443: a new listener can lock an adopted OVN balancer/,
+  ],
+])("%j is refused", (given, message) => {
+  expect(problems(given)).toEqual([expect.stringMatching(message)]);
 });

@@ -182,3 +182,14 @@ describe("other resources", () => {
     },
   );
 });
+
+test("allowing an unchecked floating IP is not safe, and is said only when it changes", () => {
+  const api = component("KubeApiLoadBalancer", "api", {});
+  const allowing = component("KubeApiLoadBalancer", "api", { allowUncheckedFloatingIp: true });
+  expect(verdict(update(api, allowing.inputs))).toEqual([
+    "disruptive",
+    NOTHING_LOST,
+    "**A public address may send calls to dead servers:** `openstack.allowUncheckedFloatingIp` is set.",
+  ]);
+  expect(verdict(same(allowing), update(worker, { tags: ["a"] }))).toEqual(["safe", NOTHING_LOST]);
+});

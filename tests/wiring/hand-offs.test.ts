@@ -21,6 +21,15 @@ test("on OpenStack, the hand-offs go through the bastion, under the stack's host
   );
 });
 
+test.each([
+  [{ subnetId: "their-nodes" }, "10.21.0.3"],
+  [{ subnetId: "their-nodes", routerId: "their-router" }, "203.0.113.3"],
+])("on %j, KubeOne gets the endpoint %s, which the nodes can reach", async (existing, endpoint) => {
+  const { value } = JSON.parse((await outputsWith({ network: { existing } })).kubeone).kubeone_api;
+  expect(value.endpoint).toBe(endpoint);
+  expect([endpoint, ...value.apiserver_alternative_names].sort()).toEqual(["10.21.0.3", "203.0.113.3"]);
+});
+
 test("on libvirt, they hold the nodes and not the balancer", async () => {
   const outputs = await outputsWith({
     backend: "libvirt",

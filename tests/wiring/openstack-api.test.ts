@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { mockStack, OFFICE, SMALL_STACK } from "../support/mock-cloud";
 
 const { control, workers } = SMALL_STACK.nodeGroups;
@@ -15,10 +17,11 @@ describe("the API's balancer", () => {
     expect(Math.min(timeoutClientData, timeoutMemberData)).toBeGreaterThanOrEqual(3_600_000);
   });
 
-  test("asks /readyz, and drops a dead server within 30 s", () => {
+  test("asks /readyz, and drops a dead server within 24 s", () => {
     const { delay, timeout, maxRetriesDown, ...monitor } = stack.one("Monitor").inputs;
     expect(monitor).toMatchObject({ type: "HTTPS", urlPath: "/readyz", expectedCodes: "200" });
-    expect(maxRetriesDown * (delay + timeout)).toBeLessThanOrEqual(30);
+    expect(maxRetriesDown * (delay + timeout)).toBeLessThanOrEqual(24);
+    expect(stack.one("Listener").inputs.timeoutMemberConnect).toBeLessThanOrEqual(timeout * 1000);
   });
 
   test("admits the allow-list, the nodes and their router on the listener, not by a security group", () => {
@@ -71,7 +74,39 @@ describe("the API's balancer", () => {
     expect(ovn.one("Pool").inputs.lbMethod).toBe("SOURCE_IP_PORT");
     expect(ovn.one("Monitor").inputs.type).toBe("TCP");
     expect(ovn.one("Members").inputs.members[0].subnetId).toBe("network-nodes-id");
-    expect(ovn.admitted("control")).toEqual([NODES, OFFICE, ROUTER].map((from) => `tcp 6443 from ${from}`));
+    const ownAddresses = ["10.21.0.3/32", "203.0.113.3/32"];
+    expect(ovn.admitted("control")).toEqual(
+      [NODES, OFFICE, ROUTER, ...ownAddresses].map((from) => `tcp 6443 from ${from}`).sort(),
+    );
+  });
+});
+
+describe("a public address on OVN", () => {
+  const ovn = { openstack: { loadBalancerProvider: "ovn" } };
+
+  /** What the guard is told on a cloud whose Octavia answers so. */
+  async function obstaclesWith(status, body) {
+    const octavia = createServer(({ url }, response) =>
+      response.writeHead(url === "/lb/" ? status : 404).end(body),
+    );
+    await once(octavia.listen(0, "127.0.0.1"), "listening");
+    const endpoints = [{ interface: "public", url: `http://127.0.0.1:${octavia.address().port}/lb/v2.0` }];
+    const scope = () => ({ serviceCatalogs: [{ type: "load-balancer", endpoints }] });
+    const calls = { "openstack:identity/getAuthScope:getAuthScope": scope };
+    const stack = await mockStack(ovn, { calls }).finally(() => octavia.close());
+    return stack.one("Guard", "api-6443-public-guard").inputs.builds.obstacles;
+  }
+  const versions = (...ids) => JSON.stringify({ versions: ids.map((id) => ({ id })) });
+
+  test("is allowed from OpenStack 2023.2 on", async () => {
+    expect(await obstaclesWith(200, versions("v2.0", "v2.27", "v2.9"))).toEqual([]);
+  });
+
+  test.each([
+    [200, versions("v2.26", "v2.9"), /older than OpenStack 2023.2.*allowUncheckedFloatingIp/],
+    [503, "", /did not tell its version \(http.* answers 503\).*allowUncheckedFloatingIp/],
+  ])("is refused if Octavia answers %d %s", async (status, body, message) => {
+    expect(await obstaclesWith(status, body)).toEqual([expect.stringMatching(message)]);
   });
 });
 

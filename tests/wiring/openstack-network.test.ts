@@ -1,4 +1,5 @@
-import { mockStack, OFFICE } from "../support/mock-cloud";
+import { Cloud } from "../../components/openstack/cloud";
+import { inMockCloud, mockStack, OFFICE } from "../support/mock-cloud";
 
 const PODS = "10.244.0.0/16";
 const names = (stack, kind) => stack.all(kind).map(({ name }) => name);
@@ -22,8 +23,16 @@ describe("the default network", () => {
     const egress = stack.all("SecGroupRule").filter(({ inputs }) => inputs.direction === "egress");
     for (const { inputs } of stack.all("Port")) {
       const own = egress.filter((rule) => inputs.securityGroupIds.includes(rule.inputs.securityGroupId));
-      expect(own.map((rule) => rule.inputs.ethertype).sort()).toEqual(["IPv4", "IPv6"]);
+      expect(new Set(own.map((rule) => rule.inputs.securityGroupId)).size).toBe(1);
+      expect(new Set(own.map((rule) => rule.inputs.ethertype))).toEqual(new Set(["IPv4", "IPv6"]));
     }
+  });
+
+  test("says once how to get the provider that is tested, as the lock file holds an older one", () => {
+    const advice = stack.warnings.filter((text) =>
+      text.includes("npm install --save-dev @pulumi/openstack@5.4"),
+    );
+    expect(advice).toHaveLength(1);
   });
 
   test("admits nobody from outside but the allow-list, to the bastion's SSH", () => {
@@ -81,8 +90,57 @@ test.each([
   const betweenNodes = [...traffic, "tcp 10250"].map((each) => `${each} from network.nodes`);
   expect(stack.admitted("network.nodes")).toEqual(expect.arrayContaining(betweenNodes));
   expect(stack.admitted("network.nodes")).not.toContain("any from network.nodes");
-  expect(stack.admitted("network.control-plane")).toContain("tcp 2379-2380 from network.control-plane");
   expect((await stack.result()).cluster).toMatchObject({ networkMtu: 1450, podMtu });
+});
+
+describe("the pods' range", () => {
+  const everyRule = (stack) => names(stack, "SecGroup").flatMap((name) => stack.admitted(name));
+  const ofEtcd = (stack) => everyRule(stack).filter((rule) => rule.startsWith("tcp 2379"));
+
+  test("is neither admitted nor paired under a tunnel, and an earlier pair is removed", async () => {
+    const stack = await mockStack({ network: { cni: "cilium", podCidr: PODS } });
+    expect(everyRule(stack).join()).not.toContain(PODS);
+    expect(ofEtcd(stack)).toEqual(["tcp 2379-2380 from network.control-plane"]);
+    for (const { inputs, opts } of nodePorts(stack)) {
+      expect([inputs.allowedAddressPairs, opts.ignoreChanges]).toEqual([[], []]);
+    }
+  });
+
+  test.each([
+    { cni: "cilium-native", podCidr: PODS },
+    { cni: "cilium", addressPairs: ["10.20.1.0/28"] },
+  ])(
+    "or any other pair makes etcd admit each control plane by its address, before its server is made: %j",
+    async (network) => {
+      const stack = await mockStack({ network });
+      const controlPlanes = (await stack.result()).cluster.nodes.filter(({ group }) => group === "control");
+      expect(ofEtcd(stack)).toEqual(
+        controlPlanes.map(({ address }) => `tcp 2379-2380 from ${address}/32`).sort(),
+      );
+      expect(stack.awaitedBy(stack.one("Instance", "control-1"))).toContain(
+        "SecGroupRule network.control-plane:tcp-2379-2380-from-control-1",
+      );
+    },
+  );
+});
+
+test.each([
+  [
+    "a region",
+    "Error creating OpenStack networking client: No suitable endpoint could be found in the service catalog.",
+  ],
+  ["an auth URL", "Resource not found: [POST https://cloud.test/wrong/v3/auth/tokens], error message: 404"],
+])("a look-up that fails on %s does not pass for a missing flavor", async (_, details) => {
+  const calls = {
+    "openstack:compute/getFlavor:getFlavor": () => {
+      throw Object.assign(new Error(), { details });
+    },
+  };
+  let failure;
+  await inMockCloud(async () => (failure = await new Cloud(undefined).flavor("small").catch(String)), {
+    calls,
+  });
+  expect(failure).toContain(`${details}\nCheck the auth URL and the region`);
 });
 
 test("NodePorts, ping and the user's own rules are open to the ranges chosen", async () => {

@@ -1,0 +1,32 @@
+# Who gets an answer on OpenStack. tests/stacks/reach-openstack.test.ts holds this to real connections, and
+# `npm run reference` shows it in docs/security.md.
+amphora:
+  senders: &senders [Office, Stranger, Bastion, Worker, Control plane, Ingress, Pod]
+  targets: &amphora
+    The API at its public address: [Office, Worker, Control plane, Ingress]
+    The API at its private address: [Bastion, Worker, Control plane, Ingress, Pod]
+    The API on a control plane: [Worker, Control plane, Pod]
+    An inside port at the public address: []
+    An inside port at the private address: [Bastion, Worker, Control plane, Ingress, Pod]
+    SSH at the bastion's public address: [Office]
+    SSH on a control plane: [Bastion]
+    SSH on a worker: [Bastion, Pod]
+    SSH on an ingress machine: [Bastion]
+    etcd: [Control plane]
+    The kubelet: [Worker, Control plane, Pod]
+    A NodePort: [Worker, Control plane, Pod]
+    A NodePort that a route names: [Worker, Control plane, Ingress, Pod]
+    The ingress at its public address: [Office, Stranger, Bastion, Worker, Control plane, Ingress]
+    Port 80 on an ingress machine: []
+    The ingress's statistics: [Bastion, Worker, Control plane, Ingress, Pod]
+    The metadata service: [Bastion, Ingress]
+
+ovn:
+  senders: *senders
+  targets:
+    <<: *amphora
+
+floating-ip:
+  senders: *senders
+  targets:
+    <<: *amphora

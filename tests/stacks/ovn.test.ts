@@ -1,0 +1,66 @@
+// A balancer of Zed's OVN provider, whose faults the stack has to go round. Each test carries on from the one before.
+import { eventually } from "../support/eventually";
+import { changed } from "../support/openstack-changes";
+import { PacketCluster, packetLab, productionStack } from "../support/packet-lab";
+import { answersTo } from "../support/reach";
+
+const settings = productionStack({
+  "openstack.loadBalancerProvider": "ovn",
+  "nodeGroups.control.nodes": 2,
+  "nodeGroups.workers.nodes": 0,
+  bastion: undefined,
+});
+const CALLS = 20;
+
+let cluster;
+beforeAll(async () => (cluster = await PacketCluster.create("zed", settings)));
+
+/** The first control plane calls, so that OVN hands some calls back to it. */
+function expectAllAnswered(...ports) {
+  const targets = ports.map((port) => [port, { address: cluster.api.private, port, tls: port === 6443 }]);
+  return eventually(async () => {
+    const counts = await answersTo(cluster.machine("control-1"), Object.fromEntries(targets), {
+      calls: CALLS,
+    });
+    expect(counts).toEqual(Object.fromEntries(ports.map((port) => [port, CALLS])));
+  }, 90);
+}
+
+test("a public address for two servers is refused before anything is built, as Zed would not check it", async () => {
+  const { ok, output } = await cluster.stack.attempt("up");
+  expect(output).toMatch(
+    /can't set up port 6443 at the public address: this cloud's Octavia is older than OpenStack 2023.2/,
+  );
+  expect(ok).toBe(false);
+  expect((await packetLab.leftovers("zed")).join()).not.toMatch(/zed-(api|control-1) /);
+});
+
+test("a public address for one server is not refused", async () => {
+  const { changes } = await cluster.stack
+    .configure(changed(settings, { "nodeGroups.control.nodes": 1 }))
+    .preview();
+  expect(changes).toContain("create FloatingIp api");
+});
+
+test("a control plane reaches the API every time, also when it is the chosen member", async () => {
+  await cluster.up({ "api.public": false });
+  for (const key of ["control-1", "control-2"]) cluster.answer(key, [6443, 8001, 8002]);
+  await expectAllAnswered(6443);
+});
+
+test("ports can be added to a balancer that has a monitor", async () => {
+  await cluster.up({ "api.ports": [8001, 8002] });
+  await expectAllAnswered(6443, 8001, 8002);
+});
+
+test("after a port is removed, a dead member still goes out of the others", async () => {
+  await cluster.up({ "api.ports": [8002] });
+  await cluster.setLink("control-2", "down");
+  await expectAllAnswered(6443, 8002);
+});
+
+test("the stack then has nothing to change, and destroy leaves nothing", async () => {
+  expect((await cluster.stack.preview("--refresh", "--expect-no-changes")).changes).toEqual([]);
+  await cluster.destroy();
+  expect(await packetLab.leftovers("zed")).toEqual([]);
+});
