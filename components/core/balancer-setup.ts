@@ -45,7 +45,7 @@ export class BalancerSetup {
   }
 
   /**
-   * Delivers what the first boot did not. A new machine that has it all needs no SSH.
+   * Delivers what the first boot did not, and fails unless the machine then serves.
    * To take balancers one at a time, name the result in `dependsOn` of the next machine and the next push.
    */
   push(machine: Omit<PushArgs, "files" | "bootRevision">, dependsOn: pulumi.Resource[] = []): Push {

@@ -59,7 +59,9 @@ export function buildBalancers(
       ground.parent,
     );
     const machine = buildMachine(ground, plan, { cloudConfig: setup.cloudConfig, after });
-    after = [setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, after)];
+    after = [
+      setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, [...after, machine.booted]),
+    ];
     return machine;
   });
 }

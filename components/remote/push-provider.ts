@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { hasUnknowns, type Provider } from "../core/provider";
 import { revisionOf, sha256 } from "../render/balancer-machine";
-import { APPLY, bundle, INSPECT } from "../render/balancer-scripts";
+import { APPLY, BOOTED_WELL, bundle, INSPECT } from "../render/balancer-scripts";
 import type { Files } from "../render/haproxy/syntax";
 import { shellWord } from "../render/shell";
 import { type Connection, runOverSsh } from "./ssh";
@@ -37,18 +37,26 @@ function outcome({ host, privateKey, incarnation, files }: PushInputs): PushOutp
   return { host, privateKey, incarnation, digests, stopped: [] };
 }
 
-async function push({ host, privateKey, files, timeoutSeconds }: PushInputs) {
-  const spared = "The balancers after it were left alone.";
+const SPARED = "The balancers after it were left alone.";
+
+async function awaitBoot({ host, privateKey, timeoutSeconds }: PushInputs) {
   const obstacle = await waitUntil({ host, privateKey }, BOOTED, timeoutSeconds);
-  if (obstacle !== undefined) {
-    throw new Error(
-      `${host.name} can't be given its configuration after ${timeoutSeconds} s: ` +
-        `${obstacle || "cloud-init has not finished"}\n${spared} Run \`pulumi up\` again once it answers, ` +
-        "or rebuild it by raising its entry in nodeGenerations.",
-    );
-  }
+  if (obstacle === undefined) return;
+  throw new Error(
+    `${host.name} can't be given its configuration after ${timeoutSeconds} s: ` +
+      `${obstacle || "cloud-init has not finished"}\n${SPARED} Run \`pulumi up\` again once it answers, ` +
+      "or rebuild it by raising its entry in nodeGenerations.",
+  );
+}
+
+async function push({ host, privateKey, files }: PushInputs) {
   const { status, stderr } = await runOverSsh({ host, privateKey }, asRoot(APPLY), { input: bundle(files) });
-  if (status !== 0) throw new Error(`${host.name}: ${stderr.trim() || "the push did not finish"}\n${spared}`);
+  if (status !== 0) throw new Error(`${host.name}: ${stderr.trim() || "the push did not finish"}\n${SPARED}`);
+}
+
+async function servesFromFirstBoot(inputs: PushInputs): Promise<boolean> {
+  if (inputs.bootRevision !== revisionOf(inputs.files)) return false;
+  return (await runOverSsh(inputs, asRoot(BOOTED_WELL), { timeoutSeconds: 90 })).status === 0;
 }
 
 function readInspection(printed: string, expected: PushOutputs) {
@@ -65,7 +73,9 @@ function readInspection(printed: string, expected: PushOutputs) {
 
 export const pushProvider: Provider<PushInputs, PushOutputs> = {
   async create(inputs) {
-    if (inputs.bootRevision !== revisionOf(inputs.files)) await push(inputs);
+    await awaitBoot(inputs);
+    // A push does what a first boot does, so it either mends one that failed or says why it can't.
+    if (!(await servesFromFirstBoot(inputs))) await push(inputs);
     return { id: "configuration", outs: outcome(inputs) };
   },
 
@@ -80,7 +90,10 @@ export const pushProvider: Provider<PushInputs, PushOutputs> = {
     const onlyTheWayChanged = (["incarnation", "digests", "stopped"] as const).every((key) =>
       isDeepStrictEqual(olds[key], outs[key]),
     );
-    if (!onlyTheWayChanged) await push(news);
+    if (!onlyTheWayChanged) {
+      await awaitBoot(news);
+      await push(news);
+    }
     if (olds.incarnation !== news.incarnation) await sleep(news.comebackSeconds * 1000);
     return { outs };
   },

@@ -5,8 +5,8 @@ import type { PushInputs } from "./push-provider";
 export type PushArgs = { [Key in keyof PushInputs]: pulumi.Input<PushInputs[Key]> };
 
 /**
- * Keeps a running balancer's files as given, over SSH. It also waits for a rebuilt or restarted machine to
- * serve again, so the next machine and the next push name this in `dependsOn`.
+ * Keeps a running balancer's files as given, over SSH. It also waits for a new, rebuilt or restarted machine
+ * to serve, so the next machine and the next push name this in `dependsOn`.
  */
 export class Push extends DynamicResource {
   constructor(name: string, args: PushArgs, opts: pulumi.CustomResourceOptions) {

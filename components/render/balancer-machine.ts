@@ -28,7 +28,7 @@ export function revisionOf(files: Files): string {
 }
 
 /** The files' share of Nova's 48 KiB of user data. The rest is for the script, the keys and the user's own. */
-export const LARGEST_BOOT_FILES = 35_500;
+export const LARGEST_BOOT_FILES = 36_200;
 
 const pack = (text: string) => gzipSync(text, { level: 9 }).toString("base64");
 export const packedSize = (text: string) => pack(text).length;
@@ -49,13 +49,15 @@ export function filesBeforePush(plan: BalancerPlan): Files {
   return balancerFiles({ ...plan, ingress: { ...ingress, ...empty } });
 }
 
+const withoutComments = (script: string) => script.replaceAll(/^ *# .*\n/gm, "");
+
 const LONGEST_UNPACKED = 12_000;
 
 function cloudConfig(file: { content: string; encoding?: string }): CloudConfig {
   const [script, path] = ["/etc/kube-foundation/apply", "/etc/kube-foundation/first-boot"];
   return {
     write_files: [
-      { path: script, permissions: "0700", encoding: "gz+b64", content: pack(APPLY) },
+      { path: script, permissions: "0700", encoding: "gz+b64", content: pack(withoutComments(APPLY)) },
       { path, permissions: "0600", ...file },
     ],
     // cloud-init joins these commands into one script, which would go on to report success.

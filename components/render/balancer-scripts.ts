@@ -20,6 +20,15 @@ export const AWAIT_RESYNC = String.raw`await_resync() {
   while (($(ps -o etimes= -p "$1" || echo 99) < 13)); do sleep 0.5; done
 }`;
 
+const HEALTH_PAGE = String.raw`health_page() {
+  timeout 20 bash -c 'exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf "GET ${HEALTH_PATH} HTTP/1.0\r\n\r\n" >&3 &&
+    cat <&3' 2>/dev/null
+}`;
+
+/** Succeeds if nothing failed in the machine's boot, and HAProxy serves. */
+export const BOOTED_WELL = String.raw`${HEALTH_PAGE}
+grep -q '"errors": \[\]' /run/cloud-init/result.json && health_page | grep -q '^HTTP/1.. 200'`;
+
 /** Makes the bundle on its standard input the running configuration, or fails and leaves the old one. */
 export const APPLY = String.raw`#!/bin/bash
 set -euo pipefail
@@ -52,6 +61,15 @@ allow_any_port() {
   [[ $(getsebool haproxy_connect_any 2>/dev/null) != *off ]] || setsebool -P haproxy_connect_any 1
 }
 
+# The old process runs beside the new one, and the kernel would kill either for want of memory.
+check_memory() {
+  local servers needed free
+  servers=$(grep -c '^ *server ' $staged/haproxy/haproxy.cfg || true)
+  needed=$((servers * 8 / 1024)) free=$(awk '$1 == "MemAvailable:" { print int($2 / 1024) }' /proc/meminfo)
+  ((needed <= free)) || fail "HAProxy needs $needed MiB for its $servers servers, and $free MiB are free, so the old" \
+    "configuration stays. Give the machine more memory: ingress.flavor, or libvirt.balancer.memoryMiB."
+}
+
 # HAProxy only warns when it finds itself in no peers section, and then shares nothing.
 check_haproxy() {
   local said
@@ -60,11 +78,10 @@ check_haproxy() {
   fi
 }
 
+${HEALTH_PAGE}
+
 # The process that takes new connections, if any does.
-worker() {
-  timeout 20 bash -c 'exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf "GET ${HEALTH_PATH} HTTP/1.0\r\n\r\n" >&3 &&
-    sed -n "s/^x-worker: \([0-9]*\).*/\1/p" <&3' 2>/dev/null || true
-}
+worker() { health_page | sed -n 's/^x-worker: \([0-9]*\).*/\1/p' || true; }
 
 copy_haproxy_files() {
   rm -rf "$2/kube-foundation"
@@ -136,6 +153,7 @@ trap 'rm -rf $staged $previous' EXIT
 unpack
 need haproxy
 allow_any_port
+check_memory
 check_haproxy
 if shares_address; then need keepalived; check_keepalived; fi
 apply_haproxy

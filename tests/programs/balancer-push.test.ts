@@ -1,7 +1,7 @@
 // What a push does on a machine. Each test goes on from the one before.
 import { pushProvider } from "../../components/remote/push-provider";
 import { runOverSsh } from "../../components/remote/ssh";
-import { balancerFiles } from "../../components/render/balancer-machine";
+import { balancerFiles, revisionOf } from "../../components/render/balancer-machine";
 import { eventually } from "../support/eventually";
 import { HaproxyBench, SERVERS } from "../support/haproxy";
 import { ingressPlan } from "../support/ingress";
@@ -47,12 +47,44 @@ async function refresh() {
   return warnings;
 }
 
-test("the first starts HAProxy, with files that only root can read", async () => {
-  state = (await pushProvider.create(inputs(8001))).outs;
+/** For a new machine whose user data held these very files. */
+function afterFirstBoot(...args) {
+  const given = inputs(...args);
+  return pushProvider.create({ ...given, bootRevision: revisionOf(given.files) });
+}
+
+test("a new machine that does not answer fails the update", async () => {
+  runOverSsh.mockResolvedValueOnce({ status: 255, stdout: "", stderr: "No route to host" });
+  await expect(pushProvider.create({ ...inputs(8001), timeoutSeconds: 0 })).rejects.toThrow(
+    /balancer-1 .* SSH does not answer \(No route to host\)/,
+  );
+});
+
+test("so does one whose first boot could not start HAProxy, new or rebuilt", async () => {
+  const rejected = [8001, { raw: { global: "of-a-later-version" } }];
+  const reason = /balancer-1: HAProxy rejects .*'of-a-later-version'/s;
+  await expect(afterFirstBoot(...rejected)).rejects.toThrow(reason);
+  await expect(pushProvider.update("", { incarnation: "earlier" }, inputs(...rejected))).rejects.toThrow(
+    reason,
+  );
+});
+
+test("where the cause has passed, HAProxy is started, with files that only root can read", async () => {
+  state = (await afterFirstBoot(8001)).outs;
   expect(await servedPort()).toBe(8001);
   expect(await printed("find /etc/haproxy -mindepth 1 -perm /077")).toBe("");
   expect(await refresh()).toEqual([]);
   expect(await differs(8001)).toBe(false);
+});
+
+test("a new machine that serves is left alone, unless its boot had an error", async () => {
+  await machine.run(": >/run/calls");
+  await afterFirstBoot(8001);
+  expect(await printed("cat /run/calls")).toBe("");
+
+  await machine.run(`echo '{"v1": {"errors": ["runcmd failed"]}}' >/run/cloud-init/result.json`);
+  await afterFirstBoot(8001);
+  expect(await printed("cat /run/calls")).toContain("reload");
 });
 
 test("under SELinux, HAProxy gets any port before it reloads, and nothing else changes", async () => {
@@ -78,6 +110,16 @@ test("so does an address that can't be bound, which no check foresees", async ()
   );
   expect(await servedPort()).toBe(8002);
   expect(await refresh()).toEqual([]);
+});
+
+test("so do more servers than the machine has memory for", async () => {
+  await machine.run("echo 'MemAvailable: 4096 kB' >/run/meminfo; mount --bind /run/meminfo /proc/meminfo");
+  const addresses = Array.from({ length: 1000 }, (_, i) => `10.99.${100 + (i >> 8)}.${i & 255}`);
+  await expect(push(8003, { routes: [{ addresses, port: 8003 }] })).rejects.toThrow(
+    /needs 7 MiB for its 100\d servers, and 4 MiB are free/,
+  );
+  await machine.run("umount /proc/meminfo");
+  expect(await servedPort()).toBe(8002);
 });
 
 test("`refresh` names edited, missing and stray files and a stopped service, and a push mends all", async () => {

@@ -33,7 +33,7 @@ const BOOT = `
   mount -t overlay -o lowerdir=/etc,upperdir=/run/upper,workdir=/run/work overlay /etc
   rm -rf /etc/haproxy/* /etc/keepalived/*
   mkdir -p /etc/systemd/system
-  touch /run/cloud-init/result.json
+  echo '{"v1": {"errors": []}}' >/run/cloud-init/result.json
   echo booted
   read -r _`;
 
