@@ -4,6 +4,7 @@ import { encrypt } from "unixcrypt";
 import { type IngressPlan, type IngressSite, shortHash } from "../plan/ingress";
 import type { IngressTraffic } from "../spec/ingress";
 import { certificateProblems, generatedHosts, readCertificates } from "../spec/ingress-certificates";
+import { passthroughProblems, sizeProblems } from "../spec/ingress-servers";
 import type { Later } from "../spec/later";
 import { explain, SettingsError } from "../spec/problems";
 import { refuse, settle } from "./arguments";
@@ -34,7 +35,12 @@ export class IngressSetup {
 
     // Apart from the rest, so that a first preview can check what it already knows.
     const given = settle({ routes, certificates }).apply((arrived) => {
-      const problems = [...certificateProblems(arrived)].map((problem) => explain(problem, arrived));
+      const found = [
+        ...certificateProblems(arrived),
+        ...passthroughProblems(arrived),
+        ...sizeProblems(arrived, {}),
+      ];
+      const problems = found.map((problem) => explain(problem, arrived));
       return problems.length > 0
         ? refuse(new SettingsError(`The ingress "${name}"`, problems).message)
         : arrived;

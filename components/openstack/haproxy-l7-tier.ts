@@ -19,6 +19,7 @@ import {
   STATISTICS_PORT,
 } from "../spec/ingress-ports";
 import { tierProblems, trafficProblems } from "../spec/ingress-rules";
+import { sizeProblems } from "../spec/ingress-servers";
 import { image } from "../spec/node-group";
 import type { Problem } from "../spec/problems";
 import { instance, list, section } from "../spec/shapes";
@@ -59,6 +60,10 @@ function* problems(args: Arguments): Iterable<Problem> {
   const { network, api, bastion } = args;
   const groups = args.groups.map(({ groupName }) => groupName);
   yield* trafficProblems(args, groups);
+  yield* sizeProblems(
+    args,
+    Object.fromEntries(args.groups.map((each) => [each.groupName, each.nodes.length])),
+  );
   yield* tierProblems(args, {
     prefix: prefixOf(network.settings),
     groups,

@@ -1,7 +1,7 @@
 // Which HAProxy backend serves which host and path.
 import { createHash } from "node:crypto";
 import { type Certificate, coverage } from "../spec/ingress-certificates";
-import { ANY_HOST, type RouteSettings } from "../spec/ingress-routes";
+import { ANY_HOST, healthCheckHostOf, type RouteSettings } from "../spec/ingress-routes";
 import type { Settled } from "../spec/later";
 import type { Member } from "./balancer";
 
@@ -33,13 +33,15 @@ export interface IngressPlan extends IngressSite {
   awaitsPush?: boolean;
 }
 
-/** Routes that differ only in host and path share a backend, and so its health checks. */
+/** Routes that differ only in host and path share a backend, unless each host has a health page to be asked. */
 export interface Backend extends Omit<Route, "host" | "path" | "group" | "addresses" | "tls"> {
   name: string;
   /** Names the servers and their port, and outlasts changes to anything else. */
   target: string;
   members: Member[];
   passthrough: boolean;
+  /** The name under which `healthCheckPath` is asked for. */
+  healthCheckHost?: string;
 }
 
 export interface PlannedRoute {
@@ -61,7 +63,8 @@ export function planRoutes({ routes, groups, certificates }: IngressPlan): Plann
 
   const planned = routes.map(({ host, path, group, addresses = [], tls = defaultTls(host), ...rest }) => {
     const redirectToHttps = rest.redirectToHttps ?? (tls !== "none" && host !== ANY_HOST);
-    const policy = { ...rest, redirectToHttps, passthrough: tls === "passthrough" };
+    const healthCheckHost = healthCheckHostOf({ host, ...rest });
+    const policy = { ...rest, redirectToHttps, healthCheckHost, passthrough: tls === "passthrough" };
     const target = `${group ?? `addresses.${shortHash(addresses)}`}_${rest.port}`;
     const name = `${target}_${shortHash(Object.entries(policy).filter(isSet).sort())}`;
     const members = group ? (groups[group] ?? []) : addresses.map((address) => ({ name: address, address }));
@@ -75,4 +78,17 @@ const isSet = ([, value]: [string, unknown]) => value !== undefined;
 
 export function backendsOf(routes: PlannedRoute[]): Backend[] {
   return [...new Map(routes.map(({ backend }) => [backend.name, backend])).values()];
+}
+
+/** Whether a passed-through host keeps plain HTTP from a less specific route, which would not know its allow-list. */
+export function answersPlainHttp({ backend }: PlannedRoute): boolean {
+  return backend.redirectToHttps === true || backend.allowedCidrs !== undefined;
+}
+
+const CHECKS_PER_SECOND = 1000;
+
+/** The time between two checks of a server. It grows with their number, or the checks would be all that HAProxy does. */
+export function checkSeconds(backends: Backend[]): number {
+  const servers = backends.reduce((sum, { members }) => sum + members.length, 0);
+  return Math.max(2, Math.ceil(servers / CHECKS_PER_SECOND));
 }

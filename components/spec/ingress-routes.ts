@@ -82,7 +82,7 @@ const route = section({
   tls: choice(["terminate", "generate", "passthrough", "none"]).optional(),
   /** Answer plain HTTP with a redirect. Default: true for a route with a host and with TLS. */
   redirectToHttps: flag.optional(),
-  /** A page that healthy servers answer with 2xx or 3xx. Default: an open port counts as healthy. */
+  /** A page that healthy servers answer with 2xx or 3xx, under the route's host. Default: an open port counts as healthy. */
   healthCheckPath: healthCheckPath.optional(),
   /** Tell the servers the client's address by PROXY protocol. Default: false. */
   proxyProtocol: flag.default(false),
@@ -106,6 +106,14 @@ const route = section({
 export const routes = list(route, 5000);
 
 export type RouteSettings = z.output<typeof route>;
+
+/** The name under which a route's health page is asked for, if it has both. */
+export function healthCheckHostOf({
+  host,
+  healthCheckPath,
+}: Pick<RouteSettings, "host" | "healthCheckPath">) {
+  return healthCheckPath && host !== ANY_HOST ? host.replace("*", "health-check") : undefined;
+}
 
 const isPassthrough = ({ tls }: RouteSettings) => tls === "passthrough";
 

@@ -10,6 +10,7 @@ import { INGRESS_GROUP, type IngressSettings, type IngressTraffic } from "./ingr
 import { certificateProblems } from "./ingress-certificates";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "./ingress-ports";
 import { routeProblems } from "./ingress-routes";
+import { passthroughProblems, sizeProblems } from "./ingress-servers";
 import { strayNodeEntries } from "./node-group";
 import { type Problem, under } from "./problems";
 import type { Settings } from "./settings";
@@ -22,6 +23,8 @@ export function* ingressProblems(ingress: IngressSettings, settings: Settings): 
     const aboutGroup = problem.path.at(-1) === "group";
     yield aboutGroup ? { ...problem, restsOn: [["..", "nodeGroups"]] } : problem;
   }
+  const sizes = Object.entries(nodeGroups).map(([name, { nodes }]) => [name, nodes.length] as const);
+  yield* sizeProblems(ingress, Object.fromEntries(sizes));
   if (backend === "libvirt") return yield* sharedMachineProblems(takenPorts);
 
   yield* tierProblems(ingress, {
@@ -37,6 +40,7 @@ export function* ingressProblems(ingress: IngressSettings, settings: Settings): 
 /** `groups` are the names that a route may send to. */
 export function* trafficProblems(ingress: IngressTraffic, groups: string[]): Iterable<Problem> {
   yield* under(["routes"], routeProblems(ingress.routes, groups));
+  yield* passthroughProblems(ingress);
   yield* certificateProblems(ingress);
 }
 

@@ -64,6 +64,11 @@ describe("what the balancers share", () => {
     expect((await second.curl("http://also-limited.test/")).status).toBe(200);
   });
 
+  test("refused requests don't count, or a client that keeps asking would never be served again", async () => {
+    for (let i = 0; i < 3; i++) expect((await first.curl("http://limited.test/")).status).toBe(429);
+    expect((await first.curl("http://limited.test/peek")).headers["x-found"]).toEqual(["3"]);
+  });
+
   test("passthrough counts connections", async () => {
     const statuses = [];
     while (statuses.length < 4) statuses.push((await first.curl("https://tls.test/", "--insecure")).status);
@@ -74,8 +79,7 @@ describe("what the balancers share", () => {
     for (const port of [8002, 8003]) await bench.serve({ routes: [...routes, to(port)], raw: { frontend } });
     for (const balancer of [first, second]) {
       await learns(balancer, "address.test", "1");
-      // Peers overwrite one another's counts, so the refused request may or may not be among them.
-      await learns(balancer, "limited.test", expect.stringMatching(/^[34]$/));
+      await learns(balancer, "limited.test", "3");
     }
   });
 

@@ -53,6 +53,37 @@ test("one that is broken loses them, so that its clients find another", async ()
   await stream.expectClosed();
 });
 
+describe("after two reloads", () => {
+  const reload = async () => {
+    for (let i = 0; i < 2; i++) await balancer.load({ listeners: [listener([leaving, staying])] });
+  };
+  /** What the old processes go by. */
+  const verdictOn = ({ name }) =>
+    curlAt(balancer.within, "127.0.0.1")(`http://localhost:8080/servers/port_6443/${name}`);
+
+  test("a broken one still loses them, and the healthy one keeps its own", async () => {
+    const stream = await openStream();
+    await failCheck("shutdown");
+    await servedBy(staying);
+    const healthy = await webSocket(bench.client, `https://${balancer.address}:6443/`, "api");
+    await failCheck("");
+    await reload();
+
+    await failCheck("etcd");
+    await stream.expectClosed();
+    await healthy.expectOpen();
+  });
+
+  test("one that shuts down still keeps them", async () => {
+    const stream = await openStream();
+    await reload();
+    await failCheck("shutdown");
+    await servedBy(staying);
+    expect((await verdictOn(leaving)).status).toBe(200);
+    await stream.expectOpen();
+  });
+});
+
 test("the only one keeps its clients, old and new, while it fails its checks", async () => {
   await failCheck("");
   await balancer.load({ listeners: [listener([leaving])] });

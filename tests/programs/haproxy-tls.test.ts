@@ -1,5 +1,5 @@
 import { webSocket } from "../support/clients";
-import { CLIENT, HaproxyBench, STRANGER } from "../support/haproxy";
+import { CLIENT, HaproxyBench, SERVERS, STRANGER } from "../support/haproxy";
 import { keyPair } from "../support/key-pair";
 
 const certificates = {
@@ -15,7 +15,7 @@ const terminated = [
 ];
 const passedThrough = [
   to(8443, { host: "*.through.test", tls: "passthrough", healthCheckPath: "/healthz" }),
-  to(8443, { host: "tls.test", tls: "passthrough", allowedCidrs: [STRANGER] }),
+  { host: "tls.test", tls: "passthrough", addresses: [SERVERS[0]], port: 8443, allowedCidrs: [STRANGER] },
   to(8005, { host: "ended.through.test" }),
 ];
 

@@ -71,6 +71,18 @@ test("a route is redirected to HTTPS exactly when its own host has a certificate
   expect(redirected).toEqual(["made.test/", "made.test/api", "shop.test/"]);
 });
 
+test("servers are checked every 2 s, or as much less often as keeps it to 1,000 checks a second", () => {
+  const intervalsFor = (length) => {
+    const addresses = Array.from({ length: 1000 }, (_, i) => `10.1.${i >> 8}.${i & 255}`);
+    const files = filesOf({
+      routes: Array.from({ length }, (_, i) => ({ path: `/${i}`, addresses, port: 1 + i })),
+    });
+    return [...new Set(files["haproxy/haproxy.cfg"].match(/inter \w+/g))];
+  };
+  expect(intervalsFor(2)).toEqual(["inter 2s"]);
+  expect(intervalsFor(10)).toEqual(["inter 10s"]);
+});
+
 describe("user data", () => {
   const many = (count) =>
     Array.from({ length: count }, (_, i) => route({ host: `site-${i}.test`, port: 1 + i }));

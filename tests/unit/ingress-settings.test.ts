@@ -91,6 +91,37 @@ describe("routes", () => {
     expect(problems({ routes })).toEqual([expect.stringContaining("another route passes this host's TLS")]);
   });
 
+  test("hosts that are passed through to one server have one allow-list", () => {
+    const passed = (host, own) => route({ host, tls: "passthrough", ...own });
+    const office = { allowedCidrs: ["198.51.100.0/24"] };
+    const at = (...addresses) => ({ group: undefined, addresses });
+    const beside = (one, other) => problems({ routes: [passed("a.test", one), passed("b.test", other)] });
+    const refusal = [expect.stringMatching(/routes\[1\]\.port .*routes\[0\] .*port of its own/)];
+
+    expect(beside(office, {})).toEqual(refusal);
+    expect(beside({}, office)).toEqual(refusal);
+    expect(beside({ ...office, ...at("192.0.2.1", "192.0.2.2") }, at("192.0.2.2"))).toEqual(refusal);
+    expect(beside(office, office)).toEqual([]);
+    expect(beside(office, { port: 30444 })).toEqual([]);
+    expect(beside({ ...office, ...at("192.0.2.1") }, at("192.0.2.2"))).toEqual([]);
+    expect(beside({ allowedCidrs: ["0.0.0.0/0"] }, {})).toEqual([]);
+  });
+
+  test("more servers than HAProxy can check are refused, and routes that share theirs count once", () => {
+    const nodeGroups = { ...STACK.nodeGroups, workers: { role: "worker", nodes: 500, flavor: "small" } };
+    const withRoutes = (length, own) =>
+      problems(
+        { routes: Array.from({ length }, (_, i) => route({ host: `${i}.test`, ...own(i) })) },
+        { nodeGroups },
+      );
+    const refusal = [expect.stringMatching(/ingress.routes .*check 60500 servers.*small node group/)];
+
+    expect(withRoutes(120, (i) => ({ port: 30_000 + i }))).toEqual([]);
+    expect(withRoutes(121, (i) => ({ port: 30_000 + i }))).toEqual(refusal);
+    expect(withRoutes(121, () => ({ healthCheckPath: "/healthz" }))).toEqual(refusal);
+    expect(withRoutes(5000, (i) => ({ path: `/${i}` }))).toEqual([]);
+  });
+
   test("a generated certificate also serves its host's other routes", () => {
     expect(
       problems({ routes: [route({ tls: "generate" }), route({ path: "/a", redirectToHttps: true })] }),

@@ -5,7 +5,21 @@ import { rateTable, shared, stickyTable } from "./tables";
 /** One client on one route. */
 const RATE_KEY = "src,concat(@,txn.route_id)";
 
-export function backendSection(backend: Backend): string {
+/** The count is looked up first and raised after, as a client whose refusals counted would never be served again. */
+function limitRate(
+  limit: NonNullable<Backend["rateLimit"]>,
+  ruleSet: string,
+  counter: string,
+  refusal: string,
+) {
+  const table = shared(rateTable(limit));
+  return [
+    `${ruleSet} ${refusal} if { ${RATE_KEY},table_${counter}(${table}) -m int ge ${limit.requests} }`,
+    `${ruleSet} track-sc0 ${RATE_KEY} table ${table}`,
+  ];
+}
+
+export function backendSection(backend: Backend, checkSeconds: number): string {
   const { name, target, members, port, passthrough, allowedCidrs, sticky, proxyProtocol, raw } = backend;
   const cookie = (server: string) => (sticky === "cookie" ? ` cookie ${shortHash(server)}` : "");
   return section(
@@ -14,7 +28,8 @@ export function backendSection(backend: Backend): string {
     passthrough ? tcpRules(backend) : httpRules(backend),
     sticky === "cookie" && `cookie route_${shortHash(target)} insert indirect nocache httponly`,
     sticky === "address" && `stick on src table ${shared(stickyTable(backend))}`,
-    healthCheck(backend),
+    `default-server check inter ${checkSeconds}s fall 2 rise 2`,
+    healthPage(backend),
     proxyProtocol && "default-server send-proxy",
     rawLines(raw),
     members.map((member) => `server ${member.name} ${member.address}:${port}${cookie(member.name)}`),
@@ -27,10 +42,13 @@ function httpRules({ allowedCidrs, redirectToHttps, rateLimit, timeoutSeconds }:
     `timeout server ${timeoutSeconds}s`,
     allowedCidrs && "http-request deny unless admitted",
     redirectToHttps && `${REDIRECT} unless { ssl_fc }`,
-    rateLimit && [
-      `http-request track-sc0 ${RATE_KEY} table ${shared(rateTable(rateLimit))}`,
-      `http-request deny deny_status 429 hdr retry-after ${rateLimit.seconds} if { sc_http_req_rate(0) gt ${rateLimit.requests} }`,
-    ],
+    rateLimit &&
+      limitRate(
+        rateLimit,
+        "http-request",
+        "http_req_rate",
+        `deny deny_status 429 hdr retry-after ${rateLimit.seconds}`,
+      ),
     // A request that a server may have acted on is sent again only if that is harmless.
     "retry-on conn-failure empty-response",
     "http-request disable-l7-retry unless { method GET HEAD OPTIONS }",
@@ -43,20 +61,31 @@ export const REDIRECT = "http-request redirect code 308 location https://%[var(t
 function tcpRules({ allowedCidrs, rateLimit }: Backend): Lines {
   return [
     allowedCidrs && "tcp-request content reject unless admitted",
-    rateLimit && [
-      `tcp-request content track-sc0 ${RATE_KEY} table ${shared(rateTable(rateLimit))}`,
-      `tcp-request content reject if { sc_conn_rate(0) gt ${rateLimit.requests} }`,
-    ],
+    rateLimit && limitRate(rateLimit, "tcp-request content", "conn_rate", "reject"),
   ];
 }
 
-function healthCheck({ healthCheckPath, passthrough }: Backend): Lines {
+/** A name that leads to a server's default site. */
+const NO_SITE = "localhost";
+
+function healthPage({ healthCheckPath, healthCheckHost, passthrough }: Backend): Lines {
+  if (!healthCheckPath) return [];
+  const ask = (host: string) => [
+    "http-check connect default",
+    `http-check send meth GET uri ${healthCheckPath} ver HTTP/1.1 hdr host ${host}`,
+  ];
   return [
-    "default-server check inter 2s fall 2 rise 2",
-    healthCheckPath && [
-      "option httpchk",
-      `http-check send meth GET uri ${healthCheckPath}`,
-      passthrough && "default-server check-ssl verify none",
+    "option httpchk",
+    passthrough &&
+      `default-server check-ssl verify none${healthCheckHost ? ` check-sni ${healthCheckHost}` : ""}`,
+    // An ingress controller has its page on its default site alone, so that is asked after a 4xx. A check can't
+    // skip a step, so after a good answer the same site is asked again.
+    healthCheckHost && [
+      ask(healthCheckHost),
+      "http-check expect status 200-499",
+      `http-check set-var(check.site) status,div(400),bool,iif(${NO_SITE},${healthCheckHost})`,
     ],
+    ask(healthCheckHost ? "%[var(check.site)]" : NO_SITE),
+    "http-check expect status 200-399",
   ];
 }

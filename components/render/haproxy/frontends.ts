@@ -1,10 +1,12 @@
 // Ports 80 and 443.
 import type { IngressPlan } from "../../plan/ingress";
+import type { Guards } from "../../plan/ingress-guards";
 import { HTTP_PORT, HTTPS_PORT, LOCAL_TLS_PORT } from "../../spec/ingress-ports";
 import { REDIRECT } from "./backend";
 import { LEAVING } from "./health";
-import { TERMINATE, TO_HTTPS } from "./maps";
-import { admitOnly, type Lines, rawLines, section } from "./syntax";
+import { NOT_FOUND, TERMINATE, TO_HTTPS } from "./maps";
+import { mostSpecific, readRequest } from "./request";
+import { admitOnly, type Lines, MENDED_2_4, onlyIf, rawLines, section } from "./syntax";
 
 /** Relative to haproxy.cfg, so that a staged copy can be checked where it lies. */
 export const ROUTES_MAP = "kube-foundation/routes.map";
@@ -15,24 +17,8 @@ export const CERTIFICATES = "kube-foundation/certificates/";
 const INNER_SOCKET = `127.0.0.1:${LOCAL_TLS_PORT}`;
 const TLS = `ssl crt ${CERTIFICATES} alpn h2,http/1.1 ssl-min-ver TLSv1.2`;
 
-/** Sets `variable` from the first that `lookup` finds: `txn.host` itself, its wildcard, any host. */
-function mostSpecific(ruleSet: string, variable: string, lookup: string): Lines {
-  return ["var(txn.host)", "var(txn.host),regsub(^[^.]+,*)", "str(*)"].map(
-    (host) => `${ruleSet} set-var(${variable}) ${host},${lookup} unless { var(${variable}) -m found }`,
-  );
-}
-
 const routeId = (ruleSet: string) => `${ruleSet} set-var(txn.route_id) var(txn.route),field(2,@)`;
 const USE_ROUTE = "use_backend %[var(txn.route),field(1,@)]";
-
-/** What servers would read as another host or path than the route's could slip past its allow-list. */
-const READ_REQUEST = [
-  String.raw`acl plain_host req.fhdr(host) -m reg '^([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]*)?$'`,
-  "http-request deny deny_status 400 if { req.fhdr(host) -m found } !plain_host",
-  "http-request set-var(txn.host) req.fhdr(host),regsub(:[0-9]*$,),rtrim(.),lower",
-  "http-request set-var(txn.path) path,url_dec,regsub(;[^/]*,,g),concat(/),regsub(/+,/,g) unless { path -m sub %00 }",
-  "http-request deny deny_status 400 if !{ var(txn.path) -m beg / } || { var(txn.path) -m sub /./ /../ }",
-];
 
 const NAME_THE_CLIENT = [
   "http-request del-header ^(forwarded|x.real.ip|x.forwarded.(for|proto|scheme|ssl|host|port))$ -m reg",
@@ -47,7 +33,11 @@ const SEND_BACK_MISDIRECTED = [
   "http-request deny deny_status 421 if { ssl_fc } { var(txn.tls_route) -m sub @ }",
 ];
 
-export function frontends(ingress: IngressPlan, has: { certificates: boolean; passthrough: boolean }): Lines {
+export function frontends(
+  ingress: IngressPlan,
+  has: { certificates: boolean; passthrough: boolean },
+  guards: Guards,
+): Lines {
   const { front, allowedCidrs, raw } = ingress;
   const bind = (port: number) => `bind :${port}${front?.proxyProtocol ? " accept-proxy" : ""}`;
   const readsServerName = has.passthrough || !has.certificates;
@@ -62,22 +52,22 @@ export function frontends(ingress: IngressPlan, has: { certificates: boolean; pa
       ],
       "option httplog",
       // On a reload, closing an idle connection would race with the client's next request.
-      "option idle-close-on-response",
+      onlyIf(MENDED_2_4, "option idle-close-on-response"),
       front && `http-after-response set-header connection close if ${LEAVING} !{ status 101 }`,
       "timeout client 60s",
       "timeout http-request 15s",
       "timeout http-keep-alive 60s",
       admitOnly(allowedCidrs),
-      READ_REQUEST,
+      readRequest(guards),
       NAME_THE_CLIENT,
       has.passthrough && SEND_BACK_MISDIRECTED,
       mostSpecific("http-request", "txn.route", `concat(,txn.path),map_beg(${ROUTES_MAP})`),
       routeId("http-request"),
       rawLines(raw.frontend),
       USE_ROUTE,
-      "default_backend not_found",
+      `default_backend ${NOT_FOUND}`,
     ),
-    section("backend not_found", "mode http", "http-request deny deny_status 404"),
+    section(`backend ${NOT_FOUND}`, "mode http", "http-request deny deny_status 404"),
     section(`backend ${TO_HTTPS}`, "mode http", REDIRECT),
     readsServerName && [
       section(
@@ -87,7 +77,7 @@ export function frontends(ingress: IngressPlan, has: { certificates: boolean; pa
         admitOnly(allowedCidrs),
         "tcp-request inspect-delay 10s",
         "tcp-request content reject unless { req.ssl_hello_type 1 }",
-        "tcp-request content set-var(txn.host) req.ssl_sni,lower",
+        "tcp-request content set-var(txn.host) req.ssl_sni,rtrim(.),lower",
         mostSpecific("tcp-request content", "txn.route", `map(${SERVER_NAMES_MAP})`),
         routeId("tcp-request content"),
         USE_ROUTE,

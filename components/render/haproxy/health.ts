@@ -1,12 +1,12 @@
 import type { BalancerPlan } from "../../plan/balancer";
 import { HEALTH_PATH, HEALTH_PORT, LEAVE_PATH } from "../../spec/ingress-ports";
-import { section } from "./syntax";
+import { type Lines, section } from "./syntax";
 
 /** Holds while the machine is shutting down. */
 export const LEAVING = "{ var(proc.leaving) -m found }";
 
 /** The page that says whether this machine wants clients, and which process would get them. */
-export function healthFrontend({ ingress }: BalancerPlan): string {
+export function healthFrontend({ ingress }: BalancerPlan, otherPages: Lines): string {
   const answer = (status: number) => `http-request return status ${status} hdr x-worker %pid if`;
   return section(
     "frontend health",
@@ -19,5 +19,6 @@ export function healthFrontend({ ingress }: BalancerPlan): string {
       `${answer(503)} ${LEAVING}`,
     ],
     `${answer(ingress?.awaitsPush ? 503 : 200)} { path ${HEALTH_PATH} }`,
+    otherPages,
   );
 }

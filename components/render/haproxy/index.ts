@@ -2,12 +2,14 @@ import type { BalancerPlan } from "../../plan/balancer";
 import { healthFrontend } from "./health";
 import { renderIngress } from "./ingress";
 import { tcpListener } from "./listener";
-import { type Files, flatten, rawLines, section } from "./syntax";
+import { watchForOldProcesses } from "./old-process";
+import { type Files, flatten, MENDED_2_4, onlyIf, rawLines, section } from "./syntax";
 
-/** The files under /etc/haproxy, for HAProxy 2.6 and later. */
+/** The files under /etc/haproxy, for HAProxy 2.4 and later. */
 export function renderHaproxy(plan: BalancerPlan): Files {
   const { name, listeners, ingress } = plan;
   const web = ingress && renderIngress(name, ingress);
+  const watch = watchForOldProcesses(listeners);
   const sections = [
     "# Written by kube-foundation. `pulumi up --refresh` undoes changes made here.\n",
     section(
@@ -17,11 +19,19 @@ export function renderHaproxy(plan: BalancerPlan): Files {
       "group haproxy",
       "chroot /var/lib/haproxy",
       "log stdout format short daemon",
-      // About 20,000 connections, or as many as the system allows.
-      "fd-hard-limit 40000",
+      // HAProxy asks for two descriptors a connection and one a check. It needs far fewer, as checks take turns.
+      "maxconn 20000",
+      "no strict-limits",
+      // A reload hands the listening sockets on, so that no connection is lost. Later versions do that unasked,
+      // and in earlier ones this socket makes a failed reload end the old process too.
+      onlyIf(
+        "version_before(2.5)",
+        onlyIf(MENDED_2_4, "stats socket /var/lib/haproxy/stats mode 600 expose-fd listeners"),
+      ),
       // After a reload, the old process keeps its open connections for this long.
       "hard-stop-after 24h",
       `localpeer ${name}`,
+      watch.global,
       rawLines(ingress?.raw.global),
     ),
     section(
@@ -39,9 +49,9 @@ export function renderHaproxy(plan: BalancerPlan): Files {
       "timeout tunnel 4h",
       "timeout client-fin 30s",
     ),
-    healthFrontend(plan),
+    healthFrontend(plan, watch.health),
     listeners.map(tcpListener),
     web?.sections,
   ];
-  return { "haproxy.cfg": flatten(sections).join("\n"), ...web?.files };
+  return { "haproxy.cfg": flatten(sections).join("\n"), ...watch.files, ...web?.files };
 }

@@ -1,7 +1,9 @@
-import { backendsOf, type IngressPlan, planRoutes, STATISTICS_USER } from "../../plan/ingress";
+import { backendsOf, checkSeconds, type IngressPlan, planRoutes, STATISTICS_USER } from "../../plan/ingress";
+import { planGuards } from "../../plan/ingress-guards";
 import { STATISTICS_PORT } from "../../spec/ingress-ports";
 import { backendSection } from "./backend";
 import { CERTIFICATES, frontends, ROUTES_MAP, SERVER_NAMES_MAP } from "./frontends";
+import { guardFiles } from "./guard-maps";
 import { routesMap, serverNamesMap } from "./maps";
 import { admitOnly, type Files, type Lines, section, textOf } from "./syntax";
 import { peerSections } from "./tables";
@@ -10,6 +12,8 @@ import { peerSections } from "./tables";
 export function renderIngress(self: string, ingress: IngressPlan): { sections: Lines; files: Files } {
   const routes = planRoutes(ingress);
   const backends = backendsOf(routes);
+  const guards = planGuards(routes);
+  const interval = checkSeconds(backends);
   const certificates = Object.entries(ingress.certificates);
   const has = {
     certificates: certificates.length > 0,
@@ -20,13 +24,14 @@ export function renderIngress(self: string, ingress: IngressPlan): { sections: L
       peerSections(self, ingress.peers, backends),
       statistics(ingress),
       // OVN checks no health page, only whether these ports are open.
-      !ingress.awaitsPush && frontends(ingress, has),
-      backends.map(backendSection),
+      !ingress.awaitsPush && frontends(ingress, has, guards),
+      backends.map((backend) => backendSection(backend, interval)),
       textOf(ingress.raw.sections),
     ],
     files: {
       [ROUTES_MAP]: routesMap(routes),
       [SERVER_NAMES_MAP]: serverNamesMap(routes),
+      ...guardFiles(guards),
       ...Object.fromEntries(certificates.map(([name, { pem }]) => [`${CERTIFICATES}${name}.pem`, pem])),
     },
   };

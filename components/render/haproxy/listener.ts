@@ -13,16 +13,27 @@ const CHECKS = {
   tcp: [],
 };
 
+export const listenerName = ({ port }: TcpListener) => `port_${port}`;
+
+/** Whether a server that fails its checks loses its connections. It does if there is another for its clients. */
+export const cutsClients = ({ members }: TcpListener) => members.length > 1;
+
 export function tcpListener(listener: TcpListener): string {
   const { port, members, memberPort = port, healthCheck, proxyProtocol, allowedCidrs } = listener;
   return section(
-    `listen port_${port}`,
+    `listen ${listenerName(listener)}`,
     `bind :${port}`,
     admitOnly(allowedCidrs),
     CHECKS[healthCheck],
     "default-server check inter 1s fall 2 rise 2",
-    // Nothing else frees the clients of a server that has gone silent, if there is another for them.
-    members.length > 1 && "default-server on-marked-down shutdown-sessions",
+    cutsClients(listener) && [
+      "default-server on-marked-down shutdown-sessions",
+      // Nobody checks a server that has left the list. Once it is switched off, this frees its clients within 25 s.
+      "option srvtcpka",
+      "srvtcpka-idle 10s",
+      "srvtcpka-intvl 5s",
+      "srvtcpka-cnt 3",
+    ],
     healthCheck !== "tcp" && "default-server check-ssl verify none",
     proxyProtocol && "default-server send-proxy check-send-proxy",
     members.map(({ name, address }) => `server ${name} ${address}:${memberPort}`),

@@ -1,30 +1,35 @@
 // Routes as HAProxy maps, which it searches as trees, however many there are.
-import { type PlannedRoute, shortHash } from "../../plan/ingress";
+import { answersPlainHttp, type PlannedRoute, shortHash } from "../../plan/ingress";
 import { textOf } from "./syntax";
 
 /** The backends that are no route's own. */
 export const TO_HTTPS = "to_https";
+export const NOT_FOUND = "not_found";
 export const TERMINATE = "terminate_tls";
 
 /** `<backend>@<route id>` */
 const valueOf = ({ host, path, backend }: PlannedRoute) => `${backend.name}@${shortHash(host + path)}`;
 
 /** The final slash makes a prefix match whole segments. */
-const keyOf = ({ host, path }: PlannedRoute) => `${host}${path.replace(/\/?$/, "/")}`;
+export const keyOf = ({ host, path }: Pick<PlannedRoute, "host" | "path">) =>
+  `${host}${path.replace(/\/?$/, "/")}`;
 
 const passesThrough = ({ tls }: PlannedRoute) => tls === "passthrough";
 
 /** Of two entries with one key, the later counts. A key comes before those that are prefixes of it. */
-function mapFile(entries: [key: string, value: string][]): string {
+export function mapFile(entries: [key: string, value: string][]): string {
   const sorted = [...new Map(entries)].sort(([one], [other]) => (one < other ? 1 : -1));
   return textOf(sorted.map((entry) => entry.join(" ")));
 }
 
 /** From host and path to the route of an HTTP request. */
 export function routesMap(routes: PlannedRoute[]): string {
-  const redirected = routes.filter((route) => passesThrough(route) && route.backend.redirectToHttps);
+  const unrouted = routes.filter((route) => passesThrough(route) && answersPlainHttp(route));
   return mapFile([
-    ...redirected.map((route): [string, string] => [keyOf(route), TO_HTTPS]),
+    ...unrouted.map((route): [string, string] => [
+      keyOf(route),
+      route.backend.redirectToHttps ? TO_HTTPS : NOT_FOUND,
+    ]),
     ...routes
       .filter((route) => !passesThrough(route))
       .map((route): [string, string] => [keyOf(route), valueOf(route)]),

@@ -18,6 +18,14 @@ export function section(heading: string, ...lines: Lines[]): string {
   return textOf([heading, flatten(lines).map((line) => `  ${line}`)]);
 }
 
+/** Lines that HAProxy skips unless the condition holds, such as one on its version. */
+export function onlyIf(condition: string, ...lines: Lines[]): Lines {
+  return [`.if ${condition}`, flatten(lines).map((line) => `  ${line}`), ".endif"];
+}
+
+/** The 2.4 series got what a reload needs to lose nothing in the first months of 2022. */
+export const MENDED_2_4 = "version_atleast(2.4.17)";
+
 /** Lines that name the ACL `name` after these sources. HAProxy reads at most 64 words in a line. */
 export function sourceAcl(name: string, cidrs: string[]): Lines {
   return cidrs.length > 0 ? cidrs.map((cidr) => `acl ${name} src ${cidr}`) : `acl ${name} always_false`;
