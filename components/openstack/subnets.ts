@@ -61,12 +61,12 @@ function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
         opts,
       );
 
-  const routed = (
+  const makeSubnet = (
     purpose: string,
     inputs: Partial<openstack.networking.SubnetArgs>,
     after: pulumi.Resource[],
-  ) => {
-    const subnet = new openstack.networking.Subnet(
+  ) =>
+    new openstack.networking.Subnet(
       `${name}-${purpose}`,
       {
         ...inputs,
@@ -75,24 +75,27 @@ function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
         ipVersion: 4,
         tags,
       },
-      opts,
+      { ...opts, dependsOn: [...opts.dependsOn, ...after] },
     );
+  const routed = (purpose: string, subnet: openstack.networking.Subnet, after: pulumi.Resource[]) => {
     // Kubernetes leaves routes on the router, which would block `destroy`. Only our own router's may be cleared.
-    const inputsOfInterface = { routerId: router.id, subnetId: subnet.id, forceDestroy: !existing.routerId };
-    const routerInterface = new openstack.networking.RouterInterface(
-      `${name}-${purpose}`,
-      inputsOfInterface,
-      {
-        parent: opts.parent,
-        dependsOn: after,
-      },
-    );
-    return { subnet, routerInterface };
+    const inputs = { routerId: router.id, subnetId: subnet.id, forceDestroy: !existing.routerId };
+    const own = { parent: opts.parent, dependsOn: after };
+    return {
+      subnet,
+      routerInterface: new openstack.networking.RouterInterface(`${name}-${purpose}`, inputs, own),
+    };
   };
+
+  // Of two subnets made at once, Neutron on OVN can leave one without the port that health checks come from.
   const pools = [allocationPoolOf(settings)];
-  const nodes = routed("nodes", { cidr, allocationPools: pools, dnsNameservers: nameservers }, []);
-  // Providers before 5.1 don't lock the router, so its interfaces take turns.
-  const balancers = routed("balancers", { cidr: loadBalancerCidr }, [nodes.routerInterface]);
+  const balancerSubnet = makeSubnet("balancers", { cidr: loadBalancerCidr }, []);
+  const nodeSubnet = makeSubnet("nodes", { cidr, allocationPools: pools, dnsNameservers: nameservers }, [
+    balancerSubnet,
+  ]);
+  // Providers before 5.1 don't lock the router, so its interfaces take turns too.
+  const nodes = routed("nodes", nodeSubnet, []);
+  const balancers = routed("balancers", balancerSubnet, [nodes.routerInterface]);
 
   const layout = pulumi.output({ cidr, gateway: hostAddress(cidr, 1), pools });
   return {

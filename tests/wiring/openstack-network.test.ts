@@ -18,6 +18,10 @@ describe("the default network", () => {
     expect(stack.one("Subnet", "network-balancers").inputs.cidr).toBe("10.21.0.0/26");
   });
 
+  test("makes one subnet after the other, as OVN can lose one of two that come at once", () => {
+    expect(stack.awaitedBy(stack.one("Subnet", "network-nodes"))).toContain("Subnet network-balancers");
+  });
+
   test("deletes every group's default rules, and lets each port out by exactly one group", () => {
     expect(stack.all("SecGroup").map(({ inputs }) => inputs.deleteDefaultRules)).not.toContain(undefined);
     const egress = stack.all("SecGroupRule").filter(({ inputs }) => inputs.direction === "egress");
