@@ -1,6 +1,7 @@
 import * as openstack from "@pulumi/openstack";
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../core/arguments";
+import { sdkVersion } from "./sdk";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
@@ -110,6 +111,13 @@ export class Cloud {
       const { versions } = (await response.json()) as { versions: { id: string }[] };
       return Math.max(...versions.map(({ id }) => Number(id.split(".")[1])));
     });
+  }
+
+  /** Asked anew each time. Older SDKs lack a function for this look-up, so it goes by its token. */
+  async poolStatus(poolId: string): Promise<string> {
+    const opts = { ...this.opts, version: sdkVersion };
+    const pool = await pulumi.runtime.invoke("openstack:loadbalancer/getPoolV2:getPoolV2", { poolId }, opts);
+    return (pool as { operatingStatus: string }).operatingStatus;
   }
 
   /** Without a name, the only one that there is. */

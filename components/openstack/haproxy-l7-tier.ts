@@ -24,7 +24,7 @@ import { image } from "../spec/node-group";
 import type { Problem } from "../spec/problems";
 import { instance, list, section } from "../spec/shapes";
 import { tcp } from "../spec/traffic";
-import { Balancer } from "./balancer";
+import { type BalancedPort, Balancer } from "./balancer";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall } from "./firewall";
@@ -32,6 +32,7 @@ import { type BootedMachine, Fleet, type Machine, PLAIN_FLEET } from "./fleet";
 import { bootHaproxyMachines } from "./haproxy-machines";
 import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import { NodeGroup } from "./node-group";
+import { requireServing } from "./pool-health";
 import { PublicAddress } from "./public-address";
 
 const schema = section({
@@ -120,13 +121,20 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
       address: this.address,
       floatingIp: this.floatingIp,
     } = this.front(name, settings));
-    this.listen(settings, fleet);
+    const port = this.listen(settings, fleet);
 
     const setup = new IngressSetup(name, settings, this);
     const ingress = setup.plan(this.site(settings, fleet));
     this.machines = bootHaproxyMachines(name, { ...settings, fleet, login, ingress, fixed }, this);
     this.sshHosts = this.machines.flatMap(({ ssh }) => (ssh ? [ssh.host] : []));
     this.outputs = setup.outputs;
+    const health = {
+      cloud: network.cloud,
+      port,
+      machines: this.machines,
+      timeoutSeconds: settings.readyTimeoutSeconds,
+    };
+    if (settings.updates === "replace") requireServing(health, this);
     this.registerOutputs({ address: this.address });
   }
 
@@ -151,7 +159,8 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     return { balancer, address, floatingIp: publicAddress?.floatingIp };
   }
 
-  private listen({ allowedCidrs }: Arguments, fleet: Fleet): void {
+  /** Gives the port that is made last. */
+  private listen({ allowedCidrs }: Arguments, fleet: Fleet): BalancedPort {
     const service = {
       allowedCidrs,
       members: settle(asMembers(fleet.machines)),
@@ -160,8 +169,9 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
       check: { type: "HTTP", path: HEALTH_PATH, port: HEALTH_PORT } as const,
       proxyProtocol: !this.balancer.isOvn,
     };
-    for (const port of [HTTP_PORT, HTTPS_PORT])
-      this.balancer.serve({ ...service, port, targetPort: port }, this);
+    const serve = (port: number) => this.balancer.serve({ ...service, port, targetPort: port }, this);
+    serve(HTTP_PORT);
+    return serve(HTTPS_PORT);
   }
 
   private site({ network, groups, routes }: Arguments, fleet: Fleet): pulumi.Output<IngressSite> {

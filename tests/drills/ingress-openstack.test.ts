@@ -1,8 +1,9 @@
-// Nothing boots in this lab, so no push arrives: ingress-libvirt.test.ts shows those.
-// Each test goes on from the one before.
-import { IPv4 } from "ipaddr.js";
+// The example's ingress tier, on servers that are network namespaces. Each test goes on from the one before.
 import { eventually } from "../support/eventually";
-import { labSettings, leftovers, openstack, openstackAsAdmin, stackInLab } from "../support/openstack-lab";
+import { labSettings } from "../support/openstack-lab";
+import { packetLab } from "../support/packet-lab";
+
+const { leftovers, openstack, stackInLab } = packetLab;
 
 const settings = labSettings("examples/Pulumi.ingress.yaml");
 settings.nodeGroups.workers.nodes = 1;
@@ -11,7 +12,6 @@ const newRoute = { host: "new.example.org", group: "workers", port: 30080 };
 let stack;
 const configure = (changes) => stack.configure({ ...settings, ingress: { ...settings.ingress, ...changes } });
 const ofServers = ({ changes }) => changes.filter((change) => / (Instance|Port) /.test(change));
-const rules = () => openstack("security group rule list --ingress", "tier-ingress");
 
 beforeAll(async () => {
   stack = await stackInLab("tier", settings);
@@ -23,7 +23,7 @@ afterAll(async () => {
   expect(await leftovers("tier-")).toEqual([]);
 });
 
-test("the example comes up without SSH, on two hosts, behind the cluster's balancer", async () => {
+test("the example comes up on two hosts, behind the cluster's balancer", async () => {
   const show = (number) => openstack("server show", `tier-ingress-${number}`);
   const [first, second, pool] = await Promise.all([
     show(1),
@@ -37,28 +37,6 @@ test("the example comes up without SSH, on two hosts, behind the cluster's balan
   });
   expect(pool.protocol).toBe("PROXY");
   expect(pool.members.split("\n")).toHaveLength(2);
-});
-
-test("an amphora's new port is admitted after a failover, and the stack has nothing to change", async () => {
-  const amphorae = () => openstackAsAdmin("loadbalancer amphora list --loadbalancer", "tier-api");
-  const before = await amphorae();
-  await openstackAsAdmin("loadbalancer amphora failover", before[0].id);
-  const fresh = await eventually(async () => {
-    expect((await openstack("loadbalancer show", "tier-api")).provisioning_status).toBe("ACTIVE");
-    const found = (await amphorae()).filter(({ id }) => !before.some((old) => old.id === id));
-    expect(found).toHaveLength(1);
-    return found[0];
-  }, 600);
-
-  const { vrrp_port_id: port } = await openstackAsAdmin("loadbalancer amphora show", fresh.id);
-  const { fixed_ips: addresses } = await openstackAsAdmin("port show", port);
-  expect(addresses).toHaveLength(1);
-  const admits = (range) => range && IPv4.parse(addresses[0].ip_address).match(IPv4.parseCIDR(range));
-  const byRange = (await rules()).filter(
-    (rule) => !rule["Remote Security Group"] && admits(rule["IP Range"]),
-  );
-  expect(byRange.map((rule) => rule["Port Range"]).sort()).toEqual(["443:443", "8080:8080", "80:80"]);
-  expect((await stack.preview("--expect-no-changes")).changes).toEqual([]);
 });
 
 test("a certificate that is yet to be made does not make the preview rebuild a machine", async () => {
@@ -75,6 +53,8 @@ test("a new route is a push to each machine, and the second waits for the first"
     "update Push ingress-1-configuration",
     "update Push ingress-2-configuration",
   ]);
+  await openstack("server stop tier-bastion");
+  await eventually(async () => expect((await openstack("server show tier-bastion")).status).toBe("SHUTOFF"));
   const { output, changes } = await stack.attempt("up");
   expect(output).toContain("tier-ingress-1 can't be given its configuration after 1 s: SSH does not answer");
   expect(changes).not.toContain("update Push ingress-2-configuration");

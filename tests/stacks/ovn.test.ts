@@ -10,10 +10,11 @@ const settings = productionStack({
   "nodeGroups.workers.nodes": 0,
   bastion: undefined,
 });
+const NAME = "checked";
 const CALLS = 20;
 
 let cluster;
-beforeAll(async () => (cluster = await PacketCluster.create("zed", settings)));
+beforeAll(async () => (cluster = await PacketCluster.create(NAME, settings)));
 
 /** The first control plane calls, so that OVN hands some calls back to it. */
 function expectAllAnswered(...ports) {
@@ -32,7 +33,7 @@ test("a public address for two servers is refused before anything is built, as Z
     /can't set up port 6443 at the public address: this cloud's Octavia is older than OpenStack 2023.2/,
   );
   expect(ok).toBe(false);
-  expect((await packetLab.leftovers("zed")).join()).not.toMatch(/zed-(api|control-1) /);
+  expect((await packetLab.leftovers(NAME)).join()).not.toMatch(/-(api|control-1) /);
 });
 
 test("a public address for one server is not refused", async () => {
@@ -57,10 +58,23 @@ test("after a port is removed, a dead member still goes out of the others", asyn
   await cluster.up({ "api.ports": [8002] });
   await cluster.setLink("control-2", "down");
   await expectAllAnswered(6443, 8002);
+  expect((await cluster.stack.preview("--refresh", "--expect-no-changes")).changes).toEqual([]);
 });
 
-test("the stack then has nothing to change, and destroy leaves nothing", async () => {
-  expect((await cluster.stack.preview("--refresh", "--expect-no-changes")).changes).toEqual([]);
+test("an ingress tier can be added, and without SSH a machine that does not serve fails the up", async () => {
+  const routes = [{ host: "shop.test", group: "control", port: 8002 }];
+  const ingress = { flavor: "small", updates: "replace", routes };
+  await cluster.up({ ingress });
+  const targets = { shop: { address: cluster.api.private, port: 80, host: "shop.test" } };
+  expect(await answersTo(cluster.machine("control-1"), targets, { calls: CALLS })).toEqual({ shop: CALLS });
+
+  const broken = { ...ingress, raw: { global: "no-such-keyword" }, readyTimeoutSeconds: 45 };
+  await expect(cluster.up({ ingress: broken })).rejects.toThrow(
+    /Not every ingress machine serves.* DEGRADED/,
+  );
+});
+
+test("destroy leaves nothing", async () => {
   await cluster.destroy();
-  expect(await packetLab.leftovers("zed")).toEqual([]);
+  expect(await packetLab.leftovers(NAME)).toEqual([]);
 });

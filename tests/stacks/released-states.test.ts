@@ -1,6 +1,6 @@
 // Today's code on the state of every release. The lab is another cloud than then, so its flavors show as resizes.
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { itemsOf } from "../support/digest";
 import { changed } from "../support/openstack-changes";
 import { stackInLab } from "../support/openstack-lab";
@@ -8,16 +8,16 @@ import { previewOf } from "../support/review";
 import { checkout, succeed } from "../support/stack";
 
 const folder = join(checkout, "tests/released");
-const files = readdirSync(folder).flatMap((version) => [
-  `${version}/openstack.json`,
-  `${version}/libvirt.json`,
-]);
+const files = readdirSync(folder).flatMap((version) =>
+  readdirSync(join(folder, version)).map((name) => `${version}/${name}`),
+);
 const read = (file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
 
 describe.each(files)("%s", (file) => {
   const { settings, state } = read(file);
+  // A firewall rule holds nothing, and its successors are made before it is deleted.
   const losses = async () =>
-    (await stack.preview()).changes.filter((step) => /^(replace|delete) /.test(step));
+    (await stack.preview()).changes.filter((step) => /^(replace|delete) (?!SecGroupRule )/.test(step));
   let stack;
 
   beforeAll(async () => {
@@ -27,7 +27,7 @@ describe.each(files)("%s", (file) => {
   });
   afterAll(() => stack.remove());
 
-  test("nothing is replaced or deleted", async () => {
+  test("nothing but a firewall rule is replaced or deleted", async () => {
     expect(await losses()).toEqual([]);
   });
 
@@ -49,7 +49,7 @@ describe.each(files)("%s", (file) => {
 
   test("the other backend is refused", async () => {
     const other = settings.backend === "libvirt" ? "openstack" : "libvirt";
-    stack.configure(read(file.replace(settings.backend, other)).settings);
+    stack.configure(read(join(dirname(file), `${other}.json`)).settings);
     expect(await stack.refusal()).toContain(`backend can't change from ${settings.backend} to ${other}`);
   });
 });
