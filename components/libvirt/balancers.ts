@@ -34,7 +34,10 @@ function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: 
 }
 
 function planSite({ nodeGroups, network, ingress }: LibvirtSettings, cluster: LibvirtPlan): IngressSite {
-  const insideCidrs = cluster.network.admissions?.cluster ?? [network.cidr];
+  const { bridge, hosts, filter } = cluster.network;
+  // On a bridge the range is shared with strangers.
+  const machines = bridge ? hosts.map(({ address }) => `${address}/32`) : [network.cidr];
+  const insideCidrs = filter?.podCidr ? [...machines, filter.podCidr] : machines;
   return {
     groups: Object.fromEntries(Object.keys(nodeGroups).map((name) => [name, membersOf(cluster, [name])])),
     peers: cluster.balancers.map(({ name, address }) => ({ name, address })),

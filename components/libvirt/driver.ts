@@ -77,7 +77,7 @@ export interface Volume {
 export interface Network {
   id?: Input<string>;
   bridge?: string;
-  /** The network filter that enforces `NetworkPlan.admissions`. */
+  /** The network filter that enforces `NetworkPlan.filter`. */
   filter?: Input<string>;
 }
 

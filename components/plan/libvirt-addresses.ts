@@ -2,7 +2,7 @@
 // never change.
 import { createHash } from "node:crypto";
 import type { Role } from "../spec/node-group";
-import { hostAddress, sizeOf, toNumber } from "./cidr";
+import { hostAddress, sizeOf, toAddress, toNumber } from "./cidr";
 
 /** Kept for the gateway, the virtual address and the balancers. */
 const FIXED_HOSTS = 10;
@@ -47,4 +47,33 @@ export function freeAddress(cidr: string, taken: Set<number>, length: number): s
 export function macOf(address: string): string {
   const hex = toNumber(address).toString(16).padStart(8, "0");
   return `52:54${hex.replace(/../g, ":$&")}`;
+}
+
+/** The inverse of `macOf`. */
+export function addressOf(mac: string): string {
+  return toAddress(parseInt(mac.split(":").slice(2).join(""), 16));
+}
+
+/** Addresses in a row, as numbers. */
+export interface Run {
+  first: number;
+  last: number;
+}
+
+export function runsOf(addresses: string[]): Run[] {
+  const runs: Run[] = [];
+  for (const number of addresses.map(toNumber).sort((one, other) => one - other)) {
+    const previous = runs.at(-1);
+    if (previous && number <= previous.last + 1) previous.last = number;
+    else runs.push({ first: number, last: number });
+  }
+  return runs;
+}
+
+/** The fewest ranges that hold a run and nothing else. */
+export function cidrsOf({ first, last }: Run): string[] {
+  if (first > last) return [];
+  let size = 1;
+  while (first % (2 * size) === 0 && first + 2 * size - 1 <= last) size *= 2;
+  return [`${toAddress(first)}/${32 - Math.log2(size)}`, ...cidrsOf({ first: first + size, last })];
 }

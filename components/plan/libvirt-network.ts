@@ -1,22 +1,14 @@
-// The network of a cluster on libvirt: its names, and who may reach its machines.
-import { HTTP_PORT, HTTPS_PORT } from "../spec/ingress-ports";
+// The network of a cluster on libvirt, and its names.
 import { hostAddress } from "./cidr";
 import type { LibvirtSettings } from "./libvirt";
 import { macOf } from "./libvirt-addresses";
-import { servedPorts } from "./ports";
+import type { FilterPlan } from "./libvirt-filter";
 
 export interface NetworkHost {
   address: string;
   mac: string;
   /** In full, with the domain. */
   names: string[];
-}
-
-/** Who may reach the guarded TCP ports of any machine. */
-export interface Admissions {
-  /** Ranges that may reach all of them. */
-  cluster: string[];
-  ports: { port: number; allowed: string[] }[];
 }
 
 export interface NetworkPlan {
@@ -35,10 +27,8 @@ export interface NetworkPlan {
   nameservers: string[];
   hosts: NetworkHost[];
   /** Absent behind NAT, where only the host reaches the machines. */
-  admissions?: Admissions;
+  filter?: FilterPlan;
 }
-
-const SSH_PORT = 22;
 
 export function gatewayOf({ network, libvirt }: LibvirtSettings): string {
   return libvirt.gateway ?? hostAddress(network.cidr, 1);
@@ -68,28 +58,5 @@ export function planNetwork(
     forwarders: network.nameservers ?? [],
     nameservers: bridge && network.nameservers?.length ? network.nameservers : [gateway],
     hosts,
-    admissions: mode === "nat" ? undefined : planAdmissions(settings, hosts),
-  };
-}
-
-function planAdmissions(settings: LibvirtSettings, hosts: NetworkHost[]): Admissions {
-  const { allowedCidrs, network, libvirt, ingress } = settings;
-  // On a bridge the range is shared with strangers.
-  const machines = libvirt.bridge ? hosts.map(({ address }) => `${address}/32`) : [network.cidr];
-  // A port is guarded on every machine, so that nobody gets around the balancer.
-  const allowed = new Map([[SSH_PORT, allowedCidrs]]);
-  for (const served of servedPorts(settings)) {
-    for (const port of [served.port, served.targetPort]) {
-      allowed.set(port, [...new Set([...(allowed.get(port) ?? []), ...served.allowedCidrs])]);
-    }
-  }
-  for (const { group, port } of ingress?.routes.toSorted((one, other) => one.port - other.port) ?? []) {
-    // The balancers listen on these two themselves.
-    const clients = [HTTP_PORT, HTTPS_PORT].includes(port) ? ingress?.allowedCidrs : allowedCidrs;
-    if (group && clients && !allowed.has(port)) allowed.set(port, clients);
-  }
-  return {
-    cluster: network.podCidr ? [...machines, network.podCidr] : machines,
-    ports: [...allowed].map(([port, allowed]) => ({ port, allowed })),
   };
 }

@@ -6,6 +6,7 @@ import type { NodeGroupSettings, Role } from "../spec/node-group";
 import type { Settings } from "../spec/settings";
 import { hostAddress, hostNumber, toAddress, toNumber } from "./cidr";
 import { defaultFirstHost, macOf } from "./libvirt-addresses";
+import { planFilter } from "./libvirt-filter";
 import { type NetworkPlan, planNetwork } from "./libvirt-network";
 import { generationOf, nodeName } from "./nodes";
 
@@ -123,7 +124,10 @@ export function planLibvirt(settings: LibvirtSettings): LibvirtPlan {
     ...nodes,
   ]);
   const apiName = networkPlan.bridge ? undefined : `api.${networkPlan.domain}`;
-  return { name, network: networkPlan, virtualAddress, apiName, nodes, balancers };
+  const { mode, gateway } = networkPlan;
+  const filter =
+    mode === "nat" ? undefined : planFilter(settings, [...balancers, ...nodes], { virtualAddress, gateway });
+  return { name, network: { ...networkPlan, filter }, virtualAddress, apiName, nodes, balancers };
 }
 
 function planGroup<Kind extends MachineLabels["role"]>(

@@ -1,8 +1,7 @@
 // libvirt's XML, as described at https://libvirt.org/format.html.
 import { XMLBuilder } from "fast-xml-parser";
-import { hostAddress, prefixLength } from "../plan/cidr";
+import { prefixLength } from "../plan/cidr";
 import type { MachineLabels } from "../plan/libvirt";
-import type { Admissions } from "../plan/libvirt-network";
 
 const builder = new XMLBuilder({
   ignoreAttributes: false,
@@ -88,20 +87,6 @@ export function networkXml(network: OwnNetwork, mark: string, kept: KeptOfNetwor
       ip: { $address: network.gateway, $prefix: prefixLength(network.cidr) },
     },
   });
-}
-
-/** Rules of the Ethernet layer, which hold on any bridge whether or not the host hands it to iptables. */
-export function filterXml(name: string, { cluster, ports }: Admissions, uuid?: string): string {
-  const from = (cidr: string) => ({ $srcipaddr: hostAddress(cidr, 0), $srcipmask: prefixLength(cidr) });
-  const to = (port: number) => ({ $protocol: "tcp", $dstportstart: port });
-  const accept = (ip: object) => ({ $action: "accept", $direction: "in", $priority: 100, ip });
-  const drop = (match: object) => ({ $action: "drop", $direction: "in", $priority: 200, ...match });
-  const rule = [
-    ...cluster.map((cidr) => accept(from(cidr))),
-    ...ports.flatMap(({ port, allowed }) => allowed.map((cidr) => accept({ ...from(cidr), ...to(port) }))),
-    ...ports.flatMap(({ port }) => [drop({ ip: to(port) }), drop({ ipv6: to(port) })]),
-  ];
-  return toXml({ filter: { $name: name, $chain: "root", uuid, rule } });
 }
 
 export interface DomainHardware {

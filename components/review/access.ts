@@ -2,7 +2,8 @@
 import { isValidCIDR, parseCIDR } from "ipaddr.js";
 import type { Preview } from "./digest";
 import { type Grant, grantsOf, type Sender, type Traffic } from "./grants";
-import { groupBy, isHidden, textOf, titleOf } from "./stack";
+import { libvirtGrantsOf } from "./libvirt-grants";
+import { groupBy, isHidden, type Stack, textOf, titleOf } from "./stack";
 import { listed, named, ours, type Phrase, say } from "./words";
 
 export interface Access {
@@ -26,7 +27,8 @@ const SERVICES: Record<number, string> = {
 };
 
 export function accessOf(preview: Preview): Access {
-  const [before, after] = [grantsOf(preview.before), grantsOf(preview.after)];
+  const allOf = (stack: Stack) => [...libvirtGrantsOf(stack), ...grantsOf(stack)];
+  const [before, after] = [allOf(preview.before), allOf(preview.after)];
   const changing = new Set(preview.changes.map(({ resource }) => resource.urn));
   // Two secrets look alike, so only the engine can tell whether one has changed.
   const isNew = ({ from, source = "" }: Grant) => !from.hidden || changing.has(source);
@@ -61,7 +63,9 @@ function beyond(
   const byTarget = groupBy(others, ({ to }) => to.key);
   return grants.filter(
     ({ from, to, traffic }) =>
-      !byTarget.get(to.key)?.some((other) => carries(other.traffic, traffic) && covers(other.from, from)),
+      ![to.key, ...(to.within ?? [])].some((key) =>
+        byTarget.get(key)?.some((other) => carries(other.traffic, traffic) && covers(other.from, from)),
+      ),
   );
 }
 

@@ -1,5 +1,4 @@
-// Who can reach what in a stack: its firewall rules, listeners, network filters and routes, in one form.
-import type { Admissions } from "../plan/libvirt-network";
+// Who can reach what in a stack: its firewall rules, listeners and routes, in one form.
 import { hasUnknowns } from "../plan/unknown";
 import { EVERYONE } from "../spec/addresses";
 import { type Component, isHidden, type Resource, type Stack, textOf, titleOf } from "./stack";
@@ -9,6 +8,8 @@ import { type Phrase, say } from "./words";
 export interface Party {
   key: string;
   phrase: Phrase;
+  /** The keys of the targets that it is a part of. */
+  within?: string[];
 }
 
 export interface Sender extends Party {
@@ -40,7 +41,6 @@ const HIDDEN: Sender = {
   phrase: say`An address that is secret or not known yet`,
 };
 const CLUSTER: Sender = { key: "cluster", hidden: true, inside: true, phrase: say`The cluster itself` };
-const HOST: Sender = { key: "host", phrase: say`The libvirt host` };
 
 const tcp = (port: number): Traffic => ({ protocol: "tcp", ports: { first: port, last: port } });
 
@@ -48,13 +48,11 @@ export function grantsOf(stack: Stack): Grant[] {
   return [
     ...stack.all("networking.SecGroupRule").flatMap((rule) => ofRule(rule, stack)),
     ...stack.all("loadbalancer.Listener").flatMap((listener) => ofListener(listener, stack)),
-    ...stack
-      .components()
-      .flatMap((component) => [...ofLibvirt(component, stack), ...ofRoutes(component, stack)]),
+    ...stack.components().flatMap((component) => ofRoutes(component, stack)),
   ];
 }
 
-function range(value: unknown, stack: Stack): Sender {
+export function range(value: unknown, stack: Stack): Sender {
   const cidr = textOf(value);
   if (!cidr) return HIDDEN;
   if (cidr.endsWith("/0")) return { key: cidr, cidr, phrase: say`**Everyone** (${cidr})` };
@@ -110,34 +108,6 @@ function ofListener(listener: Resource, stack: Stack): Grant[] {
   else if (outlined && balancer?.inputs.loadbalancerProvider === "ovn")
     senders = admit(outlined.allowedCidrs);
   return senders.map((from) => ({ from, to, traffic, source: listener.urn }));
-}
-
-function ofLibvirt(cluster: Component, stack: Stack): Grant[] {
-  const { virtualAddress, ports = [], cluster: name } = cluster.outline;
-  if (!virtualAddress) return [];
-  const machines = { key: cluster.urn, phrase: say`the machines of ${name}` };
-  if (virtualAddress.behindNat) return [{ from: HOST, to: machines, traffic: {} }];
-
-  const filter = stack.all("LibvirtFilter").find(({ parent }) => parent === cluster.urn);
-  const { cluster: inside = [], ports: guarded = [] } = (filter?.inputs.admissions ??
-    {}) as Partial<Admissions>;
-  const address = { key: virtualAddress.address, phrase: say`the balancer ${virtualAddress.address}` };
-  const otherPorts = { key: `${cluster.urn} others`, phrase: say`the unguarded ports of ${machines.phrase}` };
-  const admit = (cidrs: string[], to: Party, traffic?: Traffic) =>
-    cidrs.map((cidr) => ({ from: range(cidr, stack), to, traffic }));
-  return [
-    // On a bridge each machine has an entry, which says no more than that it exists.
-    ...admit(
-      inside.filter((cidr) => !cidr.endsWith("/32")),
-      machines,
-      {},
-    ),
-    ...guarded.flatMap(({ port, allowed }) => admit(allowed, machines, tcp(port))),
-    ...ports
-      .filter(({ port }) => !guarded.some((each) => each.port === port))
-      .flatMap(({ port, allowedCidrs }) => admit(allowedCidrs, address, tcp(port))),
-    ...admit([EVERYONE], otherPorts),
-  ];
 }
 
 function ofRoutes({ urn, outline }: Component, stack: Stack): Grant[] {

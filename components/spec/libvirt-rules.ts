@@ -8,6 +8,7 @@ import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "./fields";
 import { isPending, type Later } from "./later";
 import { BALANCER_GROUP, holdsPassword } from "./libvirt";
+import { accessProblems } from "./libvirt-access-rules";
 import { providerDriverProblems } from "./libvirt-provider-rules";
 import { strayNodeEntries } from "./node-group";
 import { type Path, type Problem, under } from "./problems";
@@ -30,6 +31,7 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
   yield* modeProblems(settings);
   yield* providerDriverProblems(settings);
   yield* reachProblems(settings);
+  yield* accessProblems(settings);
   yield* addressProblems(settings);
 }
 

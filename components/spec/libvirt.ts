@@ -63,7 +63,7 @@ export const libvirt = section({
   poolFolder: folder.default("/var/lib/libvirt/images"),
   /** The checksum of the stack's `image`. Default: not checked. */
   imageChecksum: imageChecksum.optional(),
-  /** `nat`, `route` or `bridge`. The last two enforce `allowedCidrs`. It can't change. Default: `nat`. */
+  /** `nat` is for the host alone. `route` and `bridge` admit whom the settings name. It can't change. Default: `nat`. */
   mode: choice(["nat", "route", "bridge"]).default("nat"),
   /** An existing NAT or routed network, whose range is `network.cidr`. It can't change. Default: the stack makes one. */
   network: objectName("a network's name, from `virsh net-list`").optional(),

@@ -32,7 +32,7 @@ export const networkShape = {
   loadBalancerCidr: subnetCidr.default(DEFAULT_BALANCER_CIDR),
   /** The pods' range. Unless `cni` has a tunnel, nodes may send from it and admit it. Changed in place. Default: none. */
   podCidr: pairedCidr.optional(),
-  /** Gives the pod MTU, and on OpenStack narrows traffic between nodes, in place. Default: they are open to each other. */
+  /** Gives the pod MTU, and narrows traffic between nodes in place, but not behind libvirt's NAT. Default: they are open to each other. */
   cni: cni.optional(),
   /** Up to five. Changed in place. Default: 1.1.1.1 and 9.9.9.9 on OpenStack, the host's on libvirt. */
   nameservers: list(address, 5)
@@ -58,11 +58,11 @@ export const networkShape = {
   }).optional(),
   /** OpenStack: up to 9 more ranges that nodes may use, such as MetalLB's. Changed in place. Default: none. */
   addressPairs: set(pairedCidr, 9).default([]),
-  /** OpenStack: who may reach the NodePorts, over TCP and UDP. Changed in place. Default: only the nodes. */
+  /** Who may reach the NodePorts, over TCP and UDP. Changed in place. Default: only the nodes. */
   nodePorts: cidrs.default([]),
-  /** OpenStack: who may ping the nodes. Changed in place. Default: only the nodes. */
+  /** Who may ping the nodes, and libvirt's balancers. Changed in place. Default: only the nodes. */
   icmp: cidrs.default([]),
-  /** OpenStack: up to 200 further kinds of traffic that every node admits. Changed in place. Default: none. */
+  /** Up to 200 further kinds of traffic that the nodes admit, and libvirt's balancers. Changed in place. Default: none. */
   rules: list(firewallRule, 200).default([]),
   /** OpenStack: `allowedCidrs` have a route to the nodes, so SSH needs no bastion. Changed in place. Default: false. */
   directSsh: flag.default(false),

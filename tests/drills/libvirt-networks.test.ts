@@ -12,18 +12,15 @@ const control = { ...small, role: "control-plane", nodes: 1, userData: stringify
 let lab: LibvirtLab;
 let image: string;
 
-const guardedPorts = (prefix: string) => [
-  `${prefix}.10/6443`,
-  `${prefix}.11/22`,
-  `${prefix}.20/6443`,
-  `${prefix}.20/22`,
-];
+const guardedPorts = (prefix: string) => [`${prefix}.10/6443`, `${prefix}.11/22`, `${prefix}.20/22`];
+/** The API server itself, which only the cluster may call. */
+const closedPort = (prefix: string) => `${prefix}.20/6443`;
 
 const cluster = (prefix: string, allowedCidrs: string[], libvirt: object) => ({
   backend: "libvirt",
   image,
   allowedCidrs,
-  network: { cidr: `${prefix}.0/24` },
+  network: { cidr: `${prefix}.0/24`, cni: "calico" },
   nodeGroups: { control: { ...control, firstAddress: `${prefix}.20` } },
   libvirt: { virtualAddress: `${prefix}.10`, balancer: small, ...libvirt },
 });
@@ -58,11 +55,35 @@ test("on an existing routed network, only allowedCidrs reach the API and SSH, an
   const targets = guardedPorts("10.31.0");
   await eventually(async () => expect(await reached(office, targets)).toEqual(targets));
   expect(await reached(home, targets)).toEqual([]);
+  expect(await reached(office, [closedPort("10.31.0")])).toEqual([]);
 
   const { changes } = await routed.configure(cluster("10.31.0", ["198.51.100.0/24"], existing)).up();
   expect(changes).toEqual(["update LibvirtFilter cluster"]);
   expect(await reached(home, targets)).toEqual(targets);
   expect(await reached(office, targets)).toEqual([]);
+});
+
+test("a real guest's other ports are closed until a rule opens them, and it still finds names", async () => {
+  const ssh = await lab.sshTo(routed);
+  expect(await ssh("c-control-1", "curl -ksSf https://api.c.internal:6443")).toBe("c-control-1");
+  await ssh("c-control-1", "sudo systemd-run python3 -m http.server --directory /var/empty 30080");
+  await eventually(() => ssh("c-control-1", "curl -sS http://127.0.0.1:30080"));
+  const nodePort = ["10.31.0.20/30080"];
+  expect(await reached(lab.within, nodePort)).toEqual([]);
+
+  const settings = cluster("10.31.0", ["198.51.100.0/24"], existing);
+  await routed.configure({ ...settings, network: { ...settings.network, nodePorts: ["10.31.0.1"] } }).up();
+  expect(await reached(lab.within, nodePort)).toEqual(nodePort);
+});
+
+test("only root can read a guest's user data, which holds its host key", async () => {
+  const ssh = await lab.sshTo(routed);
+  const places = "/dev/vdb /var/lib/cloud /run/cloud-init /var/log /etc/cloud /etc/kube-foundation";
+  const search = `grep -rlsa -D read -e 'BEGIN OPENSSH PRIVATE' ${places} --exclude='hook-*' || true`;
+  for (const machine of ["c-control-1", "c-lb-1"]) {
+    expect(await ssh(machine, `sudo ${search}`)).toMatch(/\/dev\/vdb.*user-data/s);
+    expect(await ssh(machine, `sudo -u nobody ${search}`)).toBe("");
+  }
 });
 
 test("the cluster's names go into a name server of one's own, and out again", async () => {

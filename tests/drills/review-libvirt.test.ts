@@ -18,7 +18,12 @@ beforeAll(async () => {
 afterAll(() => lab.stop());
 
 test("a change to a routed cluster", async () => {
-  const base = { backend: "libvirt", image, libvirt: { mode: "route", balancer: tiny } };
+  const base = {
+    backend: "libvirt",
+    image,
+    network: { cni: "calico" },
+    libvirt: { mode: "route", balancer: tiny },
+  };
   const stack = await lab.stack("routed", { ...base, nodeGroups: { control, workers } });
   await stack.attempt("up", "--continue-on-error");
   expect(await lab.inventory()).toEqual(expect.arrayContaining(["routed-control-1", "routed-workers-2"]));

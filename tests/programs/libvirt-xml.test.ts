@@ -2,7 +2,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { domainXml, filterXml, networkXml, poolXml, volumeXml } from "../../components/render/libvirt-xml";
+import { planLibvirt } from "../../components/plan/libvirt";
+import { filterXml } from "../../components/render/libvirt-filter";
+import { domainXml, networkXml, poolXml, volumeXml } from "../../components/render/libvirt-xml";
+import { settings } from "../../components/spec/settings";
 import { execute } from "../support/stack";
 
 const folder = mkdtempSync(join(tmpdir(), "libvirt-xml-"));
@@ -19,6 +22,16 @@ const domain = {
 const network = { name: "c", mode: "route", cidr: "10.0.0.0/22", gateway: "10.0.0.1", domain: "c.internal" };
 const names = [{ ip: "10.0.0.2", hostname: ["api.c.internal"] }];
 
+const { filter } = planLibvirt(
+  settings.parse({
+    ...{ backend: "libvirt", clusterName: "c", allowedCidrs: ["0.0.0.0/0"], ingress: {} },
+    network: { podCidr: "10.244.0.0/16", rules: [{ protocol: "sctp", ports: 9 }, { protocol: 255 }] },
+    nodeGroups: { control: { role: "control-plane", nodes: 3 } },
+    libvirt: { mode: "route" },
+  }),
+).network;
+const leaving = [{ domain: "c-old-1", address: "10.20.9.1", group: "old", role: "control-plane" }];
+
 function validate(schema: string, xml: string) {
   writeFileSync(join(folder, "it.xml"), xml);
   return execute(["virt-xml-validate", join(folder, "it.xml"), schema]);
@@ -28,7 +41,7 @@ test.each([
   ["domain", domainXml(domain, mark, "kvm")],
   ["domain", domainXml(domain, mark, "qemu")],
   ["network", networkXml({ ...network, forwarders: ["192.0.2.53"] }, mark, { bridge: "virbr1", names })],
-  ["nwfilter", filterXml("c", { cluster: [network.cidr], ports: [{ port: 22, allowed: ["0.0.0.0/0"] }] })],
+  ["nwfilter", filterXml("c", filter, leaving)],
   ["storagepool", poolXml("c", "/images/c")],
   [
     "storagevol",

@@ -55,8 +55,8 @@ describe("networks", () => {
   });
 
   test("an edited filter is seen, and restored", async () => {
-    const admissions = { cluster: ["10.9.4.0/24"], ports: [{ port: 22, allowed: ["192.0.2.0/24"] }] };
-    const inputs = { ...host, name: `filter-${mark}`, admissions, intact: true };
+    const plan = { machines: [], virtualAddress: "10.9.4.2", admissions: [], guarded: [] };
+    const inputs = { ...host, name: `filter-${mark}`, plan, intact: true };
     const { id, outs } = await filterProvider.create(inputs);
     await lab.define(
       "nwfilter-define",

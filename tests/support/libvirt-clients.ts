@@ -1,6 +1,8 @@
 // Other computers around a libvirt lab, each a network namespace.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { eventually } from "./eventually";
+import { background } from "./lan";
 import { type LibvirtLab, labScript } from "./libvirt-lab";
 import { execute, succeed } from "./stack";
 
@@ -27,6 +29,18 @@ export async function client(
 /** One in the /24 that starts with `range`, which the lab's host routes. */
 export const routedClient = (lab: LibvirtLab, link: string, range: string) =>
   client(lab, link, `${range}.2/24`, `address add ${range}.1/24 dev ${link}`, `${range}.1`);
+
+const ANSWER = String.raw`const answer = (socket) =>
+  socket.on("error", () => {}).once("data", () => socket.end("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"));
+const listening = process.argv.slice(1).map((port) => events.once(net.createServer(answer).listen(port), "listening"));
+Promise.all(listening).then(() => console.log("ready"));`;
+
+/** Starts a server that answers whatever it is sent on these TCP ports. Its `end()` stops it. */
+export async function answerOn(within: string[], ports: number[]) {
+  const server = background([...within, process.execPath, "-e", ANSWER, ...ports.map(String)]);
+  await eventually(() => expect(server.printed()).toBe("ready\n"));
+  return server;
+}
 
 /** Those of `targets`, each `address/port`, that take a connection. */
 export async function reached(within: string[], targets: string[]) {

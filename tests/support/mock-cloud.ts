@@ -126,7 +126,9 @@ export async function inMockCloud(program, options = {}) {
 
 /** What `index.ts` registers for `SMALL_STACK` with these settings on top. */
 export function mockStack(settings = {}, options = {}) {
-  return inMockCloud(runIndex, { ...options, settings: { ...SMALL_STACK, ...settings } });
+  // The office has no way to libvirt's default network.
+  const base = settings?.backend === "libvirt" ? { ...SMALL_STACK, allowedCidrs: [] } : SMALL_STACK;
+  return inMockCloud(runIndex, { ...options, settings: { ...base, ...settings } });
 }
 
 function runIndex() {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { contains } from "../../components/plan/cidr";
+import { contains, hostAddress, sizeOf } from "../../components/plan/cidr";
 import { planLibvirt } from "../../components/plan/libvirt";
+import { cidrsOf, runsOf } from "../../components/plan/libvirt-addresses";
 import { jumpThrough } from "../../components/plan/libvirt-jump";
 import { check } from "../../components/spec/check";
 import { SettingsError } from "../../components/spec/problems";
@@ -104,23 +105,58 @@ describe("addresses", () => {
 });
 
 describe("who is admitted", () => {
-  const allowedCidrs = ["192.0.2.0/24"];
+  const office = ["192.0.2.0/24"];
+  const routed = (given: object) => ({ libvirt: { mode: "route" }, network: { cni: "cilium" }, ...given });
 
-  test("a routed network guards SSH and the API, also when nobody is allowed", () => {
-    expect(plan({ libvirt: { mode: "route" } }).network.admissions).toEqual({
-      cluster: ["10.20.0.0/16"],
-      ports: [22, 6443].map((port) => ({ port, allowed: [] })),
-    });
+  test("the filter's ranges hold exactly the addresses that they are made of", () => {
+    fc.assert(
+      fc.property(
+        fc.uniqueArray(fc.integer({ min: 240, max: 300 }), { maxLength: 60, size: "max" }),
+        (hosts) => {
+          const addresses = hosts.map((host) => hostAddress("10.0.0.0/16", host));
+          const held = runsOf(addresses)
+            .flatMap(cidrsOf)
+            .flatMap((cidr) => Array.from({ length: sizeOf(cidr) }, (_, host) => hostAddress(cidr, host)));
+          expect(held.sort()).toEqual(addresses.sort());
+        },
+      ),
+    );
+    expect(cidrsOf({ first: 0, last: 2 ** 32 - 1 })).toEqual(["0.0.0.0/0"]);
   });
 
-  test("on a bridge, a neighbour in the same range is a stranger", () => {
-    const libvirt = { mode: "bridge", bridge: "br0", virtualAddress: "10.20.0.10" };
-    const nodeGroups = { control: { ...control, firstAddress: "10.20.0.20" } };
-    expect(plan({ libvirt, nodeGroups, allowedCidrs }).network.admissions).toEqual({
-      cluster: ["10.20.0.10/32", "10.20.0.11/32", "10.20.0.20/32"],
-      ports: [22, 6443].map((port) => ({ port, allowed: allowedCidrs })),
-    });
+  test("rules that are repeated or reordered change nothing", () => {
+    const filterOf = (...rules: object[]) =>
+      plan(routed({ network: { cni: "cilium", rules } })).network.filter;
+    const [one, other] = [{ ports: 9100 }, { protocol: "udp", from: office }];
+    expect(filterOf(other, one, other)).toEqual(filterOf(one, other));
   });
+
+  test.each([
+    ["allowedCidrs", { allowedCidrs: office }],
+    ["api.ports[0].allowedCidrs", { api: { ports: [{ port: 8443, allowedCidrs: office }] } }],
+    ["network.nodePorts", { network: { nodePorts: office } }],
+    ["network.icmp", { network: { icmp: office } }],
+    ["network.rules[1].from", { network: { rules: [{ ports: 1 }, { ports: 2, from: office }] } }],
+  ])("behind NAT, %s is refused", (path, given) => {
+    expect(problems(given)).toEqual([expect.stringContaining("so 192.0.2.0/24 would not. Remove this")]);
+    expect(problems(given)[0].split(" ")[0]).toBe(path);
+    expect(problems({ ...given, libvirt: { driver: "provider" } })).toEqual([
+      expect.stringContaining("the provider driver has only NAT"),
+    ]);
+  });
+
+  test("behind NAT, what is true there is taken", () => {
+    const network = { rules: [{ ports: 9100 }], nodePorts: ["10.20.0.0/16"] };
+    expect(problems({ allowedCidrs: ["10.20.0.1"], network, ingress: { allowedCidrs: office } })).toEqual([]);
+  });
+
+  test.each([{}, { cni: "flannel-host-gw" }])(
+    "with the network %j, a filter needs the pods' range",
+    (network) => {
+      expect(problems(routed({ network }))).toEqual([expect.stringMatching(/^network.podCidr is missing/)]);
+      expect(problems(routed({ network: { ...network, podCidr: "10.244.0.0/16" } }))).toEqual([]);
+    },
+  );
 });
 
 test("settings as people type them give the same plan", () => {
@@ -165,16 +201,15 @@ test.each([
   { uri: "qemu+ssh://host/system" },
   { uri: "qemu+tls://host/system", mode: "route" },
 ])("the machines of %j can be reached", (libvirt) => {
-  expect(problems({ libvirt })).toEqual([]);
+  expect(problems({ libvirt, network: { cni: "cilium" } })).toEqual([]);
 });
 
 test("a bridge needs its name, a way in and every address spelled out", () => {
-  expect(problems({ libvirt: { mode: "bridge" } }).map((problem) => problem.split(" ")[0])).toEqual([
-    "libvirt.bridge",
-    "allowedCidrs",
-    "libvirt.virtualAddress",
-    "nodeGroups.control.firstAddress",
-  ]);
+  expect(
+    problems({ libvirt: { mode: "bridge" }, network: { cni: "cilium" } }).map(
+      (problem) => problem.split(" ")[0],
+    ),
+  ).toEqual(["libvirt.bridge", "allowedCidrs", "libvirt.virtualAddress", "nodeGroups.control.firstAddress"]);
 });
 
 test("a password in a URL is refused without being shown", () => {

@@ -1,3 +1,6 @@
+import { planLibvirt } from "../../components/plan/libvirt";
+import { outlineLibvirt } from "../../components/plan/outline";
+import { settings } from "../../components/spec/settings";
 import {
   component,
   create,
@@ -114,14 +117,67 @@ test("a route that loses its allow-list is newly open", () => {
   ]);
 });
 
-test("on libvirt the network filter decides", () => {
-  const cluster = component("LibvirtCluster", "cluster", {
-    virtualAddress: { address: "10.0.0.2", behindNat: false },
+describe("on libvirt the network filter decides", () => {
+  const office = ["192.0.2.0/24"];
+  const route = { host: "shop.test", group: "workers", port: 30080 };
+
+  function routed(given = {}) {
+    const all = settings.parse({
+      ...{ backend: "libvirt", clusterName: "prod", libvirt: { mode: "route" }, ...given },
+      network: { cni: "calico-vxlan", ...given.network },
+      nodeGroups: { control: { role: "control-plane", nodes: 1 }, workers: { role: "worker", nodes: 1 } },
+    });
+    const plan = planLibvirt(all);
+    return { outline: outlineLibvirt(all, plan), filter: { plan: plan.network.filter } };
+  }
+
+  function change(before, after) {
+    const cluster = component("LibvirtCluster", "cluster", before.outline);
+    const filter = state(dynamic("LibvirtFilter"), "cluster", before.filter, cluster);
+    return access(update(cluster, after.outline), update(filter, { admissions: undefined, ...after.filter }));
+  }
+
+  test("allowedCidrs reach SSH and the balancer", () => {
+    expect(change(routed(), routed({ allowedCidrs: office }))).toMatchObject({
+      opened: [
+        "`192.0.2.0/24` can reach the machines of `prod` on TCP 22 (SSH).",
+        "`192.0.2.0/24` can reach the balancer `10.20.0.2` on TCP 6443 (Kubernetes API).",
+      ],
+      closed: [],
+    });
   });
-  const admitting = (...allowed) => ({ admissions: { cluster: [], ports: [{ port: 22, allowed }] } });
-  const filter = state(dynamic("LibvirtFilter"), "cluster", admitting("192.0.2.0/24"), cluster);
-  expect(access(same(cluster), update(filter, admitting("198.51.100.0/24")))).toMatchObject({
-    opened: ["`198.51.100.0/24` can reach the machines of `prod` on TCP 22 (SSH)."],
-    closed: ["`192.0.2.0/24` can no longer reach the machines of `prod` on TCP 22 (SSH)."],
+
+  test("a route opens its port to the balancers alone, and its removal closes that", () => {
+    const [without, withRoute] = [[], [route]].map((routes) => routed({ ingress: { routes } }));
+    const added = change(without, withRoute);
+    expect(added.opened[0]).toBe("Whoever reaches the ingress can reach the route `shop.test/`.");
+    expect(added.text).toContain("The balancers of `prod` can reach the group `workers` on TCP 30080.");
+    expect(change(withRoute, without)).toMatchObject({
+      opened: ["Nobody."],
+      closed: expect.arrayContaining([
+        "The balancers of `prod` can no longer reach the group `workers` on TCP 30080.",
+      ]),
+    });
+  });
+
+  test("nodePorts are told, unless a rule admits the same already", () => {
+    expect(change(routed(), routed({ network: { nodePorts: office } })).opened).toEqual([
+      "`192.0.2.0/24` can reach the nodes of `prod` on TCP 30000–32767 and UDP 30000–32767.",
+    ]);
+    const rules = [{ protocol: "any", from: office }];
+    const both = routed({ network: { rules, nodePorts: office } });
+    expect(change(both, routed({ network: { rules } })).closed).toEqual([]);
+  });
+
+  test("the filter of 0.1.0 is told to close, and to open nothing", () => {
+    const after = routed({ allowedCidrs: office, ingress: {} });
+    const ports = [22, 6443].map((port) => ({ port, allowed: office }));
+    const before = { ...after, filter: { admissions: { cluster: ["10.20.0.0/16"], ports } } };
+    const { opened, closed } = change(before, after);
+    expect(opened).toEqual(["Nobody."]);
+    expect(closed.slice(0, 2)).toEqual([
+      "**Everyone** (`0.0.0.0/0`) can no longer reach the unguarded ports of the machines of `prod`.",
+      "`192.0.2.0/24` can no longer reach the nodes of `prod` on TCP 6443 (Kubernetes API).",
+    ]);
   });
 });

@@ -147,9 +147,4 @@ describe("on libvirt", () => {
     expect(second.opts.dependsOn.includes(first.resource)).toBe(true);
     expect(urnsOf(stack)).toMatchSnapshot();
   });
-
-  test("on a routed network, nobody gets around a route's allow-list by its port", async () => {
-    const filter = (await build({ mode: "route" })).one("LibvirtFilter");
-    expect(JSON.stringify(filter.inputs)).toMatch(/30080.*30081/);
-  });
 });

@@ -19,7 +19,7 @@ function build(args = {}, options = {}) {
 const urnsOf = ({ resources }) => resources.map(({ urn }) => urn.split("::").slice(2).join(" ")).sort();
 
 test("the names and types of its resources are public", async () => {
-  expect(urnsOf(await build({ libvirt: { mode: "route" } }))).toMatchSnapshot();
+  expect(urnsOf(await build({ libvirt: { mode: "route" }, network: { cni: "calico" } }))).toMatchSnapshot();
 });
 
 test("a first preview has every resource", async () => {
@@ -66,7 +66,10 @@ test("an existing pool and network are used, and not made", async () => {
 });
 
 test("a prefix goes before every name on the host, and into no host name", async () => {
-  const { resources, result } = await build({ libvirt: { prefix: "team", mode: "route" } });
+  const { resources, result } = await build({
+    libvirt: { prefix: "team", mode: "route" },
+    network: { cni: "calico" },
+  });
   const names = resources
     .filter(({ kind }) => kind.startsWith("Libvirt"))
     .flatMap(({ inputs }) => inputs.name ?? []);

@@ -30,7 +30,8 @@ function completed(example) {
     example.dns?.rfc2136 && { dns: { rfc2136: { secret: "c2VjcmV0" } } },
     example.install && { bastion: { flavor: "small" }, network: { podCidr: "10.244.0.0/16" } },
   ];
-  return [...rest, example].reduce((all, more) => merge(all, more), SMALL_STACK);
+  const base = example.libvirt ? { ...SMALL_STACK, allowedCidrs: [] } : SMALL_STACK;
+  return [...rest, example].reduce((all, more) => merge(all, more), base);
 }
 
 test.each(pages.flatMap((page) => examplesIn(page, "yaml")))(

@@ -4,6 +4,7 @@ import { changedKeys, type Provider } from "../../core/provider";
 import { cpuModeOn, type DomainDescription, type DomainHardware, domainXml } from "../../render/libvirt-xml";
 import { removeConsoleLog } from "./console-log";
 import { type DomainDefinition, findDomain, hardwareOf, liveDomain } from "./domain-definition";
+import { releaseFromFilter } from "./filter-provider";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { isOurs, requireOurs } from "./ownership";
 import { type OnHost, Virsh, VirshError } from "./virsh";
@@ -88,6 +89,7 @@ async function remove(virsh: Virsh, inputs: DomainInputs): Promise<void> {
     await (Object.keys(dataDisks).length > 0 ? shutDown(virsh, inputs) : switchOff(virsh, name));
     await virsh.run("undefine", name, "--managed-save", "--snapshots-metadata", "--nvram");
   }
+  for (const { filter, mac } of inputs.interfaces) if (filter) await releaseFromFilter(virsh, filter, mac);
   await removeConsoleLog(inputs);
 }
 

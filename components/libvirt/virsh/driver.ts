@@ -55,11 +55,11 @@ export class VirshDriver implements driver.Driver {
   }
 
   network(name: string, plan: NetworkPlan, opts: Options): driver.Network {
-    const { mode, cidr, gateway, domain, forwarders, bridge, hosts, admissions } = plan;
+    const { mode, cidr, gateway, domain, forwarders, bridge, hosts } = plan;
     const filterName = pulumi.interpolate`${plan.name}-${this.host.mark}`;
     const filter =
-      admissions &&
-      this.register("LibvirtFilter", name, { name: filterName, admissions, intact: true }, opts).id;
+      plan.filter &&
+      this.register("LibvirtFilter", name, { name: filterName, plan: plan.filter, intact: true }, opts).id;
     if (bridge) return { bridge, filter };
 
     const own = { name: plan.name, mode, cidr, gateway, domain, forwarders, active: true };

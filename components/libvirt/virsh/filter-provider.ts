@@ -1,15 +1,20 @@
 import { createHash } from "node:crypto";
+import pLimit from "p-limit";
 import type { Provider } from "../../core/provider";
-import type { Admissions } from "../../plan/libvirt-network";
-import { filterXml } from "../../render/libvirt-xml";
+import { addressOf } from "../../plan/libvirt-addresses";
+import type { FilteredMachine, FilterPlan } from "../../plan/libvirt-filter";
+import { filterXml, withoutLeaving } from "../../render/libvirt-filter";
+import { bridgeNetfilterFault, requireBridgeNetfilter } from "./bridge-netfilter";
+import { findDomain, hardwareOf } from "./domain-definition";
 import { diffOf, GONE, seen } from "./lifecycle";
-import { type OnHost, Virsh } from "./virsh";
+import { isOurs } from "./ownership";
+import { type OnHost, rootOf, Virsh } from "./virsh";
 
 export interface FilterInputs extends OnHost {
   /** Holds the stack's mark. */
   name: string;
-  admissions: Admissions;
-  /** Always true as an input, so that `up` restores what `refresh` found edited. */
+  plan: FilterPlan;
+  /** Always true as an input, so that `up` restores what `refresh` found edited, or says why it can't. */
   intact: boolean;
 }
 
@@ -24,18 +29,50 @@ async function uuidOf(virsh: Virsh, name: string): Promise<string | undefined> {
 }
 
 async function fingerprintOf(virsh: Virsh, name: string): Promise<string> {
-  const { rule = [] } = await virsh.xml<{ rule?: unknown[] }>("nwfilter-dumpxml", name);
+  const lasting = withoutLeaving(await virsh.run("nwfilter-dumpxml", name));
+  const { rule = [] } = rootOf<{ rule?: unknown[] }>(lasting);
   return createHash("sha256").update(JSON.stringify(rule)).digest("hex");
+}
+
+/** Pulumi deletes last, and until then a node needs the others to be drained and to leave etcd. */
+async function leavingMachines(virsh: Virsh, { mark, plan }: FilterInputs): Promise<FilteredMachine[]> {
+  const planned = new Set(plan.machines.map(({ domain }) => domain));
+  const others = (await virsh.lines("list", "--all", "--name")).filter((domain) => !planned.has(domain));
+  const found = await Promise.all(
+    others.map(async (domain) => {
+      const definition = await findDomain(virsh, domain);
+      if (!definition || !isOurs(definition, mark)) return [];
+      const { group = "", role = "" } = definition.metadata?.["kf:owner"] ?? {};
+      const [own] = hardwareOf(definition).interfaces;
+      return own ? [{ domain, address: addressOf(own.mac), group, role }] : [];
+    }),
+  );
+  return found.flat();
 }
 
 /** libvirt applies a new definition to the running domains at once. */
 async function define(virsh: Virsh, inputs: FilterInputs, uuid?: string): Promise<FilterOutputs> {
-  await virsh.send(filterXml(inputs.name, inputs.admissions, uuid), "nwfilter-define");
+  await requireBridgeNetfilter(virsh);
+  const leaving = uuid ? await leavingMachines(virsh, inputs) : [];
+  await virsh.send(filterXml(inputs.name, inputs.plan, leaving, uuid), "nwfilter-define");
   return { ...inputs, fingerprint: await fingerprintOf(virsh, inputs.name) };
 }
 
+/** Machines are deleted side by side, and each rewrites the whole filter. */
+const inTurn = pLimit(1);
+
+/** Takes out the rules that the filter kept for a machine that is now deleted. */
+export function releaseFromFilter(virsh: Virsh, filter: string, mac: string): Promise<void> {
+  return inTurn(async () => {
+    if (!(await uuidOf(virsh, filter))) return;
+    const before = await virsh.run("nwfilter-dumpxml", filter);
+    const after = withoutLeaving(before, addressOf(mac));
+    if (after !== before) await virsh.send(after, "nwfilter-define");
+  });
+}
+
 export const filterProvider: Provider<FilterInputs, FilterOutputs> = {
-  diff: diffOf<FilterInputs>(["uri", "admissions", "intact"]),
+  diff: diffOf<FilterInputs>(["uri", "plan", "intact"]),
 
   async create(inputs) {
     const virsh = new Virsh(inputs.uri);
@@ -45,7 +82,8 @@ export const filterProvider: Provider<FilterInputs, FilterOutputs> = {
   async read(name, { fingerprint, ...olds }: FilterOutputs) {
     const virsh = new Virsh(olds.uri);
     if (!(await uuidOf(virsh, name))) return GONE;
-    const inputs = { ...olds, intact: (await fingerprintOf(virsh, name)) === fingerprint };
+    const isUnedited = (await fingerprintOf(virsh, name)) === fingerprint;
+    const inputs = { ...olds, intact: isUnedited && !(await bridgeNetfilterFault(virsh)) };
     return { ...seen(name, inputs), props: { ...inputs, fingerprint } };
   },
 

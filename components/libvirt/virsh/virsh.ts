@@ -29,8 +29,14 @@ const parser = new XMLParser({
   isArray: (name, _path, _isLeaf, isAttribute) => !isAttribute && REPEATED.has(name),
 });
 
-/** Long enough for an image to reach a remote host. */
+/** A document's root element, with its attributes and children as properties. */
+export function rootOf<Root>(xml: string): Root {
+  return Object.values(parser.parse(xml) as object)[0] as Root;
+}
+
+/** Long enough for an image to reach a remote host, or a filter every machine of a large cluster. */
 const LONGEST_COMMAND_SECONDS = 4 * 3600;
+const LONG_COMMANDS = new Set<string | undefined>(["vol-upload", "nwfilter-define"]);
 
 /** Each command logs in anew, and a remote sshd turns clients away when more than 10 do so at once. */
 const fewAtOnce = pLimit(6);
@@ -40,7 +46,7 @@ export class Virsh {
   constructor(readonly uri: string) {}
 
   async run(...command: string[]): Promise<string> {
-    const timeoutSeconds = command[0] === "vol-upload" ? LONGEST_COMMAND_SECONDS : undefined;
+    const timeoutSeconds = LONG_COMMANDS.has(command[0]) ? LONGEST_COMMAND_SECONDS : undefined;
     const args = ["--quiet", "--connect", this.uri, ...command];
     const { status, stdout, stderr } = await fewAtOnce(() => run("virsh", args, { timeoutSeconds }));
     if (status === 0) return stdout.trim();
@@ -52,9 +58,9 @@ export class Virsh {
     return lines.map((line) => line.trim()).filter(Boolean);
   }
 
-  /** The root element that a command prints, with its attributes and children as properties. */
+  /** The root element that a command prints. */
   async xml<Root>(...command: string[]): Promise<Root> {
-    return Object.values(parser.parse(await this.run(...command)) as object)[0] as Root;
+    return rootOf(await this.run(...command));
   }
 
   /** Runs a command whose last argument is a file of XML. */

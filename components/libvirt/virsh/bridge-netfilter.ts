@@ -1,0 +1,50 @@
+// libvirt takes a filter's iptables rules without a word on a host where they would never see a packet.
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import pLimit from "p-limit";
+import { inScratchFolder, type Virsh, VirshError } from "./virsh";
+
+const FOLDER = "/proc/sys/net/bridge";
+const SETTING = "bridge-nf-call-iptables";
+
+/** libvirt allows one pool on a folder. */
+const inTurn = pLimit(1);
+
+/** Read through a transient pool, which is the one way to a file of the host that every URI has. */
+async function readSetting(virsh: Virsh): Promise<string> {
+  // The name is the same for every stack, so that a pool that a killed run has left is in nobody's way.
+  const pool = "kube-foundation-bridge-settings";
+  if (!(await virsh.has("pool", pool))) await virsh.run("pool-create-as", pool, "dir", "--target", FOLDER);
+  try {
+    return await inScratchFolder(async (folder) => {
+      await virsh.run("vol-download", SETTING, join(folder, SETTING), pool);
+      return (await readFile(join(folder, SETTING), "utf8")).trim();
+    });
+  } finally {
+    await virsh.run("pool-destroy", pool);
+  }
+}
+
+/** Why the host does not hand its bridges' packets to iptables, if it does not. */
+export async function bridgeNetfilterFault(virsh: Virsh): Promise<string | undefined> {
+  // A daemon that does not answer is another fault, and throws here.
+  await virsh.run("uri");
+  try {
+    const value = await inTurn(() => readSetting(virsh));
+    return value === "1" ? undefined : `net.bridge.${SETTING} is ${value}`;
+  } catch (error) {
+    if (!(error instanceof VirshError)) throw error;
+    return `${FOLDER} can't be read (${error.message})`;
+  }
+}
+
+export async function requireBridgeNetfilter(virsh: Virsh): Promise<void> {
+  const fault = await bridgeNetfilterFault(virsh);
+  if (!fault) return;
+  throw new Error(
+    `The network filter can't close the machines on ${virsh.uri}, as ${fault}. On that host, run ` +
+      `\`modprobe br_netfilter\` and \`sysctl net.bridge.${SETTING}=1\`, and put both in /etc/modules-load.d and ` +
+      "/etc/sysctl.d. From then on the host's FORWARD rules apply to all of its bridges, so check that they admit " +
+      "its other guests. Then run `pulumi up` again.",
+  );
+}

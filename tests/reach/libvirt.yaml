@@ -1,0 +1,69 @@
+# Who gets an answer on libvirt. tests/stacks/libvirt-reach.test.ts holds these tables to real connections.
+# The stack has an ingress and `network.podCidr`, and the office is in `allowedCidrs` unless the mode is `nat`.
+# Pod is a pod's own address, as it is sent where the pod network has no tunnel.
+
+"`libvirt.mode: nat`":
+  senders: &all [Office, Stranger, Host, Worker, Control plane, Balancer, Pod]
+  targets:
+    The API: &behind-nat [Host, Worker, Control plane, Balancer, Pod]
+    The API server on a control plane: *behind-nat
+    k0s's inside ports: *behind-nat
+    SSH on a control plane: *behind-nat
+    SSH on a worker: *behind-nat
+    SSH on a balancer: *behind-nat
+    etcd: *behind-nat
+    The kubelet: *behind-nat
+    A NodePort: *behind-nat
+    A NodePort that a route leads to: *behind-nat
+    Any other port of a node: *behind-nat
+    Any other port of a balancer: *behind-nat
+    The ingress: *behind-nat
+    The ingress's statistics: [Host, Worker, Control plane, Balancer]
+
+"`libvirt.mode: route`":
+  senders: *all
+  targets: &routed
+    The API: [Office, Host, Worker, Control plane, Balancer, Pod]
+    The API server on a control plane: [Worker, Control plane, Balancer, Pod]
+    k0s's inside ports: [Worker, Control plane, Balancer, Pod]
+    SSH on a control plane: [Office, Host, Worker, Control plane]
+    SSH on a worker: [Office, Host, Worker, Control plane]
+    SSH on a balancer: [Office, Host]
+    etcd: [Worker, Control plane]
+    The kubelet: [Worker, Control plane, Pod]
+    A NodePort: [Worker, Control plane, Pod]
+    A NodePort that a route leads to: [Worker, Control plane, Balancer, Pod]
+    Any other port of a node: [Worker, Control plane, Pod]
+    Any other port of a balancer: []
+    The ingress: *all
+    The ingress's statistics: [Host, Worker, Control plane, Balancer, Pod]
+
+"`libvirt.mode: bridge`":
+  senders: *all
+  targets:
+    <<: *routed
+    The API: [Office, Worker, Control plane, Balancer, Pod]
+    SSH on a control plane: [Office, Worker, Control plane]
+    SSH on a worker: [Office, Worker, Control plane]
+    SSH on a balancer: [Office]
+    The ingress's statistics: [Worker, Control plane, Balancer, Pod]
+
+"`route` or `bridge` with `cni: calico-vxlan`, and the office in `nodePorts` and `ingress.allowedCidrs`":
+  senders: [Office, Stranger, Worker, Control plane, Balancer, Pod]
+  targets:
+    The API: [Office, Worker, Control plane, Balancer]
+    The API server on a control plane: [Worker, Control plane, Balancer]
+    RKE2's inside port: [Worker, Control plane, Balancer]
+    SSH on a control plane: [Office, Control plane]
+    SSH on a worker: [Office]
+    SSH on a balancer: [Office]
+    etcd: [Control plane]
+    The kubelet: [Worker, Control plane]
+    A NodePort: [Office, Worker, Control plane]
+    A NodePort that a route leads to: [Office, Worker, Control plane, Balancer]
+    A port that a rule opens to the office: [Office]
+    A port that a rule without `from` opens: [Worker, Control plane]
+    Any other port of a node: []
+    Any other port of a balancer: []
+    The ingress: [Office, Worker, Control plane, Balancer]
+    The ingress's statistics: [Worker, Control plane, Balancer]
