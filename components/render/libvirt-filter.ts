@@ -28,8 +28,16 @@ interface Match {
   traffic: Traffic;
 }
 
-/** `leaving` are machines that still run, and are no longer in the plan. */
-export function filterXml(name: string, plan: FilterPlan, leaving: FilteredMachine[] = [], uuid?: string) {
+/** What the host has beside the plan. */
+export interface Surroundings {
+  /** Machines that still run, and are no longer in the plan. */
+  leaving?: FilteredMachine[];
+  /** libvirt lets a filtered guest past the rules that close its NAT and isolated networks, so this does that. */
+  closedNetworks?: string[];
+}
+
+export function filterXml(name: string, plan: FilterPlan, surroundings: Surroundings = {}, uuid?: string) {
+  const { leaving = [], closedNetworks = [] } = surroundings;
   const endsOf = (party: FilterSender): End[] => [
     ...runsFor(party, plan).map((run) => ({ run })),
     ...addressesIn(party, leaving).map((address) => ({ run: runOf(`${address}/32`), leaving: true })),
@@ -45,6 +53,11 @@ export function filterXml(name: string, plan: FilterPlan, leaving: FilteredMachi
   const isFollowed = ({ protocol }: Traffic) => protocol === "any" || FOLLOWED.includes(protocol);
   const followed = plan.admissions.filter(({ traffic }) => isFollowed(traffic));
   const iptables = [
+    rules(
+      "drop",
+      closedNetworks.map((cidr) => ({ all: { $state: "NEW", ...ipRange("dst", runOf(cidr)) } })),
+      "out",
+    ),
     rules("accept", [{ all: {} }], "out"),
     rules("accept", [{ icmp: { $state: "RELATED" } }], "inout"),
     rules("accept", matchesOf(followed.filter(({ to }) => to !== "nodes")).map(forIptables)),
@@ -121,11 +134,13 @@ function commonAttributes({ from = {}, to, traffic }: Match) {
   return { $dstportstart: ports?.min, $dstportend: ports?.max, $comment };
 }
 
+function ipRange(side: "src" | "dst", run?: Run) {
+  return run && { [`$${side}ipfrom`]: toAddress(run.first), [`$${side}ipto`]: toAddress(run.last) };
+}
+
 function forIptables(match: Match) {
   const { from, to, traffic } = match;
-  const side = (side: string, run?: Run) =>
-    run && { [`$${side}ipfrom`]: toAddress(run.first), [`$${side}ipto`]: toAddress(run.last) };
-  const attributes = { ...side("src", from?.run), ...side("dst", to.run), ...commonAttributes(match) };
+  const attributes = { ...ipRange("src", from?.run), ...ipRange("dst", to.run), ...commonAttributes(match) };
   return { [traffic.protocol === "any" ? "all" : traffic.protocol]: attributes };
 }
 

@@ -22,6 +22,8 @@ const ADDRESSES = {
   balancer2: "10.9.0.4",
   neighbour: "10.9.0.50",
 };
+/** The others only call, and each filtered interface costs seconds at every change. */
+const FILTERED = ["control", "control2", "worker", "balancer"];
 const [OFFICE, POD, OTHER_POD] = ["192.0.2.2", "10.244.1.5", "10.244.0.5"];
 const on: Record<string, string[]> = {};
 const processes = [];
@@ -40,7 +42,8 @@ function filter({ network = {}, controlPlanes = 2 } = {}) {
   return { ...host, name: "c", plan: planLibvirt(given).network.filter, intact: true };
 }
 
-const apply = async (options) => (await filterProvider.update("c", undefined, filter(options))).outs;
+let outs;
+const apply = async (options) => ({ outs } = await filterProvider.update("c", outs, filter(options)));
 
 /** Those of the ports at `address` that answer. */
 async function open(within, address, ports, source?) {
@@ -73,6 +76,15 @@ while True:
         if data.endswith(b"call"):
             print(sender[0], "to", sock.getsockname()[1], flush=True)
             sock.sendto(b"answer", sender)`;
+
+// Linux reads a frame with the VLAN tag 0 as if it had none. This one is a datagram from the neighbour to the worker's port 53.
+const SEND_TAGGED = `
+import socket
+header = bytes.fromhex("45000020000000004011666c0a0900320a09001e")
+sock = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+sock.bind(("eth0", 0))
+sock.send(bytes.fromhex("ffffffffffff020000000001" + "81000000" + "0800") + header + bytes.fromhex("00090035000c0000") + b"call")`;
+const sendTagged = () => succeed([...on.neighbour, "python3", "-c", SEND_TAGGED]);
 
 const [ICMP, UDP, GRE, VRRP] = [1, 17, 47, 112];
 const answers = async (within, address, protocol, port = 0) =>
@@ -110,13 +122,15 @@ beforeAll(async () => {
   processes.push(await answerOn(lab.within, [8000]));
   // Without the filter, what the tests expect to be refused is answered.
   expect(await open(on.neighbour, "fe80::30%eth0", [8000])).toEqual([8000]);
+  await sendTagged();
+  await eventually(() => expect(echoes.worker.printed()).toContain(`${ADDRESSES.neighbour} to 53`), 20);
   for (const from of [on.office, on.neighbour]) {
     expect(await answers(from, ADDRESSES.worker, ICMP)).toBe(true);
     expect(await answers(from, ADDRESSES.worker, GRE)).toBe(true);
   }
 
-  await filterProvider.create(filter());
-  for (const [link, address] of Object.entries(ADDRESSES).filter(([link]) => link !== "neighbour")) {
+  ({ outs } = await filterProvider.create(filter()));
+  for (const [link, address] of Object.entries(ADDRESSES).filter(([link]) => FILTERED.includes(link))) {
     const owner = `<owner><name>${link}</name><uuid>00000000-0000-4000-8000-000000000001</uuid></owner>`;
     const port = `<portdev name='${link}'/><mac address='${macOf(address)}'/>`;
     await lab.define(
@@ -151,8 +165,9 @@ assert sock.recv(99)`;
     expect(printed.trim().split("\n").sort()).toEqual(["ECONNREFUSED", "ENOTFOUND"]);
   });
 
-  test("strangers get no answer by UDP, ICMP, GRE or IPv6, and their tunnels' packets do not arrive", async () => {
+  test("strangers get no answer by UDP, ICMP, GRE or IPv6, and tunnelled or tagged packets do not arrive", async () => {
     const before = echoes.worker.printed().length;
+    await sendTagged();
     const calls = [on.office, on.neighbour].flatMap((from) =>
       [[UDP, 30053], [UDP, 4789], [ICMP], [GRE]].map((kind) => answers(from, ADDRESSES.worker, ...kind)),
     );
@@ -216,15 +231,29 @@ test("a control plane that is removed keeps etcd until it is deleted, and no lon
   const bothWays = () =>
     Promise.all([open(on.control2, ADDRESSES.control, [2379]), open(on.control, ADDRESSES.control2, [2379])]);
 
-  const outs = await apply({ controlPlanes: 1 });
+  await apply({ controlPlanes: 1 });
   expect(await bothWays()).toEqual([[2379], [2379]]);
   await domainProvider.delete(domain.name, domain);
   expect(await bothWays()).toEqual([[], []]);
   expect((await filterProvider.read("c", outs)).props.intact).toBe(true);
 });
 
+test("a NAT network of the host stays closed to the machines, and a new one is noticed", async () => {
+  await networkProvider.create(network("other", 1));
+  const bridge = /<bridge name='(\w+)'/.exec(await lab.virsh("net-dumpxml", "other"))[1];
+  const guest = await client(lab, "guest", "10.9.1.20/24", `link set guest master ${bridge}`, "10.9.1.1");
+  processes.push(await answerOn(guest, [2379]));
+  expect((await filterProvider.read("c", outs)).props.intact).toBe(false);
+
+  await apply();
+  expect(await Promise.all([lab.within, on.worker].map((from) => open(from, "10.9.1.20", [2379])))).toEqual([
+    [2379],
+    [],
+  ]);
+});
+
 test("a host that keeps its bridges from iptables is refused, and SSH and etcd stay closed on it", async () => {
-  const outs = await apply();
+  expect((await filterProvider.read("c", outs)).props.intact).toBe(true);
   const before = await lab.virsh("nwfilter-dumpxml", "c");
   await lab.run("sh", "-c", "echo 0 >/proc/sys/net/bridge/bridge-nf-call-iptables");
 

@@ -41,7 +41,7 @@ test.each([
   ["domain", domainXml(domain, mark, "kvm")],
   ["domain", domainXml(domain, mark, "qemu")],
   ["network", networkXml({ ...network, forwarders: ["192.0.2.53"] }, mark, { bridge: "virbr1", names })],
-  ["nwfilter", filterXml("c", filter, leaving)],
+  ["nwfilter", filterXml("c", filter, { leaving, closedNetworks: [network.cidr] })],
   ["storagepool", poolXml("c", "/images/c")],
   [
     "storagevol",

@@ -15,6 +15,8 @@ const read = (file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
 
 describe.each(files)("%s", (file) => {
   const { settings, state } = read(file);
+  // The upgrade step in CHANGELOG.md for a cluster behind NAT.
+  if (settings.backend === "libvirt" && !settings.libvirt?.mode) delete settings.allowedCidrs;
   // A firewall rule holds nothing, and its successors are made before it is deleted.
   const losses = async () =>
     (await stack.preview()).changes.filter((step) => /^(replace|delete) (?!SecGroupRule )/.test(step));
@@ -49,7 +51,7 @@ describe.each(files)("%s", (file) => {
 
   test("the other backend is refused", async () => {
     const other = settings.backend === "libvirt" ? "openstack" : "libvirt";
-    stack.configure(read(join(dirname(file), `${other}.json`)).settings);
+    stack.configure({ ...read(join(dirname(file), `${other}.json`)).settings, allowedCidrs: [] });
     expect(await stack.refusal()).toContain(`backend can't change from ${settings.backend} to ${other}`);
   });
 });

@@ -8,7 +8,7 @@ function read(libvirt, group) {
   const given = {
     backend: "libvirt",
     clusterName: "k",
-    network: { cidr: "10.0.0.0/22" },
+    network: { cidr: "10.0.0.0/22", cni: "calico" },
     nodeGroups: { control: { role: "control-plane", nodes: 1, ...group } },
     libvirt: { driver: " Provider", ...libvirt },
   };

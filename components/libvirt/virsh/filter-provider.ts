@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Provider } from "../../core/provider";
+import { overlap } from "../../plan/cidr";
 import { addressOf } from "../../plan/libvirt-addresses";
 import type { FilteredMachine, FilterPlan } from "../../plan/libvirt-filter";
 import { filterXml, withoutLeaving } from "../../render/libvirt-filter";
 import { bridgeNetfilterFault, requireBridgeNetfilter } from "./bridge-netfilter";
 import { findDomain, hardwareOf } from "./domain-definition";
 import { diffOf, GONE, seen } from "./lifecycle";
+import { describeNetwork, rangesOf } from "./network-definition";
 import { isOurs } from "./ownership";
 import { type OnHost, rootOf, Virsh } from "./virsh";
 
@@ -21,6 +24,7 @@ export interface FilterInputs extends OnHost {
 export interface FilterOutputs extends FilterInputs {
   /** Of the XML as libvirt gave it back, which is not as it was sent. */
   fingerprint: string;
+  closedNetworks?: string[];
 }
 
 async function uuidOf(virsh: Virsh, name: string): Promise<string | undefined> {
@@ -50,12 +54,25 @@ async function leavingMachines(virsh: Virsh, { mark, plan }: FilterInputs): Prom
   return found.flat();
 }
 
+/** The ranges of the host's running networks that take no connections from outside. */
+async function closedNetworksOn(virsh: Virsh, { virtualAddress, podCidr }: FilterPlan): Promise<string[]> {
+  const names = await virsh.lines("net-list", "--name");
+  const networks = await Promise.all(names.map((name) => describeNetwork(virsh, name, "live")));
+  const own = [`${virtualAddress}/32`, ...(podCidr ? [podCidr] : [])];
+  return networks
+    .filter(({ forward }) => (forward?.mode ?? "nat") === "nat")
+    .flatMap((network) => rangesOf(network).map(({ cidr }) => cidr))
+    .filter((cidr) => !own.some((each) => overlap(each, cidr)))
+    .sort();
+}
+
 /** libvirt applies a new definition to the running domains at once. */
 async function define(virsh: Virsh, inputs: FilterInputs, uuid?: string): Promise<FilterOutputs> {
   await requireBridgeNetfilter(virsh);
   const leaving = uuid ? await leavingMachines(virsh, inputs) : [];
-  await virsh.send(filterXml(inputs.name, inputs.plan, leaving, uuid), "nwfilter-define");
-  return { ...inputs, fingerprint: await fingerprintOf(virsh, inputs.name) };
+  const closedNetworks = await closedNetworksOn(virsh, inputs.plan);
+  await virsh.send(filterXml(inputs.name, inputs.plan, { leaving, closedNetworks }, uuid), "nwfilter-define");
+  return { ...inputs, closedNetworks, fingerprint: await fingerprintOf(virsh, inputs.name) };
 }
 
 /** Machines are deleted side by side, and each rewrites the whole filter. */
@@ -79,12 +96,20 @@ export const filterProvider: Provider<FilterInputs, FilterOutputs> = {
     return { id: inputs.name, outs: await define(virsh, inputs, await uuidOf(virsh, inputs.name)) };
   },
 
-  async read(name, { fingerprint, ...olds }: FilterOutputs) {
+  async read(name, { fingerprint, closedNetworks, ...olds }: FilterOutputs) {
     const virsh = new Virsh(olds.uri);
     if (!(await uuidOf(virsh, name))) return GONE;
-    const isUnedited = (await fingerprintOf(virsh, name)) === fingerprint;
-    const inputs = { ...olds, intact: isUnedited && !(await bridgeNetfilterFault(virsh)) };
-    return { ...seen(name, inputs), props: { ...inputs, fingerprint } };
+    const intact =
+      // A filter that 0.1.0 made has no such list, and no plan.
+      closedNetworks !== undefined &&
+      isDeepStrictEqual(closedNetworks, await closedNetworksOn(virsh, olds.plan)) &&
+      (await fingerprintOf(virsh, name)) === fingerprint &&
+      !(await bridgeNetfilterFault(virsh));
+    const inputs = { ...olds, intact };
+    return {
+      ...seen(name, inputs),
+      props: { ...inputs, fingerprint, ...(closedNetworks && { closedNetworks }) },
+    };
   },
 
   async update(name, _olds, news) {
