@@ -13,11 +13,11 @@ export interface Admission {
   from: Sender;
 }
 
-const NODE_PORTS = [tcp("30000-32767"), udp("30000-32767")];
+export const NODE_PORTS = [tcp("30000-32767"), udp("30000-32767")];
 const KUBELET = tcp(10250);
 export const ETCD = tcp("2379-2380");
 const CONTROLLER_AND_SCHEDULER = [tcp(10257), tcp(10259)];
-const ALL_BUT_SSH_AND_ETCD = [
+export const ALL_BUT_SSH_AND_ETCD = [
   ...["1-21", "23-2378", "2381-65535"].map(tcp),
   { protocol: "udp" },
   { protocol: "sctp" },

@@ -1,10 +1,16 @@
 // Who may send what to the machines of a routed or bridged cluster on libvirt.
-import { cnis } from "../spec/cni";
 import { distributions } from "../spec/distributions";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../spec/ingress-ports";
 import type { NetworkSettings } from "../spec/network";
 import { ANYTHING, ICMP, tcp, type Traffic, udp } from "../spec/traffic";
-import { controlPlaneAdmissions, nodeAdmissions } from "./firewall";
+import {
+  ALL_BUT_SSH_AND_ETCD,
+  controlPlaneAdmissions,
+  ETCD,
+  NODE_PORTS,
+  nodeAdmissions,
+  routedPodRanges,
+} from "./firewall";
 import type { LibvirtSettings, MachinePlan } from "./libvirt";
 import { publicPortsOf, servedPorts } from "./ports";
 
@@ -44,15 +50,7 @@ export interface FilterPlan {
 }
 
 const SSH = tcp(22);
-const ETCD = tcp("2379-2380");
 const VRRP: Traffic = { protocol: "112" };
-const NODE_PORTS = [tcp("30000-32767"), udp("30000-32767")];
-const ALL_BUT_SSH_AND_ETCD = [
-  ...["1-21", "23-2378", "2381-65535"].map(tcp),
-  { protocol: "udp" },
-  { protocol: "sctp" },
-  ICMP,
-];
 /** VXLAN and Geneve, where a packet that needs no answer would get into the pod network. */
 const TUNNELS = [4789, 6081, 8472].map(udp);
 
@@ -60,18 +58,13 @@ const admit = (senders: FilterSender[], to: FilterTarget, all: Traffic[]): Filte
   senders.flatMap((from) => all.map((traffic) => ({ from, to, traffic })));
 const ranges = (cidrs: string[]) => cidrs.map((cidr) => ({ cidr }));
 
-/** Without a preset, a range that is given may be that of a pod network without a tunnel. */
-export function routedPodCidr({ cni, podCidr }: NetworkSettings): string | undefined {
-  return cni && cnis[cni].overhead > 0 ? undefined : podCidr;
-}
-
 export function planFilter(
   settings: LibvirtSettings,
   machines: MachinePlan[],
   addresses: { virtualAddress: string; gateway: string },
 ): FilterPlan {
   const host = settings.libvirt.mode === "route" ? addresses.gateway : undefined;
-  const podCidr = routedPodCidr(settings.network);
+  const [podCidr] = routedPodRanges(settings.network);
   const inside: FilterSender[] = ["nodes", "balancers"];
   if (host) inside.push("host");
   if (podCidr) inside.push("pods");
