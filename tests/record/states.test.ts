@@ -1,19 +1,22 @@
 // Records this version's states in tests/released, for the versions after it. See CONTRIBUTING.md.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { version } from "../../package.json";
 import { startBind, ZONE } from "../support/bind";
-import { LAB_INSTALL } from "../support/kubernetes";
+import { writeBootSector } from "../support/boot-sector";
+import { keyPair } from "../support/key-pair";
 import { labImage, LibvirtLab } from "../support/libvirt-lab";
 import { inLab, stackInLab, startOpenStack } from "../support/openstack-lab";
 import { packetLab } from "../support/packet-lab";
 import { checkout } from "../support/stack";
+import { withoutLogins } from "../support/stand-in-guests";
 
 const shared = {
-  allowedCidrs: ["198.51.100.0/24"],
   machines: { password: "for tests" },
   api: { ports: [8443] },
 };
+const onOpenStack = { ...shared, backend: "openstack", image: "blank", allowedCidrs: ["198.51.100.0/24"] };
 const route = { host: "shop.test", group: "control", port: 30080 };
 const control = { role: "control-plane", nodes: 1, dataDisks: { etcd: { sizeGiB: 1 } } };
 
@@ -36,9 +39,7 @@ async function record(name, stack, settings, withoutLab = (text) => text) {
 
 test("on OpenStack", async () => {
   const settings = {
-    ...shared,
-    backend: "openstack",
-    image: "blank",
+    ...onOpenStack,
     network: { cni: "calico", podCidr: "10.244.0.0/16" },
     nodeGroups: {
       control: { ...control, flavor: "small", firstAddress: "10.20.0.10" },
@@ -57,9 +58,7 @@ test("with RFC 2136 records", async () => {
   await startOpenStack();
   const bind = await startBind({ within: inLab });
   const settings = {
-    ...shared,
-    backend: "openstack",
-    image: "blank",
+    ...onOpenStack,
     api: { ...shared.api, mode: "floating-ip" },
     nodeGroups: { control: { ...control, flavor: "small" } },
     bastion: { flavor: "small" },
@@ -70,27 +69,38 @@ test("with RFC 2136 records", async () => {
   await record("rfc2136", stack, settings).finally(() => bind.stop().then(() => stack.remove()));
 });
 
-async function recordOnLibvirt(name, image, own) {
-  const settings = { ...shared, backend: "libvirt", image: `http://127.0.0.1:8000/${image}.qcow2`, ...own };
-  const images = dirname(await labImage(image));
+/** `environment` gives the stack's, from the lab. */
+async function recordOnLibvirt(name, image, own, environment = () => ({})) {
+  const settings = { ...shared, backend: "libvirt", image: `http://127.0.0.1:8000/${basename(image)}`, ...own };
   const lab = await LibvirtLab.start();
-  lab.serve("python3", "-m", "http.server", "--bind", "127.0.0.1", "--directory", images);
+  lab.serve("python3", "-m", "http.server", "--bind", "127.0.0.1", "--directory", dirname(image));
+  const stack = await lab.stack("released", settings, { env: environment(lab) });
   const withoutLab = (text) => text.replaceAll(lab.uri, "qemu:///system");
-  await record(name, await lab.stack("released", settings), settings, withoutLab).finally(() => lab.stop());
+  await record(name, stack, settings, withoutLab).finally(() => lab.stop());
 }
 
-test("on libvirt", () =>
-  recordOnLibvirt("libvirt", "debian", {
+test("on libvirt", async () => {
+  await recordOnLibvirt("libvirt", await labImage(), {
     nodeGroups: { control: { ...control, cpus: 1, memoryMiB: 512 } },
     ingress: { routes: [{ ...route, tls: "generate" }] },
-  }));
+  });
+});
 
-test("with install", () =>
-  recordOnLibvirt("install", "kubernetes", {
-    nodeGroups: {
-      control: { ...control, cpus: 1 },
-      workers: { role: "worker", nodes: 1, cpus: 1, memoryMiB: 1024 },
-    },
+// Nothing that a node says goes into the state, so the guests are a boot sector, and a script answers for them.
+test("with install", async () => {
+  const answers = {
+    "echo member": "member",
+    "kubectl get nodes": "released-control-1\t10.244.0.0/24\tTrue\nreleased-workers-1\t10.244.1.0/24\tTrue",
+    "apiserver.crt": keyPair(["api.released.internal"]).certificate,
+  };
+  // A boot sector does not shut down when it is asked to.
+  const brief = { readyTimeoutSeconds: 5 };
+  const settings = {
+    nodeGroups: { control: { ...control, ...brief }, workers: { role: "worker", nodes: 1, ...brief } },
+    libvirt: { balancer: brief },
     ingress: { routes: [route] },
-    install: { ...LAB_INSTALL, manifests: ["{ apiVersion: v1, kind: Namespace, metadata: { name: shop } }"] },
-  }));
+    install: { version: "1.34.3", manifests: ["{ apiVersion: v1, kind: Namespace, metadata: { name: shop } }"] },
+  };
+  const image = writeBootSector(join(tmpdir(), "idle.img"), "idle");
+  await recordOnLibvirt("install", image, settings, (lab) => withoutLogins(lab, answers));
+});

@@ -2,17 +2,22 @@
 // name of its domain's interface, so it stands behind the very rules that libvirt has made for that domain.
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { shellWord } from "../../components/render/shell";
 import { background } from "./lan";
 import { client, ip } from "./libvirt-clients";
 import type { LibvirtLab } from "./libvirt-lab";
 import { succeed, type TestStack } from "./stack";
 
-/** The environment of a stack whose machines seem to have booted, and to take whatever is sent over SSH. */
-export function withoutLogins({ folder }: LibvirtLab) {
+/**
+ * The environment of a stack whose machines seem to have booted, and to take whatever is sent over SSH.
+ * `answers` has what they print for a script, by some text in that script.
+ */
+export function withoutLogins({ folder }: LibvirtLab, answers: Record<string, string> = {}) {
   const bin = mkdtempSync(join(folder, "bin-"));
-  writeFileSync(join(bin, "ssh"), `#!/bin/sh\ncat >/dev/null\necho '{"v1": {"errors": []}}'\n`, {
-    mode: 0o755,
-  });
+  const cases = Object.entries({ ...answers, "": '{"v1": {"errors": []}}' }).map(
+    ([text, answer]) => `*${shellWord(text)}*) printf '%s\\n' ${shellWord(answer)} ;;`,
+  );
+  writeFileSync(join(bin, "ssh"), `#!/bin/sh\ncase $(cat) in\n${cases.join("\n")}\nesac\n`, { mode: 0o755 });
   return { PATH: `${bin}:${process.env.PATH}` };
 }
 
