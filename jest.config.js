@@ -13,6 +13,7 @@ module.exports = {
   projects: [
     project("unit", ["unit", "wiring"], { setupFiles: ["<rootDir>/tests/support/seed.ts"] }),
     project("live", ["programs", "stacks"]),
+    project("packets", ["packets"]),
     project("drills", ["drills"]),
     project("provider", ["provider"]),
     project("record", ["record"]),

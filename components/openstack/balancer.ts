@@ -2,9 +2,9 @@ import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../core/arguments";
 import { Guard } from "../core/guard";
+import { routedPodRanges } from "../plan/firewall";
 import { EVERYONE } from "../spec/addresses";
 import type { Adoption } from "../spec/api";
-import { LOCKS_ADOPTED_OVN } from "../spec/api-rules";
 import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall, hostRange, type Range } from "./firewall";
@@ -46,7 +46,11 @@ export function clientsOf(
   { allowedCidrs, insideOnly }: Audience,
 ): Range[] {
   if (allowedCidrs.includes(EVERYONE)) return [EVERYONE];
-  const cluster = [subnets.nodes.range, settings.podCidr, insideOnly ? undefined : subnets.routerRange];
+  const cluster = [
+    subnets.nodes.range,
+    ...routedPodRanges(settings),
+    insideOnly ? undefined : subnets.routerRange,
+  ];
   return [...allowedCidrs, ...cluster.filter((range) => range !== undefined)];
 }
 
@@ -124,8 +128,9 @@ export class Balancer {
     );
     this.publicAddress = publicAddress?.pointAt(this.loadBalancer.vipPortId);
     if (this.isOvn) {
-      this.ovnMonitors = new OvnMonitors(name, () => this.lastChange, { parent, dependsOn: this.lastChange });
-      this.lastChange = this.ovnMonitors.portSet;
+      const own = { cloud: network.cloud, balancerId: this.loadBalancer.id, after: this.lastChange };
+      this.ovnMonitors = new OvnMonitors(name, { ...own, lastChild: () => this.lastChange }, parent);
+      this.lastChange = this.ovnMonitors.cleared;
     }
   }
 
@@ -142,9 +147,6 @@ export class Balancer {
     const adopted = adopt?.ports[port];
     const opts = (id?: string) => ({ parent, import: id });
 
-    if (isOvn && adopt && !adopted) {
-      refuse(`The balancer "${this.name}" can't serve port ${port}, as ${LOCKS_ADOPTED_OVN}.`);
-    }
     if (isOvn && publicAddress && service.hasSeveralMembers && !service.insideOnly) {
       guardPublicOvnPort(key, { network, purpose, port }, parent);
     }

@@ -113,11 +113,24 @@ export class Cloud {
     });
   }
 
-  /** Asked anew each time. Older SDKs lack a function for this look-up, so it goes by its token. */
-  async poolStatus(poolId: string): Promise<string> {
+  /** Older SDKs have no functions for Octavia's look-ups, so these go by their tokens. They are asked anew each time. */
+  private async inOctavia<Found>(lookUp: string, args: pulumi.Inputs): Promise<Found> {
     const opts = { ...this.opts, version: sdkVersion };
-    const pool = await pulumi.runtime.invoke("openstack:loadbalancer/getPoolV2:getPoolV2", { poolId }, opts);
-    return (pool as { operatingStatus: string }).operatingStatus;
+    return (await pulumi.runtime.invoke(`openstack:loadbalancer/${lookUp}:${lookUp}`, args, opts)) as Found;
+  }
+
+  pool(poolId: string) {
+    return this.inOctavia<{ operatingStatus: string; healthmonitorId: string }>("getPoolV2", { poolId });
+  }
+
+  /** The ports that a balancer listens on now, and the ids of its monitors. */
+  async balancerParts(loadbalancerId: string) {
+    type Parts = Record<"listeners" | "pools", { id: string }[]>;
+    const { listeners, pools } = await this.inOctavia<Parts>("getLoadbalancerV2", { loadbalancerId });
+    const portOf = async ({ id }: { id: string }) =>
+      (await this.inOctavia<{ protocolPort: number }>("getListenerV2", { listenerId: id })).protocolPort;
+    const monitors = await Promise.all(pools.map(async ({ id }) => (await this.pool(id)).healthmonitorId));
+    return { ports: await Promise.all(listeners.map(portOf)), monitorIds: monitors.filter(Boolean) };
   }
 
   /** Without a name, the only one that there is. */

@@ -5,6 +5,7 @@ import { checked, settle } from "../core/arguments";
 import { type IngressOutputs, IngressSetup } from "../core/ingress-setup";
 import { ClusterLogin } from "../core/login";
 import type { SshHost } from "../handoff/ssh";
+import { routedPodRanges } from "../plan/firewall";
 import type { IngressSite } from "../plan/ingress";
 import { type Outline, outlineIngress } from "../plan/outline";
 import { flag } from "../spec/fields";
@@ -185,6 +186,6 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   }
 }
 
-function insideRanges({ subnets, settings: { podCidr } }: ClusterNetwork) {
-  return [subnets.nodes.range, ...(podCidr ? [podCidr] : [])];
+function insideRanges({ subnets, settings }: ClusterNetwork) {
+  return [subnets.nodes.range, ...routedPodRanges(settings)];
 }

@@ -5,28 +5,63 @@ import { Guard } from "../core/guard";
 import type { Cloud } from "./cloud";
 import type { ClusterNetwork } from "./cluster-network";
 
+interface OvnMonitorsArgs {
+  cloud: Cloud;
+  balancerId: pulumi.Output<string>;
+  /** What the balancer's first child waits for. */
+  after: pulumi.Resource;
+  /** Gives the balancer's last child apart from the monitors, once all are declared. */
+  lastChild: () => pulumi.Resource;
+}
+
+/** For the monitors that Pulumi has not deleted: those made by hand, by a failed run, or by release 0.1.0. */
+async function refuseToLock(cloud: Cloud, balancerId: string, ports: number[], parent: pulumi.Resource) {
+  const parts = await cloud.balancerParts(balancerId).catch((error: Error) => {
+    void pulumi.log.warn(
+      `Octavia did not tell whether the OVN balancer can take a new port: ${error.message}`,
+      parent,
+    );
+  });
+  const missing = ports.filter((port) => !parts?.ports.includes(port));
+  if (!parts?.monitorIds.length || missing.length === 0) return;
+  const commands = parts.monitorIds.map(
+    (id) => `\n  openstack loadbalancer healthmonitor delete --wait ${id}`,
+  );
+  refuse(
+    `The OVN balancer has no listener for port ${missing.join(", ")}, and making one while it has a monitor can lock ` +
+      `it for good. Delete its monitors, and run \`pulumi up --refresh\`, which makes the stack's own again:${commands.join("")}`,
+  );
+}
+
 /**
  * The order of an OVN balancer's monitors. While the balancer has a monitor, a new listener locks it for good, and
  * deleting one monitor stops the others. So every change of ports deletes all monitors first, and makes them last.
  */
 export class OvnMonitors {
-  /** Replaced whenever the ports change. Listeners wait for it. */
-  readonly portSet: Guard;
+  /** Exists once the balancer can take its new listeners. */
+  readonly cleared: Guard;
+  /** Replaced whenever the ports change. */
+  private readonly portSet: Guard;
   private readonly ports: number[] = [];
   private previous: pulumi.Input<pulumi.Resource>;
   private closed = false;
 
-  /** `lastChild` gives the balancer's last resource apart from the monitors, once all are declared. */
   constructor(
     private readonly name: string,
-    lastChild: () => pulumi.Resource,
-    opts: pulumi.CustomResourceOptions,
+    { cloud, balancerId, after, lastChild }: OvnMonitorsArgs,
+    parent: pulumi.Resource,
   ) {
     const replacementTrigger = onceDeclared(() => {
       this.closed = true;
       return this.ports.toSorted((one, other) => one - other).join();
     });
-    this.portSet = new Guard(`${name}-ports`, {}, { ...opts, replacementTrigger, deleteBeforeReplace: true });
+    const opts = { parent, dependsOn: after, replacementTrigger, deleteBeforeReplace: true };
+    this.portSet = new Guard(`${name}-ports`, {}, opts);
+
+    const checked = pulumi
+      .all([balancerId, this.portSet.id])
+      .apply(([id]) => refuseToLock(cloud, id, this.ports, parent));
+    this.cleared = new Guard(`${name}-cleared`, {}, { parent, dependsOn: checked.apply(() => this.portSet) });
     this.previous = onceDeclared(lastChild);
   }
 

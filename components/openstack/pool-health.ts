@@ -42,7 +42,7 @@ export function requireServing(
     if (pulumi.runtime.isDryRun()) return;
     const changedAt = Math.max(0, ...updated.map(Date.parse).filter(Boolean));
     const status = await settledStatus(
-      () => cloud.poolStatus(poolId),
+      async () => (await cloud.pool(poolId)).operatingStatus,
       changedAt,
       timeoutSeconds * 1000,
     ).catch((error: Error) => `not known (${error.message})`);

@@ -26,7 +26,7 @@ export const ALL_BUT_SSH_AND_ETCD = [
 
 const admit = (all: Traffic[], senders: Sender[]): Admission[] =>
   all.flatMap((traffic) => senders.map((from) => ({ traffic, from })));
-const ranges = (cidrs: string[]): Sender[] => cidrs.map((cidr) => ({ cidr }));
+export const ranges = (cidrs: string[]) => cidrs.map((cidr) => ({ cidr }));
 
 /** The pods' range, unless a tunnel hides the pods' addresses from the network. Without a preset it may not. */
 export function routedPodRanges({ cni, podCidr }: Pick<NetworkSettings, "cni" | "podCidr">): string[] {

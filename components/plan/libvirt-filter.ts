@@ -10,6 +10,7 @@ import {
   NODE_PORTS,
   nodeAdmissions,
   routedPodRanges,
+  ranges,
 } from "./firewall";
 import type { LibvirtSettings, MachinePlan } from "./libvirt";
 import { publicPortsOf, servedPorts } from "./ports";
@@ -56,7 +57,6 @@ const TUNNELS = [4789, 6081, 8472].map(udp);
 
 const admit = (senders: FilterSender[], to: FilterTarget, all: Traffic[]): FilterAdmission[] =>
   senders.flatMap((from) => all.map((traffic) => ({ from, to, traffic })));
-const ranges = (cidrs: string[]) => cidrs.map((cidr) => ({ cidr }));
 
 export function planFilter(
   settings: LibvirtSettings,

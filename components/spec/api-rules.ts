@@ -82,14 +82,13 @@ function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): I
   }
 }
 
-/** The stack can clear the way for a new listener only of monitors that it made itself: see openstack/ovn.ts. */
-export const LOCKS_ADOPTED_OVN = "a new listener can lock an adopted OVN balancer for good";
-
 function* ovnProblems(settings: PortSettings): Iterable<Problem> {
   const { api, allowedCidrs } = settings;
   const missing = servedPorts(settings).find(({ port }) => api.adopt && !api.adopt.ports[port]);
   if (missing) {
-    const fix = `${LOCKS_ADOPTED_OVN}; make the listener for ${missing.port} by hand, and name it here`;
+    const fix =
+      "a new listener can lock an adopted OVN balancer for good while that has a monitor; delete its monitors, " +
+      `make the listener and pool for ${missing.port} by hand, and name them here, without any monitorId`;
     yield { path: ["adopt", "ports"], shownAs: `without ${missing.port}`, fix, restsOn: [["ports"]] };
   }
   const lacks = (what: string) => `the ovn provider has no ${what}; remove this, or use the amphora provider`;

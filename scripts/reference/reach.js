@@ -19,7 +19,7 @@ function tableOf(file) {
       modesByCells.set(cells, [...(modesByCells.get(cells) ?? []), name]);
     }
     return [...modesByCells].map(([cells, names]) =>
-      row([target, names.length === modes.length ? "all" : names.join(", "), cells]),
+      row([target, names.length === modes.length && names.length > 1 ? "all" : names.join(", "), cells]),
     );
   });
   const heading = ["Target", "Mode", ...senders];

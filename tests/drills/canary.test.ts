@@ -8,6 +8,7 @@ import { LibvirtLab } from "../support/libvirt-lab";
 import { stackInLab } from "../support/openstack-lab";
 import { secrets } from "../support/places";
 import { previewOf } from "../support/review";
+import { withoutLogins } from "../support/stand-in-guests";
 
 const control = { role: "control-plane", nodes: 1, flavor: "small" };
 const tiny = { cpus: 1, memoryMiB: 128, readyTimeoutSeconds: 1 };
@@ -52,7 +53,7 @@ async function expectSilence(stack, settings, someProgram) {
   return shown.up;
 }
 
-test("on libvirt, where no machine comes up", async () => {
+test("on libvirt, where every script on a machine fails", async () => {
   const lab = await LibvirtLab.start();
   const bind = await startBind({ within: lab.within });
   const products = { "caasp/4.0/x86_64": { code: "canary-product" } };
@@ -70,8 +71,16 @@ test("on libvirt, where no machine comes up", async () => {
     install: { version: "1.34.3", manifests: ["https://example.test/cni.yaml?token=canary-manifest"] },
   };
   try {
-    const said = await expectSilence(await lab.stack("quiet", {}), settings, "nsupdate");
-    expect(said).toContain("can't be given its configuration");
+    const said = await expectSilence(
+      await lab.stack(
+        "quiet",
+        {},
+        { env: withoutLogins(lab, { "haproxy/": undefined, "echo member": undefined }) },
+      ),
+      settings,
+      "nsupdate",
+    );
+    expect(said).toContain("The balancers after it were left alone");
   } finally {
     await bind.stop();
     await lab.stop();

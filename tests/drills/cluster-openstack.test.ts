@@ -1,5 +1,7 @@
 // The README's stack, with Kubernetes and an ingress tier, on the fewest real guests: a bastion, a control plane, a
 // worker and two ingress machines. Each test carries on from the one before.
+import { parseAllDocuments, stringify } from "yaml";
+import { merge } from "../../components/render/merge";
 import { figure, secondsOf } from "../support/figures";
 import { SHOP_ROUTE, testIngressChanges } from "../support/ingress-changes";
 import { kubectlFor, LAB_INSTALL, nodeStates, WEB_MANIFESTS } from "../support/kubernetes";
@@ -10,6 +12,25 @@ import { succeed } from "../support/stack";
 
 jest.setTimeout(90 * 60_000);
 
+/** An emulated control plane has to share two cores with a whole cloud, so it is spared what the drill does not use. */
+function lightened(kubeadm) {
+  const extraEnvs = [{ name: "GOGC", value: "400" }];
+  const controllers = "*,bootstrapsigner,-garbagecollector,-resourcequota,-horizontalpodautoscaling";
+  const lighter = {
+    apiServer: { extraEnvs, extraArgs: [{ name: "enable-priority-and-fairness", value: "false" }] },
+    controllerManager: { extraEnvs, extraArgs: [{ name: "controllers", value: controllers }] },
+    scheduler: { extraEnvs },
+  };
+  return parseAllDocuments(kubeadm)
+    .map((document) => document.toJS())
+    .map((each) =>
+      stringify(each.kind === "ClusterConfiguration" ? merge(each, lighter) : each, {
+        aliasDuplicateObjects: false,
+      }),
+    )
+    .join("---\n");
+}
+
 const patient = { readyTimeoutSeconds: 1800 };
 const node = { nodes: 1, flavor: "tiny-node", ...patient };
 const settings = productionStack({
@@ -19,10 +40,12 @@ const settings = productionStack({
     control: { role: "control-plane", image: "kubernetes", ...node },
     workers: { role: "worker", image: "kubernetes", ...node },
   },
+  // An emulated API server can take longer over /readyz than an amphora waits.
+  "api.healthCheck": "tcp",
   bastion: { flavor: "tiny" },
   // The lab has one host for guests.
   ingress: { flavor: "tiny", antiAffinity: "soft", routes: [SHOP_ROUTE], ...patient },
-  install: { ...LAB_INSTALL, manifests: WEB_MANIFESTS },
+  install: { ...LAB_INSTALL, kubeadm: lightened(LAB_INSTALL.kubeadm), manifests: WEB_MANIFESTS },
 });
 
 let cluster, kubectl;

@@ -7,7 +7,7 @@ import { writeBootSector } from "../support/boot-sector";
 import { INTERRUPTIONS, isAt, recover, runUntil } from "../support/faults";
 import { LibvirtLab } from "../support/libvirt-lab";
 
-const WITHOUT_WAITS = ["--exclude", "**:LibvirtBoot::*"];
+const WITHOUT_WAITS = ["--exclude", "**:LibvirtBoot::*", "--exclude", "**:Push::*"];
 const UP = ["up", ...WITHOUT_WAITS];
 const POOLS = "/var/lib/libvirt/images";
 
@@ -42,7 +42,7 @@ const running = async () => (await lab.virsh("list", "--name", "--id")).split("\
 async function expectWhole(workers, before = []) {
   await stack.up(...WITHOUT_WAITS);
   const { changes } = await stack.preview();
-  expect(changes.filter((change) => !change.startsWith("create LibvirtBoot "))).toEqual([]);
+  expect(changes.filter((change) => !/^create (LibvirtBoot|Push) /.test(change))).toEqual([]);
   const machines = await running();
   expect(machines).toHaveLength(2 + workers);
   expect(machines).toEqual(expect.arrayContaining(before));

@@ -20,7 +20,7 @@ const { scripts, devDependencies, ...manifest } = JSON.parse(
 const peers = ["pulumi", "random", "tls"].map(
   (name) => `@pulumi/${name}@${devDependencies[`@pulumi/${name}`]}`,
 );
-const WITHOUT_WAITS = ["--exclude", "**:LibvirtBoot::*"];
+const WITHOUT_WAITS = ["--exclude", "**:LibvirtBoot::*", "--exclude", "**:Push::*"];
 
 let lab: LibvirtLab;
 beforeAll(async () => {

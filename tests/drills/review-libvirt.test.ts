@@ -1,9 +1,10 @@
-// The guests are only a boot sector, so `up` fails once their domains exist. That is enough of a state to change.
+// The guests are only a boot sector, and a script answers for them. That is enough of a state to change.
 import { join } from "node:path";
 import { writeBootSector } from "../support/boot-sector";
 import { itemsOf } from "../support/digest";
 import { LibvirtLab } from "../support/libvirt-lab";
 import { previewOf } from "../support/review";
+import { withoutLogins } from "../support/stand-in-guests";
 
 const tiny = { cpus: 1, memoryMiB: 128, readyTimeoutSeconds: 5 };
 const control = { ...tiny, role: "control-plane", nodes: 1 };
@@ -24,8 +25,12 @@ test("a change to a routed cluster", async () => {
     network: { cni: "calico" },
     libvirt: { mode: "route", balancer: tiny },
   };
-  const stack = await lab.stack("routed", { ...base, nodeGroups: { control, workers } });
-  await stack.attempt("up", "--continue-on-error");
+  const stack = await lab.stack(
+    "routed",
+    { ...base, nodeGroups: { control, workers } },
+    { env: withoutLogins(lab) },
+  );
+  await stack.up();
   expect(await lab.inventory()).toEqual(expect.arrayContaining(["routed-control-1", "routed-workers-2"]));
 
   stack.configure({

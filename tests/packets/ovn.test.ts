@@ -74,6 +74,13 @@ test("an ingress tier can be added, and without SSH a machine that does not serv
   );
 });
 
+test("a listener that was deleted by hand is not made again beside a monitor, so the balancer stays usable", async () => {
+  await packetLab.openstack("loadbalancer listener delete --wait", `${NAME}-api-8002`);
+  const { output } = await cluster.stack.attempt("up", "--refresh");
+  expect(output).toMatch(/no listener for port 8002, .*\n *openstack loadbalancer healthmonitor delete/);
+  expect((await packetLab.openstack("loadbalancer show", `${NAME}-api`)).provisioning_status).toBe("ACTIVE");
+});
+
 test("destroy leaves nothing", async () => {
   await cluster.destroy();
   expect(await packetLab.leftovers(NAME)).toEqual([]);

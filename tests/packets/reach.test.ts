@@ -29,10 +29,10 @@ function wholeStack(mode) {
   });
 }
 
-/** The other distributions that have an inside port, in each mode that they allow. */
+/** The other distributions that have an inside port. Each takes a stack of its own, so each has one mode. */
 const OTHERS = [
-  ...Object.keys(MODES).map((mode) => ["rke2", mode]),
-  ...["amphora", "ovn"].map((mode) => ["openshift", mode]),
+  ["rke2", "ovn"],
+  ["openshift", "amphora"],
 ];
 
 function twoNodes(distribution, mode) {

@@ -2,7 +2,7 @@
 # The stack has an ingress and `network.podCidr`, and the office is in `allowedCidrs` unless the mode is `nat`.
 # Pod is a pod's own address, as it is sent where the pod network has no tunnel.
 
-"`libvirt.mode: nat`":
+nat:
   senders: &all [Office, Stranger, Host, Worker, Control plane, Balancer, Pod]
   targets:
     The API: &behind-nat [Host, Worker, Control plane, Balancer, Pod]
@@ -20,7 +20,7 @@
     The ingress: *behind-nat
     The ingress's statistics: [Host, Worker, Control plane, Balancer]
 
-"`libvirt.mode: route`":
+route:
   senders: *all
   targets: &routed
     The API: [Office, Host, Worker, Control plane, Balancer, Pod]
@@ -38,7 +38,7 @@
     The ingress: *all
     The ingress's statistics: [Host, Worker, Control plane, Balancer, Pod]
 
-"`libvirt.mode: bridge`":
+bridge:
   senders: *all
   targets:
     <<: *routed
@@ -47,23 +47,3 @@
     SSH on a worker: [Office, Worker, Control plane]
     SSH on a balancer: [Office]
     The ingress's statistics: [Worker, Control plane, Balancer, Pod]
-
-"`route` or `bridge` with `cni: calico-vxlan`, and the office in `nodePorts` and `ingress.allowedCidrs`":
-  senders: [Office, Stranger, Worker, Control plane, Balancer, Pod]
-  targets:
-    The API: [Office, Worker, Control plane, Balancer]
-    The API server on a control plane: [Worker, Control plane, Balancer]
-    RKE2's inside port: [Worker, Control plane, Balancer]
-    SSH on a control plane: [Office, Control plane]
-    SSH on a worker: [Office]
-    SSH on a balancer: [Office]
-    etcd: [Control plane]
-    The kubelet: [Worker, Control plane]
-    A NodePort: [Office, Worker, Control plane]
-    A NodePort that a route leads to: [Office, Worker, Control plane, Balancer]
-    A port that a rule opens to the office: [Office]
-    A port that a rule without `from` opens: [Worker, Control plane]
-    Any other port of a node: []
-    Any other port of a balancer: []
-    The ingress: [Office, Worker, Control plane, Balancer]
-    The ingress's statistics: [Worker, Control plane, Balancer]

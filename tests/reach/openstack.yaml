@@ -1,4 +1,4 @@
-# Who gets an answer on OpenStack. tests/stacks/reach-openstack.test.ts holds this to real connections, and
+# Who gets an answer on OpenStack. tests/packets/reach.test.ts holds this to real connections, and
 # `npm run reference` shows it in docs/security.md.
 amphora:
   senders: &senders [Office, Stranger, Bastion, Worker, Control plane, Ingress, Pod]
@@ -21,12 +21,22 @@ amphora:
     The ingress's statistics: [Bastion, Worker, Control plane, Ingress, Pod]
     The metadata service: [Bastion, Ingress]
 
+# OVN has no allow-list, so the members admit the clients themselves, and it forwards a node's call to a floating IP
+# with the node's own address.
 ovn:
   senders: *senders
   targets:
     <<: *amphora
+    The API at its public address: [Office, Bastion, Worker, Control plane, Ingress, Pod]
+    The API on a control plane: [Office, Bastion, Worker, Control plane, Ingress, Pod]
+    An inside port at the public address: [Bastion, Worker, Control plane, Ingress, Pod]
+    The ingress at its public address: *senders
+    Port 80 on an ingress machine: *senders
 
+# Both addresses lead to the first control plane, whose security group admits the clients.
 floating-ip:
   senders: *senders
   targets:
     <<: *amphora
+    The API on a control plane: [Office, Bastion, Worker, Control plane, Ingress, Pod]
+    An inside port at the public address: [Control plane]

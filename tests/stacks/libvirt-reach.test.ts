@@ -1,4 +1,4 @@
-// The tables in tests/reach/libvirt.yaml, by real connections through what the engine has built on libvirt.
+// The tables in tests/reach, by real connections through what the engine has built on libvirt.
 // The first machine of each kind is called, and the second calls.
 import { join } from "node:path";
 import { writeBootSector } from "../support/boot-sector";
@@ -67,8 +67,7 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
     await ip(on["lb-1"].at(-1), `address add ${VIRTUAL}/32 dev eth0`);
   }
 
-  async function expectTable(title: string) {
-    const table = reachTable("libvirt", title);
+  async function expectTable(table) {
     const calls = Object.keys(table.targets).flatMap((row) =>
       TARGETS[row].map((target) => ({ row, target, name: `${row} (${target.address}:${target.port})` })),
     );
@@ -132,7 +131,7 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
     await lab.stop();
   });
 
-  test("who gets an answer", () => expectTable(`\`libvirt.mode: ${mode}\``));
+  test("who gets an answer", () => expectTable(reachTable("libvirt", mode)));
 
   if (mode === "nat") {
     test("the office has a way to the host, and settings that promise it more are refused", async () => {
@@ -157,9 +156,7 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
         "update LibvirtFilter cluster",
       ]);
       expect(await lab.virsh("list")).toBe(running);
-      await expectTable(
-        "`route` or `bridge` with `cni: calico-vxlan`, and the office in `nodePorts` and `ingress.allowedCidrs`",
-      );
+      await expectTable(reachTable("libvirt-narrowed", "route and bridge"));
     });
   }
 });

@@ -58,6 +58,7 @@ const calls = {
   }),
   "openstack:networking/getSecGroup:getSecGroup": ({ name }) => ({ id: `${name}-id` }),
   "openstack:networking/getFloatingIp:getFloatingIp": ({ address }) => ({ address, portId: "" }),
+  "openstack:loadbalancer/getLoadbalancerV2:getLoadbalancerV2": () => ({ listeners: [], pools: [] }),
   "openstack:loadbalancer/getPoolV2:getPoolV2": () => ({ operatingStatus: "ONLINE" }),
   "openstack:dns/getDnsZone:getDnsZone": () => ({ id: "their-zone" }),
 };

@@ -10,12 +10,13 @@ import { succeed, type TestStack } from "./stack";
 
 /**
  * The environment of a stack whose machines seem to have booted, and to take whatever is sent over SSH.
- * `answers` has what they print for a script, by some text in that script.
+ * `answers` has what they print for a script, by some text in that script. Without an answer, the script fails.
  */
-export function withoutLogins({ folder }: LibvirtLab, answers: Record<string, string> = {}) {
+export function withoutLogins({ folder }: LibvirtLab, answers: Record<string, string | undefined> = {}) {
   const bin = mkdtempSync(join(folder, "bin-"));
   const cases = Object.entries({ ...answers, "": '{"v1": {"errors": []}}' }).map(
-    ([text, answer]) => `*${shellWord(text)}*) printf '%s\\n' ${shellWord(answer)} ;;`,
+    ([text, answer]) =>
+      `*${shellWord(text)}*) ${answer === undefined ? "exit 1" : `echo ${shellWord(answer)}`} ;;`,
   );
   writeFileSync(join(bin, "ssh"), `#!/bin/sh\ncase $(cat) in\n${cases.join("\n")}\nesac\n`, { mode: 0o755 });
   return { PATH: `${bin}:${process.env.PATH}` };

@@ -102,7 +102,12 @@ describe("the pods' range", () => {
   const ofEtcd = (stack) => everyRule(stack).filter((rule) => rule.startsWith("tcp 2379"));
 
   test("is neither admitted nor paired under a tunnel, and an earlier pair is removed", async () => {
-    const stack = await mockStack({ network: { cni: "cilium", podCidr: PODS } });
+    const stack = await mockStack({
+      network: { cni: "cilium", podCidr: PODS },
+      bastion: { flavor: "small" },
+      ingress: { flavor: "small" },
+    });
+    expect(stack.one("Listener", "api-6443").inputs.allowedCidrs).not.toContain(PODS);
     expect(everyRule(stack).join()).not.toContain(PODS);
     expect(ofEtcd(stack)).toEqual(["tcp 2379-2380 from network.control-plane"]);
     for (const { inputs, opts } of nodePorts(stack)) {

@@ -154,4 +154,6 @@ def Qemu(virtapi):
 
     config.LibvirtConfigGuestInterface.format_dom = without_offloads
     LibvirtVolumeDriver.get_config = as_file
+    # Nova would look for this machine's iSCSI and NVMe adapters.
+    driver.LibvirtDriver.get_volume_connector = lambda self, instance: {"host": instance.host, "initiator": "lab"}
     return driver.LibvirtDriver(virtapi)

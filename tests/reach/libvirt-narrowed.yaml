@@ -1,0 +1,21 @@
+# Who gets an answer on libvirt with `cni: calico-vxlan`, two rules, and the office in `network.nodePorts` and
+# `ingress.allowedCidrs`. tests/stacks/libvirt-reach.test.ts holds this table to real connections.
+route and bridge:
+  senders: [Office, Stranger, Worker, Control plane, Balancer, Pod]
+  targets:
+    The API: [Office, Worker, Control plane, Balancer]
+    The API server on a control plane: [Worker, Control plane, Balancer]
+    RKE2's inside port: [Worker, Control plane, Balancer]
+    SSH on a control plane: [Office, Control plane]
+    SSH on a worker: [Office]
+    SSH on a balancer: [Office]
+    etcd: [Control plane]
+    The kubelet: [Worker, Control plane]
+    A NodePort: [Office, Worker, Control plane]
+    A NodePort that a route leads to: [Office, Worker, Control plane, Balancer]
+    A port that a rule opens to the office: [Office]
+    A port that a rule without `from` opens: [Worker, Control plane]
+    Any other port of a node: []
+    Any other port of a balancer: []
+    The ingress: [Office, Worker, Control plane, Balancer]
+    The ingress's statistics: [Worker, Control plane, Balancer]
