@@ -3,7 +3,7 @@ import { inMockCloud, mockStack, OFFICE } from "../support/mock-cloud";
 
 const PODS = "10.244.0.0/16";
 const names = (stack, kind) => stack.all(kind).map(({ name }) => name);
-const nodePorts = (stack) => stack.all("Port").filter(({ name }) => name !== "bastion");
+const nodePorts = (stack) => stack.all("Port").filter(({ name }) => /^(control|workers)-/.test(name));
 
 describe("the default network", () => {
   let stack;
