@@ -42,21 +42,32 @@ function twoNodes(distribution, mode) {
 
 const clusters = {};
 
-// Side by side, as each stack mostly waits for the cloud.
+async function bringUpInTurn(stacks) {
+  for (const [name, settings] of stacks) {
+    clusters[name] = await PacketCluster.create(name, settings);
+    await clusters[name].up();
+  }
+}
+
+// The stacks with amphorae mostly wait, so the others go beside them. More at once would make Neutron so slow that
+// an amphora could miss the provider's time limit.
 beforeAll(async () => {
   await packetLab.startOpenStack();
   const stacks = [
     ...Object.keys(MODES).map((mode) => [mode, wholeStack(mode)]),
     ...OTHERS.map(([distribution, mode]) => [`${distribution}-${mode}`, twoNodes(distribution, mode)]),
   ];
+  const hasAmphorae = ([name]) => name.endsWith("amphora");
   await Promise.all(
-    stacks.map(async ([name, settings]) => {
-      clusters[name] = await PacketCluster.create(name, settings);
-      await clusters[name].up();
-    }),
+    [stacks.filter(hasAmphorae), stacks.filter((each) => !hasAmphorae(each))].map(bringUpInTurn),
   );
 });
-afterAll(() => Promise.all(Object.values(clusters).map((cluster) => cluster.destroy())));
+
+// Starting the lab anew takes half as long as destroying these stacks.
+afterAll(async () => {
+  for (const cluster of Object.values(clusters)) cluster.abandon();
+  await succeed(packetLab.labCommand("stop"));
+});
 
 const pick = (all, names) => Object.fromEntries(names.map((name) => [name, all[name]]));
 

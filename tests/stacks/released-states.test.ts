@@ -1,9 +1,9 @@
-// Today's code on the state of every release. The lab is another cloud than then, so its flavors show as resizes.
+// Today's code on the state of every release.
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { itemsOf } from "../support/digest";
 import { changed } from "../support/openstack-changes";
-import { stackInLab } from "../support/openstack-lab";
+import { openstack, stackInLab } from "../support/openstack-lab";
 import { previewOf } from "../support/review";
 import { checkout, succeed } from "../support/stack";
 
@@ -12,6 +12,16 @@ const files = readdirSync(folder).flatMap((version) =>
   readdirSync(join(folder, version)).map((name) => `${version}/${name}`),
 );
 const read = (file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
+
+/** The lab is another cloud than the one of the recording, where the same flavors had other ids. */
+async function withTodaysFlavors(state) {
+  const text = JSON.stringify(state);
+  const flavors = await openstack("flavor list");
+  return [...text.matchAll(/"flavorId":"([^"]+)","generation":"[^"]*","size":"([^"]+)"/g)].reduce(
+    (all, [, id, name]) => all.replaceAll(id, flavors.find(({ Name }) => Name === name).ID),
+    text,
+  );
+}
 
 describe.each(files)("%s", (file) => {
   const { settings, state } = read(file);
@@ -25,7 +35,7 @@ describe.each(files)("%s", (file) => {
   beforeAll(async () => {
     stack = await stackInLab("released", settings, { env: { LIBVIRT_DEFAULT_URI: "" } });
     const [command, options] = stack.command(["stack", "import"]);
-    await succeed(command, { ...options, input: JSON.stringify(state) });
+    await succeed(command, { ...options, input: await withTodaysFlavors(state) });
   });
   afterAll(() => stack.remove());
 
@@ -34,9 +44,11 @@ describe.each(files)("%s", (file) => {
   });
 
   test("a new generation still replaces its node", async () => {
-    stack.configure(changed(settings, { "nodeGroups.control.generation": 2 }));
+    // With install, the only control plane can't be rebuilt.
+    const group = settings.install ? "workers" : "control";
+    stack.configure(changed(settings, { [`nodeGroups.${group}.generation`]: 2 }));
     expect(await losses()).toContainEqual(
-      expect.stringMatching(/^replace (Instance|LibvirtDomain) .*control-1$/),
+      expect.stringMatching(`^replace (Instance|LibvirtDomain) .*${group}-1$`),
     );
   });
 
@@ -44,7 +56,11 @@ describe.each(files)("%s", (file) => {
     const route = { host: "new.test", group: "control", port: 30081 };
     const changes = { "ingress.routes": [...settings.ingress.routes, route], "api.ports": [] };
     const { text, status } = await previewOf(stack.configure(changed(settings, changes)));
-    expect(itemsOf(text)).toContainEqual(expect.stringMatching(/Deleted:.* the balanced port `\w+-8443`/));
+    const [section, closed] =
+      settings.api.mode === "floating-ip"
+        ? ["Who no longer", /TCP 8443/]
+        : ["", /Deleted:.* the balanced port `\w+-8443`/];
+    expect(itemsOf(text, section)).toContainEqual(expect.stringMatching(closed));
     expect(itemsOf(text, "Routes")).toContain("Added: `new.test/` to port 30081 of `control`.");
     expect(status).toBe(0);
   });

@@ -24,7 +24,7 @@ export function cloudIn(folder, ...options) {
   const inLab = labCommand("exec");
 
   async function startOpenStack() {
-    if (!existsSync(join(folder, "etc/clouds.yaml"))) await succeed(labCommand("start", ...options));
+    if (!existsSync(join(folder, "run/keystone.pid"))) await succeed(labCommand("start", ...options));
   }
 
   return {

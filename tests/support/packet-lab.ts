@@ -101,9 +101,13 @@ export class PacketCluster {
     await succeed([...inLab, "ip", "link", "set", `tap${this.machine(key).portId.slice(0, 11)}`, state]);
   }
 
-  async destroy() {
+  /** Ends what the tests started, and leaves the stack's resources in the cloud. */
+  abandon() {
     for (const server of this.servers) server.kill();
-    await this.stack.destroy("--parallel=32");
     this.stack.remove();
+  }
+
+  async destroy() {
+    await this.stack.destroy("--parallel=32").finally(() => this.abandon());
   }
 }
