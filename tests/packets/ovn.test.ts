@@ -3,6 +3,7 @@ import { eventually } from "../support/eventually";
 import { changed } from "../support/openstack-changes";
 import { PacketCluster, packetLab, productionStack } from "../support/packet-lab";
 import { answersTo } from "../support/reach";
+import { succeed } from "../support/stack";
 
 const settings = productionStack({
   "openstack.loadBalancerProvider": "ovn",
@@ -61,6 +62,19 @@ test("after a port is removed, a dead member still goes out of the others", asyn
   expect((await cluster.stack.preview("--refresh", "--expect-no-changes")).changes).toEqual([]);
 });
 
+test("a monitor that is not in the state stops a new port before it locks the balancer, and the advice works", async () => {
+  const { stack } = cluster;
+  const { resources } = JSON.parse(await stack.state()).deployment;
+  const { urn, id } = resources.find(({ urn }) => urn.endsWith(":Monitor::api-8002"));
+  await succeed(...stack.command(["state", "delete", "--yes", urn]));
+
+  const advice = `loadbalancer healthmonitor delete --wait ${id}`;
+  await expect(cluster.up({ "api.ports": [8001, 8002] })).rejects.toThrow(`openstack ${advice}`);
+  await packetLab.openstack(advice);
+  await stack.up("--refresh");
+  await expectAllAnswered(6443, 8001, 8002);
+});
+
 test("an ingress tier can be added, and without SSH a machine that does not serve fails the up", async () => {
   const routes = [{ host: "shop.test", group: "control", port: 8002 }];
   const ingress = { flavor: "small", updates: "replace", routes };
@@ -72,13 +86,6 @@ test("an ingress tier can be added, and without SSH a machine that does not serv
   await expect(cluster.up({ ingress: broken })).rejects.toThrow(
     /Not every ingress machine serves.* DEGRADED/,
   );
-});
-
-test("a listener that was deleted by hand is not made again beside a monitor, so the balancer stays usable", async () => {
-  await packetLab.openstack("loadbalancer listener delete --wait", `${NAME}-api-8002`);
-  const { output } = await cluster.stack.attempt("up", "--refresh");
-  expect(output).toMatch(/no listener for port 8002, .*\n *openstack loadbalancer healthmonitor delete/);
-  expect((await packetLab.openstack("loadbalancer show", `${NAME}-api`)).provisioning_status).toBe("ACTIVE");
 });
 
 test("destroy leaves nothing", async () => {
