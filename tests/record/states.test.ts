@@ -71,7 +71,12 @@ test("with RFC 2136 records", async () => {
 
 /** `environment` gives the stack's, from the lab. */
 async function recordOnLibvirt(name, image, own, environment = () => ({})) {
-  const settings = { ...shared, backend: "libvirt", image: `http://127.0.0.1:8000/${basename(image)}`, ...own };
+  const settings = {
+    ...shared,
+    backend: "libvirt",
+    image: `http://127.0.0.1:8000/${basename(image)}`,
+    ...own,
+  };
   const lab = await LibvirtLab.start();
   lab.serve("python3", "-m", "http.server", "--bind", "127.0.0.1", "--directory", dirname(image));
   const stack = await lab.stack("released", settings, { env: environment(lab) });
@@ -99,7 +104,10 @@ test("with install", async () => {
     nodeGroups: { control: { ...control, ...brief }, workers: { role: "worker", nodes: 1, ...brief } },
     libvirt: { balancer: brief },
     ingress: { routes: [route] },
-    install: { version: "1.34.3", manifests: ["{ apiVersion: v1, kind: Namespace, metadata: { name: shop } }"] },
+    install: {
+      version: "1.34.3",
+      manifests: ["{ apiVersion: v1, kind: Namespace, metadata: { name: shop } }"],
+    },
   };
   const image = writeBootSector(join(tmpdir(), "idle.img"), "idle");
   await recordOnLibvirt("install", image, settings, (lab) => withoutLogins(lab, answers));
