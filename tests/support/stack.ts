@@ -43,8 +43,11 @@ export function settingsOf(file) {
 export class TestStack {
   folder = mkdtempSync(join(tmpdir(), "kube-foundation-test-"));
 
-  /** `within` is the command that runs another inside a lab. */
-  constructor(name, { within = [], env = {}, program = "index.ts" } = {}) {
+  /**
+   * `within` is the command that runs another inside a lab. Unless the stack `refreshes`, it lacks the project's
+   * `refresh: always`, which doubles the time of a run.
+   */
+  constructor(name, { within = [], env = {}, program = "index.ts", refreshes = false } = {}) {
     this.name = name;
     this.within = within;
     this.env = {
@@ -55,10 +58,10 @@ export class TestStack {
       PULUMI_DEBUG_COMMANDS: "true",
       ...env,
     };
-    const project = parse(readFileSync(join(checkout, "Pulumi.yaml"), "utf8"));
+    const { options, ...project } = parse(readFileSync(join(checkout, "Pulumi.yaml"), "utf8"));
     writeFileSync(
       join(this.folder, "Pulumi.yaml"),
-      stringify({ ...project, main: resolve(checkout, program) }),
+      stringify({ ...project, ...(refreshes && { options }), main: resolve(checkout, program) }),
     );
   }
 
