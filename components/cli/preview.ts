@@ -49,7 +49,7 @@ function credentials(): string[] {
   return names.map((name) => process.env[name] ?? "");
 }
 
-/** The values that were encrypted. A setting that need not be secret, such as a range, reaches inputs in plain. */
+/** The values that were encrypted. A program of the user's own may pass one on in plain. */
 function secretsIn(blinded: unknown, plain: unknown): string[] {
   if (typeof plain !== "object" || plain === null) return blinded === BLINDED ? [`${plain}`] : [];
   return Object.entries(plain).flatMap(([key, value]) =>

@@ -15,14 +15,20 @@ export function refuse(message: string): never {
   throw Object.defineProperty(error, "message", { get: () => message, set: () => undefined });
 }
 
-/** Checks settings, or a component's arguments, and stops the program with every problem listed. */
-export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
+/** Stops the program with the problems that `read` finds in the settings. */
+export function refusing<T>(read: () => T): T {
   try {
-    return check(subject, schema, given, rule);
+    return read();
   } catch (error) {
     if (error instanceof SettingsError) refuse(error.message);
     throw error;
   }
+}
+
+/** Checks settings, or a component's arguments, and stops the program with every problem listed. */
+export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
+  // Pulumi would print any other error from an `apply` with every promise that it leads to, which takes gigabytes.
+  return refusing(() => check(subject, schema, given, rule, { onArrival: refusing }));
 }
 
 /** One Output for a value with Outputs anywhere inside it. */

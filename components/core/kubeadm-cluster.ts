@@ -113,7 +113,8 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const plan = settle({ clusterName, api, podCidr, hasWorkers }).apply((site) =>
       planInstall(settings, site),
     );
-    this.site = { plan, balancer };
+    // The user's kubeadm file and repository may hold tokens.
+    this.site = { plan: pulumi.secret(plan), balancer };
 
     const nodes = {
       hosts: this.nodes.map(({ host }) => host),
@@ -163,7 +164,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       plan: onceDeclared(() => this.served().plan),
       pki: this.pki.files,
       commitments,
-      wishes: { version: upgradedTo, imageRegistry, kubeadm },
+      wishes: { version: upgradedTo, imageRegistry, kubeadm: kubeadm && pulumi.secret(kubeadm) },
     };
     const earlier = onceDeclared(() => [...after, ...this.served().balancer]);
     return this.step("KubeadmInit", this.name, inputs, earlier);
@@ -175,7 +176,8 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     inputs: pulumi.Inputs,
     dependsOn: pulumi.Resource[] | Promise<pulumi.Resource[]>,
   ): DynamicResource {
-    return new DynamicResource(kind, name, { ...this.access, ...inputs }, { parent: this, dependsOn });
+    const opts = { parent: this, dependsOn, additionalSecretOutputs: ["kubeadm"] };
+    return new DynamicResource(kind, name, { ...this.access, ...inputs }, opts);
   }
 
   private controlPlanes() {
@@ -184,7 +186,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
 
   /** The balancer is declared after the nodes, and their steps have to know it. */
   private planned<T>(read: (plan: InstallPlan) => T): Promise<pulumi.Output<T>> {
-    return onceDeclared(() => this.served().plan.apply(read));
+    return onceDeclared(() => pulumi.unsecret(this.served().plan.apply(read)));
   }
 
   private served() {

@@ -1,21 +1,29 @@
 import * as pulumi from "@pulumi/pulumi";
 import { apiNames, domainOf } from "../plan/dns";
-import { type Settings, settings, settingsProblems } from "../spec/settings";
+import { checkStack, concealed } from "../spec/secrets";
+import { type Settings, settings } from "../spec/settings";
 import { structured } from "../spec/shapes";
-import { checked } from "./arguments";
+import { withoutPrefix } from "../spec/stack-file";
+import { checked, refusing } from "./arguments";
+import { encryptedPaths } from "./encrypted-settings";
 import { Guard } from "./guard";
 
 /**
  * Reads the current stack's settings and checks them as a whole. Any problem stops the program.
+ * What was set with `--secret` stays encrypted in the state of this package's components.
  * Call it once: it also registers the guard that keeps the stack on its backend.
  */
 export function readSettings(): Settings {
-  const prefix = `${pulumi.getProject()}:`;
-  const given = Object.entries(pulumi.runtime.allConfig())
-    .filter(([key]) => key.startsWith(prefix))
-    .map(([key, text]) => [key.slice(prefix.length), structured(text)]);
-  const all = { clusterName: pulumi.getStack(), ...Object.fromEntries(given) };
-  const result = checked(`The settings of stack "${pulumi.getStack()}"`, settings, all, settingsProblems);
+  const subject = `The settings of stack "${pulumi.getStack()}"`;
+  const entries = Object.entries(withoutPrefix(pulumi.runtime.allConfig(), pulumi.getProject()));
+  const config = Object.fromEntries(entries.map(([key, text]) => [key, structured(`${text}`)]));
+  const given = { stack: pulumi.getStack(), config, encrypted: encryptedPaths(config) };
+  // The values are checked while they are plain, as an Output can't be held against other settings.
+  const plain = refusing(() => checkStack(subject, given));
+  const result =
+    plain && given.encrypted.length === 0
+      ? plain
+      : checked(subject, settings, concealed(given, pulumi.secret));
   const wayOut = "every machine would be deleted. Set it back, and make a new stack for the other backend";
   new Guard("backend", { fixed: { backend: { value: result.backend, wayOut } } }, {});
   return withConfigServer(result);

@@ -3,20 +3,40 @@ import { Unchecked } from "./later";
 import { explain, type Path, type Problem, type Rule, SettingsError, under } from "./problems";
 import { isMap } from "./shapes";
 
+interface CheckOptions {
+  /** Values that no message may show, whatever their settings are. */
+  hidden?: Path[];
+  /** Runs the check of an Output once that has arrived. */
+  onArrival?: (check: () => unknown) => unknown;
+}
+
 /**
  * Returns `given` cleaned up and with its defaults, or throws one `SettingsError` that lists every problem.
  * The result is itself valid input, so settings can be handed on to components, which check again.
  */
-export function check<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
+export function check<T>(
+  subject: string,
+  schema: z.ZodType<T>,
+  given: unknown,
+  rule?: Rule<T>,
+  { hidden = [], onArrival = (check) => check() }: CheckOptions = {},
+): T {
   const { parsed, invalid } = salvage(schema, given);
-  const value = checkOnArrival(subject, parsed, []) as T | undefined;
+  const value = checkOnArrival(subject, parsed, onArrival) as T | undefined;
   const conflicts = value === undefined ? [] : [...(rule?.(value) ?? [])];
   const restsOnInvalid = ({ path, restsOn = [] }: Problem) =>
     [path, ...restsOn].some((own) => invalid.dropped.some((dropped) => related(own, dropped)));
 
+  const discreet = (problem: Problem): Problem =>
+    hidden.some((path) => problem.path.length >= path.length && related(problem.path, path))
+      ? { ...problem, shownAs: problem.shownAs ?? "a secret" }
+      : problem;
+
   const lines = [
-    ...invalid.problems.map((problem) => explain(problem, given)),
-    ...conflicts.filter((problem) => !restsOnInvalid(problem)).map((problem) => explain(problem, value)),
+    ...invalid.problems.map((problem) => explain(discreet(problem), given)),
+    ...conflicts
+      .filter((problem) => !restsOnInvalid(problem))
+      .map((problem) => explain(discreet(problem), value)),
   ];
   if (lines.length > 0) throw new SettingsError(subject, [...new Set(lines)]);
   return value as T;
@@ -68,22 +88,24 @@ function related(one: Path, other: Path): boolean {
   return one.slice(0, other.length).every((key, i) => key === other[i] || same(key, i));
 }
 
-function checkOnArrival(subject: string, value: unknown, path: Path): unknown {
-  if (value instanceof Unchecked) {
-    return value.pending.apply((arrived: unknown) => {
-      const result = value.schema.safeParse(arrived);
-      if (result.success) return result.data;
-      // An Output may be a secret, so its value is never shown.
-      const source = path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), arrived);
-      const lines = [...under(path, problemsOf(result.error))].map((problem) =>
-        explain({ ...problem, shownAs: "an Output with an invalid value" }, source),
-      );
-      throw new SettingsError(subject, lines);
-    });
-  }
-  if (Array.isArray(value)) return value.map((item, i) => checkOnArrival(subject, item, [...path, i]));
-  if (!isMap(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [key, checkOnArrival(subject, item, [...path, key])]),
+function checkOnArrival(subject: string, parsed: unknown, run: (check: () => unknown) => unknown): unknown {
+  const visit = (value: unknown, path: Path): unknown => {
+    if (value instanceof Unchecked)
+      return value.pending.apply((arrived) => run(() => checkArrived(subject, value.schema, arrived, path)));
+    if (Array.isArray(value)) return value.map((item, i) => visit(item, [...path, i]));
+    if (!isMap(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item, [...path, key])]));
+  };
+  return visit(parsed, []);
+}
+
+function checkArrived(subject: string, schema: z.ZodType, arrived: unknown, path: Path): unknown {
+  const result = schema.safeParse(arrived);
+  if (result.success) return result.data;
+  // An Output may be a secret, so its value is never shown.
+  const source = path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), arrived);
+  const lines = [...under(path, problemsOf(result.error))].map((problem) =>
+    explain({ ...problem, shownAs: "an Output with an invalid value" }, source),
   );
+  throw new SettingsError(subject, lines);
 }

@@ -1,3 +1,5 @@
+import { withoutSecrets } from "./secret-text";
+
 /** Where a value stands in the settings, such as `["nodeGroups", "workers", "zones", 0]`. */
 export type Path = readonly (string | number)[];
 
@@ -34,9 +36,15 @@ export function* under(prefix: Path, problems: Iterable<Problem>): Iterable<Prob
   }
 }
 
+function childOf(parent: unknown, key: Path[number]): unknown {
+  if (typeof parent === "object") return (parent as Record<string, unknown> | null)?.[key];
+  // A single value may stand for a list.
+  return typeof key === "number" ? parent : undefined;
+}
+
 /** One line for a problem: its path, the value found there in `source`, and the fix. */
 export function explain({ path, fix, shownAs }: Problem, source: unknown): string {
-  const value = path.reduce<unknown>((parent, key) => (parent as Record<string, unknown>)?.[key], source);
+  const value = path.reduce<unknown>(childOf, source);
   return `${showPath(path)} is ${value === undefined ? "missing" : (shownAs ?? showValue(value))}: ${fix}`;
 }
 
@@ -57,5 +65,5 @@ function showValue(value: unknown): string {
   if (typeof value !== "string") return String(value);
   if (value.includes("PRIVATE KEY")) return "a private key";
   if (/^\s*\{/.test(value)) return "text that looks like a map";
-  return JSON.stringify(value.length > LONGEST_SHOWN ? `${value.slice(0, LONGEST_SHOWN)}…` : value);
+  return JSON.stringify(withoutSecrets(value, LONGEST_SHOWN));
 }

@@ -11,10 +11,17 @@ const server = field("write the server's address or host name, such as ns1.examp
   return /^[\d.]+$/.test(value) ? undefined : dnsName.safeParse(value).data;
 });
 
-const keyName = field("write the key's name as the server knows it, such as cluster-key", (value) => {
-  const name = value.toLowerCase().replace(/\.$/, "");
-  return name.length <= 253 && name.split(".").every((part) => /^[\w-]{1,63}$/.test(part)) ? name : undefined;
-});
+/** Never shown, as it is easily mixed up with the secret, or given together with it as for `nsupdate -y`. */
+const keyName = field(
+  "write the key's name alone, as the server knows it, such as cluster-key",
+  (value) => {
+    const name = value.toLowerCase().replace(/\.$/, "");
+    return name.length <= 253 && name.split(".").every((part) => /^[\w-]{1,63}$/.test(part))
+      ? name
+      : undefined;
+  },
+  { secret: true },
+);
 
 const keySecret = field(
   "write the base64 text that stands between the quotes after `secret` in the key's file",

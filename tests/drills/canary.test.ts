@@ -1,4 +1,4 @@
-// A canary in every secret setting, given as plain text so that Pulumi itself hides none of them.
+// A canary in every secret setting. Only those that must be are encrypted, so that Pulumi itself hides the fewest.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { startBind, ZONE } from "../support/bind";

@@ -1,5 +1,6 @@
 // Runs a program against Pulumi's mocks, which show wiring only.
 import * as pulumi from "@pulumi/pulumi";
+import { leavesOf, secretKindOf } from "../../components/spec/secrets";
 import { keyPair } from "./key-pair";
 
 // A resource that fails to register leaves the mocks waiting for good.
@@ -35,9 +36,20 @@ const reveal = (inputs) =>
 
 /**
  * Gives what `program` registered. `outputs` and `calls` say, by token, what resources and look-ups return.
- * In a `preview`, no resource has outputs or an id yet.
+ * In a `preview`, no resource has outputs or an id yet. `encrypted` are the top-level settings that hold a secret.
  */
-export async function register(program, { outputs = {}, calls = {}, settings = {}, preview = false } = {}) {
+export async function register(
+  program,
+  {
+    outputs = {},
+    calls = {},
+    settings = {},
+    preview = false,
+    encrypted = leavesOf(settings)
+      .filter(secretKindOf)
+      .map(({ path }) => path[0]),
+  } = {},
+) {
   const resources = [];
   const seen = new Map();
   const mocks = {
@@ -62,12 +74,13 @@ export async function register(program, { outputs = {}, calls = {}, settings = {
     call: ({ token, inputs }) => calls[token](inputs),
   };
 
+  const qualified = (key) => (key.includes(":") ? key : `kube-foundation:${key}`);
   const config = Object.entries(settings).map(([key, value]) => [
-    key.includes(":") ? key : `kube-foundation:${key}`,
+    qualified(key),
     typeof value === "object" ? JSON.stringify(value) : String(value),
   ]);
   await pulumi.runtime.setMocks(mocks, "kube-foundation", "test", preview);
-  pulumi.runtime.setAllConfig(Object.fromEntries(config));
+  pulumi.runtime.setAllConfig(Object.fromEntries(config), encrypted.map(qualified));
   const monitor = pulumi.runtime.getMonitor();
   const requests = jest.spyOn(monitor, "registerResource");
   const warn = jest.spyOn(console, "warn").mockImplementation(() => undefined);

@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parse, stringify } from "yaml";
+import { encrypterFor, withSecrets } from "./secrets";
 
 export const checkout = join(__dirname, "../..");
 
@@ -56,6 +57,7 @@ export class TestStack {
       PULUMI_CONFIG_PASSPHRASE: "for tests",
       PULUMI_HOME: join(this.folder, "home"),
       PULUMI_DEBUG_COMMANDS: "true",
+      PWD: this.folder,
       ...env,
     };
     const { options, ...project } = parse(readFileSync(join(checkout, "Pulumi.yaml"), "utf8"));
@@ -75,13 +77,15 @@ export class TestStack {
     return join(this.folder, `Pulumi.${this.name}.yaml`);
   }
 
-  /** Replaces all settings. */
-  configure(settings) {
+  /** Replaces all settings. It encrypts those that must be, or else those that `isSecret` picks. */
+  configure(settings, isSecret = undefined) {
     const { encryptionsalt } = parse(readFileSync(this.file, "utf8"));
-    writeFileSync(
-      this.file,
-      stringify({ encryptionsalt, config: settings }, { aliasDuplicateObjects: false }),
+    const config = withSecrets(
+      settings,
+      encrypterFor(this.env.PULUMI_CONFIG_PASSPHRASE, encryptionsalt),
+      isSecret,
     );
+    writeFileSync(this.file, stringify({ encryptionsalt, config }, { aliasDuplicateObjects: false }));
     return this;
   }
 

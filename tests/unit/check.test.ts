@@ -50,19 +50,35 @@ test("every problem of every file is listed", () => {
 test.each([
   ["machines.password", { machines: { password: SECURE } }],
   ["machines", { machines: SECURE }],
-  ["backend", { backend: SECURE }],
-  ["allowedCidrs[0]", { allowedCidrs: [SECURE] }],
-  ["libvirt.uri", { libvirt: { uri: SECURE } }],
+  ["sshKeys[0]", { sshKeys: [SECURE] }],
+  ["image", { image: SECURE }],
   ["dns.rfc2136", { dns: { zone: "a.example", rfc2136: SECURE } }],
-  [
-    "nodeGroups.control.flavor",
-    { nodeGroups: { control: { role: "control-plane", nodes: 1, flavor: SECURE } } },
-  ],
 ])("an encrypted %s is passed over, and named", (path, settings) => {
   expect(checked(file({ ...PROD, ...settings }))).toEqual({
     ok: true,
     said: `Pulumi.a.yaml is in order. Encrypted, and so not checked: ${path}`,
   });
+});
+
+test.each([
+  ["backend", { backend: SECURE }],
+  ["allowedCidrs[0]", { allowedCidrs: [SECURE] }],
+  ["libvirt.uri", { libvirt: { uri: SECURE } }],
+  ["bastion.flavor", { bastion: { flavor: SECURE } }],
+])("an encrypted %s is refused, as the state would show it", (path, settings) => {
+  const { ok, said } = checked(file({ ...PROD, ...settings }));
+  expect(ok).toBe(false);
+  expect(said).toContain(`1 problem\n  - ${path} is encrypted, but the state would show it`);
+});
+
+test("a password in plain text is refused, also a provider's and one beside an encrypted value", () => {
+  const machines = { password: "hunter2", registration: { code: SECURE } };
+  const { ok, said } = checked(file({ ...PROD, machines, "openstack:password": "hunter2" }));
+  expect(ok).toBe(false);
+  expect(said).toContain("`pulumi config set --secret --path machines.password --stack a`");
+  expect(said).toContain("`pulumi config set --secret openstack:password --stack a`");
+  expect(said).not.toContain("hunter2");
+  expect(checked(file({ ...PROD, "openstack:password": SECURE })).ok).toBe(true);
 });
 
 test("a problem beside an encrypted value is found, and so is its misspelt key", () => {

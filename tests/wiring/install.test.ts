@@ -58,7 +58,7 @@ describe.each(Object.entries(BACKENDS))("on %s", (_, { settings, machine, balanc
     expect(holders.map(({ name }) => name).sort()).toEqual(
       ["", "-control-1", "-control-2", "-control-3"].map((ending) => `kubernetes${ending}`),
     );
-    for (const { secrets } of holders) expect(secrets.sort()).toEqual(["pki", "privateKey"]);
+    for (const { secrets } of holders) expect(secrets.sort()).toEqual(["pki", "plan", "privateKey"]);
     expect(stack.one("KubeadmManifests").secrets).toContain("manifests");
   });
 

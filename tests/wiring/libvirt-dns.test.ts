@@ -14,7 +14,7 @@ test("a stack on libvirt publishes its names, and hands them to the installer", 
     "api.example.org 10.0.0.2",
     "test-control-1.example.org 10.0.1.1",
   ]);
-  for (const { secrets } of records) expect(secrets).toEqual(["secret"]);
+  for (const { secrets } of records) expect(secrets).toContain("secret");
   expect((await stack.result()).cluster).toMatchObject({
     apiEndpoint: "https://api.example.org:6443",
     internalApiEndpoint: "https://api.test.internal:6443",

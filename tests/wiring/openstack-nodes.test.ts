@@ -160,6 +160,16 @@ test("Talos gets its data to the byte, and no SSH", async () => {
   expect(stack.admitted("workers")).toEqual([]);
 });
 
+test("metadata from an encrypted setting reaches the server as a secret", async () => {
+  const workers = { ...SMALL_STACK.nodeGroups.workers, metadata: { licence: "hunter2" } };
+  const settings = { nodeGroups: { ...SMALL_STACK.nodeGroups, workers } };
+  const { inputs, secrets } = (await mockStack(settings, { encrypted: ["nodeGroups"] })).one(
+    "Instance",
+    "workers-1",
+  );
+  expect([inputs.metadata, secrets.sort()]).toEqual([workers.metadata, ["metadata", "userData"]]);
+});
+
 test("OpenShift's nodes are pointed at their role's configuration", async () => {
   const ca = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----";
   const stack = await mockStack({
