@@ -10,6 +10,7 @@ import { imageProvider } from "./libvirt/virsh/image-provider";
 import { networkProvider } from "./libvirt/virsh/network-provider";
 import { poolProvider } from "./libvirt/virsh/pool-provider";
 import { seedProvider } from "./libvirt/virsh/seed-provider";
+import { zoneRemovalProvider } from "./openstack/zone-removal-provider";
 import { dnsRecordProvider } from "./remote/dns-record-provider";
 import { flushProvider } from "./remote/flush-provider";
 import { bridgeProvider } from "./remote/kubeadm/bridge-provider";
@@ -43,6 +44,7 @@ const providers = {
   LibvirtSeed: seedProvider,
   Push: pushProvider,
   Readiness: readinessProvider,
+  ZoneRemoval: zoneRemovalProvider,
 };
 
 /** The code behind a dynamic resource. Pulumi calls this; programs don't. */

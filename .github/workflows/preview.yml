@@ -69,6 +69,20 @@ jobs:
           retention-days: 1
           overwrite: true
 
+  # The check to require. GitHub counts a skipped job as passed, and a fork's preview is skipped.
+  verdict:
+    needs: preview
+    if: ${{ always() && vars.PULUMI_BACKEND_URL != '' }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    steps:
+      - name: Require a preview that passed
+        env:
+          RESULT: ${{ needs.preview.result }}
+        run: |
+          if [[ $RESULT == skipped ]]; then echo "A fork gets no preview. Push the change to a branch."; fi
+          [[ $RESULT == success ]]
+
   # A job of its own, so that the branch's code never holds a token that can write.
   comment:
     needs: preview

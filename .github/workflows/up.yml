@@ -49,5 +49,5 @@ jobs:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
-        # It previews first, and changes nothing if a guard or a policy refuses.
+        # It refreshes and previews first, and changes nothing if a guard or a policy refuses.
         run: pulumi up --stack "$STACK" --yes --policy-pack policy --suppress-outputs

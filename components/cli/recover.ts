@@ -1,8 +1,9 @@
+import { RECOVERING } from "../recovery/kinds";
 import { StrayFinder } from "../recovery/strays";
 import { shellWord } from "../render/shell";
 import { type Digest, type Preview, readDigest } from "../review/digest";
 import { type Resource, textOf } from "../review/stack";
-import { AS_DIGEST, jsonIn, pulumiOn, run } from "./programs";
+import { AS_DIGEST, jsonIn, type Pulumi, pulumiOn, run } from "./programs";
 
 export class RecoveryError extends Error {}
 
@@ -16,13 +17,26 @@ function cloudOptions({ after }: Preview, { provider = "" }: Resource): string[]
   return Object.entries(options).flatMap(([option, value]) => (value ? [`${option}=${value}`] : []));
 }
 
+/** When the last `up` that succeeded ended. What was there by then is no stray, even if the state has lost it since. */
+async function lastSuccess(pulumi: Pulumi): Promise<number> {
+  const { ok, stdout, stderr } = await pulumi("stack", "history", "--json", "--page-size=1000");
+  const runs = ok && jsonIn<{ kind: string; result: string; endTime?: string }[]>(stdout);
+  if (!runs) throw new RecoveryError(`The stack's history can't be read: ${stderr.trim()}`);
+  const ends = runs
+    .filter(({ kind, result }) => kind === "update" && result === "succeeded")
+    .map(({ endTime = "" }) => Date.parse(endTime) || 0);
+  return Math.max(0, ...ends);
+}
+
 /** A shell script that makes the cloud and the state agree again after an interrupted run. This changes nothing. */
 export async function recoveryScript(stack: string, program: string): Promise<string> {
-  const previewed = await pulumiOn(stack, program)("preview", ...AS_DIGEST);
+  const onStack = pulumiOn(stack, program, { [RECOVERING]: "true" });
+  // A refresh fails over a server that is between two states, and the script ends with one anyway.
+  const previewed = await onStack("preview", "--refresh=false", ...AS_DIGEST);
   const digest = jsonIn<Digest>(previewed.stdout);
   if (!previewed.ok || !digest) {
     throw new RecoveryError(
-      `The preview failed. \`${line(program, "preview", `--stack=${stack}`)}\` says why.`,
+      `The preview failed. \`${line(program, "preview", "--refresh=false", `--stack=${stack}`)}\` says why.`,
     );
   }
 
@@ -33,10 +47,12 @@ export async function recoveryScript(stack: string, program: string): Promise<st
     if (!ok) throw new RecoveryError(`\`${line("openstack", ...args)}\` failed: ${stderr.trim()}`);
     return JSON.parse(stdout) as unknown;
   });
-  const strays = (await finder.find(preview)).flatMap(({ resource, finding, removal }) => [
-    `# The ${finding.replaceAll(/\s/g, " ")}.`,
-    ...(removal ? [line("openstack", ...cloudOptions(preview, resource), ...removal)] : []),
-  ]);
+  const strays = (await finder.find(preview, await lastSuccess(onStack))).flatMap(
+    ({ resource, finding, remedy }) => [
+      `# The ${finding.replaceAll(/\s/g, " ")}.`,
+      ...(remedy ? [line("openstack", ...cloudOptions(preview, resource), ...remedy)] : []),
+    ],
+  );
 
   const pulumi = (...args: string[]) => line(program, ...args, "--yes", `--stack=${stack}`);
   return [

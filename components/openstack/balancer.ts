@@ -6,6 +6,7 @@ import { routedPodRanges } from "../plan/firewall";
 import { EVERYONE } from "../spec/addresses";
 import type { Adoption } from "../spec/api";
 import { tcp } from "../spec/traffic";
+import { soundVip } from "./balancer-health";
 import type { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall, hostRange, type Range } from "./firewall";
 import { guardPublicOvnPort, OvnMonitors } from "./ovn";
@@ -79,6 +80,8 @@ export class Balancer {
   readonly ports = new Map<number, BalancedPort>();
   /** OVN passes packets on as they came: no proxy, so no timeouts, allow-list or check beyond TCP. */
   readonly isOvn: boolean;
+  /** It arrives unless the balancer is in ERROR. */
+  readonly privateAddress: pulumi.Output<string>;
   /** Absent on a private balancer. It arrives once it leads to the balancer. */
   readonly publicAddress?: pulumi.Output<string>;
   private readonly ovnMonitors?: OvnMonitors;
@@ -120,13 +123,22 @@ export class Balancer {
         import: adopt?.loadBalancerId,
       },
     );
+    const vip = soundVip(network.cloud, this.loadBalancer);
+    this.privateAddress = vip.address;
     // It comes after the balancer, so that a value that Octavia turned down can still be corrected.
     this.lastChange = new Guard(
       `${name}-balancer-guard`,
       { fixed: values },
-      { parent, dependsOn: [this.loadBalancer, ...network.subnets.balancers.routing] },
+      {
+        parent,
+        dependsOn: [
+          this.loadBalancer,
+          vip.apply(() => this.loadBalancer),
+          ...network.subnets.balancers.routing,
+        ],
+      },
     );
-    this.publicAddress = publicAddress?.pointAt(this.loadBalancer.vipPortId);
+    this.publicAddress = publicAddress?.pointAt(vip.portId);
     if (this.isOvn) {
       const own = { cloud: network.cloud, balancerId: this.loadBalancer.id, after: this.lastChange };
       this.ovnMonitors = new OvnMonitors(name, { ...own, lastChild: () => this.lastChange }, parent);
@@ -219,7 +231,7 @@ export class Balancer {
     // Amphorae call from addresses that nobody can know, but always from their subnet.
     if (!this.isOvn) return [network.subnets.balancers.range];
     // When OVN hands a call back to the member that made it, the source is the address that was called.
-    const own = [hostRange(`${purpose}-private-address`, this.loadBalancer.vipAddress), publicAddress?.range];
+    const own = [hostRange(`${purpose}-private-address`, this.privateAddress), publicAddress?.range];
     return [...clients, network.subnets.nodes.range, ...own.filter((range) => range !== undefined)];
   }
 

@@ -123,6 +123,14 @@ export class Cloud {
     return this.inOctavia<{ operatingStatus: string; healthmonitorId: string }>("getPoolV2", { poolId });
   }
 
+  balancer(loadbalancerId: string) {
+    type Found = Record<"provisioningStatus" | "vipAddress" | "vipPortId", string>;
+    return this.inOctavia<Found>("getLoadbalancerV2", { loadbalancerId }).catch((error: unknown) => {
+      if (NOT_FOUND.test(String(error))) return undefined;
+      throw error;
+    });
+  }
+
   /** The ports that a balancer listens on now, and the ids of its monitors. */
   async balancerParts(loadbalancerId: string) {
     type Parts = Record<"listeners" | "pools", { id: string }[]>;

@@ -2,6 +2,7 @@ import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { settle } from "../core/arguments";
 import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../core/cluster-dns";
+import { DynamicResource } from "../core/dynamic";
 import { publicUrl, required } from "./cloud";
 
 const designate: DnsService = (name, settings, opts) => {
@@ -11,19 +12,33 @@ const designate: DnsService = (name, settings, opts) => {
     ? pulumi.output(
         required("dns.zone", settings.zone, "zone", openstack.dns.getDnsZone({ name: zoneName }, opts)),
       )
-    : new openstack.dns.Zone(name, { name: zoneName, email, ttl }, opts);
+    : new openstack.dns.Zone(name, { name: zoneName, email, ttl }, { ...opts, retainOnDelete: true });
+  const own = zone instanceof openstack.dns.Zone ? zone : undefined;
+  const dependsOn = [...opts.dependsOn, ...(own ? [removalOf(name, own, opts.parent)] : [])];
 
   const records = settings.records.map(({ key, host, type, value }) => {
     const fullName = settle(host).apply((first) => `${first}.${domain}.`);
     const inputs = { zoneId: zone.id, name: fullName, type, ttl, records: [settle(value)] };
-    return new openstack.dns.RecordSet(`${name}-${key}`, inputs, { ...opts, deleteBeforeReplace: true });
+    return new openstack.dns.RecordSet(`${name}-${key}`, inputs, {
+      ...opts,
+      dependsOn,
+      deleteBeforeReplace: true,
+    });
   });
   return {
-    zone: zone instanceof openstack.dns.Zone ? zone : undefined,
+    zone: own,
     records,
     nameServers: settings.nameServers ?? zone.id.apply((id) => nameServersOf(id, opts.parent)),
   };
 };
+
+/** Pulumi deletes this after the stack's records, and it then deletes the zone if that is empty. */
+function removalOf(name: string, zone: openstack.dns.Zone, parent: pulumi.Resource): pulumi.Resource {
+  const provider = zone.getProvider("openstack:dns/zone:Zone") as openstack.Provider | undefined;
+  const cloud = provider ? provider.cloud : openstack.config.cloud;
+  const inputs = { zoneId: zone.id, name: zone.name, cloud, region: zone.region };
+  return new DynamicResource("ZoneRemoval", name, inputs, { parent });
+}
 
 /** The provider has no look-up for these. The token is used here alone, and never reaches the state. */
 async function nameServersOf(zoneId: string, parent: pulumi.Resource): Promise<string[]> {

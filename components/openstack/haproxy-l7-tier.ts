@@ -156,7 +156,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
         ? undefined
         : new PublicAddress(name, { network, purpose, existing: floatingIp, protect }, this);
     const balancer = new Balancer(name, { network, purpose, publicAddress }, this);
-    const address = balancer.publicAddress ?? balancer.loadBalancer.vipAddress;
+    const address = balancer.publicAddress ?? balancer.privateAddress;
     return { balancer, address, floatingIp: publicAddress?.floatingIp };
   }
 

@@ -115,7 +115,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
       const own = { network, purpose: "api", flavorId, zone, adopt, publicAddress };
       this.balancer = new Balancer(name, own, this);
       for (const port of ports) this.serve(this.balancer, settings, port);
-      this.privateAddress = this.balancer.loadBalancer.vipAddress;
+      this.privateAddress = this.balancer.privateAddress;
       this.publicAddress = this.balancer.publicAddress;
     }
 

@@ -7,6 +7,7 @@ import type { ClusterNetwork } from "./cluster-network";
 import type { FleetSettings, Machine } from "./fleet";
 import { flavorOf } from "./fleet-checks";
 import { takesSinglePolicy } from "./sdk";
+import { requireSound } from "./server-health";
 
 /** A change to one of these would wipe or replace a server, so it waits for the next generation. */
 const FIRST_BOOT_INPUTS = [
@@ -73,6 +74,8 @@ export function makeServer(
       networks: [{ port: machine.port.id }],
       schedulerHints: serverGroup && [{ group: serverGroup.id }],
       configDrive: true,
+      // Left to its default, it would follow what a refresh finds, and a stopped server would stay off.
+      powerState: "active",
       stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
       metadata,
@@ -91,7 +94,7 @@ export function makeServer(
     },
   );
 
-  warnIfBroken(machine, server);
+  requireSound(machine, server);
 
   // One after the other, so that the guest always finds them in the order of their names.
   const attachments: openstack.compute.VolumeAttach[] = [];
@@ -102,22 +105,6 @@ export function makeServer(
     attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
   }
   return { server, serverGroup, volumes, attachments };
-}
-
-/** The provider takes either for a server that needs no change. */
-function warnIfBroken({ name, port }: Machine, server: openstack.compute.Instance): void {
-  const found = { name, portId: port.id, networks: server.networks };
-  server.powerState.apply((state) =>
-    settle(found).apply(({ name, portId, networks }) => {
-      const fault =
-        state === "error"
-          ? "is in ERROR. If it has never run, `kube-foundation recover` clears it away"
-          : !networks?.some((network) => network.port === portId) &&
-            `has lost its port. Attach it with \`openstack server add port ${name} ${portId}\`, and refresh`;
-      if (fault)
-        void pulumi.log.warn(`${name} ${fault}. To rebuild it, raise its entry in nodeGenerations.`, server);
-    }),
-  );
 }
 
 function bootDisks(

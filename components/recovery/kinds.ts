@@ -1,6 +1,9 @@
 // How the `openstack` client finds what a resource's inputs describe.
 import { type Resource, textOf } from "../review/stack";
 
+/** Set for the preview that `recover` runs, which has to get past what it is there to mend. */
+export const RECOVERING = "KUBE_FOUNDATION_RECOVERING";
+
 /** A row of `openstack … list`, or the answer of `show`. */
 export type Row = Record<string, unknown>;
 
@@ -21,6 +24,8 @@ export interface Kind {
   removal?: (id: string, inputs: Row) => unknown[];
   /** Whether one that the state holds never came to work, so that nothing is lost with it. */
   stillborn?: (details: Row) => boolean;
+  /** By status, what is wrong with one that the state holds and that has worked, and the command that mends it. */
+  faults?: Record<string, (id: string) => { fault: string; remedy?: unknown[] }>;
 }
 
 const named = (noun: string, ...needs: string[]): Kind => ({ noun, needs: ["name", ...needs] });
@@ -62,6 +67,18 @@ export const KINDS: Record<string, Kind> = {
   "compute.Instance": {
     ...awaited("server"),
     stillborn: (server) => server.status === "ERROR" && !server["OS-SRV-USG:launched_at"],
+    faults: {
+      ERROR: (id) => ({
+        fault: "is in ERROR. If this restart does not help, raise its generation to rebuild it",
+        remedy: ["server", "reboot", "--hard", "--wait", id],
+      }),
+      // The provider can't refresh a server in either of these.
+      VERIFY_RESIZE: (id) => ({
+        fault: "was resized, and nobody confirmed that",
+        remedy: ["server", "resize", "confirm", id],
+      }),
+      SUSPENDED: (id) => ({ fault: "is suspended", remedy: ["server", "resume", id] }),
+    },
   },
   "compute.ServerGroup": named("server group"),
   "blockstorage.Volume": named("volume"),
@@ -71,6 +88,13 @@ export const KINDS: Record<string, Kind> = {
   "loadbalancer.LoadBalancer": {
     ...awaited("loadbalancer", "vipSubnetId"),
     stillborn: (balancer) => balancer.provisioning_status === "ERROR" && !balancer.listeners,
+    faults: {
+      ERROR: (id) => ({
+        fault:
+          `is in ERROR. Ask the cloud's operator for \`openstack loadbalancer failover ${id}\`, which keeps its ` +
+          `addresses. If no node knows its private address yet, run \`openstack loadbalancer delete --cascade --wait ${id}\``,
+      }),
+    },
   },
   "dns.RecordSet": {
     ...named("recordset", "zoneId"),

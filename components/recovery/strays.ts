@@ -11,18 +11,18 @@ export interface Stray {
   resource: Resource;
   /** For a reader, who has to agree. */
   finding: string;
-  /** The client's arguments that delete it. Absent if it is older than the stack, and so someone else's. */
-  removal?: unknown[];
+  /** The client's arguments that delete or mend it. Absent if it is not for this script to touch. */
+  remedy?: unknown[];
 }
 
 type Listing = Pick<Kind, "noun" | "listed" | "parents">;
 
-const BUSY = /^(BUILD|PENDING|creating|downloading|reserved|attaching)/;
+const BUSY = /^(BUILD|PENDING|creating|downloading|reserved|attaching|RESIZE)/;
 const LONGEST_WAIT_MS = 15 * 60_000;
 
 const idOf = (row: Row) => `${row.ID ?? row.id}`;
 const hasName = (row: Row, { name }: Row) => (row.Name ?? row.name) === name;
-const hasFailed = (row: Row) => (row.Status ?? row.provisioning_status) === "ERROR";
+const statusOf = (row: Row) => `${row.provisioning_status ?? row.Status ?? row.status}`;
 
 /** Most services leave the zone out of their times, which are in UTC. */
 function madeAt({ created_at, created }: Row): number | undefined {
@@ -35,15 +35,16 @@ export class StrayFinder {
 
   constructor(private readonly ask: Ask) {}
 
-  /** In an order in which they can be deleted. */
-  async find({ before, changes }: Preview): Promise<Stray[]> {
-    const since = Math.min(...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity));
+  /** In an order in which they can be deleted. `lastSuccess` is when the last `up` that succeeded ended. */
+  async find({ before, changes }: Preview, lastSuccess = 0): Promise<Stray[]> {
+    const born = Math.min(...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity));
+    const since = Math.max(born, lastSuccess);
     const held = new Set(before.resources.map(({ id }) => id));
     const wanted = changes.filter(({ action }) => action === "create").map(({ resource }) => resource);
 
     const strays: Stray[] = [];
     for (const resource of wanted) strays.push(...(await this.unrecorded(resource, held, since)));
-    for (const resource of before.resources) strays.push(...(await this.stillborn(resource)));
+    for (const resource of before.resources) strays.push(...(await this.broken(resource)));
     const order = Object.keys(KINDS);
     return strays.sort((one, other) => order.indexOf(one.resource.kind) - order.indexOf(other.resource.kind));
   }
@@ -67,26 +68,33 @@ export class StrayFinder {
       const made = time ? `, made ${new Date(time).toISOString()},` : "";
       strays.push(
         time && time < since
-          ? { resource, finding: `${what}${made} is older than the stack, and is left alone` }
+          ? { resource, finding: `${what}${made} is older than the runs that failed, and is left alone` }
           : {
               resource,
               finding: `${what}${made} is not in the state`,
-              removal: removalOf(resource, kind, id),
+              remedy: removalOf(resource, kind, id),
             },
       );
     }
     return strays;
   }
 
-  private async stillborn(resource: Resource): Promise<Stray[]> {
+  private async broken(resource: Resource): Promise<Stray[]> {
     const { id = "" } = resource;
     const kind = kindOf(resource);
-    if (!kind?.stillborn) return [];
-    const failed = (await this.list(resource, kind)).some((row) => idOf(row) === id && hasFailed(row));
-    const details = failed && (await this.settled(resource, kind, id));
-    if (!details || !kind.stillborn(details)) return [];
-    const finding = `${kind.noun} ${titleOf(resource)} (${id}) failed as it was built, and has never run`;
-    return [{ resource, finding, removal: removalOf(resource, kind, id) }];
+    if (!kind?.faults) return [];
+    const row = (await this.list(resource, kind)).find((each) => idOf(each) === id);
+    const isSuspect = row && (statusOf(row) in kind.faults || BUSY.test(statusOf(row)));
+    const details = isSuspect && (await this.settled(resource, kind, id));
+    if (!details) return [];
+
+    const what = `${kind.noun} ${titleOf(resource)} (${id})`;
+    if (kind.stillborn?.(details)) {
+      const finding = `${what} failed as it was built, and has never run`;
+      return [{ resource, finding, remedy: removalOf(resource, kind, id) }];
+    }
+    const found = kind.faults[statusOf(details)]?.(id);
+    return found ? [{ resource, finding: `${what} ${found.fault}`, remedy: found.remedy }] : [];
   }
 
   /** Asks once, however many resources share the question. */
@@ -124,7 +132,7 @@ export class StrayFinder {
     try {
       for (;;) {
         const details = (await this.ask(resource, ...words)) as Row;
-        const isBusy = BUSY.test(`${details.provisioning_status ?? details.status}`);
+        const isBusy = BUSY.test(statusOf(details));
         if (!isBusy || Date.now() > deadline) return details;
         await sleep(3000);
       }

@@ -103,7 +103,8 @@ export const pushProvider: Provider<PushInputs, PushOutputs> = {
     const warn = (text: string) => console.warn(`warning: ${props.host.name}: ${text}`);
     if (status !== 0) {
       warn(`its configuration was not compared, as SSH does not answer (${stderr.trim()})`);
-      return { id, props };
+      // So that the next `up` pushes, and fails if the machine is still silent.
+      return { id, props: { ...props, stopped: ["haproxy"] } };
     }
     const { digests, stopped } = readInspection(stdout, props);
     for (const path of Object.keys(digests).filter((path) => digests[path] !== props.digests[path])) {

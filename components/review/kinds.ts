@@ -10,6 +10,7 @@ export const LASTING: Record<string, string> = {
   "networking.Router": "router",
   "loadbalancer.LoadBalancer": "balancer",
   "dns.Zone": "DNS zone",
+  ZoneRemoval: "DNS zone",
   LibvirtNetwork: "network",
   LibvirtPool: "storage pool",
   "libvirt.Network": "network",

@@ -125,6 +125,8 @@ function costOf(change: Change): Cost | undefined {
   const { kind, type, custom } = resource;
   const cost = (level: Level, phrase: Phrase, name = resource.name) => ({ level, phrase, name });
   if (!custom || type.startsWith("pulumi:providers:")) return undefined;
+  // Its `ZoneRemoval` deletes it.
+  if (action === "release" && kind === "dns.Zone") return undefined;
   if (action === "release") return cost("safe", say`Left in place, but no longer managed:`, titleOf(old));
   if (MACHINE_KINDS.includes(kind) || isDisk(resource) || EXPENDABLE.includes(kind)) return undefined;
 

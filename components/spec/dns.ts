@@ -13,7 +13,7 @@ export const dnsShape = {
   ttl: integer(1, 604_800).default(300),
   /** Whether each node gets a record. Replaces nothing. Default: true. */
   nodeRecords: flag.default(true),
-  /** Designate: the zone is there already, and stays after `destroy`. It can't change. Default: false. */
+  /** Designate: the zone is there already, and stays after `destroy` even if it is empty. It can't change. Default: false. */
   existing: flag.default(false),
   /** Designate: a new zone's contact. Default: `hostmaster@<zone>`. */
   email: matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address").optional(),

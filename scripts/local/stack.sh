@@ -35,6 +35,24 @@ create_stack() {
   follow_settings
 }
 
+summarize() { node dist/cli/main.js preview dev --fail-on destructive --pulumi scripts/local/run-pulumi; }
+
+# Shows what the run would destroy, and returns only if that is nothing or the user agrees.
+confirm_losses() { # [yes]
+  local summary status=0 answer
+  say "Looking at what would change"
+  summary=$(summarize 2>/dev/null) || status=$?
+  ((status != 0)) || return 0
+  # The verdict is the summary's first part.
+  sed -E '/^(###|```mermaid|<details)/,$d; /^(## |```)/d; s/\*\*|`//g' <<<"$summary" >&2
+  ((status == 3)) || fail "The stack is not up. Fix what Pulumi reports above and run \`npm start\` again, or \`npm stop\`."
+
+  [[ -z $1 ]] || return 0
+  [[ -t 0 ]] || fail "Nothing was changed, as there is no terminal to ask at. To go ahead, run \`npm start -- --yes\`."
+  read -rp "Go ahead? [y/N] " answer || true
+  [[ ${answer,,} =~ ^y(es)?$ ]] || fail "Nothing was changed."
+}
+
 report() {
   run_pulumi stack output --json --show-secrets | node scripts/local/report.js "${beside_machines[@]}"
 }

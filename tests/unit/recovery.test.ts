@@ -12,7 +12,7 @@ const [LATER, EARLIER] = ["2026-01-02T00:00:01", "2026-01-01T23:59:59"];
 async function straysBy(client, ...steps) {
   const finder = new StrayFinder(async (_, ...words) => client(...words));
   const strays = await finder.find(readDigest({ steps: [stack, ...steps] }));
-  return strays.map(({ finding, removal }) => removal?.join(" ") ?? finding);
+  return strays.map(({ finding, remedy }) => remedy?.join(" ") ?? finding);
 }
 
 /** `cloud` has the rows for each of the client's nouns. */
@@ -43,7 +43,7 @@ test("what `up` would make twice is deleted, each before what it stands on", asy
 
 test("a namesake that is older than the stack is left alone", async () => {
   expect(await straysIn({ network: [row("n", EARLIER)] }, create(network))).toEqual([
-    "network prod (n), made 2026-01-01T23:59:59.000Z, is older than the stack, and is left alone",
+    "network prod (n), made 2026-01-01T23:59:59.000Z, is older than the runs that failed, and is left alone",
   ]);
 });
 
@@ -59,10 +59,32 @@ test("and one on a network that is not the stack's, as that does not exist yet",
 
 test.each([
   [null, [`server delete --wait ${server.id}`]],
-  [LATER, []],
+  [LATER, [`server reboot --hard --wait ${server.id}`]],
 ])("a server in ERROR goes only if it has never run (launched at %s)", async (launched, expected) => {
   const broken = { Status: "ERROR", status: "ERROR", "OS-SRV-USG:launched_at": launched };
   expect(await straysIn({ server: [row(server.id, LATER, broken)] }, same(server))).toEqual(expected);
+});
+
+test("a resize that a killed run left unconfirmed is confirmed", async () => {
+  const cloud = { server: [row(server.id, LATER, { Status: "VERIFY_RESIZE" })] };
+  expect(await straysIn(cloud, same(server))).toEqual([`server resize confirm ${server.id}`]);
+});
+
+test.each([
+  ["", /^loadbalancer delete --wait /],
+  ["a-listener", /^loadbalancer prod .* is in ERROR. Ask the cloud's operator for .* failover /],
+])("a balancer in ERROR goes only if it has no listener (%j)", async (listeners, expected) => {
+  const balancer = named("loadbalancer", "LoadBalancer", { vipSubnetId: "subnet" });
+  const cloud = { loadbalancer: [row(balancer.id, LATER, { provisioning_status: "ERROR", listeners })] };
+  expect(await straysIn(cloud, same(balancer))).toEqual([expect.stringMatching(expected)]);
+});
+
+test("what was there when an `up` last succeeded stays, even if the state has lost it", async () => {
+  const finder = new StrayFinder(async (_, noun, verb) => (verb === "list" ? [row("n")] : row("n")));
+  const strays = await finder.find(readDigest({ steps: [stack, create(network)] }), Date.parse("2026-02-01"));
+  expect(strays).toEqual([
+    { resource: expect.anything(), finding: expect.stringContaining("is left alone") },
+  ]);
 });
 
 describe.each([

@@ -61,6 +61,14 @@ describe("the preview step", () => {
   });
 });
 
+test.each([
+  ["success", true],
+  ["skipped", false],
+  ["failure", false],
+])("a preview that ends in %s passes the required check: %s", async (RESULT, ok) => {
+  expect(await runStep("verdict", "Require", {}, { RESULT })).toMatchObject({ ok });
+});
+
 describe("the comment step", () => {
   const env = { GITHUB_REPOSITORY: "a/b", NUMBER: "7" };
   const step = (ids, preview) => runStep("comment", "Write", { gh: `printf '${ids}'` }, env, preview);

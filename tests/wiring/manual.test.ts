@@ -21,6 +21,9 @@ const STAND_INS = {
   "secrets/shop.key": shop.key,
 };
 
+/** Such an example is from `Pulumi.yaml`, and no stack's settings. */
+const isOfProject = (code) => code.startsWith("options:");
+
 /** An example says what it is about, and a small stack gives the rest. */
 function completed(example) {
   const rest = [
@@ -34,7 +37,7 @@ function completed(example) {
   return [...rest, example].reduce((all, more) => merge(all, more), base);
 }
 
-test.each(pages.flatMap((page) => examplesIn(page, "yaml")))(
+test.each(pages.flatMap((page) => examplesIn(page, "yaml")).filter(({ code }) => !isOfProject(code)))(
   "the settings at $place work",
   async ({ code }) => {
     const example = parse(code, (_, value) => (typeof value === "string" && STAND_INS[value]) || value);
@@ -44,6 +47,11 @@ test.each(pages.flatMap((page) => examplesIn(page, "yaml")))(
     expect((await result()).cluster.apiEndpoint).toMatch(/^https:/);
   },
 );
+
+test("the library's page asks for the options that the project has", () => {
+  const [{ code }] = examplesIn("docs/library.md", "yaml").filter(({ code }) => isOfProject(code));
+  expect(parse(code).options).toEqual(parse(textOf("Pulumi.yaml")).options);
+});
 
 test("the programs compile", () => {
   const programs = pages.flatMap((page) => examplesIn(page, "ts"));
