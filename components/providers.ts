@@ -2,9 +2,11 @@
 import { bootRecordProvider } from "./core/boot-record-provider";
 import { guardProvider } from "./core/guard-provider";
 import { bootProvider } from "./libvirt/boot-provider";
+import { capacityProvider } from "./libvirt/virsh/capacity-provider";
 import { diskProvider } from "./libvirt/virsh/disk-provider";
 import { domainProvider } from "./libvirt/virsh/domain-provider";
 import { filterProvider } from "./libvirt/virsh/filter-provider";
+import { onOwnHost } from "./libvirt/virsh/host-identity";
 import { hostsProvider } from "./libvirt/virsh/hosts-provider";
 import { imageProvider } from "./libvirt/virsh/image-provider";
 import { networkProvider } from "./libvirt/virsh/network-provider";
@@ -34,14 +36,15 @@ const providers = {
   KubeadmReady: readyProvider,
   KubeadmRoster: rosterProvider,
   LibvirtBoot: bootProvider,
-  LibvirtDisk: diskProvider,
-  LibvirtDomain: domainProvider,
-  LibvirtFilter: filterProvider,
-  LibvirtHosts: hostsProvider,
-  LibvirtImage: imageProvider,
-  LibvirtNetwork: networkProvider,
-  LibvirtPool: poolProvider,
-  LibvirtSeed: seedProvider,
+  LibvirtCapacity: capacityProvider,
+  LibvirtDisk: onOwnHost(diskProvider),
+  LibvirtDomain: onOwnHost(domainProvider),
+  LibvirtFilter: onOwnHost(filterProvider),
+  LibvirtHosts: onOwnHost(hostsProvider),
+  LibvirtImage: onOwnHost(imageProvider),
+  LibvirtNetwork: onOwnHost(networkProvider),
+  LibvirtPool: onOwnHost(poolProvider),
+  LibvirtSeed: onOwnHost(seedProvider),
   Push: pushProvider,
   Readiness: readinessProvider,
   ZoneRemoval: zoneRemovalProvider,

@@ -16,6 +16,8 @@ export interface DriverContext {
   mark: Input<string>;
   /** The cluster's name on the host, with the mark: the start of any further name that a driver needs. */
   markedName: Input<string>;
+  /** Each domain's memory, and the setting that gives it. */
+  memory: Record<string, { memoryMiB: number; setting: string }>;
 }
 
 /** `name` is the component's. A driver may register resources of its own with `opts`. */
@@ -34,8 +36,12 @@ export interface Pool {
 export interface ImageArgs {
   pool: Pool;
   name: Input<string>;
-  /** A URL, or a path where Pulumi runs. A new source is a new resource. */
-  source: string;
+  /** A URL, or a path where Pulumi runs. A new source is a new resource, unless it has a `shownAs`. */
+  source: Input<string>;
+  /** What messages call a source that is a secret. */
+  shownAs?: string;
+  /** The publisher's list of SHA-512 sums. */
+  sumsUrl?: string;
   /** Such as `sha256:<hex>`. A new checksum is a new resource. */
   checksum?: string;
 }
@@ -53,6 +59,8 @@ export interface VolumeArgs {
   /** The domain that uses it. */
   domain: string;
   sizeGiB: number;
+  /** The setting that gives the size. */
+  setting: string;
   /** For a boot disk. Another image must leave it alone; another generation replaces it, deleting first. */
   boot?: { image: Image; generation: string };
 }

@@ -1,11 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
+import { settle } from "../core/arguments";
 import { Guard } from "../core/guard";
 import type { ClusterLogin } from "../core/login";
 import type { ImagePlan, LibvirtPlan, LibvirtSettings } from "../plan/libvirt";
 import type { NetworkPlan } from "../plan/libvirt-network";
 import { diskSizes, fixedValues, machineStates } from "../plan/libvirt-changes";
 import { jumpThrough } from "../plan/libvirt-jump";
+import { withoutToken } from "../spec/libvirt";
 import type { Driver, DriverClass, Image, Network, Pool } from "./driver";
 import { ProviderDriver } from "./provider/driver";
 import { VirshDriver } from "./virsh/driver";
@@ -44,7 +46,7 @@ export class Ground {
 
     this.mark = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
     this.markedName = pulumi.interpolate`${plan.name}-${this.mark}`;
-    const context = { uri, emulate, mark: this.mark, markedName: this.markedName };
+    const context = { uri, emulate, mark: this.mark, markedName: this.markedName, memory: memorySizes(plan) };
     this.driver = new drivers[driver](name, context, this.opts);
 
     const ownPool = { name: this.markedName, path: pulumi.interpolate`${poolFolder}/${this.markedName}` };
@@ -54,25 +56,36 @@ export class Ground {
   }
 
   /** Registers each image once, however many machines stand on it. */
-  image({ key, ...origin }: ImagePlan): Image {
+  image({ key, source, ...origin }: ImagePlan): Image {
     const registered = this.images.get(key);
     if (registered) return registered;
     const name = pulumi.interpolate`${this.markedName}-image-${key}.img`;
+    const isPlain = typeof source === "string" && withoutToken(source) === source;
     const image = this.driver.image(
       `${this.name}-image-${key}`,
-      { ...origin, pool: this.pool, name },
-      this.opts,
+      { ...origin, source: isPlain ? source : pulumi.secret(settle(source)), pool: this.pool, name },
+      isPlain ? this.opts : { ...this.opts, additionalSecretOutputs: ["source"] },
     );
     this.images.set(key, image);
     return image;
   }
 }
 
+function memorySizes({ nodes, balancers }: LibvirtPlan) {
+  return Object.fromEntries(
+    [...nodes, ...balancers].map(({ domain, setting, hardware: { memoryMiB } }) => [
+      domain,
+      { memoryMiB, setting: `${setting}.memoryMiB` },
+    ]),
+  );
+}
+
 function guard(name: string, settings: LibvirtSettings, plan: LibvirtPlan, parent: pulumi.Resource): Guard {
   const controlPlanes = plan.nodes.filter(({ labels }) => labels.role === "control-plane");
   const remembered = {
     fixed: fixedValues(settings, plan),
-    disks: diskSizes([...plan.nodes, ...plan.balancers]),
+    // The virsh driver's disks go by their real sizes.
+    disks: settings.libvirt.driver === "provider" ? diskSizes([...plan.nodes, ...plan.balancers]) : undefined,
     quorum: { what: "control planes", machines: machineStates(controlPlanes), awaited: true },
   };
   return new Guard(name, remembered, { parent });

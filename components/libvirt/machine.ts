@@ -73,7 +73,13 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   const boot = { image: ground.image(plan.image), generation };
   const bootDisk = driver.volume(
     `${name}-boot`,
-    { ...volume("boot.qcow2"), domain: domainName, sizeGiB: plan.diskGiB, boot },
+    {
+      ...volume("boot.qcow2"),
+      domain: domainName,
+      sizeGiB: plan.diskGiB,
+      setting: `${plan.setting}.diskGiB`,
+      boot,
+    },
     { ...opts(...after), protect },
   );
   const texts = {
@@ -87,7 +93,8 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     opts(bootDisk.resource),
   );
   const dataDisks = Object.entries(plan.dataDisks).map(([disk, { sizeGiB }]) => {
-    const args = { ...volume(`data-${disk}.qcow2`), domain: domainName, sizeGiB };
+    const setting = `${plan.setting}.dataDisks.${disk}.sizeGiB`;
+    const args = { ...volume(`data-${disk}.qcow2`), domain: domainName, sizeGiB, setting };
     return [disk, driver.volume(`${name}-data-${disk}`, args, { ...opts(), protect: protectData })] as const;
   });
 

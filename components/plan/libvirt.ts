@@ -1,6 +1,6 @@
 // The cluster on libvirt, as plain data for either driver.
 import { createHash } from "node:crypto";
-import { BALANCER_GROUP, DEFAULT_IMAGE } from "../spec/libvirt";
+import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS } from "../spec/libvirt";
 import type { Later } from "../spec/later";
 import type { NodeGroupSettings, Role } from "../spec/node-group";
 import type { Settings } from "../spec/settings";
@@ -38,10 +38,14 @@ export interface MachineLabels {
 }
 
 export interface ImagePlan {
-  /** The same for the same source and checksum. */
+  /** The same for the same source and checksum. For a source that is a secret, the same for the same setting. */
   key: string;
-  source: string;
+  source: Later<string>;
   checksum?: string;
+  /** The publisher's list of SHA-512 sums. */
+  sumsUrl?: string;
+  /** What messages call a source that is a secret. */
+  shownAs?: string;
 }
 
 export interface MachinePlan {
@@ -138,8 +142,8 @@ function planGroup<Kind extends MachineLabels["role"]>(
   const { clusterName, libvirt } = settings;
   const { cpus, memoryMiB, diskGiB = NODE_DISK_GIB, dataDisks, userData, readyTimeoutSeconds } = group;
   const image = group.image
-    ? planImage(group.image, group.imageChecksum)
-    : planImage(settings.image ?? DEFAULT_IMAGE, libvirt.imageChecksum);
+    ? planImage(`${place.setting}.image`, group.image, group.imageChecksum)
+    : planImage("image", settings.image ?? DEFAULT_IMAGE, libvirt.imageChecksum);
 
   return group.nodes.map((number) => {
     const name = nodeName(clusterName, place.name, number);
@@ -163,12 +167,12 @@ function planGroup<Kind extends MachineLabels["role"]>(
   });
 }
 
-function planImage(image: Later<string>, checksum: string | undefined): ImagePlan {
-  // `libvirtProblems` has refused an Output, as the image names a resource.
-  const source = image as string;
+function planImage(setting: string, source: Later<string>, checksum: string | undefined): ImagePlan {
+  const isText = typeof source === "string";
   const key = createHash("sha256")
-    .update(`${source}\n${checksum ?? ""}`)
+    .update(`${isText ? source : setting}\n${checksum ?? ""}`)
     .digest("hex")
     .slice(0, 12);
-  return { key, source, checksum };
+  if (!isText) return { key, source, checksum, shownAs: `in the setting "${setting}"` };
+  return { key, source, checksum, ...(source === DEFAULT_IMAGE && { sumsUrl: DEFAULT_IMAGE_SUMS }) };
 }

@@ -105,6 +105,8 @@ export interface DomainDescription extends DomainHardware {
   name: string;
   labels: MachineLabels;
   consoleFile: string;
+  /** What the machine was built at. The host keeps it, as a state can be older than the machine. */
+  generation: string;
 }
 
 /** The mode in a domain's XML for the `libvirt.cpuMode` setting. */
@@ -116,20 +118,14 @@ export function cpuModeOn(domainType: string, setting: string): string {
 /** The oldest model with x86-64-v2, which many guests need and QEMU's default lacks. */
 export const EMULATED_CPU = "Nehalem";
 
-export function domainXml(
-  domain: DomainDescription,
-  mark: string,
-  type: "kvm" | "qemu",
-  uuid?: string,
-): string {
-  const { name, labels, cpuMode } = domain;
+export function domainXml(domain: DomainDescription, mark: string, type: "kvm" | "qemu"): string {
+  const { name, labels, cpuMode, generation } = domain;
   const mode = cpuModeOn(type, cpuMode);
   return toXml({
     domain: {
       $type: type,
       name,
-      uuid,
-      metadata: ownerMetadata({ mark, ...labels, cpuMode }),
+      metadata: ownerMetadata({ mark, ...labels, cpuMode, generation }),
       memory: amount(domain.memoryMiB, "MiB"),
       vcpu: domain.cpus,
       os: { type: { $arch: "x86_64", text: "hvm" }, boot: { $dev: "hd" } },

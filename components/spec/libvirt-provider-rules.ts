@@ -1,9 +1,11 @@
 import { hostAddress } from "../plan/cidr";
 import type { LibvirtSettings } from "../plan/libvirt";
+import { isPending } from "./later";
 import type { Path, Problem } from "./problems";
 
 /** What the `provider` driver can't do, and would otherwise leave undone in silence. */
 export function* providerDriverProblems({
+  image,
   network,
   nodeGroups,
   libvirt,
@@ -32,5 +34,10 @@ export function* providerDriverProblems({
   ];
   for (const { path, imageChecksum } of imageOwners) {
     if (imageChecksum) yield cannot([...path, "imageChecksum"], "check an image");
+  }
+  for (const { path, ...owner } of [{ path: [], image }, ...imageOwners]) {
+    if (!("image" in owner && isPending(owner.image))) continue;
+    const fix = "the provider driver can't keep an image's URL secret; download the image and give its path";
+    yield { path: [...path, "image"], shownAs: "a secret or an Output", fix, restsOn };
   }
 }

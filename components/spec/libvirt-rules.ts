@@ -6,12 +6,12 @@ import { jumpThrough } from "../plan/libvirt-jump";
 import { nodeName } from "../plan/nodes";
 import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "./fields";
-import { isPending, type Later } from "./later";
-import { BALANCER_GROUP, holdsPassword } from "./libvirt";
+import type { Later } from "./later";
+import { BALANCER_GROUP, holdsPassword, withoutToken } from "./libvirt";
 import { accessProblems } from "./libvirt-access-rules";
 import { providerDriverProblems } from "./libvirt-provider-rules";
 import { strayNodeEntries } from "./node-group";
-import { type Path, type Problem, under } from "./problems";
+import { type Path, type Problem, showPath, under } from "./problems";
 import { readCloudInit } from "./user-data";
 
 /** What can't be built on libvirt. Paths start at the top of the settings. */
@@ -24,9 +24,11 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
   }
   yield* imageProblems(["image"], settings.image);
   for (const [name, group] of Object.entries(nodeGroups)) {
-    yield* under(["nodeGroups", name], [...ownImageProblems(group), ...diskNameProblems(group.dataDisks)]);
+    yield* ownImageProblems(["nodeGroups", name], group);
+    yield* under(["nodeGroups", name], diskNameProblems(group.dataDisks));
   }
-  yield* under(["libvirt", "balancer"], ownImageProblems(libvirt.balancer));
+  yield* sharedDiskNames(settings);
+  yield* ownImageProblems(["libvirt", "balancer"], libvirt.balancer);
   yield* balancerProblems(settings);
   yield* modeProblems(settings);
   yield* providerDriverProblems(settings);
@@ -36,25 +38,24 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
 }
 
 function* imageProblems(path: Path, image: Later<string> | undefined): Iterable<Problem> {
-  if (image === undefined) return;
-  if (isPending(image)) {
-    yield {
-      path,
-      fix: "on libvirt an image names a resource, so give it as plain text, and not as a secret",
-    };
-  } else if (holdsPassword(image)) {
-    const fix = "the state would show it; download the image yourself and give its path";
+  if (typeof image !== "string") return;
+  if (holdsPassword(image)) {
+    const fix = `make it a secret, with \`pulumi config set --secret --path ${showPath(path)}\``;
     yield { path, shownAs: "a URL with a password", fix };
   } else if (!/^(https?|file):\/\//i.test(image) && /^\w+:\/\/|^[^/.]*$/.test(image)) {
-    yield { path, fix: "on libvirt, write an https:// URL or a path, such as ./debian.qcow2" };
+    const fix = "on libvirt, write an https:// URL or a path, such as ./debian.qcow2";
+    yield { path, fix, shownAs: JSON.stringify(withoutToken(image)) };
   }
 }
 
-function* ownImageProblems(group: { image?: Later<string>; imageChecksum?: string }): Iterable<Problem> {
-  yield* imageProblems(["image"], group.image);
+function* ownImageProblems(
+  owner: Path,
+  group: { image?: Later<string>; imageChecksum?: string },
+): Iterable<Problem> {
+  yield* imageProblems([...owner, "image"], group.image);
   if (group.imageChecksum && !group.image) {
     const fix = "it is for an image given beside it; for the stack's image, write libvirt.imageChecksum";
-    yield { path: ["imageChecksum"], fix, restsOn: [["image"]] };
+    yield { path: [...owner, "imageChecksum"], fix, restsOn: [[...owner, "image"]] };
   }
 }
 
@@ -64,6 +65,25 @@ function* diskNameProblems(dataDisks: object): Iterable<Problem> {
   for (const name of Object.keys(dataDisks).filter((name) => name.length > LONGEST_SERIAL)) {
     const fix = `the guest finds the disk by this name, of which ${LONGEST_SERIAL} characters fit; shorten it`;
     yield { path: ["dataDisks", name], shownAs: "named too long", fix };
+  }
+}
+
+/** A disk's resource is named by its group, node and own name, joined by a dash, which any of those may hold. */
+function* sharedDiskNames({ nodeGroups }: LibvirtSettings): Iterable<Problem> {
+  const groups = Object.entries(nodeGroups);
+  const owners = new Map(
+    groups.flatMap(([group, { nodes }]) => nodes.map((number) => [`${group}-${number}-boot`, group])),
+  );
+  for (const [group, { nodes, dataDisks }] of groups) {
+    for (const disk of Object.keys(dataDisks)) {
+      const names = nodes.map((number) => `${group}-${number}-data-${disk}`);
+      const shared = names.find((name) => owners.has(name));
+      if (shared) {
+        const fix = `a disk of the group ${owners.get(shared)} is called ${shared} too; rename the newer disk or group`;
+        yield { path: ["nodeGroups", group, "dataDisks", disk], shownAs: "misnamed", fix };
+      }
+      for (const name of names) owners.set(name, group);
+    }
   }
 }
 

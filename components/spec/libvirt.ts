@@ -3,14 +3,19 @@ import { choice, dnsName, field, flag, integer, label, matching, Refusal } from 
 import { diskSize, imageChecksum, libvirtGroupShape, nodeGroupShape, nodeNumbers } from "./node-group";
 import { section } from "./shapes";
 
-export const DEFAULT_IMAGE =
-  "https://cloud.debian.org/images/cloud/bookworm/latest/debian-12-genericcloud-amd64.qcow2";
+const DEBIAN_IMAGES = "https://cloud.debian.org/images/cloud/bookworm/latest";
+export const DEFAULT_IMAGE = `${DEBIAN_IMAGES}/debian-12-genericcloud-amd64.qcow2`;
+export const DEFAULT_IMAGE_SUMS = `${DEBIAN_IMAGES}/SHA512SUMS`;
 
 /** Balancers are named like the nodes of a group with this name. */
 export const BALANCER_GROUP = "lb";
 
 /** Messages and the state would show a password in a URL. */
 export const holdsPassword = (url: string) => /^[\w+]+:\/\/[^/]*:[^/]*@/.test(url);
+
+/** A URL without the parts that carry a token: its user and its query. A path stays as it is. */
+export const withoutToken = (source: string) =>
+  source.replace(/^(\w+:\/\/)(?:[^/?#]*@)?([^?#]*).*$/s, "$1$2");
 
 const uri = field(
   "write a URI such as qemu:///system or qemu+ssh://user@host/system",
@@ -61,7 +66,7 @@ export const libvirt = section({
   pool: objectName("a pool's name, from `virsh pool-list`").optional(),
   /** Where the stack's own pool gets its folder. It can't change. Default: `/var/lib/libvirt/images`. */
   poolFolder: folder.default("/var/lib/libvirt/images"),
-  /** The checksum of the stack's `image`. Default: not checked. */
+  /** The checksum of the stack's `image`. Default: Debian's own list for the default image, else not checked. */
   imageChecksum: imageChecksum.optional(),
   /** `nat` is for the host alone. `route` and `bridge` admit whom the settings name. It can't change. Default: `nat`. */
   mode: choice(["nat", "route", "bridge"]).default("nat"),

@@ -1,30 +1,68 @@
+import { basename } from "node:path/posix";
 import { hasUnknowns, type Provider } from "../../core/provider";
+import { lostImage, lostVolume, strayOverlay } from "./disk-faults";
+import { findOwnDomain, laterGeneration } from "./domain-definition";
+import { removeDomain } from "./domain-power";
 import { removeRetiredImages } from "./image-provider";
-import { diffOf, GONE, seen } from "./lifecycle";
+import { diffOf, GONE, isRaised, seen, verdict } from "./lifecycle";
+import { requireNoSnapshot, snapshotObstacle } from "./snapshots";
 import { type InPool, Storage, type VolumeFacts } from "./storage";
 
 export interface DiskInputs extends InPool {
   domain: string;
   sizeGiB: number;
+  /** The setting that gives the size. */
+  setting?: string;
   /** Of a boot disk: what it stands on if it is made now. */
   base?: { path: string; format: string; bytes: number };
   /** Of a boot disk. */
   generation?: string;
+
+  /** Only from `refresh`: why the disk can't be used as it is. */
+  fault?: string;
+  /** Only from `refresh`: the image that a boot disk stands on, if that is gone. */
+  missingBase?: string;
+  /** Only from `refresh`: why the machine must not be rebuilt. */
+  obstacle?: string;
 }
 
 const GIB = 2 ** 30;
+const STRAY_SHUTDOWN_SECONDS = 60;
 
-/** QEMU locks the disks of a running domain, so it has to grow them itself. */
-async function grow(storage: Storage, { name, domain, sizeGiB }: DiskInputs, disk: VolumeFacts) {
+function shrinking({ domain, sizeGiB, setting = "The size" }: DiskInputs, realGiB: number) {
+  if (sizeGiB >= realGiB) return undefined;
+  const least = Math.ceil(realGiB);
+  return (
+    `${setting} can't shrink from ${least} to ${sizeGiB} GiB, as that would cut data off the disk of ${domain}. ` +
+    `Write ${least} or more, also if the disk was grown by hand`
+  );
+}
+
+function tooSmallForImage({ base, domain, sizeGiB }: DiskInputs) {
+  if (typeof base?.bytes !== "number" || base.bytes <= sizeGiB * GIB) return undefined;
+  const needed = Math.ceil(base.bytes / GIB);
+  return `the boot disk of ${domain} has ${sizeGiB} GiB, but its image needs ${needed}: raise diskGiB`;
+}
+
+async function grow(storage: Storage, inputs: DiskInputs, disk: VolumeFacts) {
   const { virsh, pool } = storage;
+  const { name, mark, domain, sizeGiB, setting = "The size" } = inputs;
   const bytes = sizeGiB * GIB;
-  if (bytes < disk.bytes) {
+  if (bytes === disk.bytes) return;
+  const refusal = shrinking(inputs, disk.bytes / GIB);
+  if (refusal) throw new Error(`${refusal}.`);
+  const user = await findOwnDomain(virsh, domain, mark);
+  if (user) requireNoSnapshot(user, { mark });
+
+  // A disk can't shrink again. One that is larger than its pool already is taken to be so on purpose.
+  const poolBytes = await storage.capacity();
+  if (bytes > poolBytes && disk.bytes <= poolBytes) {
     throw new Error(
-      `The disk ${name} has ${disk.bytes / GIB} GiB, and can't shrink to ${sizeGiB} GiB without losing data. ` +
-        `Set its size to ${Math.ceil(disk.bytes / GIB)} or more.`,
+      `${setting} is ${sizeGiB}, but the whole pool ${pool} holds ${Math.floor(poolBytes / GIB)} GiB. Write less.`,
     );
   }
-  if (bytes === disk.bytes) return;
+
+  // QEMU locks the disks of a running domain, so it has to grow them itself.
   const attached = (await virsh.isActive("domain", domain)) ? await virsh.lines("domblklist", domain) : [];
   if (attached.some((row) => row.endsWith(disk.path))) {
     await virsh.run("blockresize", domain, disk.path, `${bytes}B`);
@@ -36,49 +74,89 @@ async function grow(storage: Storage, { name, domain, sizeGiB }: DiskInputs, dis
 export const diskProvider: Provider<DiskInputs> = {
   // Here and not in `create`, as a rebuild would have deleted the old disk by then.
   async check(olds, news) {
-    const { base, domain, sizeGiB, generation } = news;
-    const stays = olds.generation === generation;
-    if (stays || !base || hasUnknowns(base) || base.bytes <= sizeGiB * GIB) return { inputs: news };
-    const needed = Math.ceil(base.bytes / GIB);
-    const reason = `the boot disk of ${domain} has ${sizeGiB} GiB, but its image needs ${needed}: raise diskGiB`;
-    return { inputs: news, failures: [{ property: "", reason }] };
+    const isNew = olds.name === undefined || isRaised(olds.generation, news.generation);
+    if (isNew) return verdict(news, olds.obstacle, tooSmallForImage(news));
+    // An image's name holds its digest, so one that is fetched again under that name is the same.
+    const { missingBase } = olds;
+    const lacksImage = missingBase && !hasUnknowns(news.base) && news.base?.path !== missingBase;
+    return verdict(
+      news,
+      olds.fault,
+      lacksImage && lostImage(news, missingBase),
+      shrinking(news, olds.sizeGiB),
+    );
   },
 
   diff: diffOf(["uri", "sizeGiB"], ["generation"]),
 
   async create(inputs) {
-    const { name, sizeGiB, base } = inputs;
+    const { name, mark, domain, sizeGiB, base } = inputs;
     const storage = new Storage(inputs);
+    const user = await findOwnDomain(storage.virsh, domain, mark);
     return storage.inTurn(async () => {
       const leftOver = await storage.find(name);
+      const fault = !leftOver && lostVolume(inputs, user);
+      if (fault) throw new Error(`${fault}.`);
       if (leftOver) await grow(storage, inputs, leftOver);
       else await storage.create({ name, format: "qcow2", bytes: sizeGiB * GIB, base });
-      return { id: (await storage.describe(name)).path, outs: inputs };
+      const outs = { ...inputs, ...laterGeneration(user, inputs.generation) };
+      return { id: (await storage.describe(name)).path, outs };
     });
   },
 
   async read(id, olds: DiskInputs) {
-    const disk = await new Storage(olds).observe(olds.name);
-    if (!disk) return GONE;
-    return seen(id, disk === "hidden" ? olds : { ...olds, sizeGiB: disk.bytes / GIB });
+    const storage = new Storage(olds);
+    const findUser = () => findOwnDomain(storage.virsh, olds.domain, olds.mark);
+    const disk = await storage.observe(olds);
+    const user = !disk || olds.generation ? await findUser() : undefined;
+    const built = { ...olds, ...laterGeneration(user, olds.generation) };
+    if (disk === "hidden") return seen(id, built);
+    if (!disk) {
+      const fault = lostVolume(olds, user);
+      return fault ? seen(id, built, { fault }) : GONE;
+    }
+
+    const { basePath, neighbours } = disk;
+    const fault = await strayOverlay(storage, disk, findUser);
+    const obstacle = user && snapshotObstacle(user, { mark: olds.mark, bootDisk: id });
+    return seen<DiskInputs>(
+      id,
+      { ...built, sizeGiB: disk.bytes / GIB },
+      {
+        ...(fault && { fault }),
+        ...(obstacle && { obstacle }),
+        ...(basePath && !neighbours.includes(basename(basePath)) && { missingBase: basePath }),
+      },
+    );
   },
 
-  async update(_id, _olds, news) {
+  async update(_id, { generation }, news) {
     const storage = new Storage(news);
     await storage.inTurn(async () => {
       const disk = await storage.find(news.name);
       if (!disk) throw storage.virsh.missing(`The disk ${news.name}`);
       await grow(storage, news, disk);
     });
-    return { outs: news };
+    return { outs: { ...news, ...(generation && { generation }) } };
   },
 
-  async delete(_id, olds) {
+  async delete(id, olds) {
+    const { name, mark, domain, generation } = olds;
     const storage = new Storage(olds);
+    // Pulumi has deleted the domain by now, unless the state lacks it. It can't outlive its boot disk.
+    const stray = generation && (await findOwnDomain(storage.virsh, domain, mark));
+    if (stray) {
+      requireNoSnapshot(stray, { mark, bootDisk: id });
+      await removeDomain(
+        storage.virsh,
+        domain,
+        (stray.devices.disk ?? []).length > 2 ? STRAY_SHUTDOWN_SECONDS : 0,
+      );
+    }
     await storage.inTurn(async () => {
       if (!(await storage.open())) return;
-      await storage.remove(olds.name);
-      await removeRetiredImages(storage, olds.mark);
+      await storage.remove(name);
+      await removeRetiredImages(storage, mark);
     });
   },
 };

@@ -1,23 +1,41 @@
 import type { DomainHardware } from "../../render/libvirt-xml";
-import type { Marked } from "./ownership";
+import { isRaised } from "./lifecycle";
+import { isOurs, type Marked } from "./ownership";
 import type { Virsh } from "./virsh";
+
+/** A file of a disk, and the file that it stands on. */
+interface Layer {
+  source?: { file?: string };
+  backingStore?: Layer;
+}
+
+export interface AttachedDisk extends Layer {
+  target: { dev: string };
+  serial?: string;
+}
 
 /** The parts of a domain's XML that the driver reads. */
 export interface DomainDefinition extends Marked {
+  name: string;
   type: string;
   vcpu: { text: string; current?: string };
   /** Always in KiB. */
   memory: { text: string };
   cpu?: { mode?: string };
   devices: {
-    disk?: { source?: { file?: string }; target: { dev: string }; serial?: string }[];
+    disk?: AttachedDisk[];
     interface?: {
       mac: { address: string };
-      source?: { network?: string; bridge?: string };
+      source?: { network?: string; bridge?: string; portid?: string };
       filterref?: { filter: string };
     }[];
     graphics?: { type: string }[];
   };
+}
+
+/** What tells the stack's devices from those that were added by hand. */
+export interface OwnDevices extends Partial<DomainHardware> {
+  mark: string;
 }
 
 /** A domain as it is stored, which is how it will start. */
@@ -25,30 +43,70 @@ export async function findDomain(virsh: Virsh, name: string): Promise<DomainDefi
   return (await virsh.has("domain", name)) ? virsh.xml("dumpxml", name, "--inactive") : undefined;
 }
 
+/** The same, unless it is another's. */
+export async function findOwnDomain(virsh: Virsh, name: string, mark: string) {
+  const domain = await findDomain(virsh, name);
+  return domain && isOurs(domain, mark) ? domain : undefined;
+}
+
+/** The host's domains as they are stored, but for those that are `skipped`. */
+export async function allDomains(virsh: Virsh, skipped = new Set<string>()): Promise<DomainDefinition[]> {
+  const names = (await virsh.lines("list", "--all", "--name")).filter((name) => !skipped.has(name));
+  return (await Promise.all(names.map((name) => findDomain(virsh, name)))).flatMap((found) => found ?? []);
+}
+
 /** A domain as it runs now, or as it is stored if it does not. */
 export function liveDomain(virsh: Virsh, name: string): Promise<DomainDefinition> {
   return virsh.xml("dumpxml", name);
 }
 
-export function hardwareOf({ vcpu, memory, metadata, devices }: DomainDefinition): DomainHardware {
-  const { disk = [], interface: interfaces = [], graphics = [] } = devices;
-  const [boot, seed, ...data] = disk.map(({ source, serial, target }) => ({
-    name: serial ?? target.dev,
-    path: source?.file ?? "",
-  }));
+/** The generation that the machine was built at, if the state is older and has a lower one. */
+export function laterGeneration(domain: Marked | undefined, inState: string | undefined) {
+  const generation = domain?.metadata?.["kf:owner"]?.generation;
+  return generation && isRaised(inState, generation) ? { generation } : {};
+}
+
+/** The file that a disk writes to, and then each file beneath. */
+export function filesOf({ source, backingStore }: Layer): string[] {
+  return [...(source?.file ? [source.file] : []), ...(backingStore ? filesOf(backingStore) : [])];
+}
+
+/** The volume that the stack made for this boot disk or data disk. Any other disk has none. */
+export function ownVolumeOf(disk: AttachedDisk, { mark, bootDisk, dataDisks = {} }: OwnDevices) {
+  const named = (ending: string) => filesOf(disk).find((file) => file.endsWith(`-${mark}-${ending}.qcow2`));
+  if (disk.target.dev === "vda") return named("boot") ?? bootDisk;
+  if (!disk.serial) return undefined;
+  return named(`data-${disk.serial}`) ?? new Map(Object.entries(dataDisks)).get(disk.serial);
+}
+
+/** The stack's part of a domain's hardware. */
+export function hardwareOf(
+  { vcpu, memory, metadata, devices }: DomainDefinition,
+  own: OwnDevices,
+): DomainHardware {
+  const { disk: disks = [], interface: interfaces = [], graphics = [] } = devices;
+  const volumes = disks.flatMap((disk) => {
+    const path = ownVolumeOf(disk, own);
+    return path ? [{ path, serial: disk.target.dev === "vda" ? undefined : disk.serial }] : [];
+  });
+  const seeds = disks
+    .flatMap(filesOf)
+    .filter((file) => file === own.seed || file.endsWith(`-${own.mark}-seed.iso`));
   return {
     cpus: Number(vcpu.current ?? vcpu.text),
     memoryMiB: Number(memory.text) / 1024,
     // A running domain shows the model that its mode led to, so the mode is read from the metadata.
     cpuMode: metadata?.["kf:owner"]?.cpuMode ?? "",
     vnc: graphics.some(({ type }) => type === "vnc"),
-    bootDisk: boot?.path ?? "",
-    seed: seed?.path ?? "",
-    dataDisks: Object.fromEntries(data.map(({ name, path }) => [name, path])),
-    interfaces: interfaces.map(({ mac, source = {}, filterref }) => ({
-      mac: mac.address,
-      ...(source.network ? { network: source.network } : { bridge: source.bridge ?? "" }),
-      ...(filterref && { filter: filterref.filter }),
-    })),
+    bootDisk: volumes.find(({ serial }) => !serial)?.path ?? "",
+    seed: seeds[0] ?? "",
+    dataDisks: Object.fromEntries(volumes.flatMap(({ serial, path }) => (serial ? [[serial, path]] : []))),
+    interfaces: interfaces
+      .filter(({ mac }) => own.interfaces?.some((each) => each.mac === mac.address))
+      .map(({ mac, source = {}, filterref }) => ({
+        mac: mac.address,
+        ...(source.network ? { network: source.network } : { bridge: source.bridge ?? "" }),
+        ...(filterref && { filter: filterref.filter }),
+      })),
   };
 }

@@ -1,22 +1,34 @@
 import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
 import { changedKeys, type Provider } from "../../core/provider";
 import { cpuModeOn, type DomainDescription, type DomainHardware, domainXml } from "../../render/libvirt-xml";
+import { memoryObstacle } from "./capacity-provider";
 import { removeConsoleLog } from "./console-log";
-import { type DomainDefinition, findDomain, hardwareOf, liveDomain } from "./domain-definition";
+import {
+  type DomainDefinition,
+  findDomain,
+  findOwnDomain,
+  hardwareOf,
+  laterGeneration,
+  liveDomain,
+  type OwnDevices,
+} from "./domain-definition";
+import { editDomainXml } from "./domain-edit";
+import { isUnplugged, removeDomain, shutDown, switchOff } from "./domain-power";
 import { releaseFromFilter } from "./filter-provider";
-import { diffOf, GONE, seen } from "./lifecycle";
-import { isOurs, requireOurs } from "./ownership";
+import { diffOf, GONE, seen, verdict } from "./lifecycle";
+import { requireOurs } from "./ownership";
+import { requireNoSnapshot, snapshotObstacle } from "./snapshots";
 import { type OnHost, Virsh, VirshError } from "./virsh";
 
 export interface DomainInputs extends OnHost, DomainDescription {
-  generation: string;
   autostart: boolean;
-  /** Always "running" as an input, so that `up` starts what `refresh` found stopped. */
+  /** Always "running" as an input, so that `up` starts what `refresh` found stopped or unplugged. */
   state: string;
   shutdownSeconds: number;
   /** The pool that holds `consoleFile`. */
   consolePool: string;
+  /** Only from `refresh`: why the domain must not change. */
+  obstacle?: string;
 }
 
 export interface DomainOutputs extends DomainInputs {
@@ -27,112 +39,159 @@ export interface DomainOutputs extends DomainInputs {
 
 /** What takes a restart to change. */
 const HARDWARE = ["cpus", "memoryMiB", "cpuMode", "vnc", "seed", "dataDisks", "interfaces"] as const;
+const UPDATES = [...HARDWARE, "uri", "labels", "autostart", "state", "shutdownSeconds"] as const;
 
 const differs = (one: DomainHardware, other: DomainHardware) => changedKeys(one, other, HARDWARE).length > 0;
+const macsOf = ({ interfaces }: DomainHardware) => interfaces.map(({ mac }) => mac);
 
-async function domainTypeFor(virsh: Virsh, { cpuMode }: DomainInputs): Promise<"kvm" | "qemu"> {
-  const capabilities = await virsh.run("capabilities");
-  if (/<domain type=.kvm./.test(capabilities)) return "kvm";
-  if (cpuMode !== "host-passthrough") return "qemu";
-  throw new Error(
-    `libvirt.cpuMode host-passthrough needs KVM, which ${virsh.uri} lacks. Remove the setting.`,
-  );
-}
-
-async function shutDown(virsh: Virsh, { name, shutdownSeconds }: DomainInputs): Promise<void> {
-  const deadline = Date.now() + shutdownSeconds * 1000;
-  for (let second = 0; await virsh.isActive("domain", name); second++) {
-    if (Date.now() >= deadline) {
-      console.log(`${name} did not shut down within ${shutdownSeconds} s, and is switched off.`);
-      return switchOff(virsh, name);
-    }
-    // A guest that is still booting misses the request, and one that has just ended fails it.
-    if (second % 15 === 0) await virsh.run("shutdown", name).catch(() => undefined);
-    await sleep(1000);
-  }
-}
-
-async function switchOff(virsh: Virsh, name: string): Promise<void> {
-  await virsh.run("destroy", name).catch(async (error: unknown) => {
-    if (await virsh.isActive("domain", name)) throw error;
-  });
-}
-
-/** Stores the definition and gets the domain running on it, with a restart only if its hardware differs. */
-async function establish(virsh: Virsh, inputs: DomainInputs, before?: DomainDefinition) {
-  const { name, mark, autostart, bootDisk } = inputs;
-  requireOurs(`A domain named ${name}`, before, mark);
-  const bootsFrom = before ? hardwareOf(before).bootDisk : bootDisk;
-  if (bootsFrom !== bootDisk) {
+async function xmlFor(virsh: Virsh, inputs: DomainInputs): Promise<string> {
+  const hasKvm = /<domain type=.kvm./.test(await virsh.run("capabilities"));
+  if (!hasKvm && inputs.cpuMode === "host-passthrough") {
     throw new Error(
-      `${name} boots from ${bootsFrom}, as after an external snapshot, and would lose what that holds. Merge it ` +
-        `into ${bootDisk} with \`virsh blockcommit --active --pivot\`, or rebuild the machine by its generation.`,
+      `libvirt.cpuMode host-passthrough needs KVM, which ${virsh.uri} lacks. Remove the setting.`,
     );
   }
+  return domainXml(inputs, inputs.mark, hasKvm ? "kvm" : "qemu");
+}
 
-  await virsh.send(domainXml(inputs, mark, await domainTypeFor(virsh, inputs), before?.uuid), "define");
-  await virsh.run("autostart", name, ...(autostart ? [] : ["--disable"]));
+function setAutostart(virsh: Virsh, { name, autostart }: DomainInputs) {
+  return virsh.run("autostart", name, ...(autostart ? [] : ["--disable"]));
+}
 
-  const state = await virsh.run("domstate", name);
+/** Throws if it is plain already that the domain would not start again. */
+async function requireStartable(virsh: Virsh, inputs: DomainInputs, now: DomainHardware): Promise<void> {
+  const { name, memoryMiB, interfaces } = inputs;
+  const size = { [name]: { memoryMiB, setting: "its memoryMiB" } };
+  const obstacle = memoryMiB > now.memoryMiB && (await memoryObstacle(virsh, size));
+  if (obstacle) throw new Error(`${name} was left as it is: ${obstacle}.`);
+  for (const { network } of interfaces) {
+    if (!network || (await virsh.isActive("network", network))) continue;
+    throw new Error(`${name} was left as it is, as its network ${network} does not run. Start that network.`);
+  }
+}
+
+/** Gets the domain running on its stored definition, with a restart only if it runs on another, or unplugged. */
+async function runAsDefined(
+  virsh: Virsh,
+  inputs: DomainInputs,
+  own: OwnDevices,
+  state: string,
+): Promise<void> {
+  const { name, shutdownSeconds } = inputs;
   if (state === "paused") await virsh.run("resume", name);
   else if (state !== "running") await switchOff(virsh, name);
-  if (differs(hardwareOf(await liveDomain(virsh, name)), inputs)) await shutDown(virsh, inputs);
+  // Before the comparison, as a domain that was saved comes back with the hardware that it had then.
   if (!(await virsh.isActive("domain", name))) await virsh.run("start", name);
-  return { ...inputs, incarnation: randomUUID(), wasStopped: state !== "running" };
+
+  const live = await liveDomain(virsh, name);
+  if (!differs(hardwareOf(live, own), inputs) && !(await isUnplugged(virsh, live, macsOf(inputs)))) return;
+  await shutDown(virsh, name, shutdownSeconds);
+  await virsh.run("start", name);
+}
+
+/** Puts the earlier definition back after a `failure`, and gives the error that says how that went. */
+async function rollBack(virsh: Virsh, name: string, earlierXml: string, failure: Error): Promise<Error> {
+  try {
+    await virsh.send(earlierXml, "define");
+    if (!(await virsh.isActive("domain", name))) await virsh.run("start", name);
+    return new Error(`${name} did not start as it should be, and runs as it was before. ${failure.message}`);
+  } catch (error) {
+    return new Error(
+      `${name} did not start. ${failure.message}\nNor did it as it was before. ${(error as Error).message}`,
+    );
+  }
+}
+
+/** Changes a domain that exists. `olds` names the devices that the stack gave it before. */
+async function change(virsh: Virsh, stored: DomainDefinition, olds: DomainHardware, inputs: DomainInputs) {
+  const { name, mark } = inputs;
+  requireOurs(`A domain named ${name}`, stored, mark);
+  const own = { ...inputs, dataDisks: { ...olds.dataDisks, ...inputs.dataDisks } };
+  const live = await liveDomain(virsh, name);
+  for (const version of [stored, live]) requireNoSnapshot(version, own);
+  await requireStartable(virsh, inputs, hardwareOf(live, own));
+  const state = await virsh.run("domstate", name);
+  const wasStopped = state !== "running" || (await isUnplugged(virsh, live, macsOf(inputs)));
+
+  const built = { ...inputs, ...laterGeneration(stored, inputs.generation) };
+  const storedXml = await virsh.run("dumpxml", name, "--inactive", "--security-info");
+  const kept = Object.values(inputs.dataDisks);
+  const dropped = Object.values(hardwareOf(stored, own).dataDisks).filter((path) => !kept.includes(path));
+  await virsh.send(editDomainXml(storedXml, await xmlFor(virsh, built), dropped), "define");
+  await runAsDefined(virsh, inputs, own, state).catch(async (error: Error) => {
+    throw await rollBack(virsh, name, storedXml, error);
+  });
+  await setAutostart(virsh, inputs);
+  return { ...built, incarnation: randomUUID(), wasStopped };
+}
+
+async function build(virsh: Virsh, inputs: DomainInputs) {
+  try {
+    await virsh.send(await xmlFor(virsh, inputs), "define");
+    await setAutostart(virsh, inputs);
+    await virsh.run("start", inputs.name);
+  } catch (error) {
+    if (error instanceof VirshError) await remove(virsh, inputs);
+    throw error;
+  }
+  return { ...inputs, incarnation: randomUUID(), wasStopped: true };
 }
 
 async function remove(virsh: Virsh, inputs: DomainInputs): Promise<void> {
-  const { name, mark, dataDisks } = inputs;
-  const domain = await findDomain(virsh, name);
-  if (domain && isOurs(domain, mark)) {
-    // Only data disks outlive the domain, so only they are worth the wait.
-    await (Object.keys(dataDisks).length > 0 ? shutDown(virsh, inputs) : switchOff(virsh, name));
-    await virsh.run("undefine", name, "--managed-save", "--snapshots-metadata", "--nvram");
+  const { name, mark, dataDisks, shutdownSeconds } = inputs;
+  const domain = await findOwnDomain(virsh, name, mark);
+  if (domain) {
+    requireNoSnapshot(domain, inputs);
+    // Only disks beside the boot disk and the seed outlive the domain, so only they are worth the wait.
+    const keepsData = Object.keys(dataDisks).length > 0 || (domain.devices.disk ?? []).length > 2;
+    await removeDomain(virsh, name, keepsData ? shutdownSeconds : 0);
   }
   for (const { filter, mac } of inputs.interfaces) if (filter) await releaseFromFilter(virsh, filter, mac);
   await removeConsoleLog(inputs);
 }
 
 export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
-  diff: diffOf<DomainInputs>(
-    [...HARDWARE, "uri", "labels", "autostart", "state", "shutdownSeconds"],
-    ["generation", "bootDisk"],
-  ),
+  check: async (olds, news) => verdict(news, changedKeys(olds, news, UPDATES).length > 0 && olds.obstacle),
+
+  diff: diffOf<DomainInputs>([...UPDATES], ["generation", "bootDisk"]),
 
   async create(inputs) {
     const virsh = new Virsh(inputs.uri);
     const leftOver = await findDomain(virsh, inputs.name);
-    const outs = await establish(virsh, inputs, leftOver).catch(async (error: unknown) => {
-      if (!leftOver && error instanceof VirshError) await remove(virsh, inputs);
-      throw error;
-    });
+    const outs = await (leftOver ? change(virsh, leftOver, inputs, inputs) : build(virsh, inputs));
     return { id: inputs.name, outs };
   },
 
   async read(name, { incarnation, wasStopped, ...olds }: DomainOutputs) {
     const virsh = new Virsh(olds.uri);
-    const stored = await findDomain(virsh, name);
-    if (!stored || !isOurs(stored, olds.mark)) return GONE;
+    const stored = await findOwnDomain(virsh, name, olds.mark);
+    if (!stored) return GONE;
 
-    const versions = [hardwareOf(stored), hardwareOf(await liveDomain(virsh, name))];
+    const live = await liveDomain(virsh, name);
+    const versions = [hardwareOf(stored, olds), hardwareOf(live, olds)];
     // Another boot disk is left out, as it would ask for a rebuild, which only a generation may.
     const { bootDisk, ...hardware } = versions.find((version) => differs(version, olds)) ?? olds;
     const storedMode = stored.cpu?.mode ?? "custom";
-    const inputs = {
+    const now = {
       ...olds,
       ...hardware,
+      ...laterGeneration(stored, olds.generation),
       ...(storedMode !== cpuModeOn(stored.type, olds.cpuMode) && { cpuMode: storedMode }),
       autostart: await virsh.has("domain", name, "--autostart"),
-      state: await virsh.run("domstate", name),
+      state: (await isUnplugged(virsh, live, macsOf(olds))) ? "unplugged" : await virsh.run("domstate", name),
     };
-    return { ...seen(name, inputs), props: { ...inputs, incarnation, wasStopped } };
+    const obstacle = snapshotObstacle(stored, olds);
+    return {
+      ...seen<DomainInputs>(name, now, obstacle ? { obstacle } : {}),
+      props: { ...now, incarnation, wasStopped },
+    };
   },
 
-  async update(name, _olds, news) {
+  async update(name, olds, news) {
     const virsh = new Virsh(news.uri);
-    const before = await findDomain(virsh, name);
-    if (!before) throw virsh.missing(`The domain ${name}`);
-    return { outs: await establish(virsh, news, before) };
+    const stored = await findDomain(virsh, name);
+    if (!stored) throw virsh.missing(`The domain ${name}`);
+    return { outs: await change(virsh, stored, olds, { ...news, generation: olds.generation }) };
   },
 
   async delete(_name, olds) {

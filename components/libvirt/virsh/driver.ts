@@ -1,6 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../../core/arguments";
 import { DynamicResource } from "../../core/dynamic";
 import type { NetworkPlan } from "../../plan/libvirt-network";
+import { holdsPassword } from "../../spec/libvirt";
 import type * as driver from "../driver";
 
 type Options = pulumi.CustomResourceOptions;
@@ -15,29 +17,47 @@ const LOG_FOLDER = "/var/log/libvirt/qemu";
 export class VirshDriver implements driver.Driver {
   private readonly host: { uri: string; mark: pulumi.Input<string> };
   private readonly consoles: { pool: pulumi.Output<string>; path: pulumi.Output<string> };
+  /** The pool of the consoles. It is there before and after all else, so it shows which host is the stack's. */
+  private readonly anchor: pulumi.Resource;
 
-  constructor(name: string, { uri, mark, markedName }: driver.DriverContext, opts: Options) {
+  constructor(name: string, { uri, mark, markedName, memory }: driver.DriverContext, opts: Options) {
     // The state keeps the URI, or a shell without the variable would find everything gone from another host.
     this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark };
+    if (holdsPassword(this.host.uri))
+      refuse("LIBVIRT_DEFAULT_URI holds a password. Log in with an SSH key instead.");
+    const capacity = new DynamicResource(
+      "LibvirtCapacity",
+      name,
+      { uri: this.host.uri, machines: memory },
+      opts,
+    );
+
     const pool = pulumi.interpolate`${markedName}-consoles`;
     const path = pulumi.interpolate`${LOG_FOLDER}/${pool}`;
-    const { id } = this.register("LibvirtPool", `${name}-consoles`, { name: pool, path, active: true }, opts);
-    this.consoles = { pool: id, path };
+    const inputs = { ...this.host, name: pool, path, active: true, isAnchor: true };
+    const anchor = new DynamicResource(
+      "LibvirtPool",
+      `${name}-consoles`,
+      inputs,
+      pulumi.mergeOptions(opts, { dependsOn: capacity }),
+    );
+    this.anchor = anchor;
+    this.consoles = { pool: anchor.id, path };
   }
 
   pool(name: string, args: driver.PoolArgs, opts: Options): driver.Pool {
-    return { name: this.register("LibvirtPool", name, { ...args, active: true }, opts).id };
+    return { name: this.register("LibvirtPool", name, { ...args, active: true }, this.anchored(opts)).id };
   }
 
   image(name: string, { pool, ...args }: driver.ImageArgs, opts: Options): driver.Image {
-    const inputs = { ...args, pool: pool.name, format: undefined, bytes: undefined };
-    const { id, format, bytes } = this.register<{ format: string; bytes: number }>(
+    const inputs = { ...args, pool: pool.name, path: undefined, format: undefined, bytes: undefined };
+    const { id, path, format, bytes } = this.register<{ path?: string; format: string; bytes: number }>(
       "LibvirtImage",
       name,
       inputs,
       opts,
     );
-    return { id, format, bytes };
+    return { id: pulumi.all([path, id]).apply(([current, first]) => current ?? first), format, bytes };
   }
 
   volume(name: string, { pool, boot, ...args }: driver.VolumeArgs, opts: Options): driver.Volume {
@@ -54,7 +74,8 @@ export class VirshDriver implements driver.Driver {
     return { id: resource.id, resource };
   }
 
-  network(name: string, plan: NetworkPlan, opts: Options): driver.Network {
+  network(name: string, plan: NetworkPlan, given: Options): driver.Network {
+    const opts = this.anchored(given);
     const { mode, cidr, gateway, domain, forwarders, bridge, hosts } = plan;
     const filterName = pulumi.interpolate`${plan.name}-${this.host.mark}`;
     const filter =
@@ -96,6 +117,11 @@ export class VirshDriver implements driver.Driver {
       volume: log,
     }));
     return { resource, incarnation: resource.incarnation, wasStopped: resource.wasStopped, consoleLog };
+  }
+
+  /** For what stands on nothing else of the stack. */
+  private anchored(opts: Options): Options {
+    return pulumi.mergeOptions(opts, { dependsOn: this.anchor });
   }
 
   /** Each of `Outputs` must be among the inputs, as `undefined`. */

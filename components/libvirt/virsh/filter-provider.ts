@@ -3,11 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Provider } from "../../core/provider";
 import { overlap } from "../../plan/cidr";
-import { addressOf } from "../../plan/libvirt-addresses";
+import { addressOf, macOf } from "../../plan/libvirt-addresses";
 import type { FilteredMachine, FilterPlan } from "../../plan/libvirt-filter";
 import { filterXml, withoutLeaving } from "../../render/libvirt-filter";
 import { bridgeNetfilterFault, requireBridgeNetfilter } from "./bridge-netfilter";
-import { findDomain, hardwareOf } from "./domain-definition";
+import { allDomains, type DomainDefinition } from "./domain-definition";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { describeNetwork, rangesOf } from "./network-definition";
 import { isOurs } from "./ownership";
@@ -39,19 +39,28 @@ async function fingerprintOf(virsh: Virsh, name: string): Promise<string> {
 }
 
 /** Pulumi deletes last, and until then a node needs the others to be drained and to leave etcd. */
-async function leavingMachines(virsh: Virsh, { mark, plan }: FilterInputs): Promise<FilteredMachine[]> {
-  const planned = new Set(plan.machines.map(({ domain }) => domain));
-  const others = (await virsh.lines("list", "--all", "--name")).filter((domain) => !planned.has(domain));
-  const found = await Promise.all(
-    others.map(async (domain) => {
-      const definition = await findDomain(virsh, domain);
-      if (!definition || !isOurs(definition, mark)) return [];
-      const { group = "", role = "" } = definition.metadata?.["kf:owner"] ?? {};
-      const [own] = hardwareOf(definition).interfaces;
-      return own ? [{ domain, address: addressOf(own.mac), group, role }] : [];
-    }),
-  );
-  return found.flat();
+function leavingMachines(unplanned: DomainDefinition[], mark: string): FilteredMachine[] {
+  return unplanned
+    .filter((domain) => isOurs(domain, mark))
+    .flatMap(({ name, metadata, devices }) => {
+      const { group = "", role = "" } = metadata?.["kf:owner"] ?? {};
+      const [own] = devices.interface ?? [];
+      return own ? [{ domain: name, address: addressOf(own.mac.address), group, role }] : [];
+    });
+}
+
+/** A bridge keeps no list of its addresses, but the MAC of another stack's machine holds its address. */
+function requireFreeAddresses(unplanned: DomainDefinition[], { mark, plan }: FilterInputs): void {
+  for (const { name, devices } of unplanned.filter((domain) => !isOurs(domain, mark))) {
+    const macs = (devices.interface ?? []).map(({ mac }) => mac.address);
+    const rival = plan.machines.find(({ address }) => macs.includes(macOf(address)));
+    if (!rival) continue;
+    throw new Error(
+      `${rival.domain} can't have ${rival.address}, as the domain ${name}, which this stack did not make, has that ` +
+        "address. Choose other addresses with firstAddress and libvirt.virtualAddress. In a new stack, run " +
+        "`pulumi destroy` first.",
+    );
+  }
 }
 
 /** The ranges of the host's running networks that take no connections from outside. */
@@ -69,7 +78,9 @@ async function closedNetworksOn(virsh: Virsh, { virtualAddress, podCidr }: Filte
 /** libvirt applies a new definition to the running domains at once. */
 async function define(virsh: Virsh, inputs: FilterInputs, uuid?: string): Promise<FilterOutputs> {
   await requireBridgeNetfilter(virsh);
-  const leaving = uuid ? await leavingMachines(virsh, inputs) : [];
+  const unplanned = await allDomains(virsh, new Set(inputs.plan.machines.map(({ domain }) => domain)));
+  requireFreeAddresses(unplanned, inputs);
+  const leaving = uuid ? leavingMachines(unplanned, inputs.mark) : [];
   const closedNetworks = await closedNetworksOn(virsh, inputs.plan);
   await virsh.send(filterXml(inputs.name, inputs.plan, { leaving, closedNetworks }, uuid), "nwfilter-define");
   return { ...inputs, closedNetworks, fingerprint: await fingerprintOf(virsh, inputs.name) };

@@ -5,6 +5,7 @@ import type { NetworkHost } from "../../plan/libvirt-network";
 import { toXml } from "../../render/libvirt-xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { describeNetwork, type NetworkDefinition, rangesOf, type Version } from "./network-definition";
+import { isOurs as bearsMark } from "./ownership";
 import { type OnHost, Virsh } from "./virsh";
 
 export interface HostsInputs extends OnHost {
@@ -60,6 +61,42 @@ async function versionsOf(virsh: Virsh, network: string): Promise<Version[]> {
   return (await virsh.isActive("network", network)) ? ["config", "live"] : ["config"];
 }
 
+function requireNoClash({ network }: HostsInputs, wanted: Entry[], foreign: Entry[]): void {
+  for (const theirs of foreign) {
+    const ours = wanted.find((entry) => clash(entry, theirs));
+    if (!ours) continue;
+    throw new Error(
+      `The network ${network} gives ${theirs.address} to ${theirs.holders.join(", ")} already, so this stack can't ` +
+        `give ${ours.address} to ${ours.holders.join(", ")}. The stack did not make that entry. If nothing uses it, ` +
+        "remove it with `virsh net-update`. Otherwise choose other addresses and names, with firstAddress, " +
+        "libvirt.virtualAddress and libvirt.domain. In a new stack, run `pulumi destroy` first.",
+    );
+  }
+}
+
+/**
+ * An entry can't bear the mark, and another stack's may be just like ours. So a stack that finds none of its entries
+ * in an existing network leaves this text record there, and only then takes an equal entry for its own.
+ */
+const claimOf = ({ mark }: HostsInputs) => `kube-foundation-${mark}`;
+
+const isClaimed = ({ dns }: NetworkDefinition, inputs: HostsInputs) =>
+  (dns?.txt ?? []).some(({ name }) => name === claimOf(inputs));
+
+function editClaim(virsh: Virsh, inputs: HostsInputs, verb: "add" | "delete") {
+  const xml = toXml({ txt: { $name: claimOf(inputs), $value: "has-entries-here" } });
+  return virsh.run("net-update", inputs.network, verb, "dns-txt", xml, "--config");
+}
+
+async function claim(virsh: Virsh, inputs: HostsInputs): Promise<void> {
+  const stored = await describeNetwork(virsh, inputs.network);
+  if (bearsMark(stored, inputs.mark) || isClaimed(stored, inputs)) return;
+  for (const network of [stored, await describeNetwork(virsh, inputs.network, "live")]) {
+    requireNoClash(inputs, entriesFor(inputs.hosts, network, inputs), entriesIn(network, inputs));
+  }
+  await editClaim(virsh, inputs, "add");
+}
+
 /** Replaces the entries for `before` by those for `after`, and touches no other. */
 async function rewrite(virsh: Virsh, inputs: HostsInputs, before: NetworkHost[], after: NetworkHost[]) {
   const edit = (verb: string, version: Version, { section, address, holders }: Entry) => {
@@ -75,15 +112,11 @@ async function rewrite(virsh: Virsh, inputs: HostsInputs, before: NetworkHost[],
     const [isPresent, isWanted] = [among(present), among(wanted)];
     const isOurs = among([...entriesFor(before, network, inputs), ...wanted]);
 
-    for (const foreign of present.filter((entry) => !isOurs(entry))) {
-      const ours = wanted.find((entry) => clash(entry, foreign));
-      if (!ours) continue;
-      throw new Error(
-        `The network ${inputs.network} gives ${foreign.address} to ${foreign.holders.join(", ")}, so it can't give ` +
-          `${ours.address} to ${ours.holders.join(", ")}. The stack did not make that entry: remove it with ` +
-          "`virsh net-update`, or choose other addresses with firstAddress.",
-      );
-    }
+    requireNoClash(
+      inputs,
+      wanted,
+      present.filter((entry) => !isOurs(entry)),
+    );
     for (const entry of present.filter((each) => isOurs(each) && !isWanted(each)))
       await edit("delete", version, entry);
     for (const entry of wanted.filter((each) => !isPresent(each))) await edit("add", version, entry);
@@ -122,6 +155,7 @@ export const hostsProvider: Provider<HostsInputs> = {
   async create(inputs) {
     const virsh = new Virsh(inputs.uri);
     await requireAsExpected(virsh, inputs);
+    await claim(virsh, inputs);
     await rewrite(virsh, inputs, [], inputs.hosts);
     return { id: inputs.network, outs: inputs };
   },
@@ -146,6 +180,8 @@ export const hostsProvider: Provider<HostsInputs> = {
 
   async delete(name, olds) {
     const virsh = new Virsh(olds.uri);
-    if (await virsh.has("network", name)) await rewrite(virsh, olds, olds.hosts, []);
+    if (!(await virsh.has("network", name))) return;
+    await rewrite(virsh, olds, olds.hosts, []);
+    if (isClaimed(await describeNetwork(virsh, name), olds)) await editClaim(virsh, olds, "delete");
   },
 };

@@ -1,23 +1,30 @@
-// A base image stays until the last disk that stands on it is gone. If the stack drops it earlier, an empty
-// volume beside it says that it is retired, and the last of those disks takes both along.
+// An image's volume is named by the digest of its bytes, so nothing else can get under the disks that stand on it.
+// It stays until the last of those is gone. If the stack drops it earlier, an empty volume beside it says that it is
+// retired, and the last of those disks takes both along.
+import { join } from "node:path";
 import { basename } from "node:path/posix";
-import type { Provider } from "../../core/provider";
-import { obtainImage } from "./image-file";
-import { diffOf, GONE } from "./lifecycle";
+import { changedKeys, type Provider } from "../../core/provider";
+import { digestOf, type ImageOrigin, isReplaced, obtainImage } from "./image-file";
+import { GONE } from "./lifecycle";
 import { type InPool, Storage } from "./storage";
 import { inScratchFolder } from "./virsh";
 
-export interface ImageInputs extends InPool {
-  source: string;
-  checksum?: string;
-}
+export interface ImageInputs extends InPool, ImageOrigin {}
 
 export interface ImageOutputs extends ImageInputs {
   format: string;
   bytes: number;
+  /** Of the volume that new disks stand on. A state of 0.1.0 has it only as the id, and has no digest. */
+  path?: string;
+  digest?: string;
+  /** Of a local file, so that it need not be read again while it is untouched. */
+  stamp?: string;
 }
 
 const retirementOf = (image: string) => `${image}.retired`;
+const volumeName = (name: string, digest: string) => name.replace(/(\.img)?$/, `-${digest.slice(0, 12)}$1`);
+const isVolumeOf = (name: string, volume: string) =>
+  volume === name || volume.replace(/-[0-9a-f]{12}(\.img)?$/, "$1") === name;
 
 /** Unlike /tmp, this is not held in memory. */
 const ROOM_FOR_DOWNLOADS = process.env.TMPDIR || "/var/tmp";
@@ -40,45 +47,76 @@ export async function removeRetiredImages(storage: Storage, mark: string): Promi
   }
 }
 
+/** Removes or retires each volume that the image has had, but for the `current` one. */
+async function retire(storage: Storage, { name, mark }: InPool, current?: string): Promise<void> {
+  const names = await storage.names();
+  for (const volume of names.filter((each) => each !== current && isVolumeOf(name, each))) {
+    if (!(await carriesDisks(storage, volume, mark))) {
+      await storage.remove(volume);
+      await storage.remove(retirementOf(volume));
+    } else if (!names.includes(retirementOf(volume))) {
+      await storage.create({ name: retirementOf(volume), format: "raw", bytes: 0 });
+    }
+  }
+}
+
+/** Fetches the image, and uploads it unless the pool has these very bytes. */
+function provide(inputs: ImageInputs): Promise<ImageOutputs & { path: string }> {
+  const storage = new Storage(inputs);
+  return inScratchFolder(async (folder) => {
+    const { file, ...facts } = await obtainImage(inputs, folder);
+    const name = volumeName(inputs.name, facts.digest);
+
+    // A volume's name proves nothing, as an interrupted run may have left it half written.
+    const findCopy = async () => {
+      const copy = join(folder, "copy");
+      for (const volume of (await storage.names()).filter((each) => [name, inputs.name].includes(each))) {
+        await storage.virsh.run("vol-download", volume, copy, storage.pool);
+        if ((await digestOf(copy)) === facts.digest) return (await storage.describe(volume)).path;
+      }
+      return undefined;
+    };
+    return storage.inTurn(async () => {
+      const path = (await findCopy()) ?? (await storage.upload(name, file));
+      await storage.remove(retirementOf(basename(path)));
+      await retire(storage, inputs, basename(path));
+      return { ...inputs, ...facts, path };
+    });
+  }, ROOM_FOR_DOWNLOADS);
+}
+
+/** A URL is fetched once, so that all machines get the same image. A checksum does that for a file. */
+async function isOutdated(olds: ImageOutputs, news: ImageInputs): Promise<boolean> {
+  return olds.source !== news.source || (!news.checksum && (await isReplaced(news.source, olds)));
+}
+
+const volumeOf = (id: string, { mark, path = id }: ImageOutputs) => ({ mark, name: basename(path) });
+
 export const imageProvider: Provider<ImageInputs, ImageOutputs> = {
-  diff: diffOf<ImageInputs>(["uri"]),
+  async diff(_id, olds, news) {
+    return { changes: changedKeys(olds, news, ["uri"]).length > 0 || (await isOutdated(olds, news)) };
+  },
 
   async create(inputs) {
-    const { name, source, checksum, mark } = inputs;
-    const storage = new Storage(inputs);
-
-    // One that carries disks is complete, and must not change under them. Any other may be half written.
-    const inUse = await storage.inTurn(async () => {
-      await storage.remove(retirementOf(name));
-      const found = await storage.find(name);
-      return found && (await carriesDisks(storage, name, mark)) ? found : undefined;
-    });
-    const upload = async (folder: string) => {
-      const { file, ...facts } = await obtainImage(source, checksum, folder);
-      return { ...facts, path: await storage.inTurn(() => storage.upload(name, file)) };
-    };
-    const { path, format, bytes } = inUse ?? (await inScratchFolder(upload, ROOM_FOR_DOWNLOADS));
-    return { id: path, outs: { ...inputs, format, bytes } };
+    const outs = await provide(inputs);
+    return { id: outs.path, outs };
   },
 
   async read(id, olds: ImageOutputs) {
-    return (await new Storage(olds).observe(olds.name)) ? { id, props: olds } : GONE;
+    return (await new Storage(olds).observe(volumeOf(id, olds)))
+      ? { id, props: { path: id, ...olds } }
+      : GONE;
   },
 
-  async update(_id, olds, news) {
+  async update(id, olds, news) {
+    if (await isOutdated(olds, news)) return { outs: await provide(news) };
     const storage = new Storage(news);
-    if (!(await storage.observe(news.name))) throw storage.virsh.missing(`The image ${news.name}`);
-    return { outs: { ...news, format: olds.format, bytes: olds.bytes } };
+    if (!(await storage.observe(volumeOf(id, olds)))) throw storage.virsh.missing(`The image ${news.name}`);
+    return { outs: { ...olds, ...news } };
   },
 
   async delete(_id, olds) {
-    const { name, mark } = olds;
     const storage = new Storage(olds);
-    await storage.inTurn(async () => {
-      if (!(await storage.open()) || !(await storage.find(name))) return;
-      if (!(await carriesDisks(storage, name, mark))) return storage.remove(name);
-      if (await storage.find(retirementOf(name))) return;
-      await storage.create({ name: retirementOf(name), format: "raw", bytes: 0 });
-    });
+    await storage.inTurn(async () => (await storage.open()) && retire(storage, olds));
   },
 };

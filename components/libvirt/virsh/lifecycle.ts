@@ -1,19 +1,44 @@
 // What the providers of this driver have in common. Their outputs are their inputs as last seen on the host.
-import { changedKeys } from "../../core/provider";
+import { changedKeys, hasUnknowns } from "../../core/provider";
 
 /** What `read` says of something that is no longer there. */
 export const GONE = { id: "" };
 
-/** What `read` says of something that is there. As inputs too, so that a preview shows what has drifted. */
-export function seen<T>(id: string, props: T) {
-  return { id, props, inputs: props };
+/**
+ * What `read` says of something that is there. As inputs too, so that a preview shows what has drifted.
+ * `findings` are for the next `check`, which is given the old inputs and does not ask the host.
+ */
+export function seen<T>(id: string, props: T, findings: Partial<T> = {}) {
+  return { id, props, inputs: { ...props, ...findings } };
 }
 
-/** A `diff` that heeds only the keys named. What replaces a resource keeps its name, so it deletes first. */
-export function diffOf<T>(updates: (keyof T & string)[], replacements: (keyof T & string)[] = []) {
-  return async (_id: string, olds: T, news: T) => {
-    const replaces = changedKeys(olds, news, replacements);
-    const changes = replaces.length + changedKeys(olds, news, updates).length > 0;
+/** What `check` says: a refusal for each reason that is given. */
+export function verdict<T>(inputs: T, ...reasons: (string | false | undefined)[]) {
+  const failures = reasons.flatMap((reason) => (reason ? [{ property: "", reason }] : []));
+  return failures.length > 0 ? { inputs, failures } : { inputs };
+}
+
+/** Whether either number of a generation, such as "2.1", has gone up. */
+export function isRaised(before: string | undefined, after: string | undefined): boolean {
+  if (before === undefined || after === undefined) return false;
+  const earlier = before.split(".").map(Number);
+  return hasUnknowns(after) || after.split(".").some((part, i) => Number(part) > (earlier[i] ?? 0));
+}
+
+/**
+ * A `diff` that heeds only the keys named. A generation replaces only if it is raised, as the host may be ahead of
+ * the settings. What replaces a resource keeps its name, so it deletes first.
+ */
+export function diffOf<T extends object>(
+  updates: (keyof T & string)[],
+  replacements: (keyof T & string)[] = [],
+) {
+  type Built = T & { generation?: string };
+  return async (_id: string, olds: Built, news: Built) => {
+    const replaces = changedKeys<T, keyof T & string>(olds, news, replacements).filter(
+      (key) => key !== "generation" || isRaised(olds.generation, news.generation),
+    );
+    const changes = replaces.length + changedKeys<T, keyof T & string>(olds, news, updates).length > 0;
     return { changes, replaces, deleteBeforeReplace: true };
   };
 }

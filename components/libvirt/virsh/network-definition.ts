@@ -17,7 +17,7 @@ export interface NetworkDefinition extends Marked {
   forward?: { mode?: string };
   bridge?: { name: string };
   mac?: { address: string };
-  dns?: { enable?: string; host?: DnsEntry[]; forwarder?: { addr: string }[] };
+  dns?: { enable?: string; host?: DnsEntry[]; forwarder?: { addr: string }[]; txt?: { name: string }[] };
   ip?: {
     family?: string;
     address: string;

@@ -69,7 +69,8 @@ export const networkProvider: Provider<NetworkInputs> = {
     const virsh = new Virsh(olds.uri);
     const network = await findNetwork(virsh, name);
     if (!network || !isOurs(network, olds.mark)) return GONE;
-    const active = await virsh.isActive("network", name);
+    // One that was undefined while it ran would be gone after the host's next start.
+    const active = (await virsh.lines("net-list", "--name", "--persistent")).includes(name);
     return seen(name, {
       ...olds,
       active,

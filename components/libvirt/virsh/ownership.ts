@@ -3,7 +3,9 @@ import type { MachineLabels } from "../../plan/libvirt";
 /** What `render/libvirt-xml.ts` writes into the metadata of domains and networks. */
 export interface Marked {
   uuid: string;
-  metadata?: { "kf:owner"?: Partial<MachineLabels> & { mark: string; cpuMode?: string } };
+  metadata?: {
+    "kf:owner"?: Partial<MachineLabels> & { mark: string; cpuMode?: string; generation?: string };
+  };
 }
 
 export function isOurs(definition: Marked, mark: string): boolean {

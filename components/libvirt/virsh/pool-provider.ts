@@ -1,6 +1,7 @@
 import type { Provider } from "../../core/provider";
 import { poolXml } from "../../render/libvirt-xml";
 import { diffOf, GONE, seen } from "./lifecycle";
+import { requireNoLeftovers } from "./leftovers";
 import { Storage } from "./storage";
 import { type OnHost, Virsh } from "./virsh";
 
@@ -10,6 +11,8 @@ export interface PoolInputs extends OnHost {
   path?: string;
   /** Always true as an input, so that `up` starts what `refresh` found stopped. */
   active: boolean;
+  /** All else of the stack is made after this pool, and deleted before it. */
+  isAnchor?: boolean;
 }
 
 const POOLS_OF_FILES = ["dir", "fs", "netfs"];
@@ -59,9 +62,10 @@ export const poolProvider: Provider<PoolInputs> = {
     return { outs: news };
   },
 
-  async delete(name, { uri, path }) {
+  async delete(name, { uri, mark, path, isAnchor }) {
     if (path === undefined) return;
     const storage = new Storage({ uri, pool: name });
+    if (isAnchor) await requireNoLeftovers(storage.virsh, mark, name);
     await storage.inTurn(async () => {
       if (!(await storage.virsh.has("pool", name))) return;
       // Only a running pool lists its files, and an interrupted run may have removed the folder already.

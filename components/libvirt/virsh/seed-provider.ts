@@ -1,7 +1,8 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Provider } from "../../core/provider";
 import { run } from "../../core/run";
+import { findOwnDomain, laterGeneration } from "./domain-definition";
 import { diffOf, GONE } from "./lifecycle";
 import { type InPool, Storage } from "./storage";
 import { inScratchFolder } from "./virsh";
@@ -33,25 +34,46 @@ async function makeIso(files: Record<string, string>, folder: string): Promise<s
   );
 }
 
+/** A seed's name is its domain's, and then the mark. */
+function findUser({ virsh }: Storage, { name, mark }: InPool) {
+  return findOwnDomain(virsh, name.replace(`-${mark}-seed.iso`, ""), mark);
+}
+
+/** A machine that the state lacks has booted with a host key that the state lacks too, and will take no other. */
+async function requireSameFirstBoot(storage: Storage, { files, ...seed }: SeedInputs, folder: string) {
+  const user = await findUser(storage, seed);
+  if (!user || !(await storage.inTurn(() => storage.find(seed.name)))) return;
+  const copy = join(folder, "earlier.iso");
+  await storage.inTurn(() => storage.virsh.run("vol-download", seed.name, copy, storage.pool));
+  if ((await readFile(copy)).includes(files["user-data"] ?? "")) return;
+  throw new Error(
+    `${user.name} was built after this state was saved, so the state lacks its host key. The machine was left as ` +
+      "it is. Import the newer state, or raise the machine's entry in nodeGenerations, which keeps its data disks.",
+  );
+}
+
 export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
   diff: diffOf<SeedOutputs>(["uri"], ["generation"]),
 
   async create({ files, ...outs }) {
     const storage = new Storage(outs);
     return inScratchFolder(async (folder) => {
+      await requireSameFirstBoot(storage, { ...outs, files }, folder);
       const iso = await makeIso(files, folder);
       return { id: await storage.inTurn(() => storage.upload(outs.name, iso)), outs };
     });
   },
 
   async read(id, olds: SeedOutputs) {
-    return (await new Storage(olds).observe(olds.name)) ? { id, props: olds } : GONE;
+    const storage = new Storage(olds);
+    if (!(await storage.observe(olds))) return GONE;
+    return { id, props: { ...olds, ...laterGeneration(await findUser(storage, olds), olds.generation) } };
   },
 
-  async update(_id, _olds, { files, ...outs }) {
+  async update(_id, { generation }, { files, ...outs }) {
     const storage = new Storage(outs);
-    if (!(await storage.observe(outs.name))) throw storage.virsh.missing(`The cloud-init disk ${outs.name}`);
-    return { outs };
+    if (!(await storage.observe(outs))) throw storage.virsh.missing(`The cloud-init disk ${outs.name}`);
+    return { outs: { ...outs, generation } };
   },
 
   async delete(_id, olds) {

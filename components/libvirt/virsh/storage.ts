@@ -2,6 +2,8 @@ import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type Limit } from "p-limit";
 import { volumeXml, type VolumeDefinition } from "../../render/libvirt-xml";
+import { allDomains } from "./domain-definition";
+import { isOurs } from "./ownership";
 import { type OnHost, Virsh, VirshError } from "./virsh";
 
 /** What every resource that is a volume is told. Its name holds the stack's mark. */
@@ -17,6 +19,11 @@ export interface VolumeFacts {
   bytes: number;
   /** The image that it stands on. */
   basePath?: string;
+}
+
+export interface Observed extends VolumeFacts {
+  /** The names of all volumes in its pool. */
+  neighbours: string[];
 }
 
 interface VolumeXml {
@@ -75,15 +82,33 @@ export class Storage {
     scanned.add(this.key);
   }
 
-  /** For `read`: a volume's facts, `undefined` if it is gone, or "hidden" while its pool is stopped. */
-  observe(name: string): Promise<VolumeFacts | "hidden" | undefined> {
+  /**
+   * For `read`: a volume's facts, `undefined` if it is gone, or "hidden" while libvirt does not look at its folder.
+   * Throws if the folder looks unmounted.
+   */
+  observe({ name, mark }: { name: string; mark: string }): Promise<Observed | "hidden" | undefined> {
+    const hasMachines = async () => (await allDomains(this.virsh)).some((domain) => isOurs(domain, mark));
     return this.inTurn(async () => {
       if (!(await this.virsh.isActive("pool", this.pool))) {
-        return (await this.virsh.has("pool", this.pool)) ? "hidden" : undefined;
+        return (await this.virsh.has("pool", this.pool)) || (await hasMachines()) ? "hidden" : undefined;
       }
       if (!scanned.has(this.key)) await this.scan();
-      return this.find(name);
+      const neighbours = await this.names();
+      if (neighbours.includes(name)) return { ...(await this.describe(name)), neighbours };
+      if (neighbours.some((other) => other.includes(mark)) || !(await hasMachines())) return undefined;
+      throw new Error(
+        `The pool ${this.pool} holds none of the stack's disks, though its machines are still defined. Mount the ` +
+          "pool's file system. If the disks are lost for good, remove the machines with `virsh destroy` and " +
+          "`virsh undefine`, after which `pulumi up` builds them anew.",
+      );
     });
+  }
+
+  /** The size of the pool's file system, in bytes. */
+  async capacity(): Promise<number> {
+    return Number(
+      (await this.virsh.xml<Pick<VolumeXml, "capacity">>("pool-dumpxml", this.pool)).capacity.text,
+    );
   }
 
   async names(): Promise<string[]> {

@@ -20,7 +20,17 @@ const LISTINGS = {
   pool: ["pool-list", "--all", "--name"],
 };
 
-const REPEATED = new Set(["disk", "interface", "graphics", "host", "hostname", "ip", "forwarder", "rule"]);
+const REPEATED = new Set([
+  "disk",
+  "interface",
+  "graphics",
+  "host",
+  "hostname",
+  "ip",
+  "forwarder",
+  "rule",
+  "txt",
+]);
 const parser = new XMLParser({
   ignoreAttributes: false,
   attributeNamePrefix: "",
@@ -80,11 +90,10 @@ export class Virsh {
     return (await this.lines(...LISTINGS[kind].filter((word) => word !== "--all"))).includes(name);
   }
 
-  /** An update never makes anything anew, or a `libvirt.uri` of another host would build a second cluster. */
+  /** An update never makes anything anew, as only a refresh can tell whether that is safe. */
   missing(what: string): Error {
     return new Error(
-      `${what} is not on ${this.uri}. If that is another host than before, set libvirt.uri (or ` +
-        "LIBVIRT_DEFAULT_URI) back, as a stack can't move. If it was deleted, run `pulumi refresh`, and `pulumi up` will make it again.",
+      `${what} is not on ${this.uri}. Run \`pulumi up --refresh\`, which finds out what became of it.`,
     );
   }
 }

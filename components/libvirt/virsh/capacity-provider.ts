@@ -1,0 +1,63 @@
+// Refuses, before any machine stops, more memory than the host has. Like a guard, it never shows as a change.
+import type { Provider } from "../../core/provider";
+import { verdict } from "./lifecycle";
+import { Virsh, VirshError } from "./virsh";
+
+/** By domain. `setting` is where the size is written. */
+export type MemorySizes = Record<string, { memoryMiB: number; setting: string }>;
+
+export interface CapacityInputs {
+  uri: string;
+  machines: MemorySizes;
+}
+
+const sum = (sizes: Iterable<number>) => [...sizes].reduce((total, size) => total + size, 0);
+
+async function hostMemoryMiB(virsh: Virsh): Promise<number> {
+  const [, kib] = /^total\s*:\s*(\d+)/m.exec(await virsh.run("nodememstats")) ?? [];
+  return Math.floor(Number(kib) / 1024);
+}
+
+async function runningSizes(virsh: Virsh): Promise<Map<string, number>> {
+  const stats = await virsh.run("domstats", "--balloon", "--list-active", "--nowait");
+  const found = stats.matchAll(/^Domain: '(.*)'\n(?: .*\n)*? +balloon\.maximum=(\d+)/gm);
+  return new Map([...found].map(([, name = "", kib]) => [name, Number(kib) / 1024]));
+}
+
+/** Why the host can't hold these machines beside its other ones, if it can't. */
+export async function memoryObstacle(virsh: Virsh, machines: MemorySizes): Promise<string | undefined> {
+  const [hostMiB, running] = await Promise.all([hostMemoryMiB(virsh), runningSizes(virsh)]);
+  const wanted = Object.entries(machines);
+  const after = new Map([...running, ...wanted.map(([name, { memoryMiB }]) => [name, memoryMiB] as const)]);
+  const neededMiB = sum(after.values());
+  // A host that has promised more memory than it has is taken to do so on purpose.
+  const overflows = neededMiB > hostMiB && sum(running.values()) <= hostMiB;
+  const culprits = wanted
+    .filter(([name, { memoryMiB }]) => memoryMiB > (running.get(name) ?? hostMiB))
+    .filter(([, { memoryMiB }]) => overflows || memoryMiB > hostMiB)
+    .map(([, { setting, memoryMiB }]) => `${setting} is ${memoryMiB}`);
+  if (culprits.length === 0) return undefined;
+  return (
+    `${[...new Set(culprits)].join(" and ")}, so the host's machines would need ${neededMiB} MiB of its ` +
+    `${hostMiB} MiB: write a smaller size, or stop other machines first`
+  );
+}
+
+export const capacityProvider: Provider<CapacityInputs, object> = {
+  async check(olds, news) {
+    const before = new Map(Object.entries(olds.machines ?? {}));
+    const grows = Object.entries(news.machines).some(
+      ([name, { memoryMiB }]) => memoryMiB > (before.get(name)?.memoryMiB ?? Infinity),
+    );
+    if (!grows) return verdict(news);
+    try {
+      return verdict(news, await memoryObstacle(new Virsh(news.uri), news.machines));
+    } catch (error) {
+      // A preview needs no daemon, and each domain asks again before it stops.
+      if (error instanceof VirshError) return verdict(news);
+      throw error;
+    }
+  },
+  create: async () => ({ id: "capacity", outs: {} }),
+  diff: async () => ({ changes: false }),
+};

@@ -1,0 +1,56 @@
+// What can have become of a disk that `up` must not paper over. Each is told with its way out.
+import { basename } from "node:path/posix";
+import { type DomainDefinition, filesOf } from "./domain-definition";
+import type { Observed, Storage } from "./storage";
+
+interface Disk {
+  name: string;
+  domain: string;
+  /** Of a boot disk. */
+  generation?: string;
+}
+
+const uses = (domain: DomainDefinition | undefined, volume: string) =>
+  (domain?.devices.disk ?? []).flatMap(filesOf).some((file) => basename(file) === volume);
+
+/** For a volume that its pool lacks. It counts as deleted only if its domain does not use it any more. */
+export function lostVolume({ name, domain, generation }: Disk, user: DomainDefinition | undefined) {
+  if (!uses(user, name)) return undefined;
+  const giveUp = generation
+    ? "raise the machine's entry in nodeGenerations"
+    : `shut the machine down and run \`virsh undefine ${domain}\`, after which \`pulumi up\` makes an empty disk`;
+  return (
+    `The disk ${name} is not in its pool, but ${domain} still uses it. Put the file back. If the machine runs, ` +
+    `copy the data out before it stops. To give the data up, ${giveUp}`
+  );
+}
+
+export function lostImage({ domain }: Disk, image: string): string {
+  return (
+    `The boot disk of ${domain} stands on ${image}, which is gone, and no other image may take its place. The ` +
+    "machine will not start again. Put that file back, or raise the machine's entry in nodeGenerations"
+  );
+}
+
+/** An external snapshot's file that stands on the disk, after the domain that wrote to it has let go of both. */
+export async function strayOverlay(
+  storage: Storage,
+  { path, neighbours }: Observed,
+  findUser: () => Promise<DomainDefinition | undefined>,
+): Promise<string | undefined> {
+  // libvirt names such a file like the disk, with the snapshot's name for an ending.
+  const name = basename(path);
+  const namesakes = neighbours.filter(
+    (other) => other !== name && other.startsWith(name.replace(/qcow2$/, "")),
+  );
+  if (namesakes.length === 0 || uses(await findUser(), name)) return undefined;
+  for (const other of namesakes) {
+    const overlay = await storage.inTurn(() => storage.describe(other));
+    if (overlay.basePath !== path) continue;
+    return (
+      `${overlay.path} may hold newer data than the disk ${name}, as after an external snapshot. On the host, ` +
+      "merge it with `qemu-img commit` unless that is done, and then delete it"
+    );
+  }
+  return undefined;
+}

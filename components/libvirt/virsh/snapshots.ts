@@ -1,0 +1,26 @@
+// After an external snapshot a machine writes to a new file, and the stack's volume holds only the past.
+import { shellWord } from "../../render/shell";
+import { type DomainDefinition, type OwnDevices, ownVolumeOf } from "./domain-definition";
+
+/** Why the domain and its disks must not change, if any of those has moved to another file. */
+export function snapshotObstacle({ name, devices }: DomainDefinition, own: OwnDevices): string | undefined {
+  const moved = (devices.disk ?? []).flatMap((disk) => {
+    const volume = ownVolumeOf(disk, own);
+    return volume && volume !== disk.source?.file ? [{ target: disk.target.dev, volume }] : [];
+  });
+  if (moved.length === 0) return undefined;
+  return [
+    `${name} writes to other files than the stack's disks, as after an external snapshot, and would lose what ` +
+      "those files hold. Merge each into its own disk while the machine runs, and try again:",
+    // Without --base, libvirt merges into the image that other machines stand on.
+    ...moved.map(
+      ({ target, volume }) =>
+        `  virsh blockcommit ${name} ${target} --base ${shellWord(volume)} --active --pivot --delete`,
+    ),
+  ].join("\n");
+}
+
+export function requireNoSnapshot(domain: DomainDefinition, own: OwnDevices): void {
+  const obstacle = snapshotObstacle(domain, own);
+  if (obstacle) throw new Error(obstacle);
+}
