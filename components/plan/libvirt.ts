@@ -1,6 +1,6 @@
 // The cluster on libvirt, as plain data for either driver.
 import { createHash } from "node:crypto";
-import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS } from "../spec/libvirt";
+import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS, isNameable } from "../spec/libvirt";
 import type { Later } from "../spec/later";
 import type { NodeGroupSettings, Role } from "../spec/node-group";
 import type { Settings } from "../spec/settings";
@@ -168,11 +168,10 @@ function planGroup<Kind extends MachineLabels["role"]>(
 }
 
 function planImage(setting: string, source: Later<string>, checksum: string | undefined): ImagePlan {
-  const isText = typeof source === "string";
   const key = createHash("sha256")
-    .update(`${isText ? source : setting}\n${checksum ?? ""}`)
+    .update(`${isNameable(source) ? source : setting}\n${checksum ?? ""}`)
     .digest("hex")
     .slice(0, 12);
-  if (!isText) return { key, source, checksum, shownAs: `in the setting "${setting}"` };
+  if (!isNameable(source)) return { key, source, checksum, shownAs: `in the setting "${setting}"` };
   return { key, source, checksum, ...(source === DEFAULT_IMAGE && { sumsUrl: DEFAULT_IMAGE_SUMS }) };
 }

@@ -1,6 +1,6 @@
 import { hostAddress } from "../plan/cidr";
 import type { LibvirtSettings } from "../plan/libvirt";
-import { isPending } from "./later";
+import { isNameable } from "./libvirt";
 import type { Path, Problem } from "./problems";
 
 /** What the `provider` driver can't do, and would otherwise leave undone in silence. */
@@ -36,8 +36,8 @@ export function* providerDriverProblems({
     if (imageChecksum) yield cannot([...path, "imageChecksum"], "check an image");
   }
   for (const { path, ...owner } of [{ path: [], image }, ...imageOwners]) {
-    if (!("image" in owner && isPending(owner.image))) continue;
+    if (!("image" in owner) || owner.image === undefined || isNameable(owner.image)) continue;
     const fix = "the provider driver can't keep an image's URL secret; download the image and give its path";
-    yield { path: [...path, "image"], shownAs: "a secret or an Output", fix, restsOn };
+    yield { path: [...path, "image"], shownAs: "a secret", fix, restsOn };
   }
 }

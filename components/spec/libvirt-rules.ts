@@ -7,11 +7,11 @@ import { nodeName } from "../plan/nodes";
 import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "./fields";
 import type { Later } from "./later";
-import { BALANCER_GROUP, holdsPassword, withoutToken } from "./libvirt";
+import { BALANCER_GROUP, withoutToken } from "./libvirt";
 import { accessProblems } from "./libvirt-access-rules";
 import { providerDriverProblems } from "./libvirt-provider-rules";
 import { strayNodeEntries } from "./node-group";
-import { type Path, type Problem, showPath, under } from "./problems";
+import { type Path, type Problem, under } from "./problems";
 import { readCloudInit } from "./user-data";
 
 /** What can't be built on libvirt. Paths start at the top of the settings. */
@@ -39,10 +39,7 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
 
 function* imageProblems(path: Path, image: Later<string> | undefined): Iterable<Problem> {
   if (typeof image !== "string") return;
-  if (holdsPassword(image)) {
-    const fix = `make it a secret, with \`pulumi config set --secret --path ${showPath(path)}\``;
-    yield { path, shownAs: "a URL with a password", fix };
-  } else if (!/^(https?|file):\/\//i.test(image) && /^\w+:\/\/|^[^/.]*$/.test(image)) {
+  if (!/^(https?|file):\/\//i.test(image) && /^\w+:\/\/|^[^/.]*$/.test(image)) {
     const fix = "on libvirt, write an https:// URL or a path, such as ./debian.qcow2";
     yield { path, fix, shownAs: JSON.stringify(withoutToken(image)) };
   }

@@ -1,5 +1,6 @@
 import { address } from "./addresses";
 import { choice, dnsName, field, flag, integer, label, matching, Refusal } from "./fields";
+import type { Later } from "./later";
 import { diskSize, imageChecksum, libvirtGroupShape, nodeGroupShape, nodeNumbers } from "./node-group";
 import { section } from "./shapes";
 
@@ -12,6 +13,10 @@ export const BALANCER_GROUP = "lb";
 
 /** Messages and the state would show a password in a URL. */
 export const holdsPassword = (url: string) => /^[\w+]+:\/\/[^/]*:[^/]*@/.test(url);
+
+/** Whether an image's source may name a resource, by its hash. A short password could be guessed from that. */
+export const isNameable = (source: Later<string>): source is string =>
+  typeof source === "string" && !holdsPassword(source);
 
 /** A URL without the parts that carry a token: its user and its query. A path stays as it is. */
 export const withoutToken = (source: string) =>

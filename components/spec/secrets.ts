@@ -1,6 +1,7 @@
 // Which settings a stack file must encrypt, and which it may.
 import { shellWord } from "../render/shell";
 import { check } from "./check";
+import { withoutToken } from "./libvirt";
 import { type Path, SettingsError, showPath } from "./problems";
 import { secretIn } from "./secret-text";
 import { type Settings, settings, settingsProblems } from "./settings";
@@ -28,7 +29,7 @@ const ENCRYPTED_ANYWAY = places(
   ...["openshift.ca", "openshift.bootstrapUrl"],
 );
 
-/** The same while they are a URL with a password or a token. */
+/** The same while they are a URL with a password or a token. Any other URL has to arrive as a secret Output. */
 const IMAGES = places("image", "nodeGroups.*.image", "libvirt.balancer.image");
 
 /** The components encrypt these if they arrive as secret Outputs. */
@@ -41,6 +42,8 @@ const agree = (place: Path, path: Path) =>
   place.slice(0, path.length).every((key, i) => key === "*" || `${key}` === `${path[i]}`);
 const placeOf = (all: Path[], path: Path) =>
   all.find((place) => path.length >= place.length && agree(place, path));
+
+const isUrl = (value: unknown) => typeof value === "string" && /^\s*https?:\/\//i.test(value);
 
 export interface Leaf {
   path: Path;
@@ -59,7 +62,7 @@ export function mayBeEncrypted({ path, value }: Leaf): boolean {
   const all = [...ENCRYPTED_ANYWAY, ...TAKES_SECRET_OUTPUT];
   if (typeof value === "object" && value !== null)
     return [...all, ...IMAGES].some((place) => agree(place, path));
-  return Boolean(placeOf(all, path) ?? (placeOf(IMAGES, path) && secretIn(`${value}`)));
+  return Boolean(placeOf(all, path) ?? (placeOf(IMAGES, path) && (secretIn(`${value}`) ?? isUrl(value))));
 }
 
 /** What kind of secret this value is, if it has to be encrypted. A key with a colon is a provider's. */
@@ -146,7 +149,8 @@ export function checkStack(
 /** The settings with `conceal` applied to each encrypted one that the components would not encrypt themselves. */
 export function concealed(given: StackSettings, conceal: (value: unknown) => unknown): unknown {
   const visit = (value: unknown, path: Path): unknown => {
-    if (placeOf(TAKES_SECRET_OUTPUT, path))
+    const hidesToken = placeOf(IMAGES, path) && isUrl(value) && withoutToken(`${value}`) === value;
+    if (placeOf(TAKES_SECRET_OUTPUT, path) ?? hidesToken)
       return given.encrypted.some((other) => agree(other, path)) ? conceal(value) : value;
     if (Array.isArray(value)) return value.map((item, i) => visit(item, [...path, i]));
     if (!isMap(value)) return value;

@@ -1,6 +1,6 @@
 // The virsh driver's pools, images and disks, against a real libvirtd.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { diskProvider } from "../../components/libvirt/virsh/disk-provider";
 import { imageProvider } from "../../components/libvirt/virsh/image-provider";
 import { poolProvider } from "../../components/libvirt/virsh/pool-provider";
@@ -16,7 +16,7 @@ test("an image that the stack drops stays until the last disk on it is gone", as
 
   await imageProvider.delete(image.id, image.outs);
   await diskProvider.delete(one.id, one.outs);
-  expect(pool.files()).toEqual([`${mark}-old`, `${mark}-old.retired`, `${mark}-two`]);
+  expect(pool.files()).toEqual([basename(image.id), `${basename(image.id)}.retired`, `${mark}-two`]);
   await diskProvider.delete(two.id, two.outs);
   expect(pool.files()).toEqual([]);
 });
@@ -27,10 +27,31 @@ test("an image that is named again does not change under its disks, and outlives
   const disk = await makeDisk(pool.id, "disk", { base: baseOf(image) });
   await imageProvider.delete(image.id, image.outs);
 
-  await makeImage(pool.id, "base", { source: writeBootSector(join(lab.folder, "newer"), "newer") });
+  const { ino } = statSync(lab.pathOf(image.id));
+  await makeImage(pool.id, "base");
   await diskProvider.delete(disk.id, disk.outs);
-  expect(pool.files()).toEqual([`${mark}-base`]);
-  expect(readFileSync(lab.pathOf(image.id), "latin1")).not.toContain("newer");
+  expect(pool.files()).toEqual([basename(image.id)]);
+  expect(statSync(lab.pathOf(image.id)).ino).toBe(ino);
+});
+
+test("a file that is overwritten becomes the image of new disks, and old disks keep theirs", async () => {
+  const pool = await makePool("replacing");
+  const { id, outs } = await makeImage(pool.id, "file");
+  const disk = await makeDisk(pool.id, "disk", { base: baseOf({ id, outs }) });
+  const { path, digest, stamp, format, bytes, ...inputs } = outs;
+  const changesAfter = async (text: string) => {
+    writeBootSector(inputs.source, text);
+    return (await imageProvider.diff(id, outs, inputs)).changes;
+  };
+  expect([await changesAfter("file"), await changesAfter("newer")]).toEqual([false, true]);
+
+  const { outs: updated } = await imageProvider.update(id, outs, inputs);
+  const isNewer = (volume: string) => readFileSync(lab.pathOf(volume), "latin1").includes("newer");
+  expect([isNewer(id), isNewer(updated.path)]).toEqual([false, true]);
+  await diskProvider.delete(disk.id, disk.outs);
+  expect(pool.files()).toEqual([basename(updated.path)]);
+  rmSync(inputs.source);
+  expect((await imageProvider.diff(id, updated, inputs)).changes).toBe(false);
 });
 
 test("what is no usable image is refused by its cause, and nothing is uploaded", async () => {
@@ -52,7 +73,7 @@ test("a disk is in whole GiB, never shrinks, and is no smaller than the image th
   const { id, outs } = await makeDisk(pool.id, "disk", { sizeGiB: 39 });
   await diskProvider.update(id, outs, { ...outs, sizeGiB: 40 });
   expect(await lab.virsh("vol-info", "--bytes", id)).toContain("42949672960 bytes");
-  await expect(diskProvider.update(id, outs, outs)).rejects.toThrow("has 40 GiB, and can't shrink to 39");
+  await expect(diskProvider.update(id, outs, outs)).rejects.toThrow("can't shrink from 40 to 39");
 
   const base = { path: "image", format: "qcow2", bytes: 16 * 2 ** 30 };
   const boot = { ...outs, sizeGiB: 10, generation: "1.1", base };

@@ -94,8 +94,10 @@ test("a second preview shows no change, also after a refresh and from another ch
 test("a smaller disk and another range are refused in preview", async () => {
   const changed = structuredClone(settings);
   changed.nodeGroups.workers.diskGiB = 3;
-  const said = await stack.configure({ ...changed, network: { cidr: "10.30.0.0/16" } }).refusal();
-  expect(said).toContain("nodeGroups.workers.diskGiB can't shrink from 4 to 3 GiB");
+  expect(await stack.configure(changed).refusal()).toContain(
+    "nodeGroups.workers.diskGiB can't shrink from 4 to 3 GiB",
+  );
+  const said = await stack.configure({ ...settings, network: { cidr: "10.30.0.0/16" } }).refusal();
   expect(said).toContain("network.cidr can't change from 10.20.0.0/16 to 10.30.0.0/16");
 });
 

@@ -186,6 +186,15 @@ test.each([
   [{ libvirt: { gateway: "10.20.0.3" } }, "would both have 10.20.0.3"],
   [{ libvirt: { virtualAddress: "192.0.2.1" } }, "do not fit in 10.20.0.0/16"],
   [{ libvirt: { balancer: { userData: "runcmd: true" } } }, "write runcmd as a list"],
+  ...["x-1-data-y", "x-1-boot"].map((disk) => [
+    {
+      nodeGroups: {
+        a: { ...control, dataDisks: { [disk]: { sizeGiB: 1 } } },
+        "a-1-data-x": { role: "worker", nodes: 1, dataDisks: { y: { sizeGiB: 1 } } },
+      },
+    },
+    `is called a-1-data-${disk} too`,
+  ]),
   [{ nodeGroups: { lb: control } }, "the balancers have this name"],
   [{ nodeGroups: { control: { ...control, imageChecksum: "a".repeat(64) } } }, "write libvirt.imageChecksum"],
   [
@@ -215,7 +224,7 @@ test("a bridge needs its name, a way in and every address spelled out", () => {
 test("a password in a URL is refused without being shown", () => {
   const said = problems({
     image: "https://me:hunter2@host/a.img",
-    libvirt: { uri: "qemu+ssh://me:hunter2@host/system" },
+    libvirt: { uri: "qemu+ssh://me:hunter2@host/system", driver: "provider" },
   });
   expect(said).toHaveLength(2);
   expect(said.join()).not.toContain("hunter2");

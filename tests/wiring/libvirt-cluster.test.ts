@@ -1,3 +1,4 @@
+import { secret } from "@pulumi/pulumi";
 import { ClusterLogin, LibvirtCluster } from "kube-foundation/libvirt";
 import { BOOTED, CONTROL_PLANE_BACK } from "../../components/remote/wait";
 import { register } from "../support/mocks";
@@ -55,6 +56,25 @@ test("each group has its own size and image, and a group without nodes fetches n
     [8, 16384, 100, "./large.qcow2"],
     [1, 1024, 10, "./small.qcow2"],
   ]);
+});
+
+test.each([
+  ["a token", () => "https://a.test/a.img?token=CANARY"],
+  ["a password", () => "https://me:CANARY@a.test/a.img"],
+  ["a secret", () => secret("https://a.test/CANARY/a.img")],
+])("an image's URL with %s is in no plain input", async (_, image) => {
+  const { resources } = await build({ image: image() });
+  const holders = resources.flatMap(({ inputs, secrets }) =>
+    Object.keys(inputs)
+      .filter((key) => JSON.stringify(inputs[key]).includes("CANARY"))
+      .map((key) => [key, secrets.includes(key)]),
+  );
+  expect(holders).toEqual([["source", true]]);
+});
+
+test("the default image is held to Debian's list of sums", async () => {
+  const { source, sumsUrl } = (await build()).one("LibvirtImage").inputs;
+  expect(sumsUrl).toBe(new URL("SHA512SUMS", source).href);
 });
 
 test("an existing pool and network are used, and not made", async () => {
