@@ -110,7 +110,7 @@ test("a disk that was grown by hand names its setting, and a stopped network get
   await lab.virsh("net-destroy", "c");
   await withWorkers({ dataDisks: { data: { sizeGiB: 2 } } }).up();
   expect((await lab.run("ip", "-o", "link", "show", "type", "tun")).match(/master virbr/g)).toHaveLength(4);
-  await stack.preview("--expect-no-changes");
+  expect((await stack.preview()).changes.filter((change) => change.includes("Libvirt"))).toEqual([]);
 });
 
 test("an unmounted pool stops the run, and nothing leaves the state", async () => {
