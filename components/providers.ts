@@ -17,6 +17,7 @@ import { dnsRecordProvider } from "./remote/dns-record-provider";
 import { flushProvider } from "./remote/flush-provider";
 import { bridgeProvider } from "./remote/kubeadm/bridge-provider";
 import { initProvider } from "./remote/kubeadm/init-provider";
+import { joinProvider } from "./remote/kubeadm/join-provider";
 import { manifestsProvider } from "./remote/kubeadm/manifests-provider";
 import { memberProvider } from "./remote/kubeadm/member-provider";
 import { readyProvider } from "./remote/kubeadm/ready-provider";
@@ -31,6 +32,7 @@ const providers = {
   Guard: guardProvider,
   KubeadmBridge: bridgeProvider,
   KubeadmInit: initProvider,
+  KubeadmJoin: joinProvider,
   KubeadmManifests: manifestsProvider,
   KubeadmMember: memberProvider,
   KubeadmReady: readyProvider,

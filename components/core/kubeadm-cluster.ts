@@ -50,7 +50,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   readonly roster: pulumi.Resource;
   private readonly pki: KubeadmPki;
   private readonly access: pulumi.Inputs;
-  private readonly nodes: (KubeadmNode & { member: DynamicResource })[] = [];
+  private readonly nodes: (KubeadmNode & { join: DynamicResource })[] = [];
   private init?: pulumi.Resource;
   private site?: { plan: pulumi.Output<InstallPlan>; balancer: pulumi.Resource[] };
 
@@ -70,35 +70,44 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       privateKey: login.privateKey,
       timeoutSeconds: settings.timeoutSeconds,
     };
-    this.roster = this.step("KubeadmRoster", name, { drainSeconds: settings.drainSeconds }, []);
+    const { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave } = settings;
+    const drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
+    this.roster = this.step("KubeadmRoster", name, drain, []);
     this.registerOutputs();
   }
 
   /** Makes the machine a node. The next control plane's machine has to wait for the resource that this gives. */
   admit(node: KubeadmNode): pulumi.Resource {
     if (this.site) refuse(`KubeadmCluster "${this.name}": make all nodes before the stack's outputs.`);
-    const { key, isControlPlane, host, machineId, incarnation, after } = node;
+    const { key, isControlPlane, host, machineId, after } = node;
     if (isControlPlane) this.init ??= this.start(node);
 
+    // Control planes join one at a time, as etcd takes one learner. Workers follow them side by side.
+    const previous = this.controlPlanes().at(-1)?.join;
+    const earlier = onceDeclared(() => {
+      const last = isControlPlane ? (previous ?? this.init) : this.controlPlanes().at(-1)?.join;
+      return last ? [...after, last] : after;
+    });
+    const member = new DynamicResource(
+      "KubeadmMember",
+      `${this.name}-${key}`,
+      { clusterId: this.access.clusterId, host, isControlPlane, machineId },
+      { parent: this, dependsOn: earlier, deletedWith: this },
+    );
+
+    const incarnation = pulumi.interpolate`${member.id} ${node.incarnation}`;
     const inputs = {
       host,
       isControlPlane,
-      machineId,
       incarnation,
       plan: onceDeclared(() => this.served().plan),
       ca: this.pki.ca,
       pki: isControlPlane ? this.pki.files : {},
       certSans: isControlPlane ? this.planned(({ certSans }) => certSans) : [],
     };
-    // Control planes join one at a time, as etcd takes one learner. Workers follow them side by side.
-    const previous = this.controlPlanes().at(-1)?.member;
-    const earlier = onceDeclared(() => {
-      const last = isControlPlane ? (previous ?? this.init) : this.controlPlanes().at(-1)?.member;
-      return last ? [...after, last] : after;
-    });
-    const member = this.step("KubeadmMember", `${this.name}-${key}`, inputs, earlier);
-    this.nodes.push({ ...node, member });
-    return member;
+    const join = this.step("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
+    this.nodes.push({ ...node, incarnation, join });
+    return join;
   }
 
   /**
@@ -118,14 +127,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
 
     const nodes = {
       hosts: this.nodes.map(({ host }) => host),
-      incarnations: Object.fromEntries(
-        this.nodes.map(({ key, member, incarnation }) => [
-          key,
-          pulumi.interpolate`${member.id} ${incarnation}`,
-        ]),
-      ),
+      incarnations: Object.fromEntries(this.nodes.map(({ key, incarnation }) => [key, incarnation])),
     };
-    let after: pulumi.Resource[] = this.nodes.map(({ member }) => member);
+    let after: pulumi.Resource[] = this.nodes.map(({ join }) => join);
     if (settings.podNetwork === "bridge") {
       const inputs = { ...nodes, podCidr: plan.podCidr, mtu: networkMtu };
       after = [this.step("KubeadmBridge", name, inputs, after)];

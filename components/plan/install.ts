@@ -103,17 +103,31 @@ export function brokenCommitments(olds: Commitments, news: Commitments): string[
   ];
 }
 
-export interface EtcdMember {
+export interface EtcdVoter {
   name: string;
-  votes: boolean;
   healthy: boolean;
 }
 
-/** Why etcd would not outlive the loss of a voting member, given those that stay. */
-export function obstacleToLeaving(name: string, staying: EtcdMember[]): string | undefined {
-  const voters = staying.filter(({ votes }) => votes);
-  const ailing = voters.filter(({ healthy }) => !healthy).map((member) => member.name);
-  if (voters.length === 0) return soleControlPlane(name);
-  if (ailing.length * 2 < voters.length) return undefined;
-  return `without ${name}, etcd would have no quorum. Mend or replace ${ailing.join(", ")} first`;
+/**
+ * Why etcd can't spare one of its `voters`. While another is down, a healthy vote is the margin that is left, and
+ * etcd takes in no machine that `returns`. Only the removal of a vote that is dead already makes matters better.
+ */
+export function obstacleToLeaving(name: string, voters: EtcdVoter[], returns: boolean): string | undefined {
+  const others = voters.filter((voter) => voter.name !== name);
+  const down = others.filter(({ healthy }) => !healthy).map((voter) => voter.name);
+  if (others.length === 0) return soleControlPlane(name);
+  if (down.length === 0) return undefined;
+
+  const ailing = down.join(", ");
+  if (down.length * 2 >= others.length) {
+    return `without ${name}, etcd would have no quorum. Mend or replace ${ailing} first`;
+  }
+  if (voters.some((voter) => voter.name === name && voter.healthy)) {
+    return `etcd can spare no healthy member while another is down. Mend or replace ${ailing} first`;
+  }
+  if (!returns) return undefined;
+  return (
+    `etcd takes in no member while another is down. Mend ${ailing} first, or remove every control plane that ` +
+    "is down from `nodes` in one `pulumi up`, and add them again in the next"
+  );
 }

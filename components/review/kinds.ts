@@ -41,6 +41,7 @@ export const EXPENDABLE = [
   ...["networking.SecGroup", "networking.SecGroupRule", "compute.ServerGroup", "loadbalancer.Monitor"],
   ...["dns.RecordSet", "DnsRecord", "tls.CertRequest", "tls.LocallySignedCert", "tls.SelfSignedCert"],
   ...["BootRecord", "Flush", "Guard", "Push", "Readiness", "KubeadmBridge", "KubeadmReady", "KubeadmRoster"],
+  "KubeadmJoin",
   ...["LibvirtBoot", "LibvirtCapacity", "LibvirtFilter", "LibvirtHosts", "LibvirtImage", "LibvirtSeed"],
   ...["libvirt.CloudInitDisk", "libvirt.Volume"],
 ];

@@ -1,6 +1,7 @@
 // The first thing that a reviewer reads: what this change costs.
 import type { PortOutline } from "../plan/outline";
 import { type Change, destroys, type Preview } from "./digest";
+import { installFindings } from "./install";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING } from "./kinds";
 import { diskTitle, isDisk, lostDisks, type Machine, MACHINE_KINDS, withFate } from "./machines";
 import { quorumsOf } from "./quorum";
@@ -25,6 +26,7 @@ export function verdictOf(preview: Preview, machines: Machine[]): { level: Level
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
     ...otherFindings(preview, machines),
     ...uncheckedAddressFindings(preview),
+    ...installFindings(preview),
   ];
   const level = LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
   return { level, findings: findings.map(({ phrase }) => phrase) };
@@ -129,6 +131,9 @@ function costOf(change: Change): Cost | undefined {
   if (action === "release" && kind === "dns.Zone") return undefined;
   if (action === "release") return cost("safe", say`Left in place, but no longer managed:`, titleOf(old));
   if (MACHINE_KINDS.includes(kind) || isDisk(resource) || EXPENDABLE.includes(kind)) return undefined;
+
+  // Only its deletion acts on the node.
+  if (kind === "KubeadmMember" && action === "update") return undefined;
 
   const done = ours(DONE[action]);
   const [lasting, connecting] = [LASTING[kind], CONNECTING[kind]];

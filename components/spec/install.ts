@@ -2,11 +2,11 @@
 import type { z } from "zod";
 import { prefixLength } from "../plan/cidr";
 import { cidr } from "./addresses";
-import { choice, field, integer, Refusal } from "./fields";
+import { choice, field, flag, integer, label, Refusal } from "./fields";
 import { readKubeadmFile } from "./kubeadm-file";
 import { later } from "./later";
 import { signingKey } from "./machines";
-import { list, secretSection } from "./shapes";
+import { list, secretSection, set } from "./shapes";
 
 export const DEFAULT_POD_CIDR = "10.244.0.0/16";
 
@@ -68,7 +68,7 @@ export const installShape = {
     /** The armoured PGP public key that signs it. Default: the repository's `Release.key`, over HTTPS only. */
     key: signingKey.optional(),
   }).optional(),
-  /** Where the control plane's images come from. Read when the cluster starts. Default: `registry.k8s.io`. */
+  /** Where the control plane's images come from. A change has to be made in the cluster first. Default: `registry.k8s.io`. */
   imageRegistry: imageRegistry.default("registry.k8s.io"),
   /**
    * `bridge` is built in, for development, and can't be left for another. With `manifests`, one of those is the
@@ -77,10 +77,19 @@ export const installShape = {
   podNetwork: choice(["bridge", "manifests", "later"]).default("bridge"),
   /** URLs or YAML, each applied in order when it is new. Removing one deletes nothing. A secret. Default: none. */
   manifests: list(later(manifest), 100).default([]),
-  /** A kubeadm configuration file to merge with the stack's. Read when a node inits or joins. Default: none. */
+  /** A kubeadm configuration file to merge with the stack's. A change to what the cluster stores has to be made there first. Default: none. */
   kubeadm: kubeadmFile.optional(),
-  /** How long a node that goes may take to drain. Pods that are left then go with it. Default: 300. */
+  /** How long a node that goes may take to shed its pods and volumes. Then `up` stops, and the node stays. Default: 300. */
   drainSeconds: integer(1, 86_400).default(300),
+  /** Lets a drain evict pods that have `emptyDir` volumes, whose data is lost. Default: false. */
+  discardEmptyDirs: flag.default(false),
+  /** Lets a drain evict pods that have no controller, which nothing starts again. Default: false. */
+  discardUnmanagedPods: flag.default(false),
+  /**
+   * Nodes that go with whatever is on them if their drain fails, by their names in Kubernetes, such as
+   * `prod-workers-2`. It removes no node by itself, and never overrides etcd's quorum. Default: none.
+   */
+  forceLeave: set(label).default([]),
   /** How long each other step may take, such as a join. Default: 900. */
   timeoutSeconds: integer(1, 86_400).default(900),
 };

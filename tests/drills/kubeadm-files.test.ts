@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { planInstall } from "../../components/plan/install";
 import { setUpBridge } from "../../components/render/kubeadm/bridge";
 import { renderInit, renderJoin } from "../../components/render/kubeadm/configuration";
+import { evict } from "../../components/render/kubeadm/eviction";
 import * as scripts from "../../components/render/kubeadm/node-scripts";
 import { renderScript } from "../../components/render/kubeadm/script";
 import { install } from "../../components/spec/install";
@@ -50,6 +51,9 @@ test("ShellCheck finds nothing in the scripts", async () => {
     scripts.kubeadm("init", renderInit(plan, node), "id", { "etcd/ca.key": "key" }),
     scripts.reissueCertificate(plan, node),
     setUpBridge({ podCidr: plan.podCidr, mtu: 1500, nodes: [share, { ...share, name: "other" }] }, share),
+    scripts.REGISTER_AGAIN,
+    scripts.markControlPlane(plan, node),
+    evict([{ metadata: { namespace: "shop", name: "db-0", uid: "1" } }], 60),
     scripts.WITHDRAW,
   );
   expect(await execute(["shellcheck", "--shell", "bash", "-"], { input })).toMatchObject({

@@ -56,7 +56,7 @@ test("the others join one after the other", async () => {
   const { events } = await three().up();
   const steps = events.flatMap(({ resourcePreEvent, resOutputsEvent }) => {
     const { op, urn } = (resourcePreEvent ?? resOutputsEvent)?.metadata ?? {};
-    return op === "create" && urn.includes("KubeadmMember") ? [urn.split("-").at(-1)] : [];
+    return op === "create" && urn.includes("KubeadmJoin") ? [urn.split("-").at(-1)] : [];
   });
   expect(steps).toEqual(["2", "2", "3", "3"]);
   ssh = await lab.sshTo(stack);

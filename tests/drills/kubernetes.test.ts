@@ -125,23 +125,31 @@ test("a pod reaches a pod on another node, under its own address", async () => {
   expect(await inPod("deployment/web", "netstat", "-tn")).toContain((await get("pod", "guest")).status.podIP);
 });
 
+test("a Node that was deleted comes back, and its pods get addresses from its new range", async () => {
+  await kubectl("delete", "pod", "guest");
+  await kubectl("delete", "node", "k-workers-2");
+  const { output } = await configure({ workers: { nodes: 2 } }).up();
+  expect(output).toContain("k-workers-2: Kubernetes does not know it, so it registers again");
+  expect(await nodes()).toEqual(["k-control-1 Ready", "k-workers-1 Ready", "k-workers-2 Ready"]);
+});
+
 test("a worker that is removed is drained, and leaves before its machine goes", async () => {
   const { changes, output } = await configure({ workers: { nodes: [2] } }).up();
   expect(changes).toContain("delete KubeadmMember kubernetes-workers-1");
   expect(output).toContain("k-workers-1: leaving the cluster\n");
-  expect(output).not.toContain("was not drained");
   expect(await nodes()).toEqual(["k-control-1 Ready", "k-workers-2 Ready"]);
   await expectPageFrom("k-workers-2");
 });
 
-test("a pod that can't be evicted holds its node up only so long", async () => {
+test("a pod that can't be evicted keeps its node, until the settings name that", async () => {
   await kubectl("create", "poddisruptionbudget", "web", "--selector", "app=web", "--min-available", "1");
-  const { output } = await configure({
-    workers: { nodes: 0 },
-    install: { drainSeconds: 45 },
-    ingress: undefined,
-  }).up();
-  expect(output).toMatch(/k-workers-2 was not drained within 45 s[^]*disruption budget/);
+  const without = (install) =>
+    configure({ workers: { nodes: 0 }, install: { drainSeconds: 45, ...install }, ingress: undefined });
+  const { output } = await without().attempt("up");
+  expect(output).toMatch(/k-workers-2 can't leave.* not drained within 45 s[^]*disruption budget/);
+  expect(await lab.virsh("domstate", "k-workers-2")).toBe("running");
+
+  await without({ forceLeave: ["k-workers-2"] }).up();
   expect(await nodes()).toEqual(["k-control-1 Ready"]);
   await kubectl("delete", "deployment/web", "poddisruptionbudget/web");
 });

@@ -17,12 +17,12 @@ export const LAB_INSTALL = parse(readFileSync(join(checkout, "labs/kubernetes.ya
 
 const prefix = `/var/tmp/kube-foundation-labs/kubernetes-${LAB_INSTALL.version}`;
 
-/** The path of kubeadm, kubelet or kubectl, which are fetched if they are missing. */
+/** The path of kubeadm, kubelet, kubectl, kube-apiserver, etcd or etcdctl, which are fetched if they are missing. */
 export async function kubernetesProgram(name) {
   const path = join(prefix, "bin", name);
-  const packages = ["node", "client"].map((part) => `kubernetes-${part}=${LAB_INSTALL.version}`);
+  const parts = ["node", "client", "server"].map((part) => `kubernetes-${part}=${LAB_INSTALL.version}`);
   const create = ["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge"];
-  if (!existsSync(path)) await succeed([...create, ...packages]);
+  if (!existsSync(path)) await succeed([...create, ...parts, "etcd=3.4.16"]);
   return path;
 }
 

@@ -128,45 +128,61 @@ describe("a cluster that runs", () => {
 });
 
 test.each([
-  ["up", undefined],
-  ["up up", undefined],
-  ["up up down", undefined],
-  ["up down", /no quorum. Mend or replace down first/],
-  ["up up down down", /no quorum/],
-  ["up learner", undefined],
-  ["learner", /only control plane/],
-])("a member may leave beside %s: %s", (others, obstacle) => {
-  const staying = others
-    .split(" ")
-    .map((name) => ({ name, votes: name !== "learner", healthy: name === "up" }));
-  expect(obstacleToLeaving("it", staying)).toEqual(obstacle && expect.stringMatching(obstacle));
+  ["up", "up", true, undefined],
+  ["up", "up up", true, undefined],
+  ["down", "up up", true, undefined],
+  ["up", "up down", false, /no quorum. Mend or replace down first/],
+  ["down", "up up down down", false, /no quorum/],
+  ["up", "up up up down", true, /can spare no healthy member .* Mend or replace down first/],
+  ["up", "up up down", false, /can spare no healthy member/],
+  ["down", "up up up down", true, /takes in no member .* remove every control plane that is down/],
+  ["down", "up up up down", false, undefined],
+  ["up", "", false, /only control plane/],
+])("a voter that is %s, beside %j, which returns: %s", (own, others, returns, obstacle) => {
+  const voters = [
+    { name: "it", healthy: own === "up" },
+    ...(others.match(/\w+/g) ?? []).map((name) => ({ name, healthy: name === "up" })),
+  ];
+  expect(obstacleToLeaving("it", voters, returns)).toEqual(obstacle && expect.stringMatching(obstacle));
+});
+
+test("a drain loses nothing by default, and consents are read as people type them", () => {
+  expect(read(withInstall()).install).toMatchObject({
+    discardEmptyDirs: false,
+    discardUnmanagedPods: false,
+    forceLeave: [],
+  });
+  expect(read(withInstall({ discardEmptyDirs: "Yes", forceLeave: " K-Workers-2" })).install).toMatchObject({
+    discardEmptyDirs: true,
+    forceLeave: ["k-workers-2"],
+  });
 });
 
 describe("a member", () => {
   const host = { name: "k-control-1" };
-  const member = {
-    clusterId: "a",
-    host,
-    isControlPlane: true,
-    machineId: "1",
-    incarnation: "1",
-    certSans: [],
-  };
+  const released = { clusterId: "a", host, isControlPlane: true, machineId: "1" };
+  const member = { ...released, deletedWithCluster: true };
 
   test.each([
     [{ machineId: UNKNOWN }, { changes: true, replaces: ["machineId"], deleteBeforeReplace: true }],
-    [
-      { incarnation: UNKNOWN, host: UNKNOWN },
-      { changes: true, replaces: [] },
-    ],
-    [{ controlPlanes: UNKNOWN, plan: UNKNOWN, timeoutSeconds: 5 }, { changes: false }],
+    [{ host: UNKNOWN }, { changes: true, replaces: [] }],
+    [{}, { changes: false }],
   ])("with %j has the diff %j", async (change, diff) => {
-    expect(await memberProvider.diff("id", member, { ...member, ...change })).toMatchObject(diff);
+    expect(await memberProvider.diff("id", member, { ...released, ...change })).toMatchObject(diff);
   });
 
-  test("that is the last goes with its cluster, and not without it", async () => {
-    await expect(memberProvider.delete("id", member)).resolves.toBeUndefined();
-    await rosterProvider.check({}, { clusterId: "a", controlPlanes: [host] });
+  test("of 0.1.0 can be destroyed, and is brought up to date by an update", async () => {
+    await expect(memberProvider.delete("id", released)).resolves.toBeUndefined();
+    expect(await memberProvider.diff("id", released, released)).toMatchObject({
+      changes: true,
+      replaces: [],
+    });
+    expect(await memberProvider.update("id", released, released)).toEqual({ outs: member });
+  });
+
+  test("stays in a run that lacks the roster, and when it is the last", async () => {
+    await expect(memberProvider.delete("id", member)).rejects.toThrow(/its machine stays.*KubeadmRoster/);
+    await rosterProvider.check({}, { clusterId: "a", controlPlanes: [host], forceLeave: [host.name] });
     await expect(memberProvider.delete("id", member)).rejects.toThrow(
       "k-control-1 is the only control plane",
     );

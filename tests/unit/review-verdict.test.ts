@@ -183,6 +183,19 @@ describe("other resources", () => {
   );
 });
 
+test("what a drain may lose is said when it changes", () => {
+  const roster = (inputs) => state(dynamic("KubeadmRoster"), "kubernetes", inputs);
+  const consents = { discardEmptyDirs: true, discardUnmanagedPods: true, forceLeave: ["prod-workers-2"] };
+  expect(verdict(update(roster({}), consents))).toEqual([
+    "disruptive",
+    NOTHING_LOST,
+    expect.stringMatching(/emptyDir data.* `install.discardEmptyDirs` is set/),
+    expect.stringMatching(/nothing starts again.* `install.discardUnmanagedPods` is set/),
+    expect.stringMatching(/without a full drain.* now has `prod-workers-2`/),
+  ]);
+  expect(verdict(update(roster(consents), { drainSeconds: 5 }))).toEqual(["safe", NOTHING_LOST]);
+});
+
 test("allowing an unchecked floating IP is not safe, and is said only when it changes", () => {
   const api = component("KubeApiLoadBalancer", "api", {});
   const allowing = component("KubeApiLoadBalancer", "api", { allowUncheckedFloatingIp: true });

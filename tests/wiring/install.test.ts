@@ -24,11 +24,12 @@ describe.each(Object.entries(BACKENDS))("on %s", (_, { settings, machine, balanc
     outputs = await stack.result();
   });
   const member = (node) => stack.one("KubeadmMember", `kubernetes-${node}`);
-  const membersBefore = (resource) =>
+  const join = (node) => stack.one("KubeadmJoin", `kubernetes-${node}`);
+  const joinsBefore = (resource) =>
     stack
       .awaitedBy(resource)
-      .filter((each) => each.startsWith("KubeadmMember"))
-      .map((each) => each.replace("KubeadmMember kubernetes-", ""))
+      .filter((each) => each.startsWith("KubeadmJoin"))
+      .map((each) => each.replace("KubeadmJoin kubernetes-", ""))
       .sort();
 
   test("the cluster starts on the first control plane, once the balancer serves", () => {
@@ -39,15 +40,19 @@ describe.each(Object.entries(BACKENDS))("on %s", (_, { settings, machine, balanc
   });
 
   test("a control plane's machine waits until the one before has joined, and workers join side by side", () => {
-    expect(membersBefore(stack.one(...machine("control-3")))).toEqual(["control-1", "control-2"]);
-    expect(membersBefore(stack.one(...machine("workers-2")))).toEqual([]);
-    expect(membersBefore(member("workers-2"))).toEqual(["control-1", "control-2", "control-3"]);
+    expect(joinsBefore(stack.one(...machine("control-3")))).toEqual(["control-1", "control-2"]);
+    expect(joinsBefore(stack.one(...machine("workers-2")))).toEqual([]);
+    expect(joinsBefore(member("workers-2"))).toEqual(["control-1", "control-2", "control-3"]);
   });
 
   test.each(["control-1", "workers-1"])("%s can leave before its machine is replaced", (node) => {
     const [kind, name] = machine(node);
     expect(member(node).inputs.machineId).toBe(`${name}-id`);
     expect(stack.awaitedBy(stack.one(kind, name))).toContain("KubeadmRoster kubernetes");
+  });
+
+  test("a node's place is in the state before its join begins", () => {
+    expect(stack.awaitedBy(join("control-2"))).toContain("KubeadmMember kubernetes-control-2");
   });
 
   test("only control planes are given the CAs' keys, as secrets, and no user data has them", () => {
@@ -65,8 +70,8 @@ describe.each(Object.entries(BACKENDS))("on %s", (_, { settings, machine, balanc
   test("kubeconfig has the balancer's address, which is in the certificate", () => {
     const { hostname } = new URL(parse(outputs.kubeconfig).clusters[0].cluster.server);
     expect(hostname).toBe(outputs.cluster.certSans.find((name) => /^\d/.test(name)));
-    expect(member("control-1").inputs.certSans).toEqual(outputs.cluster.certSans);
-    expect(membersBefore(stack.one("KubeadmReady"))).toHaveLength(5);
+    expect(join("control-1").inputs.certSans).toEqual(outputs.cluster.certSans);
+    expect(joinsBefore(stack.one("KubeadmReady"))).toHaveLength(5);
   });
 
   test("a first preview lists every step", async () => {

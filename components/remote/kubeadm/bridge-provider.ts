@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
-import { repeatedStep } from "../../core/provider";
+import { changedKeys, type Provider } from "../../core/provider";
 import type { SshHost } from "../../handoff/ssh";
 import { setUpBridge } from "../../render/kubeadm/bridge";
 import { type ClusterAccess, ClusterApi } from "./cluster-api";
 import { failure, runAsRoot } from "./shell";
+import { survey } from "./survey";
 
 export interface BridgeInputs extends ClusterAccess {
   /** Each node's incarnation, by name. A node that joins again may get another range. */
@@ -13,11 +14,16 @@ export interface BridgeInputs extends ClusterAccess {
   podCidr: string;
 }
 
+export interface BridgeOutputs extends Pick<BridgeInputs, "incarnations" | "mtu"> {
+  /** Each node's share of the pods' range, by name. */
+  ranges?: Record<string, string>;
+}
+
 /** sshd turns connections away from ten at once, and all may pass one bastion. */
 const AT_ONCE = 5;
 
-async function connect(inputs: BridgeInputs): Promise<void> {
-  const { hosts, podCidr, mtu, privateKey, timeoutSeconds } = inputs;
+async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
+  const { hosts, incarnations, podCidr, mtu, privateKey, timeoutSeconds } = inputs;
   const found = await new ClusterApi(inputs, "The pod network is not set up").awaitNodes(
     hosts.map(({ name }) => name),
     ({ range }) => !range && "it has no share of the pods' range",
@@ -34,6 +40,27 @@ async function connect(inputs: BridgeInputs): Promise<void> {
   const obstacles = (await Promise.all(hosts.map((host) => inTurn(setUp, host)))).flat();
   if (obstacles.length > 0)
     throw failure("The pod network is not set up on every node", obstacles.join("\n"));
+  return { incarnations, mtu, ranges: Object.fromEntries(ranges) };
 }
 
-export const bridgeProvider = repeatedStep("bridge", ["incarnations", "mtu"], connect);
+export const bridgeProvider: Provider<BridgeInputs, BridgeOutputs> = {
+  async create(inputs) {
+    return { id: "bridge", outs: await connect(inputs) };
+  },
+
+  // A Node that was deleted comes back with another range.
+  async diff(_id, olds, news) {
+    if (changedKeys(olds, news, ["incarnations", "mtu"]).length > 0) return { changes: true };
+    const nodes = await survey(news);
+    if (!nodes) return { changes: false };
+    return {
+      changes: news.hosts.some(
+        ({ name }) => !nodes.has(name) || nodes.get(name)?.range !== olds.ranges?.[name],
+      ),
+    };
+  },
+
+  async update(_id, _olds, news) {
+    return { outs: await connect(news) };
+  },
+};

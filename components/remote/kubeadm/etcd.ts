@@ -1,5 +1,5 @@
 // etcd's members, by its JSON gateway: curl is on every node, and etcdctl only inside a pod.
-import type { EtcdMember, NodePlan } from "../../plan/install";
+import { type NodePlan, obstacleToLeaving } from "../../plan/install";
 import { PKI } from "../../render/kubeadm/script";
 import { shellWord } from "../../render/shell";
 import type { ClusterApi } from "./cluster-api";
@@ -21,22 +21,22 @@ const LIST = `${CURL} --fail -d '{}' ${MEMBERS}/list`;
 export class Etcd {
   constructor(private readonly api: ClusterApi) {}
 
-  /** The members beside the node's own, if it has one that votes. */
-  async membersBeside(node: NodePlan): Promise<EtcdMember[] | undefined> {
-    const members = await this.list();
-    if (!members.some((member) => isOf(node, member) && !member.isLearner)) return undefined;
+  /** Throws unless etcd can spare the node's vote, if it has one. A node that `returns` has to join again. */
+  async requireSpare(node: NodePlan, returns: boolean): Promise<void> {
+    const voters = (await this.list()).filter(({ isLearner }) => !isLearner);
+    if (!voters.some((member) => isOf(node, member))) return;
 
-    const others = members.filter((member) => !isOf(node, member));
-    const probes = others.map(
+    const probes = voters.map(
       ({ clientURLs: [url] = [] }) =>
         `${CURL} --fail ${shellWord(`${url}/health`)} >&2 && echo up || echo down`,
     );
     const answers = (await this.api.run("ask after etcd's health", probes.join("\n"))).split("\n");
-    return others.map(({ name, peerURLs, isLearner }, index) => ({
-      name: name ?? peerURLs.join(),
-      votes: !isLearner,
+    const health = voters.map((member, index) => ({
+      name: isOf(node, member) ? node.name : (member.name ?? member.peerURLs.join()),
       healthy: answers[index] === "up",
     }));
+    const obstacle = obstacleToLeaving(node.name, health, returns);
+    if (obstacle) throw new Error(`${this.api.subject}: ${obstacle}.`);
   }
 
   async remove(node: NodePlan): Promise<void> {

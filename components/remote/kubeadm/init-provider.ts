@@ -1,9 +1,13 @@
 import { changedKeys, hasUnknowns, type Provider } from "../../core/provider";
 import { brokenCommitments, type Commitments, type InstallPlan, type Pki } from "../../plan/install";
+import { changedKinds, pathsNotTaken, STORED_IN } from "../../plan/kubeadm-changes";
 import { renderInit } from "../../render/kubeadm/configuration";
 import { kubeadm, requireNoCluster } from "../../render/kubeadm/node-scripts";
+import { Refusal } from "../../spec/fields";
+import { type KubeadmFile, readKubeadmFile } from "../../spec/kubeadm-file";
 import { ClusterApi } from "./cluster-api";
 import { type NodeInputs, NodeMachine } from "./node-machine";
+import { failure } from "./shell";
 
 export interface InitInputs extends NodeInputs {
   pki: Pki;
@@ -18,6 +22,28 @@ type Wishes = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm">;
 function known({ podCidr, endpoint, ...commitments }: Commitments): Commitments {
   const ifKnown = (value?: string) => (hasUnknowns(value) ? undefined : value);
   return { ...commitments, podCidr: ifKnown(podCidr), endpoint: ifKnown(endpoint) };
+}
+
+function configurationOf({ kubeadm = "", imageRegistry }: Wishes): KubeadmFile {
+  const read = readKubeadmFile(kubeadm);
+  const file = read instanceof Refusal ? {} : read;
+  return { ...file, ClusterConfiguration: { ...file.ClusterConfiguration, imageRepository: imageRegistry } };
+}
+
+/** The stack reconfigures no cluster, so it takes a change only once the cluster has it. Values may be secrets. */
+async function requireTaken(api: ClusterApi, olds: Wishes, news: Wishes): Promise<void> {
+  const [before, after] = [configurationOf(olds), configurationOf(news)];
+  const lines: string[] = [];
+  for (const kind of changedKinds(before, after)) {
+    const paths = pathsNotTaken(before[kind], after[kind], await api.stored(kind));
+    lines.push(...paths.map((path) => `${path}, in the ConfigMap ${STORED_IN[kind][0]} of kube-system`));
+  }
+  if (lines.length === 0) return;
+  throw failure(
+    `${api.subject}, as the cluster differs from install.kubeadm or install.imageRegistry in`,
+    lines.join("\n"),
+    'The stack reconfigures no cluster. Set it back, or first make the same change by Kubernetes\' page "Reconfiguring a kubeadm cluster".',
+  );
 }
 
 /** Starts the cluster. Nothing replaces this resource, so that happens once, whatever becomes of the machine. */
@@ -48,12 +74,7 @@ export const initProvider: Provider<InitInputs, Wishes> = {
     if (olds.version !== wishes.version) {
       await new ClusterApi(access, "The upgrade can't be recorded").requireVersion(wishes.version);
     }
-    for (const key of changedKeys(olds, wishes, ["imageRegistry", "kubeadm"])) {
-      console.warn(
-        `warning: install.${key} has changed, which only nodes that join from now on will notice. The cluster's ` +
-          "own settings are in the ConfigMaps of kube-system: see Kubernetes' page on reconfiguring kubeadm.",
-      );
-    }
+    await requireTaken(new ClusterApi(access, "The change to install can't be recorded"), olds, wishes);
     return { outs: wishes };
   },
 };

@@ -26,7 +26,7 @@ export class NodeMachine {
   }
 
   /** Waits for its boot. It throws if the machine is in another cluster, so that nothing is ever done to that. */
-  async standing(): Promise<scripts.Standing> {
+  async standing(): Promise<Exclude<scripts.Standing, "foreign">> {
     const { host, clusterId, timeoutSeconds } = this.inputs;
     const obstacle = await waitUntil(this.inputs, BOOTED, timeoutSeconds);
     if (obstacle !== undefined) {

@@ -3,14 +3,17 @@ import { renderScript } from "../../render/kubeadm/script";
 import { type Connection, runOverSsh, SSH_FAILED } from "../ssh";
 
 /** What a script printed, or else why it failed. */
-export type Outcome = { ok: true; printed: string } | { ok: false; obstacle: string };
+export type Outcome =
+  { ok: true; printed: string } | { ok: false; obstacle: string; isUnreachable?: boolean };
 
 export async function runAsRoot(machine: Connection, parts: string[], seconds: number): Promise<Outcome> {
   const options = { input: renderScript(...parts), timeoutSeconds: seconds };
   const { status, stdout, stderr } = await runOverSsh(machine, "sudo bash -s", options);
   if (status === 0) return { ok: true, printed: stdout.trim() };
   const said = stripVTControlCharacters(stderr).trim();
-  if (status === SSH_FAILED && said) return { ok: false, obstacle: `SSH does not answer (${said})` };
+  if (status === SSH_FAILED && said) {
+    return { ok: false, obstacle: `SSH does not answer (${said})`, isUnreachable: true };
+  }
   return { ok: false, obstacle: said || `it failed without a word, or took more than ${seconds} s` };
 }
 

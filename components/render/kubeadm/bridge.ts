@@ -34,8 +34,10 @@ WantedBy=multi-user.target
 
 function cniConfiguration(mtu: number, { range }: BridgeNode): string {
   const ipam = { type: "host-local", subnet: range };
+  // A node that registers again gets another range, which has to displace the bridge's address.
+  const gateway = { isDefaultGateway: true, forceAddress: true };
   const plugins = [
-    { type: "bridge", bridge: "cni0", isDefaultGateway: true, hairpinMode: true, mtu, ipam },
+    { type: "bridge", bridge: "cni0", ...gateway, hairpinMode: true, mtu, ipam },
     { type: "portmap", capabilities: { portMappings: true } },
   ];
   return `${JSON.stringify({ cniVersion: "1.0.0", name: "pods", plugins }, null, 2)}\n`;
@@ -46,6 +48,8 @@ function routes({ podCidr, nodes }: BridgePlan, own: BridgeNode): string {
   const masquerade = `POSTROUTING -s ${podCidr} ! -d ${podCidr} -j MASQUERADE`;
   return [
     `iptables -w -t nat -C ${masquerade} 2>/dev/null || iptables -w -t nat -A ${masquerade}`,
+    // The node's own range may have been another's.
+    `ip route flush exact ${shellWord(own.range)} proto boot`,
     ...nodes
       .filter(({ name }) => name !== own.name)
       .map(({ range, address }) => `ip route replace ${shellWord(range)} via ${address}`),

@@ -135,6 +135,16 @@ cp ${folder}/apiserver.{key,crt} ${PKI}
 rm -r ${folder} ${CONFIGURATION}`;
 }
 
+/** A kubelet registers its Node only when it starts. Prints the runtime's socket, if its flags have that. */
+export const REGISTER_AGAIN = `logged systemctl restart kubelet
+grep -osP -- '--container-runtime-endpoint=\\K[^ "]+' /var/lib/kubelet/kubeadm-flags.env || true`;
+
+export function markControlPlane(plan: InstallPlan, node: NodePlan): string {
+  return `${put(CONFIGURATION, renderInit(plan, node), { secret: true })}
+logged kubeadm init phase mark-control-plane --config ${CONFIGURATION}
+rm ${CONFIGURATION}`;
+}
+
 /** Lets the API server finish its requests, and keeps the kubelet from reporting back. etcd runs on. */
 export const WITHDRAW = `rm -f ${JOINED} /etc/kubernetes/manifests/kube-apiserver.yaml
 for _ in {1..30}; do

@@ -1,0 +1,34 @@
+// What a change lets a drain lose.
+import type { Preview } from "./digest";
+import type { Stack } from "./stack";
+import type { Finding } from "./verdict";
+import { named, ours, say } from "./words";
+
+const CONSENTS = {
+  discardEmptyDirs: "A drain may delete pods' emptyDir data",
+  discardUnmanagedPods: "A drain may delete pods that nothing starts again",
+};
+
+const valuesOf = (stack: Stack, key: string) =>
+  stack.all("KubeadmRoster").flatMap(({ inputs }) => inputs[key]);
+
+export function* installFindings({ before, after }: Preview): Iterable<Finding> {
+  for (const [key, what] of Object.entries(CONSENTS)) {
+    const [was, is] = [before, after].map((stack) => valuesOf(stack, key).includes(true));
+    if (is && !was)
+      yield { level: "disruptive", phrase: say`**${ours(what)}:** ${`install.${key}`} is set.` };
+    if (was && !is) yield { level: "safe", phrase: say`${`install.${key}`} is no longer set.` };
+  }
+
+  const [olds = [], news = []] = [before, after].map((stack) =>
+    valuesOf(stack, "forceLeave").filter((name) => typeof name === "string"),
+  );
+  const added = news.filter((name) => !olds.includes(name));
+  const removed = olds.filter((name) => !news.includes(name));
+  const setting = "install.forceLeave";
+  if (added.length > 0) {
+    const phrase = say`**A node may go without a full drain:** ${setting} now has ${named(added)}.`;
+    yield { level: "disruptive", phrase };
+  }
+  if (removed.length > 0) yield { level: "safe", phrase: say`${setting} no longer has ${named(removed)}.` };
+}

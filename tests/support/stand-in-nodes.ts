@@ -1,0 +1,191 @@
+// Nodes without guests, in one network namespace. The stack's scripts run as they are, against a real API server,
+// with real kubectl, and a real etcd for each control plane. The programs in stand-in-node/ do what needs a kubelet.
+// The API server has an etcd of its own, so that a test can still look at a cluster that has lost its quorum.
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { eventually } from "./eventually";
+import { kubernetesProgram, LAB_INSTALL } from "./kubernetes";
+import { Lan } from "./lan";
+import { succeed, TestStack } from "./stack";
+
+/** Those that programs/kubeadm.ts gives its control planes. */
+const ADDRESSES = [1, 2, 3, 4, 5].map((number) => `10.9.0.1${number}`);
+
+/** They would change this machine's kernel or make a script wait, and so do nothing. */
+const IDLE = ["containerd", "kubelet", "modprobe", "sysctl", "sleep", "sync"];
+
+const STORED = { kubernetesVersion: `v${LAB_INSTALL.version}`, imageRepository: "registry.k8s.io" };
+
+export class StandInNodes {
+  folder = mkdtempSync(join(tmpdir(), "kube-foundation-nodes-"));
+  path = (...parts) => join(this.folder, ...parts);
+
+  static async start() {
+    const nodes = new StandInNodes();
+    nodes.lan = await Lan.create();
+    nodes.within = await nodes.lan.machine("nodes", ...ADDRESSES);
+    await nodes.placePrograms();
+    await nodes.makeCertificates();
+    await nodes.startApiServer();
+    return nodes;
+  }
+
+  async placePrograms() {
+    cpSync(join(__dirname, "stand-in-node"), this.path("programs"), { recursive: true });
+    mkdirSync(this.path("client"));
+    renameSync(this.path("programs/ssh"), this.path("client/ssh"));
+    for (const name of IDLE) symlinkSync("/bin/true", this.path("programs", name));
+    for (const name of ["kubectl", "etcd", "etcdctl"]) {
+      symlinkSync(await kubernetesProgram(name), this.path("programs", name));
+    }
+  }
+
+  async makeCertificates() {
+    const apiVersion = "kubeadm.k8s.io/v1beta4";
+    const documents = [
+      { apiVersion, kind: "InitConfiguration", localAPIEndpoint: { advertiseAddress: ADDRESSES[0] } },
+      {
+        apiVersion,
+        kind: "ClusterConfiguration",
+        ...STORED,
+        encryptionAlgorithm: "ECDSA-P256",
+        certificatesDir: this.path("kubernetes/pki"),
+        apiServer: { certSANs: [...ADDRESSES, "192.0.2.2"] },
+        etcd: { local: { peerCertSANs: ADDRESSES } },
+      },
+    ];
+    writeFileSync(this.path("kubeadm.yaml"), documents.map((each) => stringify(each)).join("---\n"));
+    const phase = [...this.within, await kubernetesProgram("kubeadm"), "init", "phase"];
+    const config = ["--config", this.path("kubeadm.yaml")];
+    await succeed([...phase, "certs", "all", ...config]);
+    await succeed([
+      ...phase,
+      "kubeconfig",
+      "super-admin",
+      ...config,
+      "--kubeconfig-dir",
+      this.path("kubernetes"),
+    ]);
+    cpSync(this.path("kubernetes/super-admin.conf"), this.path("kubernetes/admin.conf"));
+  }
+
+  async startApiServer() {
+    const pki = (file) => this.path("kubernetes/pki", file);
+    const storage = "http://127.0.0.1:12379";
+    const start = async (program, options) =>
+      this.lan.start([
+        ...this.within,
+        await kubernetesProgram(program),
+        ...Object.entries(options).map(([name, value]) => `--${name}=${value}`),
+      ]);
+    await start("etcd", {
+      "data-dir": this.path("storage"),
+      "listen-client-urls": storage,
+      "advertise-client-urls": storage,
+    });
+    await start("kube-apiserver", {
+      "etcd-servers": storage,
+      "advertise-address": ADDRESSES[0],
+      "tls-cert-file": pki("apiserver.crt"),
+      "tls-private-key-file": pki("apiserver.key"),
+      "client-ca-file": pki("ca.crt"),
+      "service-account-key-file": pki("sa.pub"),
+      "service-account-signing-key-file": pki("sa.key"),
+      "service-account-issuer": "https://kubernetes.default.svc",
+      "disable-admission-plugins": "ServiceAccount",
+    });
+    await eventually(() => this.store(STORED));
+  }
+
+  /** Writes the ClusterConfiguration that the cluster stores. */
+  store(configuration) {
+    const metadata = { namespace: "kube-system", name: "kubeadm-config" };
+    const data = { ClusterConfiguration: stringify({ ...STORED, ...configuration }) };
+    return this.apply({ apiVersion: "v1", kind: "ConfigMap", metadata, data });
+  }
+
+  /** A stack of programs/kubeadm.ts, which refreshes as the project does. */
+  async stack(settings) {
+    const env = {
+      PATH: `${this.path("client")}:${process.env.PATH}`,
+      STAND_INS: this.folder,
+      REAL_KUBEADM: await kubernetesProgram("kubeadm"),
+    };
+    const program = "tests/support/programs/kubeadm.ts";
+    return TestStack.create("k", settings, { within: this.within, env, program, refreshes: true });
+  }
+
+  async kubectl(args, input) {
+    const login = ["--kubeconfig", this.path("kubernetes/admin.conf"), "--cache-dir", this.path("cache")];
+    return (
+      await succeed([...this.within, this.path("programs/kubectl"), ...login, ...args], { input })
+    ).trim();
+  }
+
+  /** Applies an object, and then its status, which no controller would write here. */
+  async apply({ status, ...object }) {
+    const apply = ["apply", "--server-side", "--force-conflicts", "--filename", "-"];
+    await this.kubectl(apply, JSON.stringify(object));
+    if (status)
+      await this.kubectl([...apply, "--subresource", "status"], JSON.stringify({ ...object, status }));
+  }
+
+  async get(...args) {
+    return JSON.parse(await this.kubectl(["get", "--output", "json", ...args]));
+  }
+
+  /** As Kubernetes notes a kubelet that has fallen silent, or has come back. */
+  report(name, isAlive) {
+    const message = isAlive ? "" : "Kubelet stopped posting node status.";
+    const status = { conditions: [{ type: "Ready", status: isAlive ? "True" : "Unknown", message }] };
+    return this.kubectl([
+      "patch",
+      "node",
+      name,
+      "--subresource",
+      "status",
+      "--patch",
+      JSON.stringify({ status }),
+    ]);
+  }
+
+  async switchOff(name) {
+    writeFileSync(this.path(name, "off"), "");
+    if (name.includes("control")) process.kill(Number(readFileSync(this.path(name, "etcd.pid"), "utf8")));
+    await this.report(name, false);
+  }
+
+  /** The names of etcd's members, if the first control plane has a quorum. */
+  async voters() {
+    const file = (name) => this.path("kubernetes/pki/etcd", name);
+    const tls = ["--cacert", file("ca.crt"), "--cert", file("peer.crt"), "--key", file("peer.key")];
+    const etcdctl = [
+      ...this.within,
+      this.path("programs/etcdctl"),
+      ...tls,
+      `--endpoints=${ADDRESSES[0]}:2379`,
+    ];
+    await succeed([...etcdctl, "endpoint", "health"]);
+    const { members } = JSON.parse(await succeed([...etcdctl, "member", "list", "--write-out", "json"]));
+    return members.map(({ name }) => name).sort();
+  }
+
+  async stop() {
+    // The control planes' etcds have no parent left, and are all that the namespace holds beside the network's own.
+    const pids = await succeed(["ip", "netns", "pids", this.within.at(-1)]);
+    for (const pid of pids.match(/\d+/g) ?? []) process.kill(Number(pid), "SIGKILL");
+    await this.lan.remove();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
