@@ -11,6 +11,8 @@ const refusals = new Map<string, pulumi.RunError>();
 export function refuse(message: string): never {
   const error = refusals.get(message) ?? new pulumi.RunError(message);
   refusals.set(message, error);
+  // Pulumi has Node format the trace all the same, which on a frame of an `apply` loops until memory runs out.
+  error.stack = "";
   // Pulumi would put `error serializing property` before it, for each input that was waiting.
   throw Object.defineProperty(error, "message", { get: () => message, set: () => undefined });
 }
