@@ -16,7 +16,7 @@ import {
 } from "kube-foundation";
 
 const settings = readSettings();
-const { clusterName, distribution, allowedCidrs, image, protect, sshKeys, machines } = settings;
+const { clusterName, distribution, allowedCidrs, image, protect, discardDisks, sshKeys, machines } = settings;
 const login = new ClusterLogin("login", { sshKeys, machines });
 const kubernetes = settings.install && new KubeadmCluster("kubernetes", { ...settings.install, login });
 
@@ -28,6 +28,7 @@ function onOpenStack() {
     clusterName,
     distribution,
     allowedCidrs,
+    discardDisks,
     constellation,
   });
 
@@ -56,7 +57,7 @@ function onOpenStack() {
 
 function onLibvirt() {
   const { network, nodeGroups, api, ingress, libvirt } = settings;
-  const shared = { login, clusterName, distribution, image, allowedCidrs, protect, kubernetes };
+  const shared = { login, clusterName, distribution, image, allowedCidrs, protect, discardDisks, kubernetes };
   const cluster = new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, ingress, libvirt });
   const { apiAddress, ingressAddress, nodes } = cluster;
   const dns = settings.dns && new ClusterDns("dns", { ...settings.dns, apiAddress, ingressAddress, nodes });

@@ -18,7 +18,7 @@ import { BootRecord } from "./boot-record";
 export interface BalancerSetupArgs {
   plan: pulumi.Input<BalancerPlan>;
   /** What rebuilds the machine when it changes. */
-  generation: string;
+  generation: pulumi.Input<string>;
   /** Given where no push can follow, so that a new plan rebuilds the machine. See `BootWish`. */
   surroundings?: pulumi.Input<string>;
 }

@@ -8,6 +8,7 @@ import {
   shrunkDisks,
   simultaneousOutages,
 } from "../plan/changes";
+import { untoldEtcdLosses, untoldLowerings } from "../plan/untold-generations";
 import { hasUnknowns, type Provider } from "./provider";
 
 export interface GuardInputs {
@@ -19,18 +20,23 @@ export interface GuardInputs {
   quorum?: { what: string; machines: Machines; awaited: boolean };
   /** Unchanged machines are left alone, whatever is missing. */
   builds?: Builds;
+  /** Refusals that hold only if the state has no such guard yet. */
+  ifNew?: string[];
+  /** Makes the guard wait for the judgement of the cluster's `Inventory`. */
+  passed?: true;
 }
 
-function refusals(olds: GuardInputs, { fixed, disks, quorum, builds }: GuardInputs): string[] {
+function refusals(olds: GuardInputs, { fixed, disks, quorum, builds, ifNew = [] }: GuardInputs): string[] {
   // The steps that wait are new in the run that first has SSH, and a new step waits for nothing.
   const awaited = Boolean(quorum?.awaited && olds.quorum?.awaited);
+  const [taking, building] = [olds.quorum?.machines ?? {}, olds.builds?.machines ?? {}];
   return [
+    ...(Object.keys(olds).length === 0 ? ifNew : []),
     ...changedFixedValues(olds.fixed ?? {}, fixed ?? {}),
     ...shrunkDisks(olds.disks ?? {}, disks ?? {}),
-    ...(quorum
-      ? simultaneousOutages(olds.quorum?.machines ?? {}, quorum.machines, awaited, quorum.what)
-      : []),
-    ...(builds ? blocked(olds.builds?.machines ?? {}, builds) : []),
+    ...(quorum ? simultaneousOutages(taking, quorum.machines, awaited, quorum.what) : []),
+    ...(quorum ? untoldEtcdLosses(taking, quorum.machines) : []),
+    ...(builds ? [...blocked(building, builds), ...untoldLowerings(building, builds.machines)] : []),
   ];
 }
 

@@ -6,7 +6,7 @@ export type GuardArgs = { [Key in keyof GuardInputs]: pulumi.Input<pulumi.Unwrap
 
 /**
  * Remembers settings in the state, and refuses in preview the changes to them that are not safe.
- * A program can't see its earlier settings, but a resource can. Whatever depends on a guard waits for its verdict.
+ * The engine shows a resource its earlier inputs. Whatever depends on a guard waits for its verdict.
  */
 export class Guard extends DynamicResource {
   constructor(name: string, args: GuardArgs, opts: pulumi.CustomResourceOptions) {

@@ -27,7 +27,7 @@ export interface KubeadmNode {
   /** `<group>-<number>`. */
   key: string;
   isControlPlane: boolean;
-  generation: string;
+  generation: pulumi.Input<string>;
   host: pulumi.Output<SshHost>;
   /** The id of the resource whose replacement wipes the machine. */
   machineId: pulumi.Input<string>;

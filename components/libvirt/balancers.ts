@@ -13,9 +13,7 @@ import { buildMachine, type Machine, machineResourceName } from "./machine";
 const COMEBACK_SECONDS = 2;
 
 function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
-  return nodes
-    .filter(({ labels }) => groups.includes(labels.group))
-    .map(({ name, address }) => ({ name, address }));
+  return nodes.filter(({ group }) => groups.includes(group)).map(({ name, address }) => ({ name, address }));
 }
 
 function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan): BalancerPlan {
@@ -58,7 +56,10 @@ export function buildBalancers(
   return cluster.balancers.map((plan) => {
     const setup = new BalancerSetup(
       machineResourceName(ground, plan),
-      { plan: settle({ ...planBalancer(settings, cluster, plan), ingress }), generation: plan.generation },
+      {
+        plan: settle({ ...planBalancer(settings, cluster, plan), ingress }),
+        generation: ground.generationOf(plan),
+      },
       ground.parent,
     );
     const machine = buildMachine(ground, plan, { cloudConfig: setup.cloudConfig, after });

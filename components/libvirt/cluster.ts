@@ -34,6 +34,7 @@ const schema = section({
     "ingress",
     "libvirt",
     "protect",
+    "discardDisks",
   ]),
 });
 
@@ -79,12 +80,12 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
     this.machines = [
       ...buildBalancers(ground, given, plan, ingress),
-      ...untraced(() => buildNodes(ground, plan, given.protect, given.kubernetes)),
+      ...untraced(() => buildNodes(ground, plan, given.kubernetes)),
     ];
 
     this.apiAddress = plan.virtualAddress;
     this.ingressAddress = ingress && plan.virtualAddress;
-    this.nodes = plan.nodes.map(({ name, number, labels: { group, role }, address }) => ({
+    this.nodes = plan.nodes.map(({ name, number, group, labels: { role }, address }) => ({
       name,
       number,
       group,

@@ -62,17 +62,17 @@ export interface VolumeArgs {
   /** The setting that gives the size. */
   setting: string;
   /** For a boot disk. Another image must leave it alone; another generation replaces it, deleting first. */
-  boot?: { image: Image; generation: string };
+  boot?: { image: Image; generation: Input<string> };
 }
 
 export interface SeedArgs {
   pool: Pool;
   name: Input<string>;
   /** Only this replaces the seed, deleting first. The texts are for a machine's first boot. */
-  generation: string;
+  generation: Input<string>;
   /** A secret. */
   userData: Input<string>;
-  metaData: string;
+  metaData: Input<string>;
   networkConfig: string;
 }
 
@@ -94,7 +94,7 @@ export interface DomainArgs extends MachineHardware {
   labels: MachineLabels;
   autostart: boolean;
   /** Only this replaces the domain, deleting first. */
-  generation: string;
+  generation: Input<string>;
   network: Network;
   bootDisk: Volume;
   seed: Volume;

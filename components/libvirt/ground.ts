@@ -2,12 +2,17 @@ import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import { settle } from "../core/arguments";
 import { Guard } from "../core/guard";
+import type { Inventory } from "../core/inventory";
 import type { ClusterLogin } from "../core/login";
-import type { ImagePlan, LibvirtPlan, LibvirtSettings } from "../plan/libvirt";
+import { movedComponent } from "../plan/changes";
+import type { WantedGroup } from "../plan/inventory";
+import type { ImagePlan, LibvirtPlan, LibvirtSettings, MachinePlan } from "../plan/libvirt";
 import type { NetworkPlan } from "../plan/libvirt-network";
-import { diskSizes, fixedValues, machineStates } from "../plan/libvirt-changes";
+import { diskSizes, fixedValues, memorySizes } from "../plan/libvirt-changes";
 import { jumpThrough } from "../plan/libvirt-jump";
-import { withoutToken } from "../spec/libvirt";
+import type { Protection } from "../plan/protection";
+import { BALANCER_GROUP, withoutToken } from "../spec/libvirt";
+import { type InventorySettings, takeInventory } from "./inventory";
 import type { Driver, DriverClass, Image, Network, Pool } from "./driver";
 import { ProviderDriver } from "./provider/driver";
 import { VirshDriver } from "./virsh/driver";
@@ -22,6 +27,7 @@ export class Ground {
   /** For every resource on the host, so that the guard's verdict comes before any change. */
   readonly opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
   readonly login: ClusterLogin;
+  readonly inventory: Inventory;
   readonly driver: Driver;
   /** Tells what the stack made from whatever else is on the host. */
   readonly mark: pulumi.Output<string>;
@@ -30,17 +36,19 @@ export class Ground {
   readonly networkPlan: NetworkPlan;
   /** The way to the machines, if the host is remote. */
   readonly proxyCommand?: string;
+  private readonly groups: Record<string, WantedGroup>;
   private readonly markedName: pulumi.Output<string>;
   private readonly images = new Map<string, Image>();
 
   constructor(
     readonly name: string,
-    settings: LibvirtSettings & { login: ClusterLogin },
+    settings: InventorySettings & { login: ClusterLogin },
     plan: LibvirtPlan,
     readonly parent: pulumi.Resource,
   ) {
     const { uri, emulate, driver, pool, poolFolder } = settings.libvirt;
-    this.opts = { parent, dependsOn: [guard(name, settings, plan, parent)] };
+    ({ inventory: this.inventory, groups: this.groups } = takeInventory(name, settings, plan, parent));
+    this.opts = { parent, dependsOn: [this.guard(settings, plan)] };
     this.login = settings.login;
     this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
 
@@ -53,6 +61,14 @@ export class Ground {
     this.pool = this.driver.pool(name, pool ? { name: pool } : ownPool, this.opts);
     this.networkPlan = plan.network;
     this.network = this.driver.network(name, plan.network, this.opts);
+  }
+
+  generationOf({ group, number }: MachinePlan): Promise<string> {
+    return this.inventory.generationOf(this.groups[group] as WantedGroup, number);
+  }
+
+  protectionOf({ group, number }: MachinePlan): Protection {
+    return this.inventory.protectionOf(this.groups[group] as WantedGroup, number);
   }
 
   /** Registers each image once, however many machines stand on it. */
@@ -69,24 +85,20 @@ export class Ground {
     this.images.set(key, image);
     return image;
   }
-}
 
-function memorySizes({ nodes, balancers }: LibvirtPlan) {
-  return Object.fromEntries(
-    [...nodes, ...balancers].map(({ domain, setting, hardware: { memoryMiB } }) => [
-      domain,
-      { memoryMiB, setting: `${setting}.memoryMiB` },
-    ]),
-  );
-}
-
-function guard(name: string, settings: LibvirtSettings, plan: LibvirtPlan, parent: pulumi.Resource): Guard {
-  const controlPlanes = plan.nodes.filter(({ labels }) => labels.role === "control-plane");
-  const remembered = {
-    fixed: fixedValues(settings, plan),
-    // The virsh driver's disks go by their real sizes.
-    disks: settings.libvirt.driver === "provider" ? diskSizes([...plan.nodes, ...plan.balancers]) : undefined,
-    quorum: { what: "control planes", machines: machineStates(controlPlanes), awaited: true },
-  };
-  return new Guard(name, remembered, { parent });
+  private guard(settings: LibvirtSettings, plan: LibvirtPlan): Guard {
+    const asBuilt = async (machine: MachinePlan) => ({
+      ...machine,
+      generation: await this.generationOf(machine),
+    });
+    const sizes = () => Promise.all([...plan.nodes, ...plan.balancers].map(asBuilt)).then(diskSizes);
+    const balancers = this.inventory.machinesOf(this.groups[BALANCER_GROUP] as WantedGroup);
+    const remembered = {
+      fixed: fixedValues(settings, plan),
+      // The virsh driver's disks go by their real sizes.
+      disks: settings.libvirt.driver === "provider" ? sizes() : undefined,
+      ifNew: balancers.then(({ size }) => (size > 0 ? [movedComponent(this.name)] : [])),
+    };
+    return new Guard(this.name, remembered, { parent: this.parent });
+  }
 }

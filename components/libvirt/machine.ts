@@ -14,13 +14,12 @@ export interface MachineOptions {
   cloudConfig?: pulumi.Input<CloudConfig>;
   /** It is rebuilt or restarted only once these are done. */
   after?: pulumi.Resource[];
-  /** Against deletion: the machine with its boot disk, and its data disks. */
-  protect?: boolean;
-  protectData?: boolean;
 }
 
 export interface Machine {
   plan: MachinePlan;
+  /** What rebuilds it when it changes. */
+  generation: Promise<string>;
   /** The start of its resources' names. */
   resourceName: string;
   /** What a resource that acts on the machine over SSH is told. */
@@ -52,8 +51,12 @@ export function machineResourceName(ground: Ground, { labels, number }: MachineP
 /** Registers one machine: its disks, its cloud-init seed, its domain, and the wait for its boot. */
 export function buildMachine(ground: Ground, plan: MachinePlan, options: MachineOptions = {}): Machine {
   const { parent, driver, pool, login, proxyCommand } = ground;
-  const { domain: domainName, generation, readyTimeoutSeconds: timeoutSeconds } = plan;
-  const { cloudConfig = {}, after = [], protect, protectData } = options;
+  const { domain: domainName, readyTimeoutSeconds: timeoutSeconds } = plan;
+  const { cloudConfig = {}, after = [] } = options;
+  const generation = ground.generationOf(plan);
+  const protection = ground.protectionOf(plan);
+  // `false` would override what the component's own options say.
+  const protect = protection.machine || undefined;
   const name = machineResourceName(ground, plan);
   const volume = (ending: string) => ({
     pool,
@@ -84,7 +87,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   );
   const texts = {
     userData,
-    metaData: renderMetaData(plan),
+    metaData: generation.then((generation) => renderMetaData({ ...plan, generation })),
     networkConfig: renderNetworkConfig(plan, ground.networkPlan),
   };
   const seed = driver.seed(
@@ -95,7 +98,8 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   const dataDisks = Object.entries(plan.dataDisks).map(([disk, { sizeGiB }]) => {
     const setting = `${plan.setting}.dataDisks.${disk}.sizeGiB`;
     const args = { ...volume(`data-${disk}.qcow2`), domain: domainName, sizeGiB, setting };
-    return [disk, driver.volume(`${name}-data-${disk}`, args, { ...opts(), protect: protectData })] as const;
+    const ofDisk = { ...opts(), protect: protection.disk(disk) || undefined };
+    return [disk, driver.volume(`${name}-data-${disk}`, args, ofDisk)] as const;
   });
 
   const {
@@ -136,8 +140,10 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     { ...access, diskGiB: plan.diskGiB, consoleLog },
     { parent },
   );
+  ground.inventory.keep(booted);
   return {
     plan,
+    generation,
     resourceName: name,
     access,
     diskId: bootDisk.id,

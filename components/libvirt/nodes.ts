@@ -16,32 +16,27 @@ function backFromStop(later: MachinePlan[]): string {
   return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
 }
 
-function asNode({ plan, access: { host, incarnation }, diskId, booted }: Machine): KubeadmNode {
-  const { labels, number, generation } = plan;
+function asNode({ plan, generation, access: { host, incarnation }, diskId, booted }: Machine): KubeadmNode {
+  const { labels, number } = plan;
   const key = `${labels.group}-${number}`;
   const isControlPlane = labels.role === "control-plane";
   return { key, isControlPlane, generation, host, machineId: diskId, incarnation, after: [booted] };
 }
 
 /** Registers the nodes. A control plane is rebuilt or restarted only once the one before it is back. */
-export function buildNodes(
-  ground: Ground,
-  { nodes }: LibvirtPlan,
-  protect: boolean,
-  kubernetes?: KubeadmCluster,
-): Machine[] {
+export function buildNodes(ground: Ground, { nodes }: LibvirtPlan, kubernetes?: KubeadmCluster): Machine[] {
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
   const first = kubernetes ? [kubernetes.roster] : [];
   const admit = (machine: Machine) => (kubernetes ? [kubernetes.admit(asNode(machine))] : []);
   let after: pulumi.Resource[] = first;
   return nodes.map((plan) => {
     if (!controlPlanes.includes(plan)) {
-      const worker = buildMachine(ground, plan, { after: first, protectData: protect });
+      const worker = buildMachine(ground, plan, { after: first });
       admit(worker);
       return worker;
     }
 
-    const machine = buildMachine(ground, plan, { after, protect, protectData: protect });
+    const machine = buildMachine(ground, plan, { after });
     const later = controlPlanes.slice(controlPlanes.indexOf(plan) + 1);
     const command = machine.wasStopped.apply((stopped) =>
       stopped ? backFromStop(later) : CONTROL_PLANE_BACK,

@@ -55,7 +55,7 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
     };
     const fleet = new Fleet(
       name,
-      { network, login, group, groupName: "bastion", setting: "bastion", single: true },
+      { network, login, group, groupName: "bastion", role: "bastion", setting: "bastion", single: true },
       this,
     );
     const rules = allowedCidrs.map((cidr) => fleet.firewall.admit(tcp(22), cidr));

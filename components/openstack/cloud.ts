@@ -11,12 +11,14 @@ const AMBIGUOUS = /more than one|multiple/i;
 /** A wrong region or auth URL is "not found" too, but says nothing of what was looked up. */
 const NO_SERVICE = /service catalog|error creating .*client|\/auth\/tokens/i;
 
-async function single<T>(lookUp: Promise<T>): Promise<T | undefined> {
+/** Gives `undefined` for no answer, and `several` for more than one. */
+async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined> {
   try {
     return await lookUp;
   } catch (error) {
     const said = String(error);
-    if (!NO_SERVICE.test(said) && (NOT_FOUND.test(said) || AMBIGUOUS.test(said))) return undefined;
+    if (!NO_SERVICE.test(said) && AMBIGUOUS.test(said)) return several;
+    if (!NO_SERVICE.test(said) && NOT_FOUND.test(said)) return undefined;
     // Without the look-up's name, one cause is one message.
     const cause = (error as Error).message.replace(/^invocation of \S+ returned an error: /, "");
     const advice = NO_SERVICE.test(said)
@@ -153,6 +155,18 @@ export class Cloud {
       const fix = "write a name or id from `openstack network list --external`";
       return found ?? refuse(`openstack.externalNetwork ${problem}: ${fix}`);
     });
+  }
+
+  async hasSecurityGroup(name: string): Promise<boolean> {
+    // An administrator sees those of every project.
+    const { projectId: tenantId } = (await single(this.scope())) ?? {};
+    const lookUp = openstack.networking.getSecGroup({ name, tenantId }, this.opts);
+    return (await single(lookUp.then(Boolean), true)) ?? false;
+  }
+
+  async isRunning(serverId: string): Promise<boolean> {
+    const server = await single(openstack.compute.getInstanceV2({ id: serverId }, this.opts));
+    return server?.powerState === "active";
   }
 
   async securityGroupId(setting: string, nameOrId: string): Promise<string> {

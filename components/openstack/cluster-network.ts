@@ -2,6 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { checked, onceDeclared, settle } from "../core/arguments";
 import { Guard } from "../core/guard";
+import { Inventory } from "../core/inventory";
+import { storedResources } from "../core/stack-state";
 import { Turns } from "../core/turns";
 import {
   type Admission,
@@ -10,6 +12,7 @@ import {
   nodeAdmissions,
   nodeDestinations,
 } from "../plan/firewall";
+import { firstNameOf, type WantedGroup } from "../plan/inventory";
 import { podMtu } from "../plan/mtu";
 import type { DistributionName } from "../spec/distributions";
 import { prefixOf } from "../spec/group-rules";
@@ -18,6 +21,7 @@ import { openStackShape, providerProblems } from "../spec/openstack";
 import type { Problem } from "../spec/problems";
 import { settingsShape } from "../spec/settings";
 import { instance, section } from "../spec/shapes";
+import { builtMachines } from "./built";
 import { Cloud } from "./cloud";
 import { Constellation } from "./constellation";
 import { Firewall } from "./firewall";
@@ -29,10 +33,12 @@ const schema = section({
   ...openStackShape,
   /** The prefix of every name in the cloud. It can't change. */
   clusterName: settingsShape.clusterName,
-  /** Picks firewall rules, balancer ports and the boot format. Replaces nothing. Default: `kubeadm`. */
+  /** Picks firewall rules, balancer ports and the boot format. It can't change. Default: `kubeadm`. */
   distribution: settingsShape.distribution,
   /** Who may reach the API and SSH from outside. Changed in place. Default: nobody. */
   allowedCidrs: settingsShape.allowedCidrs,
+  /** The disks that an `up` may delete, as `<group>.<disk>` or `<group>-<number>.<disk>`. Default: none. */
+  discardDisks: settingsShape.discardDisks,
   /** Required for that distribution, and only for it. */
   constellation: instance(Constellation).optional(),
 });
@@ -68,6 +74,9 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   /** Exists once every guard of the cluster has passed, those of components that are made later included. */
   readonly verdict: pulumi.Resource;
   readonly cloud = new Cloud(this);
+  private readonly inventory: Inventory;
+  /** The first name of each component's group of machines. */
+  private readonly fleets = new Map<string, string>();
   private readonly guards: Guard[] = [];
   private turns?: Turns;
 
@@ -78,7 +87,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   ) {
     const settings = checked(`ClusterNetwork "${name}"`, schema, args, problems);
     super("kube-foundation:index:ClusterNetwork", name, {}, opts);
-    const { clusterName, constellation, distribution, tags } = settings;
+    const { clusterName, constellation, distribution, discardDisks, tags } = settings;
 
     if (outdatedSdkWarning) void pulumi.log.warn(outdatedSdkWarning, this);
     this.settings = settings;
@@ -88,13 +97,24 @@ export class ClusterNetwork extends pulumi.ComponentResource {
       : settle(clusterName);
     this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? settle(tags);
 
+    this.inventory = new Inventory(
+      `${name}-inventory`,
+      {
+        cluster: clusterName,
+        distribution,
+        discardDisks,
+        builtIn: (stored) => builtMachines(stored, clusterName, this.fleets),
+        isRunning: async ({ boot }) => boot !== undefined && this.cloud.isRunning(boot.id),
+        rebuildsAtOnce: true,
+      },
+      this,
+    );
+
     const guards = onceDeclared(() => [...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
     this.verdict = new Guard(`${name}-verdict`, {}, { parent: this, dependsOn: guards });
 
-    const children = {
-      parent: this,
-      dependsOn: [this.guard(`${name}-guard`, { fixed: this.fixedValues() }, this)],
-    };
+    const ownGuard = { fixed: this.fixedValues(), ifNew: this.takenNames(), passed: this.inventory.passed() };
+    const children = { parent: this, dependsOn: [this.guard(`${name}-guard`, ownGuard, this)] };
     this.subnets = subnetsFor(settings, {
       name,
       clusterName: this.clusterName,
@@ -135,6 +155,13 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     return guard;
   }
 
+  /** Counts the machines of the component `name` among the cluster's. */
+  enrol(name: string, group: WantedGroup): Inventory {
+    this.inventory.enrol(group);
+    this.fleets.set(name, firstNameOf(group));
+    return this.inventory;
+  }
+
   /** The control planes take turns, whichever groups they are in. */
   controlPlaneTurns(): Turns {
     return (this.turns ??= new Turns(`${this.name}-control-plane`, "control planes", this));
@@ -146,6 +173,19 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     for (const { traffic, from } of admissions) {
       firewall.admit(traffic, typeof from === "string" ? groups[from] : from.cidr);
     }
+  }
+
+  /** OpenStack allows a name twice, but people, DNS and `recover` go by names. */
+  private async takenNames(): Promise<string[]> {
+    const { clusterName, constellation } = this.settings;
+    const isNew = !(await storedResources()).some(({ name }) => name === `${this.name}-guard`);
+    const group = `${clusterName}-all-nodes`;
+    if (!isNew || constellation || !(await this.cloud.hasSecurityGroup(group))) return [];
+    return [
+      `clusterName "${clusterName}" is taken: this project has a security group ${group}, which this stack did ` +
+        "not make. Give this stack another clusterName. If the cluster is this stack's own, bring its state " +
+        "back with `pulumi stack import`",
+    ];
   }
 
   private fixedValues() {

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Guard } from "../core/guard";
-import type { FixedValue, MachineState } from "../plan/changes";
+import { fixedOfGroup, type FixedValue, type MachineState, movedComponent } from "../plan/changes";
 import type { FleetArgs } from "./fleet";
 import { buildObstacles, flavorObstacles, userDataObstacles } from "./fleet-checks";
 
@@ -10,11 +10,13 @@ interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"
   fixed?: Record<string, FixedValue>;
   /** The servers and volumes, once all are declared. */
   built: Promise<pulumi.Resource[]>;
+  /** Whether the state has machines of the group. */
+  inState: Promise<boolean>;
 }
 
 /** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's verdict. */
 export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): Guard {
-  const { network, group, setting, machines, sampleUserData, built } = args;
+  const { network, group, setting, machines, sampleUserData, built, inState } = args;
   const hasNodes = group.nodes.length > 0;
 
   const obstacles = buildObstacles(network, setting, group);
@@ -30,8 +32,10 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
     value: group.firstAddress ?? "none",
     wayOut: "running nodes would lose their addresses. Set it back, or add a new group and empty this one",
   };
-  const fixed = hasNodes ? { ...args.fixed, [`${setting}.firstAddress`]: firstAddress } : {};
-  network.guard(`${name}-guard`, { fixed, builds }, parent);
+  const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, { firstAddress });
+  const fixed = hasNodes ? { ...args.fixed, ...ofGroup } : {};
+  const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
+  network.guard(`${name}-guard`, { fixed, builds, ifNew }, parent);
 
   const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, { sizeGiB }]) => [
     disk,

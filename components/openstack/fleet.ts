@@ -1,14 +1,18 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { onceDeclared, settle } from "../core/arguments";
+import type { Inventory } from "../core/inventory";
 import type { KubeadmCluster } from "../core/kubeadm-cluster";
 import type { ClusterLogin } from "../core/login";
 import type { Turns } from "../core/turns";
 import { untraced } from "../core/untraced";
 import type { SshHost } from "../handoff/ssh";
-import type { FixedValue, Machines, MachineState } from "../plan/changes";
+import type { FixedValue, MachineState } from "../plan/changes";
+import { entriesFor } from "../plan/discarded-disks";
 import { addressPairsOf, ANYWHERE } from "../plan/firewall";
-import { generationOf } from "../plan/nodes";
+import { BOOT_DISK, firstNameOf, type WantedGroup } from "../plan/inventory";
+import type { Job } from "../plan/outline";
+import type { Protection } from "../plan/protection";
 import { fixedAddress } from "../plan/subnet";
 import { Readiness } from "../remote/readiness";
 import { BOOTED } from "../remote/wait";
@@ -30,8 +34,10 @@ export interface FleetSettings extends Omit<
   image: Later<string>;
   /** Keep boot volumes when their servers are deleted. */
   keepBootVolume?: boolean;
-  protectServers?: boolean;
-  protectDisks?: boolean;
+  /** Covers the data disks, and the servers of control planes. */
+  protect?: boolean;
+  /** Whether `install` looks after the nodes. */
+  installed?: boolean;
 }
 
 /** The settings of machines that have nothing special about them. */
@@ -39,6 +45,7 @@ export const PLAIN_FLEET = {
   dataDisks: {},
   generation: 1,
   nodeGenerations: {},
+  unprotectedNodes: [],
   nodeFlavors: {},
   readyTimeoutSeconds: 900,
   zones: [],
@@ -60,6 +67,7 @@ export interface FleetArgs {
   bastion?: JumpHost;
   /** The machines are `<clusterName>-<groupName>-<number>`, or just `<clusterName>-<groupName>` if `single`. */
   groupName: string;
+  role: Job;
   single?: boolean;
   /** Where the group stands in the settings, for messages. */
   setting: string;
@@ -78,6 +86,9 @@ export interface Machine {
   /** Owns the address, and outlives the server. */
   port: openstack.networking.Port;
   address: pulumi.Output<string>;
+  /** What replaces its server when it changes. */
+  generation: Promise<string>;
+  protection: Protection;
   /** Absent on machines without SSH. */
   ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
 }
@@ -114,17 +125,24 @@ export class Fleet {
   /** What must exist before it can. */
   readonly sshRules: pulumi.Resource[];
   private readonly context: ServerContext;
+  private readonly wanted: WantedGroup;
+  private readonly inventory: Inventory;
+  /** The group's name in the names of its machines. */
+  private readonly firstName: string;
 
   constructor(
     private readonly name: string,
     private readonly args: FleetArgs,
     private readonly parent: pulumi.Resource,
   ) {
-    const { network, group, groupName, bastion, nodeFirewalls, sshUser } = args;
+    const { network, group, groupName, role, setting, bastion, nodeFirewalls, sshUser } = args;
+    this.wanted = { ...group, name: groupName, role, setting };
+    this.firstName = firstNameOf(this.wanted);
+    this.inventory = network.enrol(name, this.wanted);
     this.context = serverContext(network, group, parent);
     this.firewall = new Firewall(
       name,
-      { name: network.named(groupName), tags: this.context.tags, egress: nodeFirewalls ? [] : ANYWHERE },
+      { name: network.named(this.firstName), tags: this.context.tags, egress: nodeFirewalls ? [] : ANYWHERE },
       { parent },
     );
 
@@ -170,19 +188,21 @@ export class Fleet {
 
   /** Instead of `boot`, for machines that wait for one another in a way of their own. Gives what builds one. */
   builder(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]) {
-    const { network, groupName, nodeFirewalls = [] } = this.args;
+    const { network, nodeFirewalls = [] } = this.args;
     const made: pulumi.Resource[] = [];
     const built = onceDeclared(() => made);
+    const inState = this.inventory.machinesOf(this.wanted).then(({ size }) => size > 0);
     const guard = guardFleet(
       this.name,
-      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built },
+      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built, inState },
       this.parent,
     );
-    const serverGroup = makeServerGroup(this.name, network.named(groupName), this.context);
+    const serverGroup = makeServerGroup(this.name, network.named(this.firstName), this.context);
     const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress ?? []);
     return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
       const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
       const parts = untraced(() => makeServer(machine, all, this.context));
+      this.inventory.keep(parts.server, ...parts.attachments);
       made.push(parts.server, ...Object.values(parts.volumes));
       return { ...machine, ...parts };
     };
@@ -198,20 +218,11 @@ export class Fleet {
   }
 
   private prepare(number: number, securityGroupIds: pulumi.Output<string[]>): Machine {
-    const {
-      network,
-      login,
-      bastion,
-      group,
-      groupName,
-      single,
-      nodeFirewalls,
-      sshUser = STACK_USER,
-    } = this.args;
+    const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = this.args;
     const { podCidr, addressPairs } = network.settings;
     const suffix = single ? "" : `-${number}`;
     const key = this.name + suffix;
-    const name = network.named(groupName + suffix);
+    const name = network.named(this.firstName + suffix);
     const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
     const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
     const pairs = ownsPairs ? addressPairsOf(network.settings) : undefined;
@@ -234,38 +245,50 @@ export class Fleet {
       },
     );
     const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
-    if (sshUser === null) return { number, key, name, port, address };
+    const generation = this.inventory.generationOf(this.wanted, number);
+    const protection = this.inventory.protectionOf(this.wanted, number);
+    const machine = { number, key, name, port, address, generation, protection };
+    if (sshUser === null) return machine;
 
     const { hostKey, firstBoot } = login.admit(key, name, this.parent);
     const host = settle({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
-    return { number, key, name, port, address, ssh: { host, firstBoot } };
+    return { ...machine, ssh: { host, firstBoot } };
   }
 
-  states(): Machines {
-    const { group } = this.args;
-    const state = (number: number) => ({
-      generation: generationOf(group, number),
-      size: flavorOf(group, number),
-    });
-    return Object.fromEntries(this.machines.map(({ key, number }) => [key, state(number)]));
+  states(): Record<string, Promise<MachineState>> {
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, this.stateOf(machine)]));
   }
 
   /** The same, with the id that each flavor has today. */
   statesInCloud(): Record<string, Promise<MachineState>> {
-    const withId = async (state: MachineState) => ({
-      ...state,
-      flavorId: (await this.args.network.cloud.flavor(state.size))?.id,
-    });
-    return Object.fromEntries(Object.entries(this.states()).map(([key, state]) => [key, withId(state)]));
+    const inCloud = async (machine: Machine) => {
+      const state = await this.stateOf(machine);
+      const flavor = await this.args.network.cloud.flavor(state.size);
+      return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
+    };
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
+  }
+
+  private async stateOf({ number, generation }: Machine): Promise<MachineState> {
+    return { generation: await generation, size: flavorOf(this.args.group, number) };
+  }
+
+  private async untoldOf({ number }: Machine): Promise<MachineState["untold"]> {
+    const { boot } = (await this.inventory.machinesOf(this.wanted)).get(number) ?? {};
+    if (!boot || boot.generation) return undefined;
+    const { name, role, installed } = this.wanted;
+    const { discardDisks } = this.args.network.settings;
+    const isDiscarded = entriesFor([name], number, BOOT_DISK).some((entry) => discardDisks.includes(entry));
+    return { holdsEtcd: role === "control-plane" && !installed && !isDiscarded };
   }
 
   private admit(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {
-    const { number, ssh, server, attachments } = machine;
+    const { number, generation, ssh, server, attachments } = machine;
     if (!ssh) return [];
     const node = {
-      key: `${this.args.groupName}-${number}`,
+      key: `${this.firstName}-${number}`,
       isControlPlane,
-      generation: generationOf(this.args.group, number),
+      generation,
       host: ssh.host,
       machineId: server.id,
       incarnation: incarnationOf(server),

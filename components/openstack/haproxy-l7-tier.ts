@@ -111,7 +111,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     const group = { ...PLAIN_FLEET, ...settings };
     const fleet = new Fleet(
       name,
-      { network, login, bastion, group, groupName: INGRESS_GROUP, setting: "ingress" },
+      { network, login, bastion, group, groupName: INGRESS_GROUP, role: "balancer", setting: "ingress" },
       this,
     );
     this.firewall = fleet.firewall;

@@ -6,7 +6,6 @@ import type { ClusterLogin } from "../core/login";
 import { Turns } from "../core/turns";
 import type { FixedValue } from "../plan/changes";
 import type { IngressPlan } from "../plan/ingress";
-import { generationOf } from "../plan/nodes";
 import { LARGEST_CLOUD_CONFIG } from "../render/balancer-machine";
 import { renderCloudInit } from "../render/cloud-init";
 import type { FirstBoot } from "../render/first-boot";
@@ -41,8 +40,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<Machine>[]) {
-    const { key, ssh, address } = machine;
-    const generation = generationOf(args, machine.number);
+    const { key, ssh, address, generation } = machine;
     const plan = settle({ name: machine.name, address, listeners: [], ingress });
     const surroundings = updates === "replace" ? surroundingsOf(fleet, booted) : undefined;
     const setup = new BalancerSetup(key, { plan, generation, surroundings }, parent);

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { checked, settle } from "../core/arguments";
 import { KubeadmCluster } from "../core/kubeadm-cluster";
 import { ClusterLogin } from "../core/login";
+import { fixedOfGroup } from "../plan/changes";
 import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../plan/firewall";
 import type { Outline } from "../plan/outline";
 import { CONTROL_PLANE_BACK } from "../remote/wait";
@@ -28,7 +29,7 @@ const schema = section({
   ...libvirtGroupShape,
   /** A Glance name or id. Applies to nodes made afterwards. */
   image,
-  /** The middle of the nodes' names. It can't change. Default: the component's name. */
+  /** The middle of the nodes' names. It changes only with `renamedFrom`. Default: the component's name. */
   groupName: label,
   /** Where the nodes go. It can't change. */
   network: instance(ClusterNetwork),
@@ -67,7 +68,7 @@ export type Node = BootedMachine & { group: string; role: Role };
 
 /**
  * Numbered nodes that are alike: a port, a server and a host key for each, with their data disks,
- * a server group and a security group. Only a generation replaces a node.
+ * a server group and a security group. Only a higher generation replaces a node.
  */
 export class NodeGroup extends pulumi.ComponentResource {
   readonly groupName: string;
@@ -77,9 +78,12 @@ export class NodeGroup extends pulumi.ComponentResource {
   readonly firewall: Firewall;
   readonly nodes: Node[];
 
-  constructor(name: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`NodeGroup "${name}"`, schema, { groupName: name, ...args }, problems);
-    const { network, bastion, groupName, role } = settings;
+  constructor(given: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = checked(`NodeGroup "${given}"`, schema, { groupName: given, ...args }, problems);
+    const { network, bastion, groupName, renamedFrom, role } = settings;
+    const firstName = renamedFrom ?? groupName;
+    // A component that is named for its group stays in the state under the group's first name.
+    const name = args.groupName ? given : (renamedFrom ?? given);
     const outline: Outline = { cluster: network.settings.clusterName, groups: { [groupName]: role } };
     super("kube-foundation:index:NodeGroup", name, outline, opts);
     const setting = `nodeGroups.${groupName}`;
@@ -95,6 +99,7 @@ export class NodeGroup extends pulumi.ComponentResource {
         network,
         bastion,
         groupName,
+        role,
         setting,
         login: this.login,
         group: fleetSettings(settings),
@@ -114,13 +119,16 @@ export class NodeGroup extends pulumi.ComponentResource {
       readyCommand: CONTROL_PLANE_BACK,
       kubernetes: settings.kubernetes,
       rulesOf: servesApi ? (machine) => etcdRulesOf(network, machine) : undefined,
-      fixed: { [`${setting}.role`]: { value: role, wayOut }, groupName: { value: groupName, wayOut } },
+      fixed: {
+        ...fixedOfGroup({ setting, renamedFrom }, { role: { value: role, wayOut } }),
+        groupName: { value: firstName, wayOut },
+      },
     });
 
     this.firewall = fleet.firewall;
     this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
-    // The policy pack sees outputs alone.
-    this.registerOutputs({ cluster: outline.cluster, role });
+    // The policy pack and the next run's `Inventory` see outputs alone.
+    this.registerOutputs({ cluster: outline.cluster, group: firstName, role });
   }
 
   /** Gives a node's first-boot data, in the distribution's format. */
@@ -153,9 +161,9 @@ function etcdRulesOf({ settings, controlPlaneFirewall }: ClusterNetwork, { key, 
 }
 
 function fleetSettings(args: Arguments): FleetSettings {
-  const { network, groupName, role, protect, tags, metadata } = args;
-  const group = { ...args, protectServers: protect && role === "control-plane", protectDisks: protect };
-  const marks = network.settings.constellation?.marks(groupName, role);
+  const { network, groupName, renamedFrom, role, kubernetes, tags, metadata } = args;
+  const group = { ...args, installed: kubernetes !== undefined };
+  const marks = network.settings.constellation?.marks(renamedFrom ?? groupName, role);
   if (!marks) return group;
   return {
     ...group,

@@ -51,7 +51,7 @@ export class PublicAddress {
     this.floatingIp = new openstack.networking.FloatingIp(
       name,
       { pool, description: network.named(purpose), tags: network.tags },
-      { parent, protect, dependsOn: network.verdict, ignoreChanges: ["pool"] },
+      { parent, protect: protect || undefined, dependsOn: network.verdict, ignoreChanges: ["pool"] },
     );
     this.address = this.floatingIp.address;
   }

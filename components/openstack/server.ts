@@ -2,7 +2,8 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { settle } from "../core/arguments";
-import { generationOf, zoneOf } from "../plan/nodes";
+import { zoneOf } from "../plan/nodes";
+import { GENERATION_KEY } from "../spec/node-group";
 import type { ClusterNetwork } from "./cluster-network";
 import type { FleetSettings, Machine } from "./fleet";
 import { flavorOf } from "./fleet-checks";
@@ -27,7 +28,7 @@ export function serverContext(network: ClusterNetwork, group: FleetSettings, par
   const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
   // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
   const imageId = settle(group.image).apply(async (image) => (await network.cloud.image(image)).id ?? image);
-  return { network, group, tags, imageId, metadata: settle(group.metadata), parent };
+  return { network, group, tags, imageId, parent };
 }
 
 export type ServerContext = ReturnType<typeof serverContext>;
@@ -60,7 +61,7 @@ export function makeServer(
   { userData, serverGroup, after, trigger, drains = false }: ServerInputs,
   context: ServerContext,
 ) {
-  const { network, group, imageId, metadata, tags, parent } = context;
+  const { network, group, imageId, tags, parent } = context;
   const volumes = makeDataDisks(machine, context);
   const flavorId = network.cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
 
@@ -78,7 +79,7 @@ export function makeServer(
       powerState: "active",
       stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
-      metadata,
+      metadata: { ...group.metadata, [GENERATION_KEY]: machine.generation } as pulumi.Inputs,
       tags,
     },
     {
@@ -87,10 +88,11 @@ export function makeServer(
       // The provider repeats the metadata there, secret or not.
       additionalSecretOutputs: ["allMetadata"],
       ignoreChanges: FIRST_BOOT_INPUTS,
-      replacementTrigger: trigger ?? generationOf(group, machine.number),
+      replacementTrigger: trigger ?? machine.generation,
       // The old server has to let go of the port first.
       deleteBeforeReplace: true,
-      protect: group.protectServers,
+      // `false` would override what the component's own options say.
+      protect: machine.protection.machine || undefined,
     },
   );
 
@@ -123,7 +125,10 @@ function bootDisks(
   return { blockDevices: [{ ...boot, bootIndex: 0 }, ...(state ? [{ ...state, bootIndex: 1 }] : [])] };
 }
 
-function makeDataDisks({ key, name, number }: Machine, { network, group, parent }: ServerContext) {
+function makeDataDisks(
+  { key, name, number, protection }: Machine,
+  { network, group, parent }: ServerContext,
+) {
   const zone = zoneOf(group.zones, number);
   // Many clouds have zones for servers and a single one for volumes.
   const volumeZone = () => network.cloud.volumeZones().then((zones) => zones.find((each) => each === zone));
@@ -139,7 +144,7 @@ function makeDataDisks({ key, name, number }: Machine, { network, group, parent 
       parent,
       dependsOn: network.verdict,
       ignoreChanges: ["availabilityZone", "volumeType"],
-      protect: group.protectDisks,
+      protect: protection.disk(disk) || undefined,
     });
     return [disk, volume] as const;
   });

@@ -1,10 +1,13 @@
 // Which changes between two runs are not safe. Each function returns its refusals.
+import { someOf } from "./inventory";
 
 /** A value that can't change once resources stand on it. */
 export interface FixedValue {
   value: string;
   /** What a change would do, and the way to get there safely. */
   wayOut: string;
+  /** What the settings call it today, if its key holds a group's first name. */
+  setting?: string;
 }
 
 export interface DiskSize {
@@ -20,12 +23,14 @@ export interface MachineState {
   size: string;
   /** What `size` stands for in the cloud, if it is still there. A flavor is edited by making it anew. */
   flavorId?: string;
+  /** For a server that does not tell its generation: whether a rebuild could cost etcd's data. */
+  untold?: { holdsEtcd: boolean };
 }
 
 export type Machines = Record<string, MachineState>;
 
 /** The entries that both runs have, as `[key, before, after]`. */
-function kept<T>(olds: Record<string, T>, news: Record<string, T>): [string, T, T][] {
+export function kept<T>(olds: Record<string, T>, news: Record<string, T>): [string, T, T][] {
   return Object.entries(news).flatMap(([key, after]) => {
     const before = Object.hasOwn(olds, key) ? olds[key] : undefined;
     return before === undefined ? [] : [[key, before, after]];
@@ -36,10 +41,28 @@ export function changedFixedValues(olds: Record<string, FixedValue>, news: Recor
   return kept(olds, news)
     .filter(([, before, after]) => before.value !== after.value)
     .map(
-      ([setting, before, after]) =>
-        `${setting} can't change from ${before.value} to ${after.value}: ${after.wayOut}`,
+      ([key, before, after]) =>
+        `${after.setting ?? key} can't change from ${before.value} to ${after.value}: ${after.wayOut}`,
     );
 }
+
+/** A group's fixed values by key, under keys that outlast a renaming. */
+export function fixedOfGroup(
+  { setting, renamedFrom }: { setting: string; renamedFrom?: string },
+  values: Record<string, FixedValue>,
+): Record<string, FixedValue> {
+  const entries = Object.entries(values).map(([key, value]) =>
+    renamedFrom
+      ? [`nodeGroups.${renamedFrom}.${key}`, { ...value, setting: `${setting}.${key}` }]
+      : [`${setting}.${key}`, value],
+  );
+  return Object.fromEntries(entries);
+}
+
+/** For a component that is new to the state, while the state has machines of its names. */
+export const movedComponent = (name: string) =>
+  `the component "${name}" has another name or parent than before, so its machines and disks would be deleted ` +
+  "and made anew: set it back, or give it Pulumi's option `aliases`";
 
 export function shrunkDisks(olds: Record<string, DiskSize>, news: Record<string, DiskSize>) {
   return kept(olds, news)
@@ -74,10 +97,8 @@ export function blocked(olds: Machines, { machines, obstacles, sizeObstacles = {
       (after, before) =>
         after.size === size && (!before || isBuilt(after, before) || isResized(before, after)),
     );
-  const refusal = (names: string[], why: string) => {
-    const some = names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${names.length - 3} more` : "");
-    return names.length === 0 ? [] : [`can't set up ${some}: ${why}`];
-  };
+  const refusal = (names: string[], why: string) =>
+    names.length === 0 ? [] : [`can't set up ${someOf(names)}: ${why}`];
   return [
     ...obstacles.flatMap((why) => refusal(where(isBuilt), why)),
     ...Object.entries(sizeObstacles).flatMap(([size, why]) => refusal(needing(size), why)),
@@ -95,24 +116,29 @@ function remadeFlavors(olds: Machines, news: Machines): string[] {
   return [...new Set(hints)];
 }
 
-/**
- * Only one of `machines` may be down at a time. Deletions run side by side after everything else, so there
- * can be just one. Restarts and rebuilds can be many only if each is `awaited` before the next step.
- */
+/** Deletions run side by side after everything else, so of machines that take turns only one can go. */
+export function simultaneousDeletions(before: string[], after: string[], what: string): string[] {
+  const deleted = before.filter((name) => !after.includes(name));
+  if (deleted.length > 1) {
+    return [`this would delete the ${what} ${deleted.join(", ")} together: remove one in each \`pulumi up\``];
+  }
+  if (deleted.length === 1 && before.length === 1) {
+    return [
+      `this would delete ${deleted[0]}, the last of the ${what}: add its successor in one \`pulumi up\` first`,
+    ];
+  }
+  return [];
+}
+
+/** Only one machine may be down at a time, so restarts and rebuilds can be many only if each is `awaited`. */
 export function simultaneousOutages(olds: Machines, news: Machines, awaited: boolean, what: string) {
   const deleted = Object.keys(olds).filter((name) => !(name in news));
   const restarted = kept(olds, news)
     .filter(([, before, after]) => before.generation !== after.generation || isResized(before, after))
     .map(([name]) => name);
 
-  if (deleted.length > 1) {
-    return [`this would delete the ${what} ${deleted.join(", ")} together: remove one in each \`pulumi up\``];
-  }
-  if (deleted.length === 1 && Object.keys(olds).length === 1) {
-    return [
-      `this would delete ${deleted[0]}, the last of the ${what}: add its successor in one \`pulumi up\` first`,
-    ];
-  }
+  const deletions = simultaneousDeletions(Object.keys(olds), Object.keys(news), what);
+  if (deletions.length > 0) return deletions;
   if (awaited || deleted.length + restarted.length <= 1) return [];
   return [
     `this would take down the ${what} ${[...restarted, ...deleted].join(", ")} in one run, and without SSH ` +

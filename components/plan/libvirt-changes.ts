@@ -1,5 +1,5 @@
 // What the guard of a cluster on libvirt has to remember.
-import type { DiskSize, FixedValue, Machines } from "./changes";
+import { type DiskSize, fixedOfGroup, type FixedValue } from "./changes";
 import { hostAddress } from "./cidr";
 import { firstHostOf, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "./libvirt";
 
@@ -24,10 +24,16 @@ export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Recor
   };
   const ofGroups = Object.entries(nodeGroups)
     .filter(([, group]) => group.nodes.length > 0)
-    .flatMap(([name, group]) => [
-      [`nodeGroups.${name}.role`, group.role],
-      [`nodeGroups.${name}.firstAddress`, hostAddress(network.cidr, firstHostOf(network.cidr, name, group))],
-    ]);
+    .map(([name, group]) => {
+      const firstAddress = hostAddress(network.cidr, firstHostOf(network.cidr, name, group));
+      return fixedOfGroup(
+        { setting: `nodeGroups.${name}`, renamedFrom: group.renamedFrom },
+        {
+          role: { value: group.role, wayOut: NEW_GROUP },
+          firstAddress: { value: firstAddress, wayOut: NEW_GROUP },
+        },
+      );
+    });
   // Pulumi creates before it deletes, so both machines would run with the address.
   const owners = plan.nodes.map(({ address, labels, number }) => [
     `the owner of ${address}`,
@@ -38,7 +44,7 @@ export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Recor
     entries.map(([setting, value = "none"]) => [setting, { value, wayOut }]);
   return Object.fromEntries([
     ...fix(Object.entries(ofCluster), NEW_STACK),
-    ...fix(ofGroups, NEW_GROUP),
+    ...ofGroups.flatMap(Object.entries),
     ...fix(owners, "remove the one node in one `pulumi up`, and add the other in the next"),
   ]);
 }
@@ -55,11 +61,11 @@ export function diskSizes(machines: MachinePlan[]): Record<string, DiskSize> {
   );
 }
 
-export function machineStates(machines: MachinePlan[]): Machines {
+export function memorySizes({ nodes, balancers }: LibvirtPlan) {
   return Object.fromEntries(
-    machines.map(({ name, generation, hardware }) => [
-      name,
-      { generation, size: `${hardware.cpus} ${hardware.memoryMiB}` },
+    [...nodes, ...balancers].map(({ domain, setting, hardware: { memoryMiB } }) => [
+      domain,
+      { memoryMiB, setting: `${setting}.memoryMiB` },
     ]),
   );
 }

@@ -80,7 +80,7 @@ export function planFilter(
   const apiPorts = [...publicPortsOf(settings), ...distributions[settings.distribution].insidePorts].map(tcp);
   return {
     machines: machines
-      .map(({ domain, address, labels: { group, role } }) => ({ domain, address, group, role }))
+      .map(({ domain, address, group, labels: { role } }) => ({ domain, address, group, role }))
       .sort((one, other) => (one.domain < other.domain ? -1 : 1)),
     virtualAddress: addresses.virtualAddress,
     ...(host && { host }),

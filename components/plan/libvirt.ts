@@ -5,10 +5,11 @@ import type { Later } from "../spec/later";
 import type { NodeGroupSettings, Role } from "../spec/node-group";
 import type { Settings } from "../spec/settings";
 import { hostAddress, hostNumber, toAddress, toNumber } from "./cidr";
+import { generationOf } from "./generations";
 import { defaultFirstHost, macOf } from "./libvirt-addresses";
 import { planFilter } from "./libvirt-filter";
 import { type NetworkPlan, planNetwork } from "./libvirt-network";
-import { generationOf, nodeName } from "./nodes";
+import { nodeName } from "./nodes";
 
 export type LibvirtSettings = Pick<
   Settings,
@@ -54,12 +55,15 @@ export interface MachinePlan {
   /** Its name on the hypervisor. */
   domain: string;
   number: number;
+  /** What the settings call its group. Its names and labels keep the one that it was built under. */
+  group: string;
   labels: MachineLabels;
   /** Where its group stands in the settings, such as `nodeGroups.workers`. */
   setting: string;
   address: string;
   hardware: MachineHardware;
   autostart: boolean;
+  /** As the settings give it. A machine that was built at a higher one keeps that. */
   generation: string;
   image: ImagePlan;
   diskGiB: number;
@@ -81,7 +85,7 @@ export interface LibvirtPlan {
 }
 
 type Group = Omit<LibvirtSettings["libvirt"]["balancer"], "diskGiB"> &
-  Pick<NodeGroupSettings, "nodes" | "dataDisks" | "diskGiB">;
+  Pick<NodeGroupSettings, "nodes" | "dataDisks" | "diskGiB" | "renamedFrom">;
 
 const NODE_DISK_GIB = 20;
 
@@ -94,8 +98,9 @@ export function balancerAddress(virtualAddress: string, number: number): string 
   return toAddress(toNumber(virtualAddress) + number);
 }
 
-export function firstHostOf(cidr: string, name: string, { role, firstAddress }: NodeGroupSettings): number {
-  return firstAddress ? hostNumber(cidr, firstAddress) : defaultFirstHost(cidr, name, role);
+export function firstHostOf(cidr: string, name: string, group: NodeGroupSettings): number {
+  const { role, firstAddress, renamedFrom } = group;
+  return firstAddress ? hostNumber(cidr, firstAddress) : defaultFirstHost(cidr, renamedFrom ?? name, role);
 }
 
 export function planLibvirt(settings: LibvirtSettings): LibvirtPlan {
@@ -145,14 +150,16 @@ function planGroup<Kind extends MachineLabels["role"]>(
     ? planImage(`${place.setting}.image`, group.image, group.imageChecksum)
     : planImage("image", settings.image ?? DEFAULT_IMAGE, libvirt.imageChecksum);
 
+  const firstName = group.renamedFrom ?? place.name;
   return group.nodes.map((number) => {
-    const name = nodeName(clusterName, place.name, number);
+    const name = nodeName(clusterName, firstName, number);
     const address = toAddress(toNumber(place.firstAddress) + number - 1);
     return {
       name,
       domain: libvirt.prefix ? `${libvirt.prefix}-${name}` : name,
       number,
-      labels: { cluster: clusterName, group: place.name, role: place.role },
+      group: place.name,
+      labels: { cluster: clusterName, group: firstName, role: place.role },
       setting: place.setting,
       address,
       hardware: { cpus, memoryMiB, cpuMode: libvirt.cpuMode, vnc: libvirt.vnc, mac: macOf(address) },

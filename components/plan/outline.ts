@@ -28,6 +28,8 @@ export type RouteOutline = Omit<RouteSettings, "host" | "path" | "addresses" | "
 export interface Outline {
   cluster: string;
   groups?: Record<string, Job>;
+  /** On libvirt: the name in the machines' names, for each group that has been renamed. */
+  renamedFrom?: Record<string, string>;
   ports?: PortOutline[];
   /** By host and path. */
   routes?: Record<string, RouteOutline>;
@@ -57,8 +59,12 @@ export function outlineIngress(group: string, ingress: { routes: RouteSettings[]
 export function outlineLibvirt(settings: LibvirtSettings, plan: LibvirtPlan): Outline {
   const ingress = settings.ingress && outlineIngress(BALANCER_GROUP, settings.ingress);
   const roles = Object.entries(settings.nodeGroups).map(([name, { role }]) => [name, role] as const);
+  const renames = Object.entries(settings.nodeGroups).flatMap(([name, { renamedFrom }]) =>
+    renamedFrom ? [[name, renamedFrom]] : [],
+  );
   return {
     cluster: settings.clusterName,
+    renamedFrom: renames.length > 0 ? Object.fromEntries(renames) : undefined,
     groups: { ...Object.fromEntries(roles), [BALANCER_GROUP]: "balancer" },
     ports: [...outlinePorts(servedPorts(settings)), ...(ingress?.ports ?? [])],
     routes: ingress?.routes,

@@ -12,6 +12,11 @@ export function renderMetaData({ name, generation }: MachinePlan): string {
   return toYaml({ "instance-id": `${name}-${generation}`, "local-hostname": name });
 }
 
+/** The generation in a text from `renderMetaData`. */
+export function generationIn(metaData: string): string | undefined {
+  return /^instance-id: ".*-(\d+\.\d+)"$/m.exec(metaData)?.[1];
+}
+
 export function renderNetworkConfig({ address, hardware }: MachinePlan, network: NetworkPlan): string {
   const eth0 = {
     match: { macaddress: hardware.mac },

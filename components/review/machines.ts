@@ -81,7 +81,8 @@ function placeOf(machine: Resource, stack: Stack): Machine["place"] {
   if (!owner) return undefined;
   const groups = Object.entries(owner.outline.groups ?? {});
   const stem = machine.name.replace(/-\d+$/, "");
-  const found = groups.find(([group]) => groups.length === 1 || stem === `${owner.name}-${group}`);
+  const stemOf = (group: string) => `${owner.name}-${owner.outline.renamedFrom?.[group] ?? group}`;
+  const found = groups.find(([group]) => groups.length === 1 || stem === stemOf(group));
   return found && { cluster: owner.outline.cluster, group: found[0], job: found[1] };
 }
 

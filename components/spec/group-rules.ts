@@ -19,18 +19,44 @@ export function prefixOf({ clusterName, distribution }: Cluster): string {
 
 /** On either backend. Paths start inside the group. */
 export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupSettings): Iterable<Problem> {
-  const longest = nodeName(prefixOf(cluster), name, group.nodes.at(-1) ?? 1);
+  const longest = nodeName(prefixOf(cluster), group.renamedFrom ?? name, group.nodes.at(-1) ?? 1);
   if (longest.length > LONGEST_LABEL) {
     const fix =
       `the host name ${longest} has ${longest.length} characters, and ${LONGEST_LABEL} fit; ` +
       "shorten the group's name or clusterName";
     yield { path: [], shownAs: "named too long", fix, restsOn: [["..", "clusterName"]] };
   }
+  if (group.renamedFrom === name) {
+    yield {
+      path: ["renamedFrom"],
+      fix: "the group has this name now; write its earlier name, or remove this",
+    };
+  }
+  if (group.unprotectedNodes.length > 0 && group.role !== "control-plane") {
+    const fix = "protect covers only this group's data disks; to let one go, name it in discardDisks";
+    yield { path: ["unprotectedNodes"], fix, restsOn: [["role"]] };
+  }
   yield* strayNodeEntries(group);
   yield* userDataProblems(cluster.distribution, group);
   if (group.stateDisk && cluster.distribution !== "constellation") {
     const fix = "only constellation has one; use dataDisks";
     yield { path: ["stateDisk"], fix, restsOn: [["..", "distribution"]] };
+  }
+}
+
+/** Paths start at the groups' names. */
+export function* renameProblems(groups: Record<string, NodeGroupSettings>): Iterable<Problem> {
+  const owners = new Map(
+    Object.entries(groups).flatMap(([name, group]) => (group.renamedFrom ? [] : [[name, name]])),
+  );
+  for (const [name, { renamedFrom }] of Object.entries(groups)) {
+    if (!renamedFrom) continue;
+    const rival = owners.get(renamedFrom);
+    if (rival) {
+      const fix = `the machines of the group ${rival} have those host names too; remove or rename one of the groups`;
+      yield { path: [name, "renamedFrom"], fix };
+    }
+    owners.set(renamedFrom, name);
   }
 }
 
@@ -63,7 +89,7 @@ export function* openStackGroupProblems(
   if (group.diskType && !group.diskGiB && distribution !== "constellation") {
     yield { path: ["diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
   }
-  const tag = `constellation-node-group-${name}`;
+  const tag = `constellation-node-group-${group.renamedFrom ?? name}`;
   if (distribution === "constellation" && tag.length > LONGEST_TAG) {
     const fix = `the tag ${tag} is over Nova's ${LONGEST_TAG} characters; shorten the group's name`;
     yield { path: [], shownAs: "named too long", fix };

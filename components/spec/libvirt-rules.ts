@@ -90,6 +90,11 @@ function* balancerProblems({ clusterName, nodeGroups, libvirt }: LibvirtSettings
     const fix = "on libvirt the balancers have this name; choose another";
     yield { path: ["nodeGroups", BALANCER_GROUP], shownAs: "misnamed", fix };
   }
+  for (const [name, { renamedFrom }] of Object.entries(nodeGroups)) {
+    if (renamedFrom !== BALANCER_GROUP) continue;
+    const fix = "on libvirt the balancers have this name; write the group's own earlier name";
+    yield { path: ["nodeGroups", name, "renamedFrom"], fix };
+  }
   if (nodeName(clusterName, BALANCER_GROUP, 1).length > LONGEST_LABEL) {
     yield {
       path: ["clusterName"],

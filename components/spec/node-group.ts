@@ -27,6 +27,9 @@ export const nodeNumbers = z.unknown().transform((value, context) => {
   return result.data;
 }) as unknown as z.ZodType<number[], number | number[]>;
 
+/** Where a server tells the generation that it was built at, in its metadata. */
+export const GENERATION_KEY = "kube-foundation:generation";
+
 export const generation = integer(1, 1_000_000);
 const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
 export const diskSize = integer(1, 65_536);
@@ -48,8 +51,15 @@ const disk = section({
   type: volumeType.optional(),
 });
 
+/** An entry of `discardDisks`. */
+export const diskOfGroup = field(
+  "write <group>.<disk> or <group>-<number>.<disk>, such as workers.data or workers-3.data",
+  (given) => (/^[a-z0-9-]{1,68}\.[a-z0-9-]{1,63}$/i.test(given) ? given.toLowerCase() : undefined),
+);
+
 const metadataValue = field("write at most 255 characters", (value) => value, { longest: 255 });
 const metadataKey = field("write at most 255 letters, digits, spaces and - _ : .", (key) => {
+  if (key === GENERATION_KEY) return new Refusal("the stack writes this key itself; choose another");
   if (key.includes("/")) return new Refusal("Nova allows no / in a key; write _ or . instead");
   return /^[\w:. -]{1,255}$/.test(key) ? key : undefined;
 });
@@ -60,6 +70,11 @@ export const nodeGroupShape = {
   role: choice(roles),
   /** A count, or a list of numbers: `3` means `[1, 2, 3]`, and `[1, 3]` removes node 2 alone. */
   nodes: nodeNumbers,
+  /**
+   * The name that the group's machines were built under. The machines, disks and addresses stay, and so do the
+   * host names, so this setting has to stay too. Replaces nothing. Default: none.
+   */
+  renamedFrom: label.optional(),
   /** Applies to nodes made afterwards. Default: the stack's `image`. */
   image: image.optional(),
   /**
@@ -67,16 +82,18 @@ export const nodeGroupShape = {
    * and defaults to the flavor's own disk. On libvirt it grows in place, and defaults to 20.
    */
   diskGiB: diskSize.optional(),
-  /** Disks that outlive a node's replacement, by name. Removing or renaming one deletes its data. Default: none. */
+  /** Disks that outlive a node's replacement, by name. Removing or renaming one needs `discardDisks`. Default: none. */
   dataDisks: named(label, disk, 20).default({}),
   /** cloud-init or Ignition data to merge with the stack's. Applies to nodes made afterwards. Default: none. */
   userData: userData.optional(),
   /** Node 1's address, from which the others count up. It can't change. Default: assigned. */
   firstAddress: address.optional(),
-  /** A change replaces every node of the group. Each keeps its address and data disks. Default: 1. */
+  /** A higher number replaces every node of the group. Each keeps its address and data disks. Default: 1. */
   generation: generation.default(1),
-  /** The same for single nodes, by number: a change replaces that node. Default: 1 for each. */
+  /** The same for single nodes, by number. Lowering or removing an entry replaces nothing. Default: 1 for each. */
   nodeGenerations: perNode(generation).default({}),
+  /** The control planes that `protect` leaves out, by number, to rebuild or remove them. Replaces nothing. Default: none. */
+  unprotectedNodes: list(integer(1, MOST_NODES), MOST_NODES).default([]),
   /** How long to wait for a machine to boot or come back. Replaces nothing. Default: 900. */
   readyTimeoutSeconds: integer(1, 86_400).default(900),
 };

@@ -40,7 +40,7 @@ export const bastionShape = {
   zone: text("an availability zone, from `openstack availability zone list`").optional(),
   /** A floating IP that the project already holds, and keeps. It can't change. Default: a new one. */
   floatingIp: later(address).optional(),
-  /** A change replaces the bastion, which keeps its address and host key. Default: 1. */
+  /** A higher number replaces the bastion, which keeps its address and host key. Default: 1. */
   generation: generation.default(1),
 };
 

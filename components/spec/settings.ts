@@ -6,7 +6,7 @@ import { apiProblems } from "./api-rules";
 import { distribution } from "./distributions";
 import { dns, dnsProblems } from "./dns";
 import { choice, flag, label, LONGEST_LABEL } from "./fields";
-import { groupProblems, prefixOf } from "./group-rules";
+import { groupProblems, prefixOf, renameProblems } from "./group-rules";
 import { ingress } from "./ingress";
 import { ingressProblems } from "./ingress-rules";
 import { install } from "./install";
@@ -15,18 +15,18 @@ import { libvirt } from "./libvirt";
 import { libvirtProblems } from "./libvirt-rules";
 import { loginShape } from "./machines";
 import { network, networkProblems } from "./network";
-import { image, MOST_NODES, nodeGroups } from "./node-group";
+import { diskOfGroup, image, MOST_NODES, nodeGroups } from "./node-group";
 import { bastion, constellation, openshift, openstack, providerProblems } from "./openstack";
 import { openStackProblems } from "./openstack-rules";
 import { type Problem, under } from "./problems";
-import { section } from "./shapes";
+import { section, set } from "./shapes";
 
 export const settingsShape = {
   /** Where the cluster is built. It can't change. */
   backend: choice(["openstack", "libvirt"]),
   /** The prefix of every name, as in `<clusterName>-<group>-<number>`. It can't change. Default: the stack's name. */
   clusterName: label,
-  /** Picks the balancer's ports, its health check and the boot format. Replaces nothing. Default: `kubeadm`. */
+  /** Picks the balancer's ports, its health check and the boot format. It can't change. Default: `kubeadm`. */
   distribution: distribution.default("kubeadm"),
   /**
    * A Glance name or id on OpenStack, where it is required; a URL or path on libvirt, where the default is
@@ -37,10 +37,16 @@ export const settingsShape = {
   allowedCidrs: cidrs.default([]),
   /** Guards the control plane, the data disks and the public address against deletion. Default: false. */
   protect: flag.default(false),
+  /**
+   * The data disks that an `up` may delete, as `<group>.<disk>` or `<group>-<number>.<disk>`. `protect` leaves them
+   * out, and `destroy` needs no entry. The disk `boot` lets control planes be wiped even if that costs etcd's data.
+   * An entry deletes nothing by itself. Default: none.
+   */
+  discardDisks: set(diskOfGroup, MOST_NODES).default([]),
   ...loginShape,
   /** The nodes' network, and what it admits. */
   network: network.prefault({}),
-  /** The nodes: at most 2,000, in 100 groups. Renaming a group deletes its nodes and makes new ones. */
+  /** The nodes: at most 2,000, in 100 groups. A group that is renamed needs `renamedFrom`, or its nodes are deleted. */
   nodeGroups: nodeGroups.default({}),
   /** The balancer in front of the Kubernetes API. No change replaces a machine. */
   api: api.prefault({}),
@@ -74,6 +80,7 @@ export function* settingsProblems(settings: Settings): Iterable<Problem> {
   for (const [name, group] of Object.entries(settings.nodeGroups)) {
     yield* under(["nodeGroups", name], groupProblems(settings, name, group));
   }
+  yield* under(["nodeGroups"], renameProblems(settings.nodeGroups));
   yield* under(["network"], networkProblems(settings.network, settings.backend));
   yield* under(["api"], apiProblems(settings));
   yield* under(["openstack"], providerProblems(settings.openstack));

@@ -56,7 +56,9 @@ const calls = {
     id: routerId,
     externalFixedIps: [{ ipAddress: "203.0.113.77" }],
   }),
-  "openstack:networking/getSecGroup:getSecGroup": ({ name }) => ({ id: `${name}-id` }),
+  "openstack:networking/getSecGroup:getSecGroup": ({ name }) =>
+    name.endsWith("-all-nodes") ? notFound() : { id: `${name}-id` },
+  "openstack:compute/getInstanceV2:getInstanceV2": () => ({ powerState: "active" }),
   "openstack:networking/getFloatingIp:getFloatingIp": ({ address }) => ({ address, portId: "" }),
   "openstack:loadbalancer/getLoadbalancerV2:getLoadbalancerV2": () => ({ listeners: [], pools: [] }),
   "openstack:loadbalancer/getPoolV2:getPoolV2": () => ({ operatingStatus: "ONLINE" }),

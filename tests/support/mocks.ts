@@ -28,6 +28,7 @@ const generated = {
   "random:index/randomId:RandomId": ({ inputs }) => ({ hex: "ab".repeat(inputs.byteLength) }),
 };
 
+const READ_STATE = "pulumi:pulumi:readStackResourceOutputs";
 const SECRET = "1b47061264138c4ac30d75fd1eb44270";
 const reveal = (inputs) =>
   JSON.parse(JSON.stringify(inputs), (_, value) =>
@@ -37,6 +38,7 @@ const reveal = (inputs) =>
 /**
  * Gives what `program` registered. `outputs` and `calls` say, by token, what resources and look-ups return.
  * In a `preview`, no resource has outputs or an id yet. `encrypted` are the top-level settings that hold a secret.
+ * `after` is what an earlier call gave, and becomes the state.
  */
 export async function register(
   program,
@@ -45,6 +47,7 @@ export async function register(
     calls = {},
     settings = {},
     preview = false,
+    after,
     encrypted = leavesOf(settings)
       .filter(secretKindOf)
       .map(({ path }) => path[0]),
@@ -69,9 +72,10 @@ export async function register(
       });
       if (preview) return { id: undefined, state: {} };
       const made = { ...generated, ...outputs }[type]?.({ name, inputs });
+      resources.at(-1).outputs = { ...inputs, ...made, id: `${name}-id` };
       return { id: `${name}-id`, state: { ...resource.inputs, ...made } };
     },
-    call: ({ token, inputs }) => calls[token](inputs),
+    call: ({ token, inputs }) => (token === READ_STATE ? { outputs: after?.state } : calls[token](inputs)),
   };
 
   const qualified = (key) => (key.includes(":") ? key : `kube-foundation:${key}`);
@@ -79,10 +83,11 @@ export async function register(
     qualified(key),
     typeof value === "object" ? JSON.stringify(value) : String(value),
   ]);
-  await pulumi.runtime.setMocks(mocks, "kube-foundation", "test", preview);
+  await pulumi.runtime.setMocks(mocks, "kube-foundation", "test", preview, "organization");
   pulumi.runtime.setAllConfig(Object.fromEntries(config), encrypted.map(qualified));
   const monitor = pulumi.runtime.getMonitor();
   const requests = jest.spyOn(monitor, "registerResource");
+  const ofComponents = jest.spyOn(monitor, "registerResourceOutputs");
   const warn = jest.spyOn(console, "warn").mockImplementation(() => undefined);
 
   let result;
@@ -106,12 +111,20 @@ export async function register(
       request.getDependenciesList(),
     ]),
   );
+  const state = Object.fromEntries([
+    ...resources.map(({ urn, outputs = {} }) => [urn, { outputs }]),
+    ...ofComponents.mock.calls.map(([request]) => [
+      request.getUrn(),
+      { outputs: request.getOutputs()?.toJavaScript() ?? {} },
+    ]),
+  ]);
   const all = (kind) => resources.filter((resource) => resource.kind === kind);
   return {
     /** What `program` returned, with its Outputs resolved. */
     result: () => pulumi.output(result).promise(),
     resources: resources.filter(({ kind }) => kind !== "Stack"),
     all,
+    state,
     warnings,
     /** Everything that has to exist before the resource, however indirectly, as lines such as "Port control-1". */
     awaitedBy({ urn }) {

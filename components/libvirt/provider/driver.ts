@@ -121,7 +121,7 @@ export class ProviderDriver implements driver.Driver {
       replaceOnChanges: ["disks", "cloudinit"],
       // A running domain reports another CPU mode than it was given, and a new style sheet must restart nothing.
       ignoreChanges: ["cpu", "xml"],
-      replacementTrigger: `${args.generation} ${cpuMode}`,
+      replacementTrigger: pulumi.interpolate`${args.generation} ${cpuMode}`,
     });
     return { resource, incarnation: resource.id, cutsPower: true };
   }
