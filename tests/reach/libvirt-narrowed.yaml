@@ -5,7 +5,7 @@ route and bridge:
   targets:
     The API: [Office, Worker, Control plane, Balancer]
     The API server on a control plane: [Worker, Control plane, Balancer]
-    RKE2's inside port: [Worker, Control plane, Balancer]
+    k0s's or RKE2's inside ports: [Worker, Control plane, Balancer]
     SSH on a control plane: [Office, Control plane]
     SSH on a worker: [Office]
     SSH on a balancer: [Office]

@@ -7,7 +7,7 @@ nat:
   targets:
     The API: &behind-nat [Host, Worker, Control plane, Balancer, Pod]
     The API server on a control plane: *behind-nat
-    k0s's inside ports: *behind-nat
+    k0s's or RKE2's inside ports: *behind-nat
     SSH on a control plane: *behind-nat
     SSH on a worker: *behind-nat
     SSH on a balancer: *behind-nat
@@ -25,7 +25,7 @@ route:
   targets: &routed
     The API: [Office, Host, Worker, Control plane, Balancer, Pod]
     The API server on a control plane: [Worker, Control plane, Balancer, Pod]
-    k0s's inside ports: [Worker, Control plane, Balancer, Pod]
+    k0s's or RKE2's inside ports: [Worker, Control plane, Balancer, Pod]
     SSH on a control plane: [Office, Host, Worker, Control plane]
     SSH on a worker: [Office, Host, Worker, Control plane]
     SSH on a balancer: [Office, Host]

@@ -22,11 +22,10 @@ const at = (machine: string, port: number) => ({ machine, address: MACHINES[mach
 const balanced = (port: number, more = {}) => ({ machine: "lb-1", address: VIRTUAL, port, ...more });
 
 /** Where a row has several, each must answer the same senders. */
-const TARGETS = {
+const targetsFor = (insidePorts: number[]) => ({
   "The API": [balanced(6443)],
   "The API server on a control plane": [at("control-1", 6443)],
-  "k0s's inside ports": [8132, 9443].flatMap((port) => [balanced(port), at("control-1", port)]),
-  "RKE2's inside port": [balanced(9345), at("control-1", 9345)],
+  "k0s's or RKE2's inside ports": insidePorts.flatMap((port) => [balanced(port), at("control-1", port)]),
   "SSH on a control plane": [at("control-1", 22)],
   "SSH on a worker": [at("workers-1", 22)],
   "SSH on a balancer": [at("lb-1", 22)],
@@ -40,10 +39,12 @@ const TARGETS = {
   "Any other port of a balancer": [at("lb-1", 9099), at("lb-1", 30081)],
   "The ingress": [balanced(80, { host: "shop.test" }), balanced(443, { host: "shop.test", tls: true })],
   "The ingress's statistics": [at("lb-1", 8404)],
-};
+});
 
 describe.each(["nat", "route", "bridge"])("%s", (mode) => {
   const office = mode === "bridge" ? "10.31.0.50" : "192.0.2.2";
+  const [distribution, insidePorts] = mode === "bridge" ? ["rke2", [9345]] : ["k0s", [8132, 9443]];
+  const targets = targetsFor(insidePorts);
   const on: Record<string, string[]> = {};
   const servers = [];
   let lab, stack, settings, haproxy;
@@ -69,7 +70,7 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
 
   async function expectTable(table) {
     const calls = Object.keys(table.targets).flatMap((row) =>
-      TARGETS[row].map((target) => ({ row, target, name: `${row} (${target.address}:${target.port})` })),
+      targets[row].map((target) => ({ row, target, name: `${row} (${target.address}:${target.port})` })),
     );
     const targetsOf = (some) => Object.fromEntries(some.map(({ name, target }) => [name, target]));
 
@@ -109,7 +110,7 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
     const group = (role, firstAddress) => ({ ...tiny, role, nodes: 2, firstAddress });
     settings = {
       backend: "libvirt",
-      distribution: "k0s",
+      distribution,
       image: writeBootSector(join(lab.folder, "idle.img"), "idle"),
       allowedCidrs: mode === "nat" ? [] : [office],
       network: { cidr: "10.31.0.0/24", podCidr: "10.244.0.0/16" },
@@ -147,7 +148,6 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
       const rules = [{ ports: 9100, from: [office] }, { ports: 9101 }];
       stack.configure({
         ...settings,
-        distribution: "rke2",
         network: { ...settings.network, cni: "calico-vxlan", nodePorts: [office], rules },
         ingress: { ...settings.ingress, allowedCidrs: [office] },
       });

@@ -46,7 +46,8 @@ describe.each(files)("%s", (file) => {
   test("a new generation still replaces its node", async () => {
     // With install, the only control plane can't be rebuilt.
     const group = settings.install ? "workers" : "control";
-    stack.configure(changed(settings, { [`nodeGroups.${group}.generation`]: 2 }));
+    const changes = { [`nodeGroups.${group}.generation`]: 2, discardDisks: ["control.boot"] };
+    stack.configure(changed(settings, changes));
     expect(await losses()).toContainEqual(
       expect.stringMatching(`^replace (Instance|LibvirtDomain) .*${group}-1$`),
     );

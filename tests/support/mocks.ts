@@ -103,6 +103,8 @@ export async function register(
 
   for (const each of resources) {
     Object.assign(each, seen.get(`${each.type}::${each.name}`));
+    const replacementTrigger = await pulumi.output(each.opts?.replacementTrigger).promise();
+    if (replacementTrigger) each.opts = { ...each.opts, replacementTrigger };
     each.urn = await each.resource?.urn.promise();
   }
   const dependencies = new Map(

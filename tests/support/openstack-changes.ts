@@ -50,6 +50,8 @@ export const FOR_LATER_NODES = {
   "nodeGroups.workers.diskGiB": 8,
   "nodeGroups.workers.diskType": "standard",
   "nodeGroups.workers.dataDisks.data.type": "standard",
+  "nodeGroups.control.unprotectedNodes": [1],
+  discardDisks: ["workers-1.data"],
   "nodeGroups.workers.cpus": 8,
   "nodeGroups.workers.memoryMiB": 8192,
   libvirt: { balancers: 2 },
@@ -58,7 +60,6 @@ export const FOR_LATER_NODES = {
 /** Each with a step that it must cause. The security group `extra` has to exist. */
 export const IN_PLACE = {
   allowedCidrs: [["192.0.2.0/25"], "update Listener api-6443"],
-  distribution: ["k3s", "replace Monitor api-6443"],
   "openstack.tags": [["team"], "update Network network"],
   "network.podCidr": ["10.244.0.0/16", "update Port control-1"],
   "network.addressPairs": [["10.30.0.8/30"], "update Port workers-2"],
@@ -85,6 +86,8 @@ export const IN_PLACE = {
 /** Each with what its refusal must say. */
 export const REFUSED = {
   clusterName: ["other", /clusterName can't change from \S+ to other/],
+  distribution: ["k3s", /distribution can't change from kubeadm to k3s/],
+  "nodeGroups.workers.nodes": [1, /would delete the data disk workers-2.data/],
   "network.cidr": ["10.30.0.0/23", /network.cidr can't change from 10.30.0.0\/24/],
   "network.loadBalancerCidr": ["10.31.0.0/26", /network.loadBalancerCidr can't change from 10.21.0.0\/26/],
   "openstack.loadBalancerProvider": ["ovn", /openstack.loadBalancerProvider can't change from amphora/],
@@ -94,7 +97,7 @@ export const REFUSED = {
   "nodeGroups.workers.firstAddress": ["10.30.0.30", /firstAddress can't change from 10.30.0.20/],
   "nodeGroups.workers.dataDisks.data.sizeGiB": [1, /sizeGiB can't shrink from \d+ to 1 GiB/],
   "nodeGroups.control.flavor": ["large", /would take down the control planes control-1, .* in one run/],
-  "nodeGroups.control.generation": [2, /would take down the control planes control-1, .* in one run/],
+  "nodeGroups.control.generation": [2, /would wipe control-1, control-2, control-3 together/],
   "nodeGroups.control.nodes": [[3], /would delete the control planes control-1, control-2 together/],
 };
 

@@ -103,7 +103,9 @@ test("a control plane waits for the one before it, and a worker for no other mac
   const first = one("Readiness", "cluster-control-1").resource;
   expect(one("LibvirtDomain", "cluster-control-2").opts.dependsOn).toContain(first);
   expect(one("LibvirtDisk", "cluster-control-2-boot").opts.dependsOn).toContain(first);
-  expect(one("LibvirtDomain", "cluster-workers-2").opts.dependsOn).toEqual([one("Guard").resource]);
+  expect(one("LibvirtDomain", "cluster-workers-2").opts.dependsOn).toEqual([
+    one("Guard", "cluster").resource,
+  ]);
 });
 
 test("a control plane that was found stopped asks after the later ones, and one that ran does not", async () => {
@@ -125,6 +127,7 @@ test("protect holds the control plane and the data disks", async () => {
       .sort(),
   ).toEqual([
     ...["cluster-control-1", "cluster-control-1-boot", "cluster-control-2", "cluster-control-2-boot"],
+    "cluster-inventory-lock",
     ...["cluster-workers-1-data-state", "cluster-workers-2-data-state"],
   ]);
 });

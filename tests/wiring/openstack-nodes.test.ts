@@ -122,7 +122,7 @@ test("protect covers the control plane, the data disks and the public addresses"
     .filter(({ opts }) => opts?.protect)
     .map(({ kind, name }) => `${kind} ${name}`);
   expect(guarded.sort()).toEqual([
-    ...["FloatingIp api", "FloatingIp bastion"],
+    ...["FloatingIp api", "FloatingIp bastion", "Guard network-inventory-lock"],
     ...["Instance control-1", "Instance control-2", "Instance control-3"],
     "Volume workers-1.data",
   ]);
@@ -167,7 +167,10 @@ test("metadata from an encrypted setting reaches the server as a secret", async 
     "Instance",
     "workers-1",
   );
-  expect([inputs.metadata, secrets.sort()]).toEqual([workers.metadata, ["metadata", "userData"]]);
+  expect([inputs.metadata, secrets.sort()]).toEqual([
+    { ...workers.metadata, "kube-foundation:generation": "1.1" },
+    ["metadata", "userData"],
+  ]);
 });
 
 test("OpenShift's nodes are pointed at their role's configuration", async () => {
