@@ -1,5 +1,6 @@
 // What the providers of this driver have in common. Their outputs are their inputs as last seen on the host.
 import { changedKeys, hasUnknowns } from "../../core/provider";
+import { isHigher } from "../../plan/generations";
 
 /** What `read` says of something that is no longer there. */
 export const GONE = { id: "" };
@@ -18,11 +19,9 @@ export function verdict<T>(inputs: T, ...reasons: (string | false | undefined)[]
   return failures.length > 0 ? { inputs, failures } : { inputs };
 }
 
-/** Whether either number of a generation, such as "2.1", has gone up. */
+/** Only boot disks, seeds and domains have a generation. */
 export function isRaised(before: string | undefined, after: string | undefined): boolean {
-  if (before === undefined || after === undefined) return false;
-  const earlier = before.split(".").map(Number);
-  return hasUnknowns(after) || after.split(".").some((part, i) => Number(part) > (earlier[i] ?? 0));
+  return before !== undefined && after !== undefined && (hasUnknowns(after) || isHigher(after, before));
 }
 
 /**
