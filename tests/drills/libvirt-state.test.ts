@@ -124,6 +124,34 @@ test("an unmounted pool stops the run, and nothing leaves the state", async () =
   expect(await urns()).toEqual(before);
 });
 
+test("on one network, a second stack of the same name gets nothing of the first, whose image is a secret", async () => {
+  const range =
+    "<ip address='10.20.0.1' prefix='16'><dhcp><range start='10.20.0.2' end='10.20.0.99'/></dhcp></ip>";
+  await other.define("net-define", `<network><name>lan</name><forward/>${range}</network>`);
+  await other.virsh("net-start", "lan");
+  const { control } = settings.nodeGroups;
+  const twin = (libvirt = {}) =>
+    other.stack(
+      "dev",
+      { ...settings, nodeGroups: { control }, libvirt: { ...settings.libvirt, network: "lan", ...libvirt } },
+      { env: withoutLogins(other) },
+    );
+
+  const first = await twin();
+  symlinkSync(settings.image, join(first.folder, "CANARY"));
+  other.serve("python3", "-m", "http.server", "--bind", "127.0.0.1", "--directory", first.folder, "8000");
+  await first.pulumi("config", "set", "--secret", "image", "http://127.0.0.1:8000/CANARY");
+  const { output } = await first.up("--refresh");
+  await first.refresh();
+  expect(output + (await first.state())).not.toContain("CANARY");
+
+  const before = await other.virsh("net-dumpxml", "lan");
+  const second = await twin({ prefix: "two" });
+  expect((await second.attempt("up")).output).toContain("did not make that entry");
+  await second.destroy();
+  expect(await other.virsh("net-dumpxml", "lan")).toBe(before);
+});
+
 test("destroy leaves nothing", async () => {
   await stack.destroy();
   expect([...(await lab.inventory()), ...lab.files()]).toEqual([]);

@@ -191,7 +191,10 @@ describe("one machine", () => {
     await update(data, { sizeGiB: 2 });
   });
 
-  test("a disk that is lost is not made anew under its machine", async () => {
+  test("a data disk is neither deleted nor made anew under its machine", async () => {
+    await expect(diskProvider.delete(data.id, data.outs)).rejects.toThrow(
+      "was not deleted, as one still uses it",
+    );
     await lab.virsh("vol-delete", data.id);
     expect(await refusals(data)).toContain("is not in its pool, but one still uses it");
     await expect(diskProvider.create(data.inputs)).rejects.toThrow("one still uses it");

@@ -1,6 +1,6 @@
 // What can have become of a disk that `up` must not paper over. Each is told with its way out.
 import { basename } from "node:path/posix";
-import { type DomainDefinition, filesOf } from "./domain-definition";
+import { type DomainDefinition, uses } from "./domain-definition";
 import type { Observed, Storage } from "./storage";
 
 interface Disk {
@@ -9,9 +9,6 @@ interface Disk {
   /** Of a boot disk. */
   generation?: string;
 }
-
-const uses = (domain: DomainDefinition | undefined, volume: string) =>
-  (domain?.devices.disk ?? []).flatMap(filesOf).some((file) => basename(file) === volume);
 
 /** For a volume that its pool lacks. It counts as deleted only if its domain does not use it any more. */
 export function lostVolume({ name, domain, generation }: Disk, user: DomainDefinition | undefined) {

@@ -1,7 +1,7 @@
 import { basename } from "node:path/posix";
 import { hasUnknowns, type Provider } from "../../core/provider";
 import { lostImage, lostVolume, strayOverlay } from "./disk-faults";
-import { findOwnDomain, laterGeneration } from "./domain-definition";
+import { findOwnDomain, hasDataDisks, laterGeneration, uses } from "./domain-definition";
 import { removeDomain } from "./domain-power";
 import { removeRetiredImages } from "./image-provider";
 import { diffOf, GONE, isRaised, seen, verdict } from "./lifecycle";
@@ -143,15 +143,13 @@ export const diskProvider: Provider<DiskInputs> = {
   async delete(id, olds) {
     const { name, mark, domain, generation } = olds;
     const storage = new Storage(olds);
-    // Pulumi has deleted the domain by now, unless the state lacks it. It can't outlive its boot disk.
-    const stray = generation && (await findOwnDomain(storage.virsh, domain, mark));
-    if (stray) {
-      requireNoSnapshot(stray, { mark, bootDisk: id });
-      await removeDomain(
-        storage.virsh,
-        domain,
-        (stray.devices.disk ?? []).length > 2 ? STRAY_SHUTDOWN_SECONDS : 0,
-      );
+    const user = await findOwnDomain(storage.virsh, domain, mark);
+    if (user && generation) {
+      // Pulumi deletes a domain before its boot disk, so this is one that the state lacks.
+      requireNoSnapshot(user, { mark, bootDisk: id });
+      await removeDomain(storage.virsh, domain, hasDataDisks(user) ? STRAY_SHUTDOWN_SECONDS : 0);
+    } else if (uses(user, name)) {
+      throw new Error(`The disk ${name} was not deleted, as ${domain} still uses it.`);
     }
     await storage.inTurn(async () => {
       if (!(await storage.open())) return;

@@ -1,3 +1,4 @@
+import { basename } from "node:path/posix";
 import type { DomainHardware } from "../../render/libvirt-xml";
 import { isRaised } from "./lifecycle";
 import { isOurs, type Marked } from "./ownership";
@@ -67,9 +68,16 @@ export function laterGeneration(domain: Marked | undefined, inState: string | un
 }
 
 /** The file that a disk writes to, and then each file beneath. */
-export function filesOf({ source, backingStore }: Layer): string[] {
+function filesOf({ source, backingStore }: Layer): string[] {
   return [...(source?.file ? [source.file] : []), ...(backingStore ? filesOf(backingStore) : [])];
 }
+
+export function uses(domain: DomainDefinition | undefined, volume: string): boolean {
+  return (domain?.devices.disk ?? []).flatMap(filesOf).some((file) => basename(file) === volume);
+}
+
+/** Disks beside the boot disk and the seed outlive the domain, so they are worth the wait for a shutdown. */
+export const hasDataDisks = ({ devices: { disk = [] } }: DomainDefinition) => disk.length > 2;
 
 /** The volume that the stack made for this boot disk or data disk. Any other disk has none. */
 export function ownVolumeOf(disk: AttachedDisk, { mark, bootDisk, dataDisks = {} }: OwnDevices) {

@@ -8,6 +8,7 @@ import {
   findDomain,
   findOwnDomain,
   hardwareOf,
+  hasDataDisks,
   laterGeneration,
   liveDomain,
   type OwnDevices,
@@ -138,13 +139,11 @@ async function build(virsh: Virsh, inputs: DomainInputs) {
 }
 
 async function remove(virsh: Virsh, inputs: DomainInputs): Promise<void> {
-  const { name, mark, dataDisks, shutdownSeconds } = inputs;
+  const { name, mark, shutdownSeconds } = inputs;
   const domain = await findOwnDomain(virsh, name, mark);
   if (domain) {
     requireNoSnapshot(domain, inputs);
-    // Only disks beside the boot disk and the seed outlive the domain, so only they are worth the wait.
-    const keepsData = Object.keys(dataDisks).length > 0 || (domain.devices.disk ?? []).length > 2;
-    await removeDomain(virsh, name, keepsData ? shutdownSeconds : 0);
+    await removeDomain(virsh, name, hasDataDisks(domain) ? shutdownSeconds : 0);
   }
   for (const { filter, mac } of inputs.interfaces) if (filter) await releaseFromFilter(virsh, filter, mac);
   await removeConsoleLog(inputs);

@@ -126,7 +126,9 @@ export class VirshDriver implements driver.Driver {
 
   /** Each of `Outputs` must be among the inputs, as `undefined`. */
   private register<Outputs>(kind: string, name: string, inputs: pulumi.Inputs, opts: Options) {
-    const resource = new DynamicResource(kind, name, { ...this.host, ...inputs }, opts);
+    // Also under `--replace`, where a successor would take the old one over and then be deleted with it.
+    const options = { ...opts, deleteBeforeReplace: true };
+    const resource = new DynamicResource(kind, name, { ...this.host, ...inputs }, options);
     return resource as DynamicResource & { [Key in keyof Outputs]: pulumi.Output<Outputs[Key]> };
   }
 }

@@ -32,7 +32,7 @@ async function start(virsh: Virsh, name: string): Promise<void> {
 }
 
 export const poolProvider: Provider<PoolInputs> = {
-  diff: diffOf(["uri", "active"]),
+  diff: diffOf(["uri", "active", "isAnchor"]),
 
   async create(inputs) {
     const { uri, name, path } = inputs;
