@@ -1,6 +1,7 @@
 // States name this module and these kinds (see core/dynamic.ts), so neither may ever be renamed.
 import { bootRecordProvider } from "./core/boot-record-provider";
 import { guardProvider } from "./core/guard-provider";
+import { keyringProvider } from "./core/keyring-provider";
 import { bootProvider } from "./libvirt/boot-provider";
 import { capacityProvider } from "./libvirt/virsh/capacity-provider";
 import { diskProvider } from "./libvirt/virsh/disk-provider";
@@ -13,6 +14,7 @@ import { networkProvider } from "./libvirt/virsh/network-provider";
 import { poolProvider } from "./libvirt/virsh/pool-provider";
 import { seedProvider } from "./libvirt/virsh/seed-provider";
 import { zoneRemovalProvider } from "./openstack/zone-removal-provider";
+import { authorizedKeysProvider } from "./remote/authorized-keys-provider";
 import { dnsRecordProvider } from "./remote/dns-record-provider";
 import { flushProvider } from "./remote/flush-provider";
 import { bridgeProvider } from "./remote/kubeadm/bridge-provider";
@@ -26,10 +28,12 @@ import { pushProvider } from "./remote/push-provider";
 import { readinessProvider } from "./remote/readiness-provider";
 
 const providers = {
+  AuthorizedKeys: authorizedKeysProvider,
   BootRecord: bootRecordProvider,
   DnsRecord: dnsRecordProvider,
   Flush: flushProvider,
   Guard: guardProvider,
+  Keyring: keyringProvider,
   KubeadmBridge: bridgeProvider,
   KubeadmInit: initProvider,
   KubeadmJoin: joinProvider,

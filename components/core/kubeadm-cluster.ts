@@ -67,7 +67,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     this.access = {
       clusterId: new RandomId(name, { byteLength: 8 }, { parent: this }).hex,
       controlPlanes: onceDeclared(() => this.controlPlanes().map(({ host }) => host)),
-      privateKey: login.privateKey,
+      privateKey: login.privateKeys,
       timeoutSeconds: settings.timeoutSeconds,
     };
     const { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave } = settings;

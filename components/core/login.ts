@@ -8,6 +8,7 @@ import type { Later } from "../spec/later";
 import { loginShape } from "../spec/machines";
 import { section } from "../spec/shapes";
 import { checked, settle } from "./arguments";
+import { Keyring } from "./keyring";
 
 const schema = section(loginShape);
 export type ClusterLoginArgs = z.input<typeof schema>;
@@ -20,6 +21,10 @@ export class ClusterLogin extends pulumi.ComponentResource {
   /** A secret. */
   readonly privateKey: pulumi.Output<string>;
   readonly publicKey: pulumi.Output<string>;
+  /** A secret: `privateKey`, followed by the earlier keys that a machine may need until a rotation has reached it. */
+  readonly privateKeys: pulumi.Output<string>;
+  /** Takes a change of keys to the machines that are running. */
+  readonly keyring: Keyring;
   private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
   private readonly sharedSample: typeof this.shared;
 
@@ -27,11 +32,15 @@ export class ClusterLogin extends pulumi.ComponentResource {
     const { sshKeys, machines } = checked(`ClusterLogin "${name}"`, schema, args);
     super("kube-foundation:index:ClusterLogin", name, {}, opts);
 
-    this.key = new PrivateKey(name, { algorithm: "ED25519" }, { parent: this });
-    this.privateKey = pulumi.secret(this.key.privateKeyOpenssh);
-    this.publicKey = this.key.publicKeyOpenssh.apply((key) => key.trim());
+    const { password, keyGeneration: generation, ...others } = machines;
+    const user = others.user ?? (password ? "admin" : undefined);
+    this.keyring = new Keyring(name, { sshKeys, generation, user }, this);
+    const { pairs } = this.keyring.own;
+    this.key = this.keyring.key;
+    this.privateKey = pairs.apply(([current]) => current.privateKey);
+    this.publicKey = pulumi.unsecret(pairs.apply(([current]) => current.publicKey));
+    this.privateKeys = pairs.apply((all) => all.map(({ privateKey }) => privateKey).join(""));
 
-    const { password, ...others } = machines;
     const salt =
       password && new RandomString(`${name}-salt`, { length: 16, special: false }, { parent: this });
     const passwordHash =

@@ -6,6 +6,7 @@ import { isMap } from "../spec/shapes";
 import { refuse } from "./arguments";
 
 export interface StoredResource {
+  urn: string;
   /** The last part of its type, such as `Instance` or `LibvirtDisk`. */
   kind: string;
   /** The same for the kube-foundation component that is its parent, if one is. */
@@ -44,6 +45,7 @@ async function read(): Promise<StoredResource[]> {
     const ours = (type = "") => /^kube-foundation:index:(\w+)$/.exec(type)?.[1];
     if (!ours(own) && !ours(parent)) return [];
     return {
+      urn,
       kind: types.slice(types.lastIndexOf(":") + 1),
       parentKind: ours(parent),
       name: name.join("::"),

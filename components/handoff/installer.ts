@@ -1,5 +1,6 @@
 // What the hand-offs for all installers share.
 import { stringify } from "yaml";
+import { shellWord } from "../render/shell";
 import type { ClusterDescription, NodeDescription } from "./cluster";
 import type { SshFiles, SshHost } from "./ssh";
 
@@ -40,6 +41,21 @@ export function membersOf({ nodes }: ClusterDescription, { hosts }: SshAccess) {
 }
 
 export const hostOf = (endpoint: string) => new URL(endpoint).hostname;
+
+/** For a shell, with quotes only where they are needed. */
+export const word = (text: string) => (/^[\w./:=@-]+$/.test(text) ? text : shellWord(text));
+
+/** The options with which `ssh` trusts the stack's host keys alone. */
+export function strictOptions({ knownHosts }: SshFiles): string {
+  const file = /\s/.test(knownHosts) ? `"${knownHosts}"` : knownHosts;
+  return `-o ${word(`UserKnownHostsFile=${file}`)} -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes`;
+}
+
+/** Also through a bastion, as `ProxyJump` would leave the key and the known hosts behind. */
+export function proxyCommandOf({ via, proxyCommand }: SshHost, files: SshFiles): string | undefined {
+  if (!via) return proxyCommand;
+  return `ssh -i ${word(files.privateKey)} ${strictOptions(files)} -W %h:%p ${via.user}@${via.address}`;
+}
 
 /** In YAML 1.1, which all of these installers read, and where a bare `no` is not text. */
 export function toYaml(document: object): string {

@@ -1,10 +1,18 @@
 import { IPv4 } from "ipaddr.js";
 import { Scalar } from "yaml";
-import { shellWord } from "../render/shell";
 import type { CniName } from "../spec/cni";
 import { API_PORT } from "../spec/distributions";
 import type { ClusterDescription } from "./cluster";
-import { hostOf, type Member, membersOf, type SshAccess, toYaml } from "./installer";
+import {
+  hostOf,
+  type Member,
+  membersOf,
+  proxyCommandOf,
+  type SshAccess,
+  strictOptions,
+  toYaml,
+  word,
+} from "./installer";
 import type { SshFiles, SshHost } from "./ssh";
 
 /** An Ansible inventory with Kubespray's groups and variables. */
@@ -40,13 +48,6 @@ function literal(text: string) {
   return text.includes("{") ? Object.assign(new Scalar(text), { tag: "!unsafe" }) : text;
 }
 
-const word = (text: string) => (/^[\w./:=@-]+$/.test(text) ? text : shellWord(text));
-
-function strictOptions({ knownHosts }: SshFiles): string {
-  const file = /\s/.test(knownHosts) ? `"${knownHosts}"` : knownHosts;
-  return `-o ${word(`UserKnownHostsFile=${file}`)} -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes`;
-}
-
 /** These take the place of Kubespray's `ansible.cfg`, which turns the check of host keys off. */
 function sshVariables(files: SshFiles) {
   return {
@@ -56,11 +57,9 @@ function sshVariables(files: SshFiles) {
   };
 }
 
-function login({ address, user, via, proxyCommand }: SshHost, files: SshFiles) {
-  // ProxyJump would leave the key and the known hosts behind.
-  const proxy = via
-    ? `ssh -i ${word(files.privateKey)} ${strictOptions(files)} -W %h:%p ${via.user}@${via.address}`
-    : proxyCommand;
+function login(host: SshHost, files: SshFiles) {
+  const { address, user } = host;
+  const proxy = proxyCommandOf(host, files);
   return {
     ansible_host: address,
     ansible_user: user,

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked } from "../core/arguments";
+import { checked, settle } from "../core/arguments";
 import { IngressSetup } from "../core/ingress-setup";
 import { KubeadmCluster } from "../core/kubeadm-cluster";
 import { ClusterLogin } from "../core/login";
@@ -83,6 +83,14 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       ...untraced(() => buildNodes(ground, plan, given.kubernetes)),
     ];
 
+    const hosts = this.machines.map(({ access }) => access.host);
+    const holders = {
+      hosts: given.login.keyring.changes.apply((changes) => settle(changes === 0 ? [] : hosts)),
+      after: this.machines.map(({ booted }) => booted),
+      timeoutSeconds: Math.max(...this.machines.map(({ access }) => access.timeoutSeconds)),
+    };
+    given.login.keyring.keep(name, holders, this);
+
     this.apiAddress = plan.virtualAddress;
     this.ingressAddress = ingress && plan.virtualAddress;
     this.nodes = plan.nodes.map(({ name, number, group, labels: { role }, address }) => ({
@@ -104,7 +112,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       cni: given.network.cni,
       podCidr: given.network.podCidr,
       nodes: this.nodes.map(({ number, ...node }) => node),
-      sshHosts: this.machines.map(({ access }) => access.host),
+      sshHosts: hosts,
     };
     this.outputs = clusterOutputs(this.parts);
     this.registerOutputs({ cluster: this.outputs.cluster });

@@ -132,7 +132,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     hostKey,
     proxyCommand,
   }));
-  const access = { host, privateKey: login.privateKey, incarnation, timeoutSeconds };
+  const access = { host, privateKey: login.privateKeys, incarnation, timeoutSeconds };
   if (cutsPower) new DynamicResource("Flush", name, access, { parent });
   const booted = new DynamicResource(
     "LibvirtBoot",

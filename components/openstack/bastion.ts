@@ -22,7 +22,7 @@ const schema = section({
   image,
   /** Where it goes, and whose `allowedCidrs` it admits. It can't change. */
   network: instance(ClusterNetwork),
-  /** The keys that it takes: the same as the nodes'. Applies to the next bastion. */
+  /** The keys that it takes: the same as the nodes'. */
   login: instance(ClusterLogin),
   /** Guards its public address against deletion. Default: false. */
   protect: flag.default(false),
@@ -78,6 +78,7 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
     this.sshHost = settle({ host: machine.ssh.host, address: this.publicAddress, open }).apply(
       ({ host, address }) => ({ ...host, address }),
     );
+    fleet.keepKeys(this.sshHost);
     this.registerOutputs({ publicAddress: this.publicAddress });
   }
 }

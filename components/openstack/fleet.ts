@@ -25,6 +25,7 @@ import type { ClusterNetwork } from "./cluster-network";
 import { Firewall } from "./firewall";
 import { flavorOf } from "./fleet-checks";
 import { guardFleet } from "./fleet-guards";
+import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
 import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
 
 export interface FleetSettings extends Omit<
@@ -129,6 +130,7 @@ export class Fleet {
   private readonly inventory: Inventory;
   /** The group's name in the names of its machines. */
   private readonly firstName: string;
+  private readonly keyed: KeyedServer[] = [];
 
   constructor(
     private readonly name: string,
@@ -204,8 +206,22 @@ export class Fleet {
       const parts = untraced(() => makeServer(machine, all, this.context));
       this.inventory.keep(parts.server, ...parts.attachments);
       made.push(parts.server, ...Object.values(parts.volumes));
+      if (machine.ssh)
+        this.keyed.push({ host: machine.ssh.host, server: parts.server, userData: inputs.userData });
       return { ...machine, ...parts };
     };
+  }
+
+  /** Once the machines are built, has changes of keys reach them. A bastion gives its own way in as `host`. */
+  keepKeys(host?: pulumi.Output<SshHost>): void {
+    const holders = {
+      keyring: this.args.login.keyring,
+      servers: this.keyed.map((each) => ({ ...each, host: host ?? each.host })),
+      reachable: this.reachable || host !== undefined,
+      rules: this.sshRules,
+      timeoutSeconds: this.args.group.readyTimeoutSeconds,
+    };
+    keepFleetKeys(this.name, holders, this.parent);
   }
 
   private securityGroupIds(): pulumi.Output<string[]> {
@@ -304,7 +320,7 @@ export class Fleet {
     if (!ssh || !this.reachable) return undefined;
     const inputs = {
       host: ssh.host,
-      privateKey: this.args.login.privateKey,
+      privateKey: this.args.login.privateKeys,
       incarnation: incarnationOf(server),
       command,
       timeoutSeconds: this.args.group.readyTimeoutSeconds,

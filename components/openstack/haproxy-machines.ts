@@ -55,7 +55,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
 
       const access = {
         host: ssh.host,
-        privateKey: login.privateKey,
+        privateKey: login.privateKeys,
         incarnation: pulumi.interpolate`${made.server.id} ${made.server.flavorId}`,
         timeoutSeconds: args.readyTimeoutSeconds,
         comebackSeconds: COMEBACK_SECONDS,
@@ -63,6 +63,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
       return [setup.push(access, [...after, ...fleet.sshRules])];
     });
   }
+  fleet.keepKeys();
   return booted;
 }
 

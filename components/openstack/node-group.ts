@@ -33,7 +33,7 @@ const schema = section({
   groupName: label,
   /** Where the nodes go. It can't change. */
   network: instance(ClusterNetwork),
-  /** Keys and `machines` settings. Applies to nodes made afterwards. Default: a key for this group alone. */
+  /** Keys, and the `machines` settings of nodes made afterwards. Default: a key for this group alone. */
   login: instance(ClusterLogin).optional(),
   /** The nodes admit SSH from it, and control planes are then waited for. Replaces nothing. Default: none. */
   bastion: instance(Bastion).optional(),
@@ -124,6 +124,7 @@ export class NodeGroup extends pulumi.ComponentResource {
         groupName: { value: firstName, wayOut },
       },
     });
+    fleet.keepKeys();
 
     this.firewall = fleet.firewall;
     this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));

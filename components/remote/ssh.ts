@@ -7,6 +7,7 @@ import { renderKnownHosts, renderSshConfig, type SshHost } from "../handoff/ssh"
 /** All that it takes to log in to one machine. */
 export interface Connection {
   host: SshHost;
+  /** One key, or several in a row, which are tried in that order. */
   privateKey: string;
 }
 
@@ -25,9 +26,14 @@ export async function runOverSsh(
   try {
     const files = { privateKey: join(folder, "key"), knownHosts: join(folder, "known_hosts") };
     const config = join(folder, "config");
-    await writeFile(files.privateKey, privateKey, { mode: 0o600 });
+    const keys = privateKey.split(/^(?=-----BEGIN )/m);
+    const further = keys.slice(1).map((_, index) => `${files.privateKey}-${index}`);
+    for (const [index, file] of [files.privateKey, ...further].entries()) {
+      await writeFile(file, keys[index] ?? "", { mode: 0o600 });
+    }
+    const identities = further.map((file) => `  IdentityFile "${file}"\n`).join("");
     await writeFile(files.knownHosts, renderKnownHosts([host]));
-    await writeFile(config, renderSshConfig([host], files) + PATIENCE);
+    await writeFile(config, renderSshConfig([host], files) + PATIENCE + identities);
     return await run("ssh", ["-F", config, host.name, command], options);
   } finally {
     await rm(folder, { recursive: true, force: true });

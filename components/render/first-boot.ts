@@ -13,5 +13,5 @@ export interface FirstBoot {
   /** The public half of the stack's own key. */
   stackKey: string;
   sshKeys: string[];
-  machines: Omit<Settled<MachineSettings>, "password"> & { passwordHash?: string };
+  machines: Omit<Settled<MachineSettings>, "password" | "keyGeneration"> & { passwordHash?: string };
 }

@@ -2,6 +2,7 @@
 import { isValidCIDR, parseCIDR } from "ipaddr.js";
 import type { Preview } from "./digest";
 import { type Grant, grantsOf, type Sender, type Traffic } from "./grants";
+import { keyAccessOf } from "./keys";
 import { libvirtGrantsOf } from "./libvirt-grants";
 import { groupBy, isHidden, type Stack, textOf, titleOf } from "./stack";
 import { listed, named, ours, type Phrase, say } from "./words";
@@ -36,6 +37,7 @@ export function accessOf(preview: Preview): Access {
     isNew,
   );
   const closed = beyond(before, after, (wide, narrow) => wide.hidden || includes(wide, narrow));
+  const keys = keyAccessOf(preview);
   return {
     opened: [
       ...sentences(
@@ -44,12 +46,13 @@ export function accessOf(preview: Preview): Access {
       ),
       ...publicAddresses(preview),
       ...memberships(preview),
+      ...keys.opened,
     ],
     openedInside: sentences(
       opened.filter(({ from }) => from.inside),
       "can reach",
     ),
-    closed: sentences(closed, "can no longer reach"),
+    closed: [...sentences(closed, "can no longer reach"), ...keys.closed],
     opensToWorld: opened.some(({ from }) => from.key.endsWith("/0")),
   };
 }

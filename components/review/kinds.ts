@@ -43,5 +43,6 @@ export const EXPENDABLE = [
   ...["BootRecord", "Flush", "Guard", "Push", "Readiness", "KubeadmBridge", "KubeadmReady", "KubeadmRoster"],
   "KubeadmJoin",
   ...["LibvirtBoot", "LibvirtCapacity", "LibvirtFilter", "LibvirtHosts", "LibvirtImage", "LibvirtSeed"],
+  ...["AuthorizedKeys", "Keyring"],
   ...["libvirt.CloudInitDisk", "libvirt.Volume"],
 ];

@@ -2,6 +2,7 @@
 import type { PortOutline } from "../plan/outline";
 import { type Change, destroys, type Preview } from "./digest";
 import { installFindings } from "./install";
+import { rotationsOf } from "./keys";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING } from "./kinds";
 import { diskTitle, isDisk, lostDisks, type Machine, MACHINE_KINDS, withFate } from "./machines";
 import { quorumsOf } from "./quorum";
@@ -27,6 +28,7 @@ export function verdictOf(preview: Preview, machines: Machine[]): { level: Level
     ...otherFindings(preview, machines),
     ...uncheckedAddressFindings(preview),
     ...installFindings(preview),
+    ...rotationsOf(preview).map((phrase) => finding("disruptive", phrase)),
   ];
   const level = LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
   return { level, findings: findings.map(({ phrase }) => phrase) };

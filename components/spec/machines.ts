@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { address } from "./addresses";
-import { choice, dnsName, field, label, matching, publicKey, Refusal, secret, text } from "./fields";
+import { choice, dnsName, field, integer, label, matching, publicKey, Refusal, secret, text } from "./fields";
 import { later } from "./later";
 import { named, secretSection, section, set } from "./shapes";
 
@@ -60,6 +60,8 @@ export const machines = secretSection({
   user: user.optional(),
   /** That account's password, for the console: SSH takes only keys. A secret, stored hashed. Default: none. */
   password: secret("a password").optional(),
+  /** A change [rotates the stack's own SSH key](ssh-keys.md#rotating-the-stacks-key) on the running machines, and replaces none. Default: 1. */
+  keyGeneration: integer(1, 1_000_000).default(1),
   /** Packages to install on first boot. Default: none. */
   packages: set(matching(/^\w[\w.+:=~*-]*$/, "write one package's name, such as nfs-common"), 500).default(
     [],
@@ -77,8 +79,8 @@ export const machines = secretSection({
 export type MachineSettings = z.output<typeof machines>;
 
 export const loginShape = {
-  /** Public keys that may log in, beside the stack's own. Applies to machines made afterwards. Default: none. */
+  /** Public keys that may log in, beside the stack's own. A change [reaches running machines](ssh-keys.md), and replaces none. Default: none. */
   sshKeys: later(set(publicKey, 100)).default([]),
-  /** Accounts, packages and clock of every cloud-init machine. Applies to machines made afterwards. */
+  /** Accounts, packages and clock of every cloud-init machine. All but `keyGeneration` apply to machines made afterwards. */
   machines: machines.prefault({}),
 };

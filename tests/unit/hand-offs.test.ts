@@ -67,15 +67,22 @@ test("k0s gets Calico, unless the firewall is set for a plugin that it does not 
   expect(network("cilium")).toEqual({ provider: "custom" });
 });
 
-test("k0sctl reaches a remote host's machines through OpenSSH, and expands nothing in its command", () => {
-  const [{ ssh, openSSH }] = k0sctl(["control-1"], { route: { proxyCommand: "ssh -i '/$a' -W %h:%p host" } })
-    .spec.hosts;
-  expect(ssh).toBeUndefined();
-  expect(openSSH.options).toEqual({
-    ProxyCommand: "ssh -i '/$$a' -W %h:%p host",
-    UserKnownHostsFile: '"k.known_hosts"',
-    StrictHostKeyChecking: true,
-  });
+test.each([{}, { via: bastion }, { proxyCommand: "ssh -W %h:%p host" }])(
+  "k0sctl trusts only the stack's host keys, on the route %j",
+  (route) => {
+    const [{ ssh, openSSH }] = k0sctl(["control-1"], { route }).spec.hosts;
+    expect(ssh).toBeUndefined();
+    expect(openSSH.options).toMatchObject({
+      UserKnownHostsFile: '"k.known_hosts"',
+      StrictHostKeyChecking: true,
+    });
+  },
+);
+
+test("k0sctl expands nothing in the command that leads to a remote host's machines", () => {
+  const [{ openSSH }] = k0sctl(["control-1"], { route: { proxyCommand: "ssh -i '/$a' -W %h:%p host" } }).spec
+    .hosts;
+  expect(openSSH.options.ProxyCommand).toBe("ssh -i '/$$a' -W %h:%p host");
 });
 
 test.each(["no", "on", "123", "1e3"])("the cluster's name %s stays text", (name) => {

@@ -16,8 +16,8 @@ test("on OpenStack, the hand-offs go through the bastion, under the stack's host
     kube_network_plugin: "cilium",
     kube_pods_subnet: network.podCidr,
   });
-  expect(parse(outputs.k0sctl).spec.hosts.map(({ ssh }) => ssh.bastion.address)).toEqual(
-    Array(5).fill(bastion),
+  expect(parse(outputs.k0sctl).spec.hosts.map(({ openSSH }) => openSSH.options.ProxyCommand)).toEqual(
+    Array(5).fill(expect.stringMatching(`StrictHostKeyChecking=yes .*@${bastion}$`)),
   );
 });
 
