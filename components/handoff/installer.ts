@@ -1,4 +1,5 @@
 // What the hand-offs for all installers share.
+import { createHash } from "node:crypto";
 import { stringify } from "yaml";
 import { shellWord } from "../render/shell";
 import type { ClusterDescription, NodeDescription } from "./cluster";
@@ -55,6 +56,15 @@ export function strictOptions({ knownHosts }: SshFiles): string {
 export function proxyCommandOf({ via, proxyCommand }: SshHost, files: SshFiles): string | undefined {
   if (!via) return proxyCommand;
   return `ssh -i ${word(files.privateKey)} ${strictOptions(files)} -W %h:%p ${via.user}@${via.address}`;
+}
+
+/**
+ * For the path of a shared SSH connection. Installers name that by address, so a connection that is still open to
+ * another cluster with the same addresses would be used, and no host key checked.
+ */
+export function connectionMark(hosts: SshHost[]): string {
+  const keys = hosts.map(({ hostKey }) => hostKey).sort();
+  return createHash("sha256").update(keys.join()).digest("hex").slice(0, 16);
 }
 
 /** In YAML 1.1, which all of these installers read, and where a bare `no` is not text. */

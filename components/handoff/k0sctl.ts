@@ -1,7 +1,6 @@
-import { createHash } from "node:crypto";
 import type { CniName } from "../spec/cni";
 import type { ClusterDescription } from "./cluster";
-import { hostOf, type Member, membersOf, proxyCommandOf, type SshAccess, toYaml } from "./installer";
+import { connectionMark, hostOf, type Member, membersOf, proxyCommandOf, type SshAccess, toYaml } from "./installer";
 import { SSH_PORT, type SshFiles, type SshHost } from "./ssh";
 
 /** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */
@@ -41,15 +40,14 @@ export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): st
 
 /** Through OpenSSH, as k0sctl's own client trusts the first host key that it meets, and the file can't pin one. */
 function connection(host: SshHost, files: SshFiles) {
-  const { address, user, hostKey } = host;
+  const { address, user } = host;
   const options = {
     // k0sctl fills in variables of the environment.
     ProxyCommand: proxyCommandOf(host, files)?.replaceAll("$", () => "$$"),
     UserKnownHostsFile: `"${files.knownHosts}"`,
     StrictHostKeyChecking: true,
     IdentitiesOnly: true,
-    // The default goes by address, so a connection that is still open to another cluster would be used unchecked.
-    ControlPath: `~/.ssh/k0sctl-${createHash("sha256").update(hostKey).digest("hex").slice(0, 16)}`,
+    ControlPath: `~/.ssh/k0sctl-${connectionMark([host])}`,
   };
   return { openSSH: { address, user, port: SSH_PORT, keyPath: files.privateKey, options } };
 }

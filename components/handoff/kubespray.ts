@@ -4,7 +4,7 @@ import type { CniName } from "../spec/cni";
 import { API_PORT } from "../spec/distributions";
 import type { ClusterDescription } from "./cluster";
 import {
-  hostOf,
+  connectionMark, hostOf,
   type Member,
   membersOf,
   proxyCommandOf,
@@ -23,10 +23,12 @@ export function renderKubespray(cluster: ClusterDescription, access: SshAccess):
   // Kubespray refuses an even number of etcd members.
   const etcd = controlPlanes.length % 2 === 1 ? controlPlanes : controlPlanes.slice(0, -1);
 
-  const node = ({ address, ssh }: Member) => ({ ...login(ssh, access.files), ip: address });
+  // Only a host's own variables win over `group_vars`, where Kubespray's sample names a plugin and a range.
+  const network = networkVariables(cluster);
+  const node = ({ address, ssh }: Member) => ({ ...login(ssh, access.files), ip: address, ...network });
   return toYaml({
     all: {
-      vars: { ...sshVariables(access.files), ...apiVariables(cluster), ...networkVariables(cluster) },
+      vars: { ...sshVariables(access), ...apiVariables(cluster), ...network },
       ...group(members, node),
       children: {
         kube_control_plane: group(controlPlanes),
@@ -49,8 +51,9 @@ function literal(text: string) {
 }
 
 /** These take the place of Kubespray's `ansible.cfg`, which turns the check of host keys off. */
-function sshVariables(files: SshFiles) {
+function sshVariables({ files, hosts }: SshAccess) {
   return {
+    ansible_control_path_dir: `~/.ansible/cp-${connectionMark(hosts)}`,
     ansible_ssh_private_key_file: literal(files.privateKey),
     ansible_ssh_host_key_checking: true,
     ansible_ssh_args: literal(`-o ControlMaster=auto -o ControlPersist=30m ${strictOptions(files)}`),

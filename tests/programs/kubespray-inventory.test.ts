@@ -1,5 +1,5 @@
 // The inventory, read back by Ansible.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { renderKubespray } from "../../components/handoff";
@@ -10,7 +10,7 @@ const cwd = mkdtempSync(join(tmpdir(), "kube-foundation-ansible-"));
 afterAll(() => rmSync(cwd, { recursive: true }));
 
 function ansible(nodes, route, program, ...args) {
-  writeFileSync(join(cwd, "inventory.yaml"), renderKubespray(...described(nodes, { route })));
+  writeFileSync(join(cwd, "inventory.yaml"), renderKubespray(...described(nodes, { route, cni: "cilium" })));
   const env = {
     PATH: process.env.PATH,
     HOME: cwd,
@@ -22,6 +22,8 @@ function ansible(nodes, route, program, ...args) {
 
 test("Ansible finds Kubespray's groups in their order, and each host's variables", async () => {
   const nodes = ["control-10", "control-2", "control-1", "workers-1"];
+  mkdirSync(join(cwd, "group_vars"));
+  writeFileSync(join(cwd, "group_vars/all.yml"), "kube_network_plugin: calico\n");
   const inventory = JSON.parse(await ansible(nodes, { via: bastion }, "ansible-inventory", "--list"));
   const hosts = ["k-control-1", "k-control-2", "k-control-10"];
   expect(inventory).toMatchObject({
@@ -32,6 +34,7 @@ test("Ansible finds Kubespray's groups in their order, and each host's variables
   });
   expect(inventory._meta.hostvars["k-control-2"]).toMatchObject({
     ip: "10.0.0.12",
+    kube_network_plugin: "cilium",
     etcd_member_name: "k-control-2",
     loadbalancer_apiserver: { address: "203.0.113.10", port: 6443 },
   });

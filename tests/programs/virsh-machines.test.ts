@@ -63,6 +63,16 @@ async function machine(name: string, { generation = "1.1", on = image } = {}) {
   return { boot, data, seed, domain };
 }
 
+test("a machine whose domain is gone boots with today's user data, and one that runs keeps its seed", async () => {
+  const { seed, domain } = await machine("reborn");
+  const today = { ...seed, inputs: { ...seed.inputs, files: { "user-data": "today's keys" } } };
+  expect(await drifts(today)).toBe(false);
+  await domainProvider.delete(domain.id, domain.outs);
+  expect([await drifts(seed), await drifts(today)]).toEqual([false, true]);
+  await update(today);
+  expect(readFileSync(lab.pathOf(seed.id), "latin1")).toContain("today's keys");
+});
+
 describe("one machine", () => {
   let boot, data, seed, domain;
   beforeAll(async () => ({ boot, data, seed, domain } = await machine("one", { generation: "2.1" })));

@@ -36,10 +36,11 @@ const keyBody = Buffer.concat([
   Buffer.from(rawKey, "base64url"),
 ]);
 
+export const SSH_KEY = `ssh-ed25519 ${keyBody.toString("base64")}`;
+
 /** No server or disk is touched. The image `newer` has to exist. */
 export const FOR_LATER_NODES = {
   image: "newer",
-  sshKeys: [`ssh-ed25519 ${keyBody.toString("base64")}`],
   machines: { user: "ops", password: "hunter2", packages: ["jq"], timezone: "UTC", ntp: ["ntp.test"] },
   "nodeGroups.control.image": "newer",
   "nodeGroups.control.antiAffinity": "hard",
@@ -85,6 +86,8 @@ export const IN_PLACE = {
 
 /** Each with what its refusal must say. */
 export const REFUSED = {
+  sshKeys: [[SSH_KEY], /sshKeys can't change, because the stack has no SSH/],
+  "machines.keyGeneration": [2, /machines.keyGeneration can't change, because the stack has no SSH/],
   clusterName: ["other", /clusterName can't change from \S+ to other/],
   distribution: ["k3s", /distribution can't change from kubeadm to k3s/],
   "nodeGroups.workers.nodes": [1, /would delete the data disk workers-2.data/],

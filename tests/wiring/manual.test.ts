@@ -8,14 +8,14 @@ import { marksIn } from "../support/json-schema";
 import { keyPair } from "../support/key-pair";
 import { examplesIn, pages, textOf } from "../support/manual";
 import { mockStack, SMALL_STACK } from "../support/mock-cloud";
-import { FOR_LATER_NODES } from "../support/openstack-changes";
+import { SSH_KEY } from "../support/openstack-changes";
 import { checkout } from "../support/stack";
 
 const shop = keyPair(["shop.example.org"]);
 
 /** For what an example abridges, or keeps in a file. */
 const STAND_INS = {
-  "ssh-ed25519 AAAA… you@example.org": FOR_LATER_NODES.sshKeys[0],
+  "ssh-ed25519 AAAA… you@example.org": SSH_KEY,
   "-----BEGIN PGP …": "-----BEGIN PGP PUBLIC KEY BLOCK-----\nmQ\n-----END PGP PUBLIC KEY BLOCK-----",
   "secrets/shop.crt": shop.certificate,
   "secrets/shop.key": shop.key,

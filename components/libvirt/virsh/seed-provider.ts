@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Provider } from "../../core/provider";
@@ -9,6 +10,10 @@ import { inScratchFolder } from "./virsh";
 
 export interface SeedOutputs extends InPool {
   generation: string;
+  /** Of the files that the disk holds. The state of release 0.1.0 lacks it. */
+  digest?: string;
+  /** Only from `refresh`: its domain is gone, so the next one may boot from it for the first time. */
+  isIdle?: boolean;
 }
 
 export interface SeedInputs extends SeedOutputs {
@@ -52,28 +57,45 @@ async function requireSameFirstBoot(storage: Storage, { files, ...seed }: SeedIn
   );
 }
 
+const digestOf = (files: SeedInputs["files"]) =>
+  createHash("sha256").update(JSON.stringify(files)).digest("hex");
+
+async function write(storage: Storage, { name, files }: SeedInputs, folder: string): Promise<string> {
+  const iso = await makeIso(files, folder);
+  return storage.inTurn(() => storage.upload(name, iso));
+}
+
 export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
-  diff: diffOf<SeedOutputs>(["uri"], ["generation"]),
+  // A machine that is made again must not boot with keys that have been taken away since.
+  async diff(id, olds, news) {
+    const found = await diffOf<SeedOutputs>(["uri"], ["generation"])(id, olds, news);
+    const isStale = olds.isIdle === true && olds.digest !== digestOf(news.files);
+    return { ...found, changes: found.changes || isStale };
+  },
 
   async create({ files, ...outs }) {
     const storage = new Storage(outs);
     return inScratchFolder(async (folder) => {
       await requireSameFirstBoot(storage, { ...outs, files }, folder);
-      const iso = await makeIso(files, folder);
-      return { id: await storage.inTurn(() => storage.upload(outs.name, iso)), outs };
+      const id = await write(storage, { ...outs, files }, folder);
+      return { id, outs: { ...outs, digest: digestOf(files) } };
     });
   },
 
   async read(id, olds: SeedOutputs) {
     const storage = new Storage(olds);
     if (!(await storage.observe(olds))) return GONE;
-    return { id, props: { ...olds, ...laterGeneration(await findUser(storage, olds), olds.generation) } };
+    const user = await findUser(storage, olds);
+    const { isIdle, ...lasting } = olds;
+    return { id, props: { ...lasting, ...laterGeneration(user, olds.generation), ...(!user && { isIdle: true }) } };
   },
 
-  async update(_id, { generation }, { files, ...outs }) {
+  async update(_id, { generation, digest }, { files, ...outs }) {
     const storage = new Storage(outs);
     if (!(await storage.observe(outs))) throw storage.virsh.missing(`The cloud-init disk ${outs.name}`);
-    return { outs: { ...outs, generation } };
+    if (await findUser(storage, outs)) return { outs: { ...outs, generation, ...(digest && { digest }) } };
+    await inScratchFolder((folder) => write(storage, { ...outs, files }, folder));
+    return { outs: { ...outs, generation, digest: digestOf(files) } };
   },
 
   async delete(_id, olds) {
