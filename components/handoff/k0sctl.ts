@@ -1,6 +1,14 @@
 import type { CniName } from "../spec/cni";
 import type { ClusterDescription } from "./cluster";
-import { connectionMark, hostOf, type Member, membersOf, proxyCommandOf, type SshAccess, toYaml } from "./installer";
+import {
+  connectionMark,
+  hostOf,
+  type Member,
+  membersOf,
+  proxyCommandOf,
+  type SshAccess,
+  toYaml,
+} from "./installer";
 import { SSH_PORT, type SshFiles, type SshHost } from "./ssh";
 
 /** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */

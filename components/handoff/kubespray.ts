@@ -4,7 +4,8 @@ import type { CniName } from "../spec/cni";
 import { API_PORT } from "../spec/distributions";
 import type { ClusterDescription } from "./cluster";
 import {
-  connectionMark, hostOf,
+  connectionMark,
+  hostOf,
   type Member,
   membersOf,
   proxyCommandOf,

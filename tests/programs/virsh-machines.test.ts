@@ -1,5 +1,5 @@
 // What the virsh driver does with a machine that people have snapshotted, saved, rewired or robbed of a disk.
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { capacityProvider } from "../../components/libvirt/virsh/capacity-provider";
 import { diskProvider } from "../../components/libvirt/virsh/disk-provider";
 import { domainProvider } from "../../components/libvirt/virsh/domain-provider";

@@ -87,7 +87,10 @@ export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
     if (!(await storage.observe(olds))) return GONE;
     const user = await findUser(storage, olds);
     const { isIdle, ...lasting } = olds;
-    return { id, props: { ...lasting, ...laterGeneration(user, olds.generation), ...(!user && { isIdle: true }) } };
+    return {
+      id,
+      props: { ...lasting, ...laterGeneration(user, olds.generation), ...(!user && { isIdle: true }) },
+    };
   },
 
   async update(_id, { generation, digest }, { files, ...outs }) {
