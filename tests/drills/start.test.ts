@@ -1,10 +1,12 @@
 // The other ways of `npm start`: on a libvirt that runs, and with Pulumi downloaded or built.
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { writeBootSector } from "../support/boot-sector";
 import { Clone, loginIn } from "../support/clone";
 import { eventually } from "../support/eventually";
 import { labImage, LibvirtLab } from "../support/libvirt-lab";
 import { succeed } from "../support/stack";
+import { withoutLogins } from "../support/stand-in-guests";
 
 /** On the lab's own loopback. */
 const SITE = "http://127.0.0.1:8080";
@@ -70,6 +72,27 @@ test("on a libvirt that runs, it downloads Pulumi, its plugins and the image, an
   await clone.run("npm stop", { LIBVIRT_DEFAULT_URI: "" });
   expect(await lab.inventory()).toEqual([]);
   expect(existsSync(clone.path(".local"))).toBe(false);
+});
+
+test("it shows what an edit would destroy, and goes on only if the user agrees", async () => {
+  const clone = await cloneWith({
+    within: lab.within,
+    env: { ...withoutLogins(lab), LIBVIRT_DEFAULT_URI: lab.uri },
+  });
+  const image = writeBootSector(join(lab.folder, "idle.img"), "idle");
+  clone.editSettings(
+    (text) => `${text.replaceAll("nodes: 1", "nodes: 1, memoryMiB: 128")}  image: ${image}\n`,
+  );
+  await clone.run("npm start");
+
+  clone.editSettings((text) => text.replace("worker, nodes: 1", "worker, nodes: 0"));
+  const { ok, output } = await clone.attempt("npm start");
+  expect(output).toMatch(/1 machine is deleted: dev-workers-1.*there is no terminal/s);
+  expect([ok, await lab.virsh("list", "--name")]).toEqual([false, expect.stringContaining("dev-workers-1")]);
+
+  await clone.run("echo y | script -qec 'npm start' /dev/null");
+  expect(await lab.virsh("list", "--name")).not.toContain("dev-workers-1");
+  await clone.run("npm stop");
 });
 
 test("it builds Pulumi where it can't be downloaded, and that Pulumi runs the program", async () => {
