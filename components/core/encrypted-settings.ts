@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { resolve } from "node:path";
 import type { Path } from "../spec/problems";
-import { leavesOf, mayBeEncrypted } from "../spec/secrets";
+import { leavesOf, likelyEncrypted } from "../spec/secrets";
 import { readProject, readStackFile, Unreadable } from "../spec/stack-file";
 
 /** The SDK leaves it out of its types, and has no other way to ask. */
@@ -43,8 +43,7 @@ export function encryptedPaths(config: Record<string, unknown>): Path[] {
       if (paths[0]?.length === 1 || (paths[0] && shapeOf(file.config[key]) === shapeOf(config[key])))
         return paths;
     }
-    // The value came from `--config-file` or Pulumi ESC, so whatever may be encrypted is taken to be.
-    const possible = leavesOf(config[key], [key]).filter(mayBeEncrypted);
-    return possible.length > 0 ? possible.map(({ path }) => path) : [[key]];
+    // The value came from `--config-file` or Pulumi ESC.
+    return likelyEncrypted(config, key);
   });
 }

@@ -6,6 +6,7 @@ import { type Path, SettingsError, showPath } from "./problems";
 import { secretIn } from "./secret-text";
 import { type Settings, settings, settingsProblems } from "./settings";
 import { isMap } from "./shapes";
+import { Encrypted } from "./stack-file";
 
 /** Each place is a dotted path, in which `*` is any key. It includes everything below it. */
 const places = (...all: string[]) => all.map((place) => place.split("."));
@@ -29,14 +30,14 @@ const ENCRYPTED_ANYWAY = places(
   ...["openshift.ca", "openshift.bootstrapUrl"],
 );
 
-/** The same while they are a URL with a password or a token. Any other URL has to arrive as a secret Output. */
+/** On libvirt, where an image's URL may hold a token. Glance's images are reported back by name. */
 const IMAGES = places("image", "nodeGroups.*.image", "libvirt.balancer.image");
 
 /** The components encrypt these if they arrive as secret Outputs. */
 const TAKES_SECRET_OUTPUT = places(
   ...["sshKeys", "nodeGroups.*.metadata.*", "ingress.routes.*.addresses"],
   ...["dns.rfc2136.server", "dns.rfc2136.keyName"],
-);
+).concat(IMAGES);
 
 const agree = (place: Path, path: Path) =>
   place.slice(0, path.length).every((key, i) => key === "*" || `${key}` === `${path[i]}`);
@@ -57,12 +58,21 @@ export function leavesOf(value: unknown, path: Path = []): Leaf[] {
   return Object.entries(value).flatMap(([key, item]) => leavesOf(item, [...path, key]));
 }
 
-/** Whether the state can keep this value encrypted. One that is not text has not been decrypted. */
-export function mayBeEncrypted({ path, value }: Leaf): boolean {
+/** Whether the state can keep this value encrypted. An object stands in for what has not been decrypted. */
+function mayBeEncrypted({ path, value }: Leaf, { backend }: Record<string, unknown>): boolean {
+  if (placeOf(IMAGES, path)) return /libvirt/i.test(`${backend}`);
   const all = [...ENCRYPTED_ANYWAY, ...TAKES_SECRET_OUTPUT];
-  if (typeof value === "object" && value !== null)
-    return [...all, ...IMAGES].some((place) => agree(place, path));
-  return Boolean(placeOf(all, path) ?? (placeOf(IMAGES, path) && (secretIn(`${value}`) ?? isUrl(value))));
+  const mayBeMap = typeof value === "object" && value !== null;
+  return mayBeMap ? all.some((place) => agree(place, path)) : placeOf(all, path) !== undefined;
+}
+
+/** For a key that has an encrypted value somewhere below: each place where that may be. */
+export function likelyEncrypted(config: Record<string, unknown>, key: string): Path[] {
+  // An image that turns into a secret is fetched again.
+  const likely = leavesOf(config[key], [key]).filter(
+    (leaf) => mayBeEncrypted(leaf, config) && (!placeOf(IMAGES, leaf.path) || secretKindOf(leaf)),
+  );
+  return likely.length > 0 ? likely.map(({ path }) => path) : [[key]];
 }
 
 /** What kind of secret this value is, if it has to be encrypted. A key with a colon is a provider's. */
@@ -96,7 +106,7 @@ function* secrecyProblems({ stack, config, encrypted }: StackSettings, invalid: 
     const { path, value } = leaf;
     const isEncrypted = placeOf(encrypted, path);
     const kind = !isEncrypted && secretKindOf(leaf);
-    const isExposed = isEncrypted && !isProviders(path[0]) && !mayBeEncrypted(leaf);
+    const isExposed = isEncrypted && !isProviders(path[0]) && !mayBeEncrypted(leaf, config);
     if (!kind && !isExposed) continue;
     if (invalid.some((line) => line.startsWith(`${showPath(path)} is `))) continue;
     if (isExposed) {
@@ -104,7 +114,7 @@ function* secrecyProblems({ stack, config, encrypted }: StackSettings, invalid: 
         `${showPath(path)} is encrypted, but the state would show it, as resources are named after it or ` +
         `report it back: run ${set("--plaintext", path)}, which asks for the value`
       );
-    } else if (isProviders(path[0]) || mayBeEncrypted(leaf)) {
+    } else if (isProviders(path[0]) || mayBeEncrypted(leaf, config)) {
       const input = `${value}`.trim().includes("\n")
         ? "with the text on its standard input"
         : "which asks for it";
@@ -118,10 +128,20 @@ function* secrecyProblems({ stack, config, encrypted }: StackSettings, invalid: 
   }
 }
 
-/** The stack's own settings, as the schema takes them. */
-export function ownSettings({ stack, config }: Pick<StackSettings, "stack" | "config">) {
+/** The stack's own settings as the schema takes them, with `conceal` applied to the encrypted ones at these places. */
+export function concealed(
+  { stack, config, encrypted }: StackSettings,
+  conceal: (value: unknown) => unknown,
+  at = TAKES_SECRET_OUTPUT,
+): unknown {
+  const visit = (value: unknown, path: Path): unknown => {
+    if (placeOf(at, path)) return encrypted.some((other) => agree(other, path)) ? conceal(value) : value;
+    if (Array.isArray(value)) return value.map((item, i) => visit(item, [...path, i]));
+    if (!isMap(value)) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item, [...path, key])]));
+  };
   const own = Object.entries(config).filter(([key]) => !isProviders(key));
-  return { clusterName: stack, ...Object.fromEntries(own) };
+  return { clusterName: stack, ...(visit(Object.fromEntries(own), []) as object) };
 }
 
 /**
@@ -136,7 +156,9 @@ export function checkStack(
   let result: Settings | undefined;
   let invalid: string[] = [];
   try {
-    result = check(subject, settings, ownSettings(given), settingsProblems, { hidden: given.encrypted });
+    // The rules treat an image that is a secret differently, so they have to see it as one.
+    const own = concealed(given, () => new Encrypted(), IMAGES);
+    result = check(subject, settings, own, settingsProblems, { hidden: given.encrypted });
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;
     invalid = error.problems.filter(counts);
@@ -144,17 +166,4 @@ export function checkStack(
   const problems = [...invalid, ...secrecyProblems(given, invalid)];
   if (problems.length > 0) throw new SettingsError(subject, problems);
   return result;
-}
-
-/** The settings with `conceal` applied to each encrypted one that the components would not encrypt themselves. */
-export function concealed(given: StackSettings, conceal: (value: unknown) => unknown): unknown {
-  const visit = (value: unknown, path: Path): unknown => {
-    const hidesToken = placeOf(IMAGES, path) && isUrl(value) && withoutToken(`${value}`) === value;
-    if (placeOf(TAKES_SECRET_OUTPUT, path) ?? hidesToken)
-      return given.encrypted.some((other) => agree(other, path)) ? conceal(value) : value;
-    if (Array.isArray(value)) return value.map((item, i) => visit(item, [...path, i]));
-    if (!isMap(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item, [...path, key])]));
-  };
-  return visit(ownSettings(given), []);
 }

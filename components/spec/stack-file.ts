@@ -8,7 +8,7 @@ import { isMap, structured } from "./shapes";
 export class Unreadable extends Error {}
 
 /** Passes for an Output that never arrives. */
-class Encrypted {
+export class Encrypted {
   apply() {
     return this;
   }

@@ -5,6 +5,7 @@ import { startBind, ZONE } from "../support/bind";
 import { writeBootSector } from "../support/boot-sector";
 import { keyPair } from "../support/key-pair";
 import { LibvirtLab } from "../support/libvirt-lab";
+import { FOR_LATER_NODES } from "../support/openstack-changes";
 import { stackInLab } from "../support/openstack-lab";
 import { secrets } from "../support/places";
 import { previewOf } from "../support/review";
@@ -104,4 +105,53 @@ test.each([
 
 test("no secret setting was left out", () => {
   expect([...tried].sort()).toEqual(secrets.map(({ path }) => path.join(".")).sort());
+});
+
+test("whatever else may be encrypted stays so in the state, also after a refresh", async () => {
+  const lab = await LibvirtLab.start();
+  const bind = await startBind({ within: lab.within });
+  writeBootSector(join(lab.folder, "canary-image.img"), "idle");
+  lab.serve("python3", "-m", "http.server", "--directory", lab.folder, "--bind", "127.0.0.1", "8080");
+  const userData = "#cloud-config\nruncmd: [canary-data]";
+  const [key] = FOR_LATER_NODES.sshKeys;
+  const route = {
+    addresses: ["192.0.2.177"],
+    port: 80,
+    healthCheckPath: "/canary-path",
+    raw: "# canary-raw",
+  };
+  const settings = {
+    backend: "libvirt",
+    image: "http://127.0.0.1:8080/canary-image.img?token=canary-token",
+    sshKeys: [`${key} canary-key`],
+    nodeGroups: { control: { ...control, ...tiny, cpus: 2, memoryMiB: 2048, userData } },
+    libvirt: { balancer: { ...tiny, userData } },
+    machines: {
+      packages: ["canary-package"],
+      repositories: { a: { type: "apt", url: "https://canary.test/" } },
+    },
+    ingress: { routes: [route], raw: { global: "# canary-global" } },
+    dns: { zone: ZONE, rfc2136: bind.access },
+    install: {
+      version: "1.34.3",
+      repository: { url: "https://example.test/canary-repository/" },
+      kubeadm:
+        "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\ncontrollerManager: { extraArgs: [{ name: a, value: canary }] }",
+    },
+  };
+  const hidden = ["canary", "192.0.2.177", key.split(" ")[1], bind.access.keyName, bind.access.secret];
+  const found = (text) => hidden.filter((each) => text.includes(each));
+  try {
+    const stack = await lab.stack("hidden", {}, { env: withoutLogins(lab, { "echo member": "member" }) });
+    stack.configure(settings, ({ value }) => found(`${value}`).length > 0);
+    await stack.attempt("up", "--continue-on-error");
+    const built = await stack.state();
+    await stack.refresh();
+    for (const kind of ["LibvirtImage", "Push", "KubeadmInit", "KubeadmMember", "DnsRecord"])
+      expect(built).toContain(`:${kind}"`);
+    expect([found(built), found(await stack.state())]).toEqual([[], []]);
+  } finally {
+    await bind.stop();
+    await lab.stop();
+  }
 });

@@ -73,6 +73,14 @@ test("settings are checked with nothing but Node", async () => {
   expect(await check()).toMatchObject({ ok: false, stderr: expect.stringContaining('backend is "libvrit"') });
 });
 
+test("a plain password is refused, also beside a value that is encrypted", async () => {
+  const machines = { password: "hunter2", registration: { code: "a code" } };
+  stack.configure({ ...settingsOf("Pulumi.dev.yaml"), machines }, ({ value }) => value === "a code");
+  const said = await stack.refusal();
+  expect(said).toMatch(/1 problem\n.*run `pulumi config set --secret --path machines.password --stack dev`/);
+  expect(said).not.toContain("hunter2");
+});
+
 test("a refusal is passed on, with no verdict", async () => {
   const { status, text } = await previewOf(stack.configure({ backend: "libvrit" }));
   expect(text).toMatch(/^## ⛔ The preview failed.*backend is "libvrit"/s);

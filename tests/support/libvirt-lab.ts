@@ -71,7 +71,7 @@ export class LibvirtLab {
     const stack = await TestStack.create(name, settings, { within: this.within, ...options, env });
     this.stacks.push(stack);
     const configure = stack.configure.bind(stack);
-    stack.configure = (given) => configure(onChosenDriver(given));
+    stack.configure = (given, isSecret) => configure(onChosenDriver(given), isSecret);
     return stack.configure(settings);
   }
 

@@ -51,7 +51,6 @@ test.each([
   ["machines.password", { machines: { password: SECURE } }],
   ["machines", { machines: SECURE }],
   ["sshKeys[0]", { sshKeys: [SECURE] }],
-  ["image", { image: SECURE }],
   ["dns.rfc2136", { dns: { zone: "a.example", rfc2136: SECURE } }],
 ])("an encrypted %s is passed over, and named", (path, settings) => {
   expect(checked(file({ ...PROD, ...settings }))).toEqual({
@@ -62,6 +61,7 @@ test.each([
 
 test.each([
   ["backend", { backend: SECURE }],
+  ["image", { image: SECURE }],
   ["allowedCidrs[0]", { allowedCidrs: [SECURE] }],
   ["libvirt.uri", { libvirt: { uri: SECURE } }],
   ["bastion.flavor", { bastion: { flavor: SECURE } }],

@@ -41,14 +41,13 @@ describe.each([
   ["machines.repositories.a.url", repository("https://me:CANARY@a.test/")],
   ["machines.repositories.a.url", repository("https://CANARY@a.test/")],
   ["image", { ...LIBVIRT, image: "https://a.test/a.img?token=CANARY" }],
+  ["image", { ...LIBVIRT, image: "https://me:CANARY@a.test/a.img" }],
   ["image", { ...LIBVIRT, image: " https://a.test/a.img?X-Amz-Date=1&X-Amz-Signature=CANARY" }],
   ["image", { ...LIBVIRT, image: "https://a.test/a.img?CANARY_CANARY_CANARY_CANARY" }],
 ])("the secret in %s (%#)", (path, changes) => {
   test("is refused in plain text, with the line to run", () => {
     const said = problems(changes);
-    expect(said).toEqual([
-      expect.stringContaining(`\`pulumi config set --secret --path ${path} --stack prod\``),
-    ]);
+    expect(said).toEqual([expect.stringContaining(`\`pulumi config set --secret --path ${path}`)]);
     expect(said[0]).not.toMatch(/CANARY|Q0FOQVJZ|12345/);
   });
 
