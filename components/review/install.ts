@@ -1,5 +1,5 @@
-// What a change lets a drain lose.
-import type { Preview } from "./digest";
+// What a change lets a drain lose, and whether the nodes are well.
+import type { Change, Preview } from "./digest";
 import type { Stack } from "./stack";
 import type { Finding } from "./verdict";
 import { named, ours, say } from "./words";
@@ -12,7 +12,18 @@ const CONSENTS = {
 const valuesOf = (stack: Stack, key: string) =>
   stack.all("KubeadmRoster").flatMap(({ inputs }) => inputs[key]);
 
-export function* installFindings({ before, after }: Preview): Iterable<Finding> {
+/** With the same nodes as before, the wait for them runs again only if one of them is not known to be Ready. */
+function doubtsNodes({ action, resource, keys }: Change): boolean {
+  const hasOtherCause = keys.includes("incarnations") || keys.includes("hasPodNetwork");
+  return resource.kind === "KubeadmReady" && action === "update" && !hasOtherCause;
+}
+
+export function* installFindings({ before, after, changes }: Preview): Iterable<Finding> {
+  if (changes.some(doubtsNodes)) {
+    const phrase = say`**A node is not Ready, or the preview could not ask.** The update fails unless every node is.`;
+    yield { level: "safe", phrase };
+  }
+
   for (const [key, what] of Object.entries(CONSENTS)) {
     const [was, is] = [before, after].map((stack) => valuesOf(stack, key).includes(true));
     if (is && !was)

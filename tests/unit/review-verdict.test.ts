@@ -183,6 +183,12 @@ describe("other resources", () => {
   );
 });
 
+test("a wait for the nodes that no change explains is said", () => {
+  const ready = state(dynamic("KubeadmReady"), "kubernetes", { incarnations: { "workers-1": "1" } });
+  expect(verdict(update(ready, {}))).toContainEqual(expect.stringContaining("A node is not Ready"));
+  expect(verdict(update(ready, { incarnations: {} }))).toEqual(["safe", NOTHING_LOST]);
+});
+
 test("what a drain may lose is said when it changes", () => {
   const roster = (inputs) => state(dynamic("KubeadmRoster"), "kubernetes", inputs);
   const consents = { discardEmptyDirs: true, discardUnmanagedPods: true, forceLeave: ["prod-workers-2"] };
