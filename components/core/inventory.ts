@@ -91,7 +91,11 @@ export class Inventory extends pulumi.ComponentResource {
     const own =
       records.find((each) => each.name === name) ?? records.find((each) => each.outputs.cluster === cluster);
     const record = own?.outputs as ClusterRecord | undefined;
-    const run = planRun({ distribution, discardDisks, groups: this.groups }, builtIn(stored), record);
+    // In the run that brings `install`, nothing takes a control plane out of etcd yet.
+    const groups = stored.some(({ kind }) => kind === "KubeadmRoster")
+      ? this.groups
+      : this.groups.map((group) => ({ ...group, installed: false }));
+    const run = planRun({ distribution, discardDisks, groups }, builtIn(stored), record);
 
     const { refusals, warnings } = await judge(run, this.args);
     if (refusals.length > 0) {

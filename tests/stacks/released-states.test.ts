@@ -53,6 +53,13 @@ describe.each(files)("%s", (file) => {
     );
   });
 
+  if (file.endsWith("/openstack.json") || file.endsWith("/libvirt.json")) {
+    test("its data disks stay unless they are named", async () => {
+      stack.configure(changed(settings, { "nodeGroups.control.dataDisks": {} }));
+      expect(await stack.refusal()).toContain("write `discardDisks: [control.etcd]`");
+    });
+  }
+
   test("a change to it is told in the cluster's words", async () => {
     const route = { host: "new.test", group: "control", port: 30081 };
     const changes = { "ingress.routes": [...settings.ingress.routes, route], "api.ports": [] };

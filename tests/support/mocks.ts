@@ -107,12 +107,13 @@ export async function register(
     if (replacementTrigger) each.opts = { ...each.opts, replacementTrigger };
     each.urn = await each.resource?.urn.promise();
   }
-  const dependencies = new Map(
+  const sent = new Map(
     requests.mock.calls.map(([request]) => [
       monitor.newUrn(request.getParent(), request.getType(), request.getName()),
-      request.getDependenciesList(),
+      request,
     ]),
   );
+  for (const each of resources) each.isProtected = sent.get(each.urn)?.getProtect();
   const state = Object.fromEntries([
     ...resources.map(({ urn, outputs = {} }) => [urn, { outputs }]),
     ...ofComponents.mock.calls.map(([request]) => [
@@ -120,6 +121,7 @@ export async function register(
       { outputs: request.getOutputs()?.toJavaScript() ?? {} },
     ]),
   ]);
+  const dependenciesOf = (urn) => sent.get(urn)?.getDependenciesList() ?? [];
   const all = (kind) => resources.filter((resource) => resource.kind === kind);
   return {
     /** What `program` returned, with its Outputs resolved. */
@@ -130,8 +132,8 @@ export async function register(
     warnings,
     /** Everything that has to exist before the resource, however indirectly, as lines such as "Port control-1". */
     awaitedBy({ urn }) {
-      const urns = new Set(dependencies.get(urn));
-      for (const each of urns) dependencies.get(each)?.forEach((further) => urns.add(further));
+      const urns = new Set(dependenciesOf(urn));
+      for (const each of urns) dependenciesOf(each).forEach((further) => urns.add(further));
       return resources.filter((each) => urns.has(each.urn)).map(({ kind, name }) => `${kind} ${name}`);
     },
     one(kind, name) {
