@@ -84,7 +84,11 @@ export class NodeGroup extends pulumi.ComponentResource {
     const firstName = renamedFrom ?? groupName;
     // A component that is named for its group stays in the state under the group's first name.
     const name = args.groupName ? given : (renamedFrom ?? given);
-    const outline: Outline = { cluster: network.settings.clusterName, groups: { [groupName]: role } };
+    const outline: Outline = {
+      cluster: network.settings.clusterName,
+      groups: { [groupName]: role },
+      renamedFrom: renamedFrom ? { [groupName]: renamedFrom } : undefined,
+    };
     super("kube-foundation:index:NodeGroup", name, outline, opts);
     const setting = `nodeGroups.${groupName}`;
     const servesApi = role === "control-plane" || role === "bootstrap";

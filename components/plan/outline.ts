@@ -28,7 +28,7 @@ export type RouteOutline = Omit<RouteSettings, "host" | "path" | "addresses" | "
 export interface Outline {
   cluster: string;
   groups?: Record<string, Job>;
-  /** On libvirt: the name in the machines' names, for each group that has been renamed. */
+  /** The name in the machines' names, for each group that has been renamed. */
   renamedFrom?: Record<string, string>;
   ports?: PortOutline[];
   /** By host and path. */

@@ -2,6 +2,7 @@
 import { accessOf } from "./access";
 import { machineChanges, recordChanges, resourceChanges, routeChanges } from "./changes";
 import { type Digest, readDigest } from "./digest";
+import { protectionChanges, renamedGroups } from "./groups";
 import { machinesOf } from "./machines";
 import { folded, Markdown } from "./markdown";
 import { pictureOf } from "./picture";
@@ -39,18 +40,19 @@ export function review(digest: Digest, { stack, secrets }: Subject): { level: Le
   const caveat = ours(access.opensToWorld ? ", and opens ports to everyone" : "");
   const nobody = access.openedInside.length > 0 ? say`Nobody outside the cluster.` : say`Nobody.`;
 
+  const protection = protectionChanges(preview);
   const ofChanges = [
     markdown.list(findings, ROOM.verdict),
     section("Who can newly reach what", access.opened.length > 0 ? access.opened : [nobody], ROOM.opened),
     fold("Inside the cluster", access.openedInside),
     section("Who no longer can", access.closed),
-    section("Machines", machineChanges(preview, machines)),
+    section("Machines", [...renamedGroups(preview), ...machineChanges(preview, machines), ...protection]),
     section("Routes", routeChanges(preview)),
     section("DNS records", recordChanges(preview)),
   ];
   const blocks = [
     `## ${markdown.line(say`${ours(HEADLINES[level])}${caveat}: ${stack}`)}`,
-    ...(preview.changes.length > 0 ? ofChanges : ["Nothing changes."]),
+    ...(preview.changes.length + protection.length > 0 ? ofChanges : ["Nothing changes."]),
     picture && picture.length <= ROOM.picture && `\`\`\`mermaid\n${picture}\n\`\`\``,
     warnings && folded("Warnings", markdown.block(warnings, ROOM.section)),
     fold("Every resource that changes", resourceChanges(preview), ROOM.resources),

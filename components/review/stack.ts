@@ -15,6 +15,7 @@ export interface State {
   outputs?: Record<string, unknown>;
   propertyDependencies?: Record<string, string[] | null>;
   retainOnDelete?: boolean;
+  protect?: boolean;
   /** It has been replaced, and is yet to be deleted. */
   delete?: boolean;
 }

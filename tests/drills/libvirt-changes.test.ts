@@ -21,7 +21,8 @@ const control = {
   userData: stringify({ ...apiStandIn, write_files: [...apiStandIn.write_files, manifest] }),
 };
 const libvirt = { balancer: { readyTimeoutSeconds: 1800, generation: 1 } };
-const settings = { backend: "libvirt", image: "", nodeGroups: { control }, libvirt };
+const discardDisks = ["control-1.etcd", "control-2.boot"];
+const settings = { backend: "libvirt", image: "", discardDisks, nodeGroups: { control }, libvirt };
 
 let lab: LibvirtLab;
 let stack: TestStack;

@@ -47,7 +47,9 @@ describe("kubeone", () => {
   test("a new generation rebuilds each control plane only once the one before is back", async () => {
     const { stack, settings } = kubeone;
     const control = { ...settings.nodeGroups.control, generation: 2, readyTimeoutSeconds: 10 };
-    const stuck = await stack.configure({ ...settings, nodeGroups: { control } }).attempt("up");
+    const stuck = await stack
+      .configure({ ...settings, nodeGroups: { control }, discardDisks: ["control.boot"] })
+      .attempt("up");
     expect(stuck.output).toMatch(/kubeone-control-2 is not back after 10 s: SSH does not answer/);
     expect(losses(stuck.changes)).toEqual(["replace Instance control-1", "replace Instance control-2"]);
 

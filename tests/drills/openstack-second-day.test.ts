@@ -107,7 +107,11 @@ test("a server deleted behind Pulumi's back returns", async () => {
 });
 
 test("a retired image harms no node, and none is deleted for want of it", async () => {
-  await apply({ "nodeGroups.control.nodeGenerations": { 1: 2 }, "nodeGroups.control.zones": [] });
+  await apply({
+    discardDisks: ["control-1.boot"],
+    "nodeGroups.control.nodeGenerations": { 1: 2 },
+    "nodeGroups.control.zones": [],
+  });
   const { id, image } = await server("control-1");
   expect(image).toMatch(/^newer/);
   await openstack("image delete newer");

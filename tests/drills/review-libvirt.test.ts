@@ -36,6 +36,7 @@ test("a change to a routed cluster", async () => {
   stack.configure({
     ...base,
     allowedCidrs: ["192.0.2.0/24"],
+    discardDisks: ["workers-2.data"],
     nodeGroups: { control: { ...control, memoryMiB: 256 }, workers: { ...workers, nodes: 1, generation: 2 } },
     ingress: { routes: [{ host: "shop.example.org", group: "workers", port: 30080 }] },
   });

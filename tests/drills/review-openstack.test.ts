@@ -34,6 +34,7 @@ test("a destructive change is told in the cluster's words, without secrets, and 
     ...settings,
     allowedCidrs: ["198.51.100.0/25", "192.0.2.64/26"],
     machines: { user: "admin", password: "hunter2" },
+    discardDisks: ["control.boot", "workers-1.data"],
     nodeGroups: { control: { ...control, generation: 2 }, workers: { ...workers, nodes: [2] } },
   });
   const { status, text } = await previewOf(stack, "--fail-on", "destructive");

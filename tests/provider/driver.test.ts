@@ -52,6 +52,7 @@ beforeAll(async () => {
     image: await labImage(),
     network: { cidr: "10.77.0.0/22", nameservers: ["10.77.3.53"] },
     nodeGroups: { control: { role: "control-plane", nodes: 1, cpus: 1, ...small, dataDisks, userData } },
+    discardDisks: ["control.boot"],
     libvirt: { driver: "provider", emulate: true, balancer: small },
   };
   stack = await lab.stack("k", settings);

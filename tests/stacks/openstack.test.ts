@@ -74,6 +74,11 @@ test("the first preview lists exactly what up then makes, and holds as a saved p
   ({ cluster } = await stack.outputs());
 });
 
+test("a second stack can't take the first one's names", async () => {
+  const copy = await stackInLab("copy", { ...settings, clusterName: "prod" });
+  expect(await copy.refusal().finally(() => copy.remove())).toContain('clusterName "prod" is taken');
+});
+
 test("Nova has the servers, each at the address in the outputs", async () => {
   const servers = (await openstack("server list --long")).filter(({ Name }) => NODES.includes(Name));
   const described = cluster.nodes.map(({ name, role, address }) => ({

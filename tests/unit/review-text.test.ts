@@ -12,6 +12,7 @@ import {
   reviewOf,
   same,
   state,
+  update,
 } from "../support/digest";
 
 const COMMENT_LIMIT = 65_536;
@@ -117,4 +118,18 @@ test("the largest stack, with long names that have nothing in common, fits a com
   expect(failure({}, "e".repeat(10 ** 6), { stack: "prod", secrets: [] }).length).toBeLessThan(
     COMMENT_LIMIT - 1000,
   );
+});
+
+test("a renamed group and lifted protection are told, though no machine changes", () => {
+  const [, [first, second], group] = nodeGroup("pool", "control-plane", 2);
+  const marked = (server) => ({ ...server, protect: true });
+  const lifted = { ...same(first), oldState: marked(first) };
+  const renamed = update(group, { groups: { control: "control-plane" }, renamedFrom: { control: "pool" } });
+
+  expect(itemsOf(reviewOf([same(group), lifted, same(marked(second))]).text, "Machines")).toEqual([
+    "No longer protected: `prod-pool-1`.",
+  ]);
+  expect(itemsOf(reviewOf([renamed, same(first), same(second)]).text, "Machines")).toEqual([
+    "Renamed: the group `pool` to `control`, with its machines and disks.",
+  ]);
 });

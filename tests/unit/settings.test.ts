@@ -25,6 +25,13 @@ test.each([
   [{ image: undefined }, /^image is missing: write a Glance name/],
   [{ clusterName: "my_cluster" }, /^clusterName is "my_cluster": it becomes part of host names/],
   [{ clusterName: "c".repeat(54) }, /^nodeGroups.control is named too long: .* 64 characters, and 63 fit/],
+  [{ discardDisks: ["workers"] }, /^discardDisks\[0\] is "workers": write <group>.<disk>/],
+  [
+    workers({ renamedFrom: "control" }),
+    /^nodeGroups.workers.renamedFrom .* the group control have those host names/,
+  ],
+  [workers({ renamedFrom: "Workers" }), /^nodeGroups.workers.renamedFrom .* the group has this name now/],
+  [workers({ unprotectedNodes: 1 }), /^nodeGroups.workers.unprotectedNodes .* name it in discardDisks/],
   [{ nodeGroups: {} }, /^nodeGroups is without a control plane: add a group/],
   [{ allowedCidrs: ["198.51.100.7/24"] }, /whole range 198.51.100.0\/24 or the one address 198.51.100.7\/32/],
   [{ allowedCidrs: ["2001:db8::/32"] }, /^allowedCidrs\[0\] is "2001:db8::\/32": .* IPv4 only/],

@@ -1,0 +1,37 @@
+// What changes about machines while no resource does: the names of their groups, and their protection.
+import type { Preview } from "./digest";
+import { diskTitle, isDisk, MACHINE_KINDS } from "./machines";
+import type { Stack } from "./stack";
+import { named, ours, type Phrase, say } from "./words";
+
+/** Each group's name, by its component and the name that its machines have. */
+function groupsOf(stack: Stack): Map<string, string> {
+  const entries = stack
+    .components()
+    .flatMap(({ urn, outline: { groups = {}, renamedFrom = {} } }) =>
+      Object.keys(groups).map((name) => [`${urn} ${renamedFrom[name] ?? name}`, name] as const),
+    );
+  return new Map(entries);
+}
+
+export function renamedGroups({ before, after }: Preview): Phrase[] {
+  const olds = groupsOf(before);
+  return [...groupsOf(after)].flatMap(([key, name]) => {
+    const old = olds.get(key) ?? name;
+    return old === name ? [] : [say`Renamed: the group ${old} to ${name}, with its machines and disks.`];
+  });
+}
+
+export function protectionChanges({ before, after }: Preview): Phrase[] {
+  const wasProtected = new Map(before.resources.map(({ urn, protect = false }) => [urn, protect]));
+  const lasting = after.resources.filter(
+    (each) => isDisk(each) || [...MACHINE_KINDS, "networking.FloatingIp"].includes(each.kind),
+  );
+  const line = (done: string, isProtected: boolean) => {
+    const some = lasting.filter(
+      ({ urn, protect = false }) => protect === isProtected && wasProtected.get(urn) === !protect,
+    );
+    return some.length > 0 ? [say`${ours(done)}: ${named(some.map(diskTitle))}.`] : [];
+  };
+  return [...line("No longer protected", false), ...line("Newly protected", true)];
+}
