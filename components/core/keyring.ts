@@ -101,14 +101,18 @@ export class Keyring {
     const admission = {
       revision,
       pairs: own.pairs,
-      people: { sshKeys, user },
+      people: settle({ sshKeys, user }),
       withdrawn: this.people.withdrawn,
     };
     this.admissions.push(step(name, admission, after));
 
     rotations.apply((count) => {
       if (count === 0) return;
-      const retirement = { revision: count, pairs: [own.pairs[0]], withdrawn: own.ledger.withdrawn };
+      const retirement = {
+        revision: count,
+        pairs: own.apply(({ pairs }) => pairs.slice(0, 1)),
+        withdrawn: own.ledger.withdrawn,
+      };
       const everyAdmission = onceDeclared(() => this.admissions);
       step(`${name}.retired`, retirement, everyAdmission);
     });

@@ -69,7 +69,7 @@ const BACKENDS = {
       settings,
       stack: await lab.stack("keys", settings, { env: withoutLogins(lab) }),
       userDataOf: ({ type, inputs }) =>
-        type.endsWith(":LibvirtSeed") ? revealed(inputs.files)["user-data"] : undefined,
+        type.endsWith(":LibvirtSeed") ? revealed(inputs.files["user-data"]) : undefined,
       placeOf: ({ name, address }) => standInGuest(lab, name, `${address}/16`, "10.20.0.1"),
       remove: () => lab.stop(),
     };
