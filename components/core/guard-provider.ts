@@ -4,7 +4,7 @@ import {
   changedFixedValues,
   type DiskSize,
   type FixedValue,
-  type Machines,
+  type Quorum,
   shrunkDisks,
   simultaneousOutages,
 } from "../plan/changes";
@@ -16,8 +16,7 @@ export interface GuardInputs {
   fixed?: Record<string, FixedValue>;
   /** Disks that may only grow, each under a key that lasts as long as the disk. */
   disks?: Record<string, DiskSize>;
-  /** Machines of which only one may be down at a time. `what` is their name in the plural. */
-  quorum?: { what: string; machines: Machines; awaited: boolean };
+  quorum?: Quorum;
   /** Unchanged machines are left alone, whatever is missing. */
   builds?: Builds;
   /** Refusals that hold only if the state has no such guard yet. */
@@ -34,7 +33,7 @@ function refusals(olds: GuardInputs, { fixed, disks, quorum, builds, ifNew = [] 
     ...(Object.keys(olds).length === 0 ? ifNew : []),
     ...changedFixedValues(olds.fixed ?? {}, fixed ?? {}),
     ...shrunkDisks(olds.disks ?? {}, disks ?? {}),
-    ...(quorum ? simultaneousOutages(taking, quorum.machines, awaited, quorum.what) : []),
+    ...(quorum ? simultaneousOutages(taking, { ...quorum, awaited }) : []),
     ...(quorum ? untoldEtcdLosses(taking, quorum.machines) : []),
     ...(builds ? [...blocked(building, builds), ...untoldLowerings(building, builds.machines)] : []),
   ];

@@ -1,8 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { SshHost } from "../handoff/ssh";
 import { generationOf, nextGeneration } from "../plan/generations";
 import {
   type BuiltMachine,
   type ClusterRecord,
+  type Fate,
   firstNameOf,
   planRun,
   type WantedCluster,
@@ -14,10 +16,19 @@ import { onceDeclared, refuse } from "./arguments";
 import { Guard } from "./guard";
 import { type StoredResource, storedResources } from "./stack-state";
 
-export interface InventoryArgs extends Omit<WantedCluster, "groups">, Site {
+export interface InventoryArgs extends Omit<WantedCluster, "groups" | "projectId">, Site {
   cluster: string;
+  /** Asks the cloud which project the credentials lead to. */
+  projectId?(): Promise<string | undefined>;
   /** Picks this cluster's machines from the state. */
   builtIn(stored: StoredResource[]): BuiltMachine[];
+}
+
+function hasKubeadmMembers(stored: StoredResource[], cluster: string): boolean {
+  return stored.some(
+    ({ kind, outputs }) =>
+      kind === "KubeadmMember" && (outputs.host as SshHost).name.startsWith(`${cluster}-`),
+  );
 }
 
 /**
@@ -28,6 +39,8 @@ export interface InventoryArgs extends Omit<WantedCluster, "groups">, Site {
 export class Inventory extends pulumi.ComponentResource {
   /** The built machines, by group and number. Resolves only if the run may go on. */
   private readonly built: Promise<Map<string, Map<number, BuiltMachine>>>;
+  /** The built machines that this run is to delete. */
+  readonly removed: Promise<Fate[]>;
   private readonly groups: WantedGroup[] = [];
   private readonly machines: pulumi.Resource[] = [];
   private closed = false;
@@ -50,6 +63,7 @@ export class Inventory extends pulumi.ComponentResource {
       for (const machine of machines) byGroup.get(machine.group)?.set(machine.number, machine);
       return byGroup;
     });
+    this.removed = run.then(({ machines }) => machines.filter(({ removed }) => removed));
     this.registerOutputs(run.then((passed) => ({ cluster: args.cluster, ...recordOf(passed) })));
   }
 
@@ -91,11 +105,12 @@ export class Inventory extends pulumi.ComponentResource {
     const own =
       records.find((each) => each.name === name) ?? records.find((each) => each.outputs.cluster === cluster);
     const record = own?.outputs as ClusterRecord | undefined;
-    // In the run that brings `install`, nothing takes a control plane out of etcd yet.
-    const groups = stored.some(({ kind }) => kind === "KubeadmRoster")
+    // Until `install` has started the cluster, whatever etcd the control planes hold is somebody else's.
+    const groups = hasKubeadmMembers(stored, cluster)
       ? this.groups
       : this.groups.map((group) => ({ ...group, installed: false }));
-    const run = planRun({ distribution, discardDisks, groups }, builtIn(stored), record);
+    const projectId = await this.args.projectId?.();
+    const run = planRun({ distribution, projectId, discardDisks, groups }, builtIn(stored), record);
 
     const { refusals, warnings } = await judge(run, this.args);
     if (refusals.length > 0) {

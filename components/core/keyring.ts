@@ -18,6 +18,8 @@ interface KeyringArgs {
 /** Some machines that the stack can log in to. */
 export interface KeyHolders {
   hosts: pulumi.Input<SshHost[]>;
+  /** The names of the machines that this run is to delete, and so leaves out. */
+  removed?: pulumi.Input<string[]>;
   /** What must exist before it can. */
   after: pulumi.Resource[];
   timeoutSeconds: number;
@@ -91,11 +93,11 @@ export class Keyring {
   }
 
   /** Keeps the keys on these machines as the settings have them. `parent` and `name` are those of their group. */
-  keep(name: string, { hosts, after, timeoutSeconds }: KeyHolders, parent: pulumi.Resource): void {
+  keep(name: string, { hosts, removed, after, timeoutSeconds }: KeyHolders, parent: pulumi.Resource): void {
     const { own, revision, rotations } = this;
     const { sshKeys, user } = this.args;
     const step = (name: string, inputs: pulumi.Inputs, dependsOn: pulumi.ResourceOptions["dependsOn"]) => {
-      const shared = { login: this.name, hosts, rotations, timeoutSeconds };
+      const shared = { login: this.name, hosts, removed, rotations, timeoutSeconds };
       return new DynamicResource("AuthorizedKeys", name, { ...shared, ...inputs }, { parent, dependsOn });
     };
     const admission = {

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { MachineState } from "../plan/changes";
+import type { MachineState, Quorum } from "../plan/changes";
 import { onceDeclared, refuse } from "./arguments";
 import { Guard } from "./guard";
 
@@ -13,6 +13,7 @@ export class Turns {
   readonly guard: Guard;
   private readonly machines: Machines = {};
   private awaited = true;
+  private installed?: true;
   private closed = false;
   private last: pulumi.Resource[] = [];
 
@@ -24,7 +25,7 @@ export class Turns {
   ) {
     const declared = onceDeclared(() => {
       this.closed = true;
-      return { what, machines: this.machines, awaited: this.awaited };
+      return { what, machines: this.machines, awaited: this.awaited, installed: this.installed };
     });
     const quorum = pulumi.output(declared);
     this.guard = new Guard(`${name}-guard`, { quorum }, { parent });
@@ -32,11 +33,11 @@ export class Turns {
     new Guard(`${name}-built`, { quorum }, { parent, dependsOn: onceDeclared(() => this.last) });
   }
 
-  /** `awaited` says whether a step can tell when each of these machines is back. */
-  enrol(machines: Machines, awaited: boolean): void {
+  enrol(machines: Machines, { awaited, installed }: Pick<Quorum, "awaited" | "installed">): void {
     if (this.closed)
       refuse(`Make all ${this.what} of a cluster together, with no await or apply between them.`);
     Object.assign(this.machines, machines);
+    if (installed) this.installed = true;
     this.awaited &&= awaited || Object.keys(machines).length === 0;
   }
 

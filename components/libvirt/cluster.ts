@@ -86,6 +86,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const hosts = this.machines.map(({ access }) => access.host);
     const holders = {
       hosts: given.login.keyring.changes.apply((changes) => settle(changes === 0 ? [] : hosts)),
+      removed: ground.inventory.removed.then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
       after: this.machines.map(({ booted }) => booted),
       timeoutSeconds: Math.max(...this.machines.map(({ access }) => access.timeoutSeconds)),
     };

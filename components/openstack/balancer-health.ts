@@ -1,8 +1,8 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../core/arguments";
-import { RECOVERING } from "../recovery/kinds";
 import type { Cloud } from "./cloud";
+import { isRecovering } from "./recovering";
 
 /**
  * The balancer's private address and port. They arrive only if it is not in ERROR, which the provider takes for
@@ -16,7 +16,7 @@ export function soundVip(cloud: Cloud, balancer: openstack.loadbalancer.LoadBala
     });
     // The state has no address of a balancer that failed as it was built.
     const hasFailed = found ? found.provisioningStatus === "ERROR" : !address;
-    if (hasFailed && !(process.env[RECOVERING] && pulumi.runtime.isDryRun())) {
+    if (hasFailed && !isRecovering()) {
       refuse(
         `The balancer ${name} is in ERROR. Run \`npx kube-foundation recover ${pulumi.getStack()}\`, which prints the way out.`,
       );

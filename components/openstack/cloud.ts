@@ -86,6 +86,10 @@ export class Cloud {
     return this.once("scope", () => openstack.identity.getAuthScope({ name: "kube-foundation" }, this.opts));
   }
 
+  async projectId(): Promise<string | undefined> {
+    return (await single(this.scope()))?.projectId;
+  }
+
   /** Negative for no limit. A cloud that won't tell is left to enforce its own. */
   serversPerGroup(): Promise<number> {
     return this.once("quotas", async () => {
@@ -159,14 +163,22 @@ export class Cloud {
 
   async hasSecurityGroup(name: string): Promise<boolean> {
     // An administrator sees those of every project.
-    const { projectId: tenantId } = (await single(this.scope())) ?? {};
+    const tenantId = await this.projectId();
     const lookUp = openstack.networking.getSecGroup({ name, tenantId }, this.opts);
     return (await single(lookUp.then(Boolean), true)) ?? false;
   }
 
+  /** Its `flavorName` is empty if that flavor is gone. */
+  server(id: string) {
+    return single(openstack.compute.getInstanceV2({ id }, this.opts));
+  }
+
   async isRunning(serverId: string): Promise<boolean> {
-    const server = await single(openstack.compute.getInstanceV2({ id: serverId }, this.opts));
-    return server?.powerState === "active";
+    return (await this.server(serverId))?.powerState === "active";
+  }
+
+  volume(name: string) {
+    return single(openstack.blockstorage.getVolumeV3({ name }, this.opts));
   }
 
   async securityGroupId(setting: string, nameOrId: string): Promise<string> {

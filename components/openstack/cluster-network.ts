@@ -103,6 +103,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
         cluster: clusterName,
         distribution,
         discardDisks,
+        projectId: () => this.cloud.projectId(),
         builtIn: (stored) => builtMachines(stored, clusterName, this.fleets),
         isRunning: async ({ boot }) => boot !== undefined && this.cloud.isRunning(boot.id),
         rebuildsAtOnce: true,

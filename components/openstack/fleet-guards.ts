@@ -12,11 +12,13 @@ interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"
   built: Promise<pulumi.Resource[]>;
   /** Whether the state has machines of the group. */
   inState: Promise<boolean>;
+  /** Arrives once nothing that was done in the cloud stands in the way. */
+  passed: pulumi.Output<true>;
 }
 
 /** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's verdict. */
 export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): Guard {
-  const { network, group, setting, machines, sampleUserData, built, inState } = args;
+  const { network, group, setting, machines, sampleUserData, built, inState, passed } = args;
   const hasNodes = group.nodes.length > 0;
 
   const obstacles = buildObstacles(network, setting, group);
@@ -35,7 +37,7 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, { firstAddress });
   const fixed = hasNodes ? { ...args.fixed, ...ofGroup } : {};
   const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
-  network.guard(`${name}-guard`, { fixed, builds, ifNew }, parent);
+  network.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);
 
   const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, { sizeGiB }]) => [
     disk,

@@ -2,7 +2,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
 import { settle } from "../core/arguments";
-import type { Keyring } from "../core/keyring";
+import type { KeyHolders, Keyring } from "../core/keyring";
 import { storedResources } from "../core/stack-state";
 import type { SshHost } from "../handoff/ssh";
 
@@ -16,6 +16,7 @@ export interface KeyedServer {
 interface FleetKeysArgs {
   keyring: Keyring;
   servers: KeyedServer[];
+  removed: KeyHolders["removed"];
   /** Whether the stack can log in to them, once the firewall has these `rules`. */
   reachable: boolean;
   rules: pulumi.Resource[];
@@ -50,7 +51,7 @@ function outdated(servers: KeyedServer[], changes: number): pulumi.Output<boolea
 }
 
 export function keepFleetKeys(name: string, args: FleetKeysArgs, parent: pulumi.Resource): void {
-  const { keyring, servers, reachable, rules, timeoutSeconds } = args;
+  const { keyring, servers, removed, reachable, rules, timeoutSeconds } = args;
   if (servers.length === 0) return;
 
   if (reachable) {
@@ -60,7 +61,7 @@ export function keepFleetKeys(name: string, args: FleetKeysArgs, parent: pulumi.
       return settle(facts).apply(({ hosts, isOutdated }) => hosts.filter((_, index) => isOutdated[index]));
     });
     const after = [...servers.map(({ server }) => server), ...rules];
-    keyring.keep(name, { hosts, after, timeoutSeconds }, parent);
+    keyring.keep(name, { hosts, removed, after, timeoutSeconds }, parent);
     return;
   }
 

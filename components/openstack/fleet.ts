@@ -24,6 +24,7 @@ import { tcp } from "../spec/traffic";
 import type { ClusterNetwork } from "./cluster-network";
 import { Firewall } from "./firewall";
 import { flavorOf } from "./fleet-checks";
+import { withoutDrift } from "./fleet-drift";
 import { guardFleet } from "./fleet-guards";
 import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
 import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
@@ -169,7 +170,7 @@ export class Fleet {
   }: BootArgs): BootedMachine[] {
     const { group } = this.args;
     const withServer = this.builder(sampleUserData, fixed);
-    turns?.enrol(this.statesInCloud(), this.reachable);
+    turns?.enrol(this.statesInCloud(), { awaited: this.reachable, installed: group.installed });
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
@@ -193,10 +194,17 @@ export class Fleet {
     const { network, nodeFirewalls = [] } = this.args;
     const made: pulumi.Resource[] = [];
     const built = onceDeclared(() => made);
-    const inState = this.inventory.machinesOf(this.wanted).then(({ size }) => size > 0);
+    const stored = this.inventory.machinesOf(this.wanted);
+    const inState = stored.then(({ size }) => size > 0);
+    const passed = withoutDrift({
+      ...this.args,
+      cloud: network.cloud,
+      machines: this.machines,
+      built: stored,
+    });
     const guard = guardFleet(
       this.name,
-      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built, inState },
+      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built, inState, passed },
       this.parent,
     );
     const serverGroup = makeServerGroup(this.name, network.named(this.firstName), this.context);
@@ -217,11 +225,17 @@ export class Fleet {
     const holders = {
       keyring: this.args.login.keyring,
       servers: this.keyed.map((each) => ({ ...each, host: host ?? each.host })),
+      removed: pulumi.output(this.removedNames()),
       reachable: this.reachable || host !== undefined,
       rules: this.sshRules,
       timeoutSeconds: this.args.group.readyTimeoutSeconds,
     };
     keepFleetKeys(this.name, holders, this.parent);
+  }
+
+  private async removedNames() {
+    const own = (await this.inventory.removed).filter(({ group }) => group === this.firstName);
+    return pulumi.all(own.map(({ group, number }) => this.args.network.named(`${group}-${number}`)));
   }
 
   private securityGroupIds(): pulumi.Output<string[]> {

@@ -36,7 +36,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     args.fixed,
   );
   const turns = new Turns(`${name}-turns`, "ingress machines", parent);
-  turns.enrol(fleet.statesInCloud(), updates === "push");
+  turns.enrol(fleet.statesInCloud(), { awaited: updates === "push" });
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<Machine>[]) {

@@ -6,7 +6,7 @@ import type { Machine } from "./fleet";
 /** The SDK leaves it out of its types. It resolves once every declared resource is done. */
 const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promise<void> };
 
-/** Fails the `up` over a server in ERROR or without its port. The provider takes either for one that needs no change. */
+/** Fails the `up` over a server in ERROR or without its port. The provider reports no change for such a server. */
 export function requireSound({ name, port }: Machine, server: openstack.compute.Instance): void {
   const found = { name, portId: port.id, networks: server.networks };
   server.powerState.apply((state) =>
@@ -21,8 +21,12 @@ export function requireSound({ name, port }: Machine, server: openstack.compute.
   );
 }
 
-/** One broken server must not keep the run from mending another, or from closing a port. */
+/**
+ * One broken server must not keep the run from mending another. Pulumi deletes only after the program has
+ * succeeded, so no failure can wait for the deletions.
+ */
 function failAtEnd(message: string, server: pulumi.Resource): void {
-  if (pulumi.runtime.isDryRun()) void pulumi.log.warn(`${message} Until then, \`pulumi up\` fails.`, server);
-  else void waitForRPCs().then(() => refuse(message));
+  const text = `${message} Until then \`pulumi up\` fails and deletes nothing, so a rule that you remove stays open.`;
+  if (pulumi.runtime.isDryRun()) void pulumi.log.warn(text, server);
+  else void waitForRPCs().then(() => refuse(text));
 }

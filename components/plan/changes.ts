@@ -130,14 +130,24 @@ export function simultaneousDeletions(before: string[], after: string[], what: s
   return [];
 }
 
-/** Only one machine may be down at a time, so restarts and rebuilds can be many only if each is `awaited`. */
-export function simultaneousOutages(olds: Machines, news: Machines, awaited: boolean, what: string) {
+/** Machines of which only one may be down at a time. */
+export interface Quorum {
+  /** Their name in the plural. */
+  what: string;
+  machines: Machines;
+  /** Whether a step can tell when each machine is back. Only then may one run restart or rebuild several. */
+  awaited: boolean;
+  /** Whether `install` takes each machine out of etcd before the machine goes. */
+  installed?: boolean;
+}
+
+export function simultaneousOutages(olds: Machines, { what, machines: news, awaited, installed }: Quorum) {
   const deleted = Object.keys(olds).filter((name) => !(name in news));
   const restarted = kept(olds, news)
     .filter(([, before, after]) => before.generation !== after.generation || isResized(before, after))
     .map(([name]) => name);
 
-  const deletions = simultaneousDeletions(Object.keys(olds), Object.keys(news), what);
+  const deletions = installed ? [] : simultaneousDeletions(Object.keys(olds), Object.keys(news), what);
   if (deletions.length > 0) return deletions;
   if (awaited || deleted.length + restarted.length <= 1) return [];
   return [

@@ -1,9 +1,6 @@
 // A data disk is deleted only if `discardDisks` names it.
 import { BOOT_DISK, type Fate, type Run, someOf } from "./inventory";
 
-/** More of one group's nodes than this are named by the group. */
-const MOST_SINGLE_ENTRIES = 5;
-
 /** The entries of `discardDisks` that would name a node's disk. `groups` are the names that its group has had. */
 export function entriesFor(groups: string[], number: number, disk: string): string[] {
   return groups.flatMap((group) => [`${group}.${disk}`, `${group}-${number}.${disk}`]);
@@ -34,7 +31,8 @@ export function unnamedDisks(run: Run): string[] {
 
   const nodes = new Set(run.machines.map(({ name }) => name));
   const entries = lost.map(({ name, groupName, wanted, removed, disk }) => {
-    const isOfGroup = !wanted || !removed || lost.length > MOST_SINGLE_ENTRIES;
+    // The group's entry would also cover the nodes that keep the disk.
+    const isOfGroup = !wanted || !removed || wanted.nodes.length === 0;
     return `${isOfGroup && !nodes.has(groupName) ? groupName : name}.${disk}`;
   });
   const gone = lost.find(({ wanted }) => !wanted);
@@ -47,17 +45,19 @@ export function unnamedDisks(run: Run): string[] {
   ];
 }
 
-/** An entry that is left behind would let a later disk of the same name go unnoticed. */
+/** An entry that is left behind would let a later run delete a disk with no refusal. */
 export function spentEntries(run: Run): string[] {
   const entries = entriesIn(run);
   const used = new Set(
-    run.machines.flatMap((machine) =>
-      [BOOT_DISK, ...machine.dataDisks].flatMap((disk) => entries(machine, disk)),
-    ),
+    run.machines.flatMap((machine) => {
+      const boot = machine.rebuilt || machine.removed ? [BOOT_DISK] : [];
+      return [...boot, ...machine.lostDisks].flatMap((disk) => entries(machine, disk));
+    }),
   );
   const spent = run.discardDisks.filter((entry) => !used.has(entry));
   if (spent.length === 0 || run.machines.length === 0) return [];
   return [
-    `discardDisks names ${someOf(spent)}, and the cluster has no such disk. Remove what it no longer needs.`,
+    `discardDisks names ${someOf(spent)}, but this run deletes no such disk. Remove each entry that you no ` +
+      "longer need, because a later run could delete its disk with no refusal.",
   ];
 }

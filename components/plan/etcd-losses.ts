@@ -6,11 +6,12 @@ import { BOOT_DISK, type Fate, type Run } from "./inventory";
 /** The fewest members of which a majority is left when one is gone. */
 export const FEWEST_FOR_A_REBUILD = 3;
 
+const isInstalled = ({ groups }: Run) => groups.some(({ installed }) => installed);
 const controlPlanesOf = ({ machines }: Run) => machines.filter((each) => each.isControlPlane && each.boot);
 
 /** The control planes that the run wipes, with nobody to take them out of etcd and no word from the user. */
 function unguardedLosses(run: Run): Fate[] {
-  if (run.groups.some(({ installed }) => installed)) return [];
+  if (isInstalled(run)) return [];
   const isDiscarded = discardedIn(run);
   return controlPlanesOf(run).filter(
     (each) => (each.rebuilt || each.removed) && !isDiscarded(each, BOOT_DISK),
@@ -25,18 +26,19 @@ export function neededRunning(run: Run): Fate[] {
 
 export function waiverFor(names: string[]): string {
   const entries = names.map((name) => `${name}.${BOOT_DISK}`).join(", ");
-  return `If etcd's data may go, or the nodes join again by themselves, add ${entries} to \`discardDisks\`.`;
+  return `If etcd no longer needs the data there, or the nodes join again by themselves, add ${entries} to \`discardDisks\`.`;
 }
 
 /** `stopped` are those of `neededRunning` that do not run. */
 export function etcdLosses(run: Run, stopped: Fate[]): string[] {
   const built = controlPlanesOf(run);
   const names = (machines: Fate[]) => machines.map(({ name }) => name);
-  const deletions = simultaneousDeletions(
-    names(built),
-    names(built.filter(({ removed }) => !removed)),
-    "control planes",
-  );
+  const staying = built.filter(({ removed }) => !removed);
+  // `install` takes each out of etcd in turn. Several dead ones can only go together, as each keeps the run failing.
+  const keepsMajority = isInstalled(run) && staying.length * 2 > built.length;
+  const deletions = keepsMajority
+    ? []
+    : simultaneousDeletions(names(built), names(staying), "control planes");
   const unguarded = unguardedLosses(run);
   if (deletions.length > 0 || unguarded.length === 0) return deletions;
 
@@ -50,6 +52,12 @@ export function etcdLosses(run: Run, stopped: Fate[]): string[] {
     return refusal(
       `, and etcd outlasts that only with ${FEWEST_FOR_A_REBUILD} control planes or more. Set the generation ` +
         "back, and add and join control planes first.",
+    );
+  }
+  if (built.length < FEWEST_FOR_A_REBUILD) {
+    return refusal(
+      ", and one member of two is no majority of etcd. Take the machine out of etcd first, with " +
+        "`etcdctl member remove`.",
     );
   }
   if (wiped.length > 1) {

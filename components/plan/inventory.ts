@@ -36,6 +36,8 @@ export interface WantedGroup extends Generations {
 
 export interface WantedCluster {
   distribution: string;
+  /** The cloud's project that this run's credentials lead to. */
+  projectId?: string;
   discardDisks: string[];
   groups: WantedGroup[];
 }
@@ -43,6 +45,7 @@ export interface WantedCluster {
 /** What a run leaves for the next one, beyond what the machines tell. */
 export interface ClusterRecord {
   distribution: string;
+  projectId?: string;
   /** Each group's `renamedFrom`, by the group's name. */
   renamedFrom: Record<string, string>;
   /** As `<group>-<number>` and `<group>-<number>.<disk>`, with the groups' first names. */

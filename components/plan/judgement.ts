@@ -16,8 +16,8 @@ export interface Site {
 
 export async function judge(run: Run, site: Site): Promise<{ refusals: string[]; warnings: string[] }> {
   // Whatever else seems lost follows from such a mistake.
-  const renames = mistakenRenames(run);
-  if (renames.length > 0) return { refusals: renames, warnings: [] };
+  const mistakes = [...changedProject(run), ...mistakenRenames(run)];
+  if (mistakes.length > 0) return { refusals: mistakes, warnings: [] };
 
   const needed = neededRunning(run);
   const running = await Promise.all(needed.map((machine) => site.isRunning(machine)));
@@ -41,6 +41,16 @@ export async function judge(run: Run, site: Site): Promise<{ refusals: string[];
   };
 }
 
+/** In another project a refresh finds nothing, and the run would build a second cluster there. */
+function changedProject({ projectId, record }: Run): string[] {
+  if (!projectId || !record?.projectId || record.projectId === projectId) return [];
+  return [
+    `The cluster is in the project ${record.projectId}, but this run's credentials lead to the project ` +
+      `${projectId}. Check OS_CLOUD and the other OS_* variables. If a run without a preview has already ` +
+      'refreshed the state there, see "An old or lost state" in docs/recovery.md.',
+  ];
+}
+
 function changedDistribution({ distribution, record, machines }: Run): string | undefined {
   if (!record || record.distribution === distribution || !machines.some(({ boot }) => boot)) return undefined;
   return (
@@ -54,6 +64,7 @@ export function recordOf(run: Run): ClusterRecord {
   const renames = run.groups.flatMap(({ name, renamedFrom }) => (renamedFrom ? [[name, renamedFrom]] : []));
   return {
     distribution: run.distribution,
+    projectId: run.projectId ?? run.record?.projectId,
     renamedFrom: Object.fromEntries(renames),
     protectedParts: protectedParts(run),
   };

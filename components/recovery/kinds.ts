@@ -1,7 +1,7 @@
 // How the `openstack` client finds what a resource's inputs describe.
 import { type Resource, textOf } from "../review/stack";
 
-/** Set for the preview that `recover` runs, which has to get past what it is there to mend. */
+/** Set for the preview that `recover` runs. */
 export const RECOVERING = "KUBE_FOUNDATION_RECOVERING";
 
 /** A row of `openstack … list`, or the answer of `show`. */

@@ -9,7 +9,7 @@ import { readFirstBootKeys, SHOW_USER_DATA } from "./first-boot-keys";
 import { runOverSsh, SSH_FAILED } from "./ssh";
 
 /** How far the machines have come. */
-export interface AuthorizedKeysOutputs {
+interface Progress {
   /** The name of the `ClusterLogin`. */
   login: string;
   /** Of the ledger that `withdrawn` is from. */
@@ -18,8 +18,15 @@ export interface AuthorizedKeysOutputs {
   rotations: number;
 }
 
-export interface AuthorizedKeysInputs extends AuthorizedKeysOutputs {
+export interface AuthorizedKeysOutputs extends Progress {
+  /** The revision of each machine that a change left out. Its deletion may fail, and the machine be put back. */
+  behind?: Record<string, number>;
+}
+
+export interface AuthorizedKeysInputs extends Progress {
   hosts: SshHost[];
+  /** The names of the machines that this run is to delete. */
+  removed?: string[];
   /** What the stack may log in with. The machines are given the first. */
   pairs: [KeyPair, ...KeyPair[]];
   /** Absent in the step that only takes the stack's earlier keys away. */
@@ -82,10 +89,10 @@ async function onEach(hosts: SshHost[], work: (host: SshHost) => Promise<RunResu
   return failures;
 }
 
-async function apply(inputs: AuthorizedKeysInputs, since?: number): Promise<void> {
+async function apply(inputs: AuthorizedKeysInputs, since: (host: SshHost) => number | undefined) {
   const { hosts, timeoutSeconds } = inputs;
   const seconds = Math.min(timeoutSeconds, LONGEST_WAIT_SECONDS);
-  const failures = await onEach(hosts, (host) => editKeys(host, inputs, since), seconds);
+  const failures = await onEach(hosts, (host) => editKeys(host, inputs, since(host)), seconds);
   if (failures.size === 0) return;
 
   const reasons = [...failures].slice(0, NAMED_FAILURES).map(([{ name }, result]) => {
@@ -102,22 +109,34 @@ async function apply(inputs: AuthorizedKeysInputs, since?: number): Promise<void
   );
 }
 
-const progress = ({ login, revision, rotations }: AuthorizedKeysOutputs) => ({ login, revision, rotations });
+const progress = ({ login, revision, rotations }: Progress) => ({ login, revision, rotations });
+
+function putBack({ behind = {} }: AuthorizedKeysOutputs, { hosts }: AuthorizedKeysInputs): SshHost[] {
+  return Array.isArray(hosts) ? hosts.filter(({ name }) => Object.hasOwn(behind, name)) : [];
+}
 
 /** Brings the keys on some machines up to date. It logs in only if the keys have changed since it last did. */
 export const authorizedKeysProvider: Provider<AuthorizedKeysInputs, AuthorizedKeysOutputs> = {
   async create(inputs) {
-    if (inputs.revision > 0 || inputs.rotations > 0) await apply(inputs);
-    return { id: "keys", outs: progress(inputs) };
+    const hasChanged = inputs.revision > 0 || inputs.rotations > 0;
+    if (hasChanged) await apply(inputs, () => undefined);
+    const leftOut = hasChanged ? (inputs.removed ?? []) : [];
+    const behind = Object.fromEntries(leftOut.map((name) => [name, 0]));
+    return { id: "keys", outs: { ...progress(inputs), behind } };
   },
 
   async diff(_id, olds, news) {
-    return { changes: changedKeys(olds, progress(news), ["login", "revision", "rotations"]).length > 0 };
+    const changed = changedKeys<Progress, keyof Progress>(olds, news, ["login", "revision", "rotations"]);
+    return { changes: changed.length > 0 || putBack(olds, news).length > 0 };
   },
 
   async update(_id, olds, news) {
-    if (changedKeys(olds, progress(news), ["revision", "rotations"]).length > 0)
-      await apply(news, olds.revision);
-    return { outs: progress(news) };
+    const hasChanged = olds.revision !== news.revision || olds.rotations !== news.rotations;
+    const hosts = hasChanged ? news.hosts : putBack(olds, news);
+    const leftOut = hasChanged ? (news.removed ?? []) : [];
+    const behind = { ...Object.fromEntries(leftOut.map((name) => [name, olds.revision])), ...olds.behind };
+    await apply({ ...news, hosts }, ({ name }) => behind[name] ?? olds.revision);
+    for (const { name } of hosts) delete behind[name];
+    return { outs: { ...progress(news), behind } };
   },
 };

@@ -1,7 +1,6 @@
 // Which settings a stack file must encrypt, and which it may.
 import { shellWord } from "../render/shell";
 import { check } from "./check";
-import { withoutToken } from "./libvirt";
 import { type Path, SettingsError, showPath } from "./problems";
 import { secretIn } from "./secret-text";
 import { type Settings, settings, settingsProblems } from "./settings";
@@ -43,8 +42,6 @@ const agree = (place: Path, path: Path) =>
   place.slice(0, path.length).every((key, i) => key === "*" || `${key}` === `${path[i]}`);
 const placeOf = (all: Path[], path: Path) =>
   all.find((place) => path.length >= place.length && agree(place, path));
-
-const isUrl = (value: unknown) => typeof value === "string" && /^\s*https?:\/\//i.test(value);
 
 export interface Leaf {
   path: Path;

@@ -134,6 +134,7 @@ test("whatever else may be encrypted stays so in the state, also after a refresh
     dns: { zone: ZONE, rfc2136: bind.access },
     install: {
       version: "1.34.3",
+      timeoutSeconds: 1,
       repository: { url: "https://example.test/canary-repository/" },
       kubeadm:
         "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\ncontrollerManager: { extraArgs: [{ name: a, value: canary }] }",

@@ -66,7 +66,7 @@ describe("servers, disks and a zone", () => {
 
   test("a disk that was grown by hand is refused until the settings say so", async () => {
     await openstack(`--os-volume-api-version 3.42 volume set --size 2 ${WORKER}-data`);
-    expect(await configure({}).refusal()).toMatch(/data.sizeGiB is 1, .* has grown to 2 GiB/);
+    expect(await configure({}).refusal()).toMatch(/data.sizeGiB can't shrink from 2 to 1 GiB.* so write 2/);
     expect(losses((await change({ "nodeGroups.workers.dataDisks.data.sizeGiB": 2 }).up()).changes)).toEqual(
       [],
     );
@@ -77,7 +77,7 @@ describe("servers, disks and a zone", () => {
     await openstackAsAdmin("flavor delete drift");
     expect((await previewOf(stack)).text).toMatch(/Safe.*Nothing changes/s);
     const { output } = await change({ "nodeGroups.workers.flavor": "small" }).attempt("up");
-    expect(output).toContain(`openstack server resize --flavor small --wait ${id}`);
+    expect(output).toContain(`--wait ${id} && openstack server resize confirm`);
 
     await openstack("server resize --flavor small --wait", id);
     expect(await recover(stack)).toContain("server resize confirm");

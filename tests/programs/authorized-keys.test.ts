@@ -88,6 +88,19 @@ test("a key that was withdrawn earlier may be put back by hand", async () => {
   expect(await machine.admits(alice.file)).toBe(true);
 });
 
+test("a machine that was to be deleted, and is put back, loses the key that it missed", async () => {
+  await boot([alice]);
+  const without = inputs(1, [], [[alice, 1]], { hosts: [], removed: ["m"] });
+  const { outs } = await provider.update("keys", { revision: 0, rotations: 0 }, without);
+  expect(await provider.diff("keys", outs, without)).toEqual({ changes: false });
+
+  const back = inputs(1, [], [[alice, 1]]);
+  expect(await provider.diff("keys", outs, back)).toEqual({ changes: true });
+  const caughtUp = await provider.update("keys", outs, back);
+  expect(await machine.admits(alice.file)).toBe(false);
+  expect(await provider.diff("keys", caughtUp.outs, back)).toEqual({ changes: false });
+});
+
 test("the account that the machine was built with gets its first key, whatever machines.user is now", async () => {
   await boot([], { user: "ops" });
   await update(0, 1, [], [], { people: { sshKeys: [bob.publicKey], user: "other" } });

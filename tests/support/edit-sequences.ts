@@ -124,10 +124,7 @@ export async function play(world, first, steps, seen = {}) {
     const members = Object.keys(before).filter((disk) => /^control.*\.boot$/.test(disk));
     const serving = members.filter((disk) => !wiped.includes(disk) && !stopped.includes(nodeOn(disk)));
     if (members.some((disk) => wiped.includes(disk))) {
-      // To go from two to one, the user has taken the other out of etcd.
-      const voters =
-        members.length === 2 && !rebuilt.some((disk) => members.includes(disk)) ? 1 : members.length;
-      expect(serving.length).toBeGreaterThan(voters / 2);
+      expect(serving.length).toBeGreaterThan(members.length / 2);
       count("control planes wiped");
     }
 

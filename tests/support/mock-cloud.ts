@@ -58,7 +58,8 @@ const calls = {
   }),
   "openstack:networking/getSecGroup:getSecGroup": ({ name }) =>
     name.endsWith("-all-nodes") ? notFound() : { id: `${name}-id` },
-  "openstack:compute/getInstanceV2:getInstanceV2": () => ({ powerState: "active" }),
+  "openstack:compute/getInstanceV2:getInstanceV2": () => ({ powerState: "active", flavorName: "medium" }),
+  "openstack:blockstorage/getVolumeV3:getVolumeV3": notFound,
   "openstack:networking/getFloatingIp:getFloatingIp": ({ address }) => ({ address, portId: "" }),
   "openstack:loadbalancer/getLoadbalancerV2:getLoadbalancerV2": () => ({ listeners: [], pools: [] }),
   "openstack:loadbalancer/getPoolV2:getPoolV2": () => ({ operatingStatus: "ONLINE" }),

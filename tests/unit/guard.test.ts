@@ -46,6 +46,13 @@ test.each([
   expect(await passes(true, true)).toBe(passesWithSsh);
 });
 
+test("with install, the inventory judges how many control planes may go", async () => {
+  const quorum = (machines) => ({
+    quorum: { what: "control planes", machines, awaited: true, installed: true },
+  });
+  expect(await refusals(quorum({ ...three, d: same, e: same }), quorum(three))).toEqual([]);
+});
+
 test("the only control plane can't go, not even for a new one", async () => {
   const quorum = (machines) => ({ quorum: { what: "control planes", machines, awaited: true } });
   expect(await refusals(quorum({ a: same }), quorum({ b: same }))).toEqual([

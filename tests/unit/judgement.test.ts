@@ -56,6 +56,12 @@ describe("data disks", () =>
     ["one is dropped", {}, { "groups.workers.dataDisks": {} }, ["`discardDisks: [workers.data]`"]],
     ["one is renamed", {}, { "groups.workers.dataDisks": { db: {} } }, ["workers-1.data, workers-2.data"]],
     ["a node goes", {}, { "groups.workers.nodes": [1] }, ["`discardDisks: [workers-2.data]`"]],
+    [
+      "many nodes go, and the advice spares the one that stays",
+      { "groups.workers.nodes": [1, 2, 3, 4, 5, 6, 7, 8] },
+      { "groups.workers.nodes": [1] },
+      ["`discardDisks: [workers-2.data, workers-3.data,"],
+    ],
     ["a group goes", {}, { "groups.workers": null }, ["`renamedFrom: workers`"]],
     [
       "the entry names another node",
@@ -155,7 +161,31 @@ describe("control planes", () =>
       ["add control-2.boot"],
     ],
     [
-      "two are removed, with install",
+      "two of five are removed, with install",
+      { installed: true, "groups.control.nodes": [1, 2, 3, 4, 5] },
+      { "groups.control.nodes": [1, 3, 5] },
+      [],
+    ],
+    [
+      "two of five are removed, without install",
+      { "groups.control.nodes": [1, 2, 3, 4, 5] },
+      { "groups.control.nodes": [1, 3, 5] },
+      ["remove one in each"],
+    ],
+    [
+      "one of two is removed",
+      { "groups.control.nodes": [1, 2] },
+      { "groups.control.nodes": [1] },
+      ["one member of two is no majority"],
+    ],
+    [
+      "one of two is removed, and its boot disk is named",
+      { "groups.control.nodes": [1, 2] },
+      { "groups.control.nodes": [1], discardDisks: ["control-2.boot"] },
+      [],
+    ],
+    [
+      "two of three are removed, with install",
       { installed: true },
       { "groups.control.nodes": [1] },
       ["remove one in each"],
@@ -204,6 +234,12 @@ describe("distribution", () =>
     ["can while no machine stands", { groups: {} }, { distribution: "talos" }, []],
   ]));
 
+describe("the cloud's project", () =>
+  cases([
+    ["can't change", { projectId: "a" }, { projectId: "b" }, ["is in the project a, but"]],
+    ["may be new to the record", {}, { projectId: "b" }, []],
+  ]));
+
 describe("generations", () => {
   test.each([
     ["1.1", undefined, "1.1"],
@@ -233,9 +269,10 @@ describe("generations", () => {
   });
 });
 
-test("an entry that names no disk is warned of", async () => {
-  const { warnings } = await judged({}, { discardDisks: ["workers.data", "workers.old", "control.boot"] });
-  expect(warnings).toEqual([expect.stringContaining("names workers.old,")]);
+test("an entry that this run does not need is warned of", async () => {
+  const discardDisks = ["workers-1.data", "workers-2.data", "workers.old", "control.boot"];
+  const { warnings } = await judged({}, { discardDisks, "groups.workers.nodes": [1] });
+  expect(warnings).toEqual([expect.stringContaining("names workers-1.data, workers.old, control.boot,")]);
 });
 
 describe("guards", () => {

@@ -41,8 +41,8 @@ describe.each([
     expect((await next.result()).cluster.nodes).toContainEqual(
       expect.objectContaining({ name: "test-workers-1", group: "apps" }),
     );
-    // The entry would be warned of if the disk had not been found in the state.
-    expect(next.warnings).toEqual(first.warnings);
+    // An entry is warned of only if machines were found in the state.
+    expect(next.warnings.join()).toContain("discardDisks names apps-1.data");
   });
 });
 

@@ -34,7 +34,8 @@ interface VolumeXml {
 
 const ATTEMPTS = 5;
 const queues = new Map<string, Limit>();
-const scanned = new Set<string>();
+/** Saves a refresh one listing for each disk. Only a volume's presence is taken from here, never its absence. */
+const listings = new Map<string, string[]>();
 
 /** The volumes of one pool. */
 export class Storage {
@@ -79,7 +80,6 @@ export class Storage {
   /** Has libvirt look at the folder again, which it does not do when files change behind its back. */
   async scan(): Promise<void> {
     await this.virsh.run("pool-refresh", this.pool);
-    scanned.add(this.key);
   }
 
   /**
@@ -92,8 +92,14 @@ export class Storage {
       if (!(await this.virsh.isActive("pool", this.pool))) {
         return (await this.virsh.has("pool", this.pool)) || (await hasMachines()) ? "hidden" : undefined;
       }
-      if (!scanned.has(this.key)) await this.scan();
+      const listed = listings.get(this.key);
+      if (listed?.includes(name)) {
+        const facts = await this.describe(name).catch(() => undefined);
+        if (facts) return { ...facts, neighbours: listed };
+      }
+      await this.scan();
       const neighbours = await this.names();
+      listings.set(this.key, neighbours);
       if (neighbours.includes(name)) return { ...(await this.describe(name)), neighbours };
       if (neighbours.some((other) => other.includes(mark)) || !(await hasMachines())) return undefined;
       throw new Error(
@@ -131,6 +137,7 @@ export class Storage {
   }
 
   async create(volume: VolumeDefinition): Promise<void> {
+    listings.delete(this.key);
     await this.virsh.send(volumeXml(volume), "vol-create", this.pool);
   }
 
@@ -144,6 +151,7 @@ export class Storage {
   }
 
   async remove(name: string): Promise<void> {
+    listings.delete(this.key);
     if ((await this.names()).includes(name)) await this.virsh.run("vol-delete", name, this.pool);
   }
 }

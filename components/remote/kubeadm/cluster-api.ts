@@ -39,7 +39,12 @@ const NODE_FIELDS = [
   ...[`.metadata.annotations.${LEAVING}`, `${READY}.message`],
 ];
 const NODE_LINES = `{range .items[*]}${NODE_FIELDS.map((field) => `{${field}}`).join('{"\\t"}')}{"\\n"}{end}`;
-const LIST_NODES = `kubectl get nodes -o jsonpath='${NODE_LINES}'`;
+
+/** A step for one node asks for that node alone, or a run's work would grow with the square of the nodes. */
+function listNodes(only?: string): string {
+  const selector = only ? ` --field-selector ${shellWord(`metadata.name=${only}`)}` : "";
+  return `kubectl get nodes${selector} -o jsonpath='${NODE_LINES}'`;
+}
 
 function readNodes(printed: string): Map<string, NodeStatus> {
   const nodes = printed.split("\n").map((line) => {
@@ -109,26 +114,26 @@ export class ClusterApi {
     throw failure(`${this.subject}, as no control plane could ${what}`, outcome.obstacle);
   }
 
-  async nodes(): Promise<Map<string, NodeStatus>> {
-    return readNodes(await this.run("list the nodes", LIST_NODES));
+  async nodes(only?: string): Promise<Map<string, NodeStatus>> {
+    return readNodes(await this.run("list the nodes", listNodes(only)));
   }
 
   /** The same, but asks each control plane only once, and gives nothing if none answers. */
-  async glance(): Promise<Map<string, NodeStatus> | undefined> {
-    const outcome = await this.attempt(`${LIST_NODES} --request-timeout 20s`, 0);
+  async glance(only?: string): Promise<Map<string, NodeStatus> | undefined> {
+    const outcome = await this.attempt(`${listNodes(only)} --request-timeout 20s`, 0);
     return outcome.ok ? readNodes(outcome.printed) : undefined;
   }
 
   /** Waits until each of the nodes is there and `lacks` nothing, and gives their status. */
-  async awaitNodes(names: string[], lacks: Lack): Promise<NodeStatus[]> {
+  async awaitNodes(names: string[], lacks: Lack, advice?: string): Promise<NodeStatus[]> {
     const { timeoutSeconds } = this.access;
     const deadline = Date.now() + timeoutSeconds * 1000;
     for (;;) {
-      const nodes = await this.nodes();
+      const nodes = await this.nodes(names.length === 1 ? names[0] : undefined);
       const obstacles = obstaclesAmong(nodes, names, lacks);
       if (obstacles.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
       if (Date.now() >= deadline) {
-        throw failure(`${this.subject} after ${timeoutSeconds} s`, obstacles.join("\n"));
+        throw failure(`${this.subject} after ${timeoutSeconds} s`, obstacles.join("\n"), advice);
       }
       await sleep(5000);
     }

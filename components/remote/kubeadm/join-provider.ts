@@ -71,7 +71,7 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
   const { name } = machine.node;
   const api = new ClusterApi(inputs, `${name} is not back in the cluster`);
   // Control planes that were all off have no quorum yet. The wait for every node comes later, and fails if it must.
-  const nodes = await api.glance();
+  const nodes = await api.glance(name);
   if (!nodes) return;
 
   const status = nodes.get(name);

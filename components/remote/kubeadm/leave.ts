@@ -61,7 +61,7 @@ export class Departure {
 
   private async empty(): Promise<void> {
     const { api, node } = this;
-    const status = (await api.nodes()).get(node.name);
+    const status = (await api.nodes(node.name)).get(node.name);
     if (!status) return;
     await api.run("cordon it", cordon(status));
     try {

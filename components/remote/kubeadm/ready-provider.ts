@@ -23,7 +23,13 @@ function ailment({ hasPodNetwork }: ReadyInputs) {
 
 async function awaitReady(inputs: ReadyInputs): Promise<ReadyOutputs> {
   const { incarnations, hasPodNetwork } = inputs;
-  await new ClusterApi(inputs, "Not every node is Ready").awaitNodes(namesOf(inputs), ailment(inputs));
+  const advice =
+    "Mend, rebuild or remove the node. Until then `pulumi up` fails and deletes nothing, so a rule that you remove stays open.";
+  await new ClusterApi(inputs, "Not every node is Ready").awaitNodes(
+    namesOf(inputs),
+    ailment(inputs),
+    advice,
+  );
   return { incarnations, hasPodNetwork };
 }
 
