@@ -136,7 +136,8 @@ export const authorizedKeysProvider: Provider<AuthorizedKeysInputs, AuthorizedKe
     const leftOut = hasChanged ? (news.removed ?? []) : [];
     const behind = { ...Object.fromEntries(leftOut.map((name) => [name, olds.revision])), ...olds.behind };
     await apply({ ...news, hosts }, ({ name }) => behind[name] ?? olds.revision);
-    for (const { name } of hosts) delete behind[name];
-    return { outs: { ...progress(news), behind } };
+    const reached = new Set(hosts.map(({ name }) => name));
+    const stillBehind = Object.entries(behind).filter(([name]) => !reached.has(name));
+    return { outs: { ...progress(news), behind: Object.fromEntries(stillBehind) } };
   },
 };
