@@ -1,9 +1,9 @@
-export { KubeadmCluster, type KubeadmClusterArgs } from "./core/kubeadm-cluster";
-export { ClusterLogin, type ClusterLoginArgs } from "./core/login";
-export type { ClusterDnsArgs } from "./core/cluster-dns";
-export type { IngressOutputs } from "./core/ingress-setup";
-export type { ClusterOutputs } from "./core/outputs";
-export { readSettings } from "./core/stack-settings";
+export { KubeadmCluster, type KubeadmClusterArgs } from "./kubeadm/kubeadm-cluster";
+export { ClusterLogin, type ClusterLoginArgs } from "./machines/cluster-login";
+export type { ClusterDnsArgs } from "./dns/cluster-dns";
+export type { IngressOutputs } from "./haproxy/ingress-setup";
+export type { ClusterOutputs } from "./handoff/outputs";
+export { readSettings } from "./stack/read-settings";
 export * from "./handoff";
 export { LibvirtCluster, type LibvirtClusterArgs, libvirtOutputs } from "./libvirt";
 export { Bastion, type BastionArgs } from "./openstack/bastion";
@@ -14,4 +14,4 @@ export { HaproxyL7Tier, type HaproxyL7TierArgs } from "./openstack/haproxy-l7-ti
 export { KubeApiLoadBalancer, type KubeApiLoadBalancerArgs } from "./openstack/kube-api-load-balancer";
 export { type Node, NodeGroup, type NodeGroupArgs } from "./openstack/node-group";
 export { type OpenStackCluster, type OpenStackOutputs, openStackOutputs } from "./openstack/outputs";
-export type { GivenSettings, Settings } from "./spec/settings";
+export type { GivenSettings, Settings } from "./settings/settings";

@@ -1,8 +1,8 @@
-// States name this module and these kinds (see core/dynamic.ts), so neither may ever be renamed.
-import { bootRecordProvider } from "./core/boot-record-provider";
-import { guardProvider } from "./core/guard-provider";
-import { keyringProvider } from "./core/keyring-provider";
-import { bootProvider } from "./libvirt/boot-provider";
+// States name this module and these kinds (see runtime/dynamic.ts), so neither may ever be renamed.
+import { bootRecordProvider } from "./haproxy/machine/boot-record-provider";
+import { guardProvider } from "./runtime/guard-provider";
+import { keyringProvider } from "./machines/keys/keyring-provider";
+import { bootProvider } from "./libvirt/machines/boot-provider";
 import { capacityProvider } from "./libvirt/virsh/capacity-provider";
 import { diskProvider } from "./libvirt/virsh/disk-provider";
 import { domainProvider } from "./libvirt/virsh/domain-provider";
@@ -13,19 +13,19 @@ import { imageProvider } from "./libvirt/virsh/image-provider";
 import { networkProvider } from "./libvirt/virsh/network-provider";
 import { poolProvider } from "./libvirt/virsh/pool-provider";
 import { seedProvider } from "./libvirt/virsh/seed-provider";
-import { zoneRemovalProvider } from "./openstack/zone-removal-provider";
-import { authorizedKeysProvider } from "./remote/authorized-keys-provider";
-import { dnsRecordProvider } from "./remote/dns-record-provider";
-import { flushProvider } from "./remote/flush-provider";
-import { bridgeProvider } from "./remote/kubeadm/bridge-provider";
-import { initProvider } from "./remote/kubeadm/init-provider";
-import { joinProvider } from "./remote/kubeadm/join-provider";
-import { manifestsProvider } from "./remote/kubeadm/manifests-provider";
-import { memberProvider } from "./remote/kubeadm/member-provider";
-import { readyProvider } from "./remote/kubeadm/ready-provider";
-import { rosterProvider } from "./remote/kubeadm/roster-provider";
-import { pushProvider } from "./remote/push-provider";
-import { readinessProvider } from "./remote/readiness-provider";
+import { zoneRemovalProvider } from "./openstack/designate/zone-removal-provider";
+import { authorizedKeysProvider } from "./machines/keys/authorized-keys-provider";
+import { dnsRecordProvider } from "./dns/dns-record-provider";
+import { flushProvider } from "./libvirt/plugin-driver/flush-provider";
+import { bridgeProvider } from "./kubeadm/steps/bridge-provider";
+import { initProvider } from "./kubeadm/steps/init-provider";
+import { joinProvider } from "./kubeadm/steps/join-provider";
+import { manifestsProvider } from "./kubeadm/steps/manifests-provider";
+import { memberProvider } from "./kubeadm/steps/member-provider";
+import { readyProvider } from "./kubeadm/steps/ready-provider";
+import { rosterProvider } from "./kubeadm/steps/roster-provider";
+import { pushProvider } from "./haproxy/machine/push-provider";
+import { readinessProvider } from "./machines/readiness-provider";
 
 const providers = {
   AuthorizedKeys: authorizedKeysProvider,

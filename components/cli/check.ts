@@ -1,9 +1,9 @@
 // Checks stack files as the program would, with neither Pulumi nor the key to their secrets.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { SettingsError, showPath } from "../spec/problems";
-import { checkStack } from "../spec/secrets";
-import { readProject, readStackFile, Unreadable } from "../spec/stack-file";
+import { SettingsError, showPath } from "../validation/problems";
+import { checkStack } from "../stack/secrets";
+import { readProject, readStackFile, Unreadable } from "../stack/stack-file";
 
 const STACK_FILE = /^Pulumi\.(.+)\.ya?ml$/;
 

@@ -1,7 +1,7 @@
 import { failure, review } from "../review";
 import type { Digest } from "../review/digest";
 import type { Level } from "../review/verdict";
-import { structured } from "../spec/shapes";
+import { structured } from "../validation/shapes";
 import { AS_DIGEST, jsonIn, pulumiOn } from "./programs";
 
 const BLINDED = "[secret]";

@@ -1,6 +1,6 @@
-import { RECOVERING } from "../recovery/kinds";
-import { StrayFinder } from "../recovery/strays";
-import { shellWord } from "../render/shell";
+import { RECOVERING } from "./recovery/kinds";
+import { StrayFinder } from "./recovery/orphans";
+import { shellWord } from "../model/shell";
 import { type Digest, type Preview, readDigest } from "../review/digest";
 import { type Resource, textOf } from "../review/stack";
 import { AS_DIGEST, jsonIn, type Pulumi, pulumiOn, run } from "./programs";

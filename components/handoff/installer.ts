@@ -1,9 +1,9 @@
 // What the hand-offs for all installers share.
 import { createHash } from "node:crypto";
 import { stringify } from "yaml";
-import { shellWord } from "../render/shell";
-import type { ClusterDescription, NodeDescription } from "./cluster";
-import type { SshFiles, SshHost } from "./ssh";
+import { shellWord } from "../model/shell";
+import type { ClusterDescription, NodeDescription } from "../model/cluster";
+import type { SshFiles, SshHost } from "../model/ssh";
 
 /** How an installer logs in to the nodes. */
 export interface SshAccess {

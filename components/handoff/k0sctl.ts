@@ -1,5 +1,5 @@
-import type { CniName } from "../spec/cni";
-import type { ClusterDescription } from "./cluster";
+import type { CniName } from "../model/cni";
+import type { ClusterDescription } from "../model/cluster";
 import {
   connectionMark,
   hostOf,
@@ -9,7 +9,7 @@ import {
   type SshAccess,
   toYaml,
 } from "./installer";
-import { SSH_PORT, type SshFiles, type SshHost } from "./ssh";
+import { SSH_PORT, type SshFiles, type SshHost } from "../model/ssh";
 
 /** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */
 export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): string {

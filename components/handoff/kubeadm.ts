@@ -1,4 +1,4 @@
-import type { ClusterDescription } from "./cluster";
+import type { ClusterDescription } from "../model/cluster";
 import { toYaml } from "./installer";
 
 /** For `kubeadm init --config`, from Kubernetes 1.31 on. */

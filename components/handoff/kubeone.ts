@@ -1,6 +1,6 @@
-import type { ClusterDescription } from "./cluster";
+import type { ClusterDescription } from "../model/cluster";
 import { hostOf, type Member, membersOf, type SshAccess } from "./installer";
-import { SSH_PORT, type SshHost } from "./ssh";
+import { SSH_PORT, type SshHost } from "../model/ssh";
 
 /** For `kubeone apply --tfjson`. Workers are static ones, as the stack has made their machines. */
 export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): string {

@@ -1,8 +1,8 @@
 import { IPv4 } from "ipaddr.js";
 import { Scalar } from "yaml";
-import type { CniName } from "../spec/cni";
-import { API_PORT } from "../spec/distributions";
-import type { ClusterDescription } from "./cluster";
+import type { CniName } from "../model/cni";
+import { API_PORT } from "../model/distributions";
+import type { ClusterDescription } from "../model/cluster";
 import {
   connectionMark,
   hostOf,
@@ -14,7 +14,7 @@ import {
   toYaml,
   word,
 } from "./installer";
-import type { SshFiles, SshHost } from "./ssh";
+import type { SshFiles, SshHost } from "../model/ssh";
 
 /** An Ansible inventory with Kubespray's groups and variables. */
 export function renderKubespray(cluster: ClusterDescription, access: SshAccess): string {

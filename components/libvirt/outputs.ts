@@ -1,7 +1,7 @@
-import type { ClusterDns } from "../core/cluster-dns";
-import type { KubeadmCluster } from "../core/kubeadm-cluster";
-import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
-import type { LibvirtCluster } from "./cluster";
+import type { ClusterDns } from "../dns/cluster-dns";
+import type { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
+import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../handoff/outputs";
+import type { LibvirtCluster } from "./libvirt-cluster";
 
 interface LibvirtComponents {
   cluster: LibvirtCluster;

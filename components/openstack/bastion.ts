@@ -1,20 +1,20 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../core/arguments";
-import { ClusterLogin } from "../core/login";
-import type { SshHost } from "../handoff/ssh";
-import type { Outline } from "../plan/outline";
-import { renderCloudInit } from "../render/cloud-init";
-import { flag } from "../spec/fields";
-import { image } from "../spec/node-group";
-import { bastionShape } from "../spec/openstack";
-import { instance, section } from "../spec/shapes";
-import { tcp } from "../spec/traffic";
+import { checked, settle } from "../runtime/arguments";
+import { ClusterLogin } from "../machines/cluster-login";
+import type { SshHost } from "../model/ssh";
+import type { Outline } from "../handoff/summary-inputs";
+import { renderCloudInit } from "../machines/cloud-init";
+import { flag } from "../validation/fields";
+import { image } from "../model/node-group";
+import { bastionShape } from "../settings/openstack";
+import { instance, section } from "../validation/shapes";
+import { tcp } from "../model/traffic";
 import { ClusterNetwork } from "./cluster-network";
-import type { Firewall } from "./firewall";
-import { type BootedMachine, Fleet, type JumpHost, PLAIN_FLEET } from "./fleet";
-import { PublicAddress } from "./public-address";
+import type { Firewall } from "./network/firewall";
+import { type BootedMachine, Fleet, type JumpHost, PLAIN_FLEET } from "./machines/fleet";
+import { PublicAddress } from "./network/public-address";
 
 const schema = section({
   ...bastionShape,

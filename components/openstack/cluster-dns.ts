@@ -1,9 +1,9 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../core/arguments";
-import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../core/cluster-dns";
-import { DynamicResource } from "../core/dynamic";
-import { publicUrl, required } from "./cloud";
+import { settle } from "../runtime/arguments";
+import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../dns/cluster-dns";
+import { DynamicResource } from "../runtime/dynamic";
+import { publicUrl, required } from "./cloud/cloud";
 
 const designate: DnsService = (name, settings, opts) => {
   const { domain, ttl, email = `hostmaster@${settings.zone}` } = settings;

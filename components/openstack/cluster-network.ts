@@ -1,32 +1,32 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, onceDeclared, settle } from "../core/arguments";
-import { Guard } from "../core/guard";
-import { Inventory } from "../core/inventory";
-import { storedResources } from "../core/stack-state";
-import { Turns } from "../core/turns";
+import { checked, onceDeclared, settle } from "../runtime/arguments";
+import { Guard } from "../runtime/guard";
+import { Inventory } from "../machines/inventory/inventory";
+import { storedResources } from "../runtime/stack-state";
+import { Turns } from "../machines/rollout";
 import {
   type Admission,
   controlPlaneAdmissions,
   type Destination,
   nodeAdmissions,
   nodeDestinations,
-} from "../plan/firewall";
-import { firstNameOf, type WantedGroup } from "../plan/inventory";
-import { podMtu } from "../plan/mtu";
-import type { DistributionName } from "../spec/distributions";
-import { prefixOf } from "../spec/group-rules";
-import { networkProblems, networkShape } from "../spec/network";
-import { openStackShape, providerProblems } from "../spec/openstack";
-import type { Problem } from "../spec/problems";
-import { settingsShape } from "../spec/settings";
-import { instance, section } from "../spec/shapes";
-import { builtMachines } from "./built";
-import { Cloud } from "./cloud";
+} from "./network/firewall-plan";
+import { firstNameOf, type WantedGroup } from "../machines/inventory/planned-run";
+import { podMtu } from "../model/mtu";
+import type { DistributionName } from "../model/distributions";
+import { prefixOf } from "../model/group-rules";
+import { networkProblems, networkShape } from "../model/network";
+import { openStackShape, providerProblems } from "../settings/openstack";
+import type { Problem } from "../validation/problems";
+import { settingsShape } from "../settings/settings";
+import { instance, section } from "../validation/shapes";
+import { builtMachines } from "./machines/built";
+import { Cloud } from "./cloud/cloud";
 import { Constellation } from "./constellation";
-import { Firewall } from "./firewall";
-import { outdatedSdkWarning } from "./sdk";
-import { type Subnets, subnetsFor } from "./subnets";
+import { Firewall } from "./network/firewall";
+import { outdatedSdkWarning } from "./cloud/sdk";
+import { type Subnets, subnetsFor } from "./network/subnets";
 
 const schema = section({
   ...networkShape,

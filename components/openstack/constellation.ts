@@ -1,10 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId, RandomPassword } from "@pulumi/random";
 import type { z } from "zod";
-import { checked, settle } from "../core/arguments";
-import type { Role } from "../spec/node-group";
-import { constellation as schema } from "../spec/openstack";
-import { Cloud } from "./cloud";
+import { checked, settle } from "../runtime/arguments";
+import type { Role } from "../model/node-group";
+import { constellation as schema } from "../settings/openstack";
+import { Cloud } from "./cloud/cloud";
 
 export type ConstellationArgs = z.input<typeof schema>;
 

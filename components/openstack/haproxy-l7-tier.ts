@@ -1,16 +1,16 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../core/arguments";
-import { type IngressOutputs, IngressSetup } from "../core/ingress-setup";
-import { ClusterLogin } from "../core/login";
-import type { SshHost } from "../handoff/ssh";
-import { routedPodRanges } from "../plan/firewall";
-import type { IngressSite } from "../plan/ingress";
-import { type Outline, outlineIngress } from "../plan/outline";
-import { flag } from "../spec/fields";
-import { prefixOf } from "../spec/group-rules";
-import { INGRESS_GROUP, ingressShape } from "../spec/ingress";
+import { checked, settle } from "../runtime/arguments";
+import { type IngressOutputs, IngressSetup } from "../haproxy/ingress-setup";
+import { ClusterLogin } from "../machines/cluster-login";
+import type { SshHost } from "../model/ssh";
+import { routedPodRanges } from "./network/firewall-plan";
+import type { IngressSite } from "../haproxy/ingress-plan";
+import { type Outline, outlineIngress } from "../handoff/summary-inputs";
+import { flag } from "../validation/fields";
+import { prefixOf } from "../model/group-rules";
+import { INGRESS_GROUP, ingressShape } from "../haproxy/settings/ingress";
 import {
   HEALTH_PATH,
   HEALTH_PORT,
@@ -18,23 +18,23 @@ import {
   HTTPS_PORT,
   PEER_PORT,
   STATISTICS_PORT,
-} from "../spec/ingress-ports";
-import { tierProblems, trafficProblems } from "../spec/ingress-rules";
-import { sizeProblems } from "../spec/ingress-servers";
-import { image } from "../spec/node-group";
-import type { Problem } from "../spec/problems";
-import { instance, list, section } from "../spec/shapes";
-import { tcp } from "../spec/traffic";
-import { type BalancedPort, Balancer } from "./balancer";
+} from "../haproxy/ports";
+import { tierProblems, trafficProblems } from "../haproxy/settings/rules";
+import { sizeProblems } from "../haproxy/settings/server-rules";
+import { image } from "../model/node-group";
+import type { Problem } from "../validation/problems";
+import { instance, list, section } from "../validation/shapes";
+import { tcp } from "../model/traffic";
+import { type BalancedPort, Balancer } from "./octavia/balancer";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
-import { cidrOf, type Firewall } from "./firewall";
-import { type BootedMachine, Fleet, type Machine, PLAIN_FLEET } from "./fleet";
-import { bootHaproxyMachines } from "./haproxy-machines";
+import { cidrOf, type Firewall } from "./network/firewall";
+import { type BootedMachine, Fleet, type Machine, PLAIN_FLEET } from "./machines/fleet";
+import { bootHaproxyMachines } from "./machines/haproxy-machines";
 import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import { NodeGroup } from "./node-group";
-import { requireServing } from "./pool-health";
-import { PublicAddress } from "./public-address";
+import { requireServing } from "./octavia/pool-health";
+import { PublicAddress } from "./network/public-address";
 
 const schema = section({
   ...ingressShape,

@@ -1,21 +1,21 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../core/arguments";
-import { type Outline, outlinePorts } from "../plan/outline";
-import { type PortSettings, type ServedPort, servedPorts } from "../plan/ports";
-import { cidrs, EVERYONE } from "../spec/addresses";
-import { apiShape } from "../spec/api";
-import { adoptionProblems, apiProblems, octaviaProblems } from "../spec/api-rules";
-import { distributions } from "../spec/distributions";
-import { flag } from "../spec/fields";
-import type { Problem } from "../spec/problems";
-import { instance, list, section } from "../spec/shapes";
-import { tcp } from "../spec/traffic";
-import { Balancer, clientsOf } from "./balancer";
+import { checked, settle } from "../runtime/arguments";
+import { type Outline, outlinePorts } from "../handoff/summary-inputs";
+import { type PortSettings, type ServedPort, servedPorts } from "../model/ports";
+import { cidrs, EVERYONE } from "../validation/addresses";
+import { apiShape } from "../model/api";
+import { adoptionProblems, apiProblems, octaviaProblems } from "../model/api-rules";
+import { distributions } from "../model/distributions";
+import { flag } from "../validation/fields";
+import type { Problem } from "../validation/problems";
+import { instance, list, section } from "../validation/shapes";
+import { tcp } from "../model/traffic";
+import { Balancer, clientsOf } from "./octavia/balancer";
 import { ClusterNetwork } from "./cluster-network";
 import { type Node, NodeGroup } from "./node-group";
-import { PublicAddress } from "./public-address";
+import { PublicAddress } from "./network/public-address";
 
 const schema = section({
   ...apiShape,

@@ -1,27 +1,33 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../core/arguments";
-import { KubeadmCluster } from "../core/kubeadm-cluster";
-import { ClusterLogin } from "../core/login";
-import { fixedOfGroup } from "../plan/changes";
-import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../plan/firewall";
-import type { Outline } from "../plan/outline";
-import { CONTROL_PLANE_BACK } from "../remote/wait";
-import { renderCloudInit } from "../render/cloud-init";
-import type { FirstBoot } from "../render/first-boot";
-import { IGNITION_USER, ignitionSource, renderIgnition } from "../render/ignition";
-import { distributions } from "../spec/distributions";
-import { flag, label } from "../spec/fields";
-import { groupProblems, openStackGroupProblems } from "../spec/group-rules";
-import { STACK_USER } from "../spec/machines";
-import { image, libvirtGroupShape, nodeGroupShape, openStackGroupShape, type Role } from "../spec/node-group";
-import { openshift } from "../spec/openstack";
-import type { Problem } from "../spec/problems";
-import { instance, section } from "../spec/shapes";
+import { checked, settle } from "../runtime/arguments";
+import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
+import { ClusterLogin } from "../machines/cluster-login";
+import { fixedOfGroup } from "../runtime/changes";
+import { admitsEtcdByAddress, ETCD, workerAdmissions } from "./network/firewall-plan";
+import type { Outline } from "../handoff/summary-inputs";
+import { CONTROL_PLANE_BACK } from "../runtime/wait";
+import { renderCloudInit } from "../machines/cloud-init";
+import type { FirstBoot } from "../machines/first-boot";
+import { IGNITION_USER, ignitionSource, renderIgnition } from "../machines/ignition";
+import { distributions } from "../model/distributions";
+import { flag, label } from "../validation/fields";
+import { groupProblems, openStackGroupProblems } from "../model/group-rules";
+import { STACK_USER } from "../machines/settings";
+import {
+  image,
+  libvirtGroupShape,
+  nodeGroupShape,
+  openStackGroupShape,
+  type Role,
+} from "../model/node-group";
+import { openshift } from "../settings/openstack";
+import type { Problem } from "../validation/problems";
+import { instance, section } from "../validation/shapes";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
-import { type Firewall, hostRange } from "./firewall";
-import { type BootedMachine, Fleet, type FleetSettings, type Machine } from "./fleet";
+import { type Firewall, hostRange } from "./network/firewall";
+import { type BootedMachine, Fleet, type FleetSettings, type Machine } from "./machines/fleet";
 
 const schema = section({
   ...nodeGroupShape,

@@ -1,9 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { settle } from "../core/arguments";
-import type { ClusterDns } from "../core/cluster-dns";
-import type { KubeadmCluster } from "../core/kubeadm-cluster";
-import type { ClusterLogin } from "../core/login";
-import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../core/outputs";
+import { settle } from "../runtime/arguments";
+import type { ClusterDns } from "../dns/cluster-dns";
+import type { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
+import type { ClusterLogin } from "../machines/cluster-login";
+import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../handoff/outputs";
 import type { Bastion } from "./bastion";
 import type { ClusterNetwork } from "./cluster-network";
 import type { Constellation } from "./constellation";

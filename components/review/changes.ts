@@ -1,6 +1,6 @@
 // The nodes, routes and records that change.
 import { isDeepStrictEqual } from "node:util";
-import type { RouteOutline } from "../plan/outline";
+import type { RouteOutline } from "../handoff/summary-inputs";
 import type { Change, Preview } from "./digest";
 import { diskTitle, isDisk, type Machine } from "./machines";
 import { groupBy, inOrder, type Resource, type Stack, textOf, titleOf } from "./stack";

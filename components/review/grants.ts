@@ -1,6 +1,6 @@
 // Who can reach what in a stack: its firewall rules, listeners and routes, in one form.
-import { hasUnknowns } from "../plan/unknown";
-import { EVERYONE } from "../spec/addresses";
+import { hasUnknowns } from "../runtime/unknown";
+import { EVERYONE } from "../validation/addresses";
 import { type Component, isHidden, type Resource, type Stack, textOf, titleOf } from "./stack";
 import { type Phrase, say } from "./words";
 

@@ -1,6 +1,6 @@
 // Whose SSH keys start and stop working.
 import { createHash } from "node:crypto";
-import { bodyOf } from "../plan/keys";
+import { bodyOf } from "../machines/keys/ledger";
 import type { Change, Preview } from "./digest";
 import { isHidden, type Resource } from "./stack";
 import { type Phrase, say } from "./words";

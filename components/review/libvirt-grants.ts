@@ -1,8 +1,8 @@
 // Who can reach what on libvirt: behind NAT the host, and otherwise whom the network filter admits.
-import { portRange } from "../plan/firewall";
-import type { FilterAdmission, FilterPlan, FilterSender, FilterTarget } from "../plan/libvirt-filter";
-import { EVERYONE } from "../spec/addresses";
-import { ANYTHING, tcp } from "../spec/traffic";
+import { portRange } from "../openstack/network/firewall-plan";
+import type { FilterAdmission, FilterPlan, FilterSender, FilterTarget } from "../libvirt/plan/filter";
+import { EVERYONE } from "../validation/addresses";
+import { ANYTHING, tcp } from "../model/traffic";
 import { type Grant, type Party, range, type Sender } from "./grants";
 import type { Component, Stack } from "./stack";
 import { ours, say } from "./words";

@@ -1,6 +1,6 @@
 // A stack's resources, before or after a change.
-import type { Outline } from "../plan/outline";
-import { hasUnknowns } from "../plan/unknown";
+import type { Outline } from "../handoff/summary-inputs";
+import { hasUnknowns } from "../runtime/unknown";
 
 /** A resource as the engine describes it. */
 export interface State {

@@ -1,5 +1,5 @@
 // The first thing that a reviewer reads: what this change costs.
-import type { PortOutline } from "../plan/outline";
+import type { PortOutline } from "../handoff/summary-inputs";
 import { type Change, destroys, type Preview } from "./digest";
 import { installFindings } from "./install";
 import { rotationsOf } from "./keys";

@@ -4,7 +4,7 @@ const { execFileSync, spawnSync } = require("node:child_process");
 const { existsSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { json } = require("node:stream/consumers");
-const { BOOTED } = require("../../dist/remote/wait");
+const { BOOTED } = require("../../dist/runtime/wait");
 const { waitFor } = require("./wait");
 
 const within = process.argv.slice(2);

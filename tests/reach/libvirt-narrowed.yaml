@@ -1,5 +1,5 @@
 # Who gets an answer on libvirt with `cni: calico-vxlan`, two rules, and the office in `network.nodePorts` and
-# `ingress.allowedCidrs`. tests/stacks/libvirt-reach.test.ts holds this table to real connections.
+# `ingress.allowedCidrs`. tests/libvirt/reach.live.test.ts holds this table to real connections.
 route and bridge:
   senders: [Office, Stranger, Worker, Control plane, Balancer, Pod]
   targets:

@@ -1,4 +1,4 @@
-# Who gets an answer on libvirt. tests/stacks/libvirt-reach.test.ts holds these tables to real connections.
+# Who gets an answer on libvirt. tests/libvirt/reach.live.test.ts holds these tables to real connections.
 # The stack has an ingress and `network.podCidr`, and the office is in `allowedCidrs` unless the mode is `nat`.
 # Pod is a pod's own address, as it is sent where the pod network has no tunnel.
 

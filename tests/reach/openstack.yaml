@@ -1,4 +1,4 @@
-# Who gets an answer on OpenStack. tests/packets/reach.test.ts holds this to real connections, and
+# Who gets an answer on OpenStack. tests/openstack/reach.packets.test.ts holds this to real connections, and
 # `npm run reference` shows it in docs/security.md.
 amphora:
   senders: &senders [Office, Stranger, Bastion, Worker, Control plane, Ingress, Pod]

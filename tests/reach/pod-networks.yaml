@@ -1,5 +1,5 @@
 # What `network.cni` changes between the nodes on OpenStack, while `network.podCidr` is set.
-# tests/packets/reach.test.ts holds this to real connections, and docs/security.md shows it.
+# tests/openstack/reach.packets.test.ts holds this to real connections, and docs/security.md shows it.
 no preset:
   senders: &senders [Worker, Control plane, Pod]
   targets:

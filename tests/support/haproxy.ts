@@ -2,8 +2,8 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { AWAIT_RESYNC } from "../../components/render/balancer-scripts";
-import { renderHaproxy } from "../../components/render/haproxy";
+import { AWAIT_RESYNC } from "../../components/haproxy/machine/scripts";
+import { renderHaproxy } from "../../components/haproxy/config";
 import { curlAt } from "./curl";
 import { eventually } from "./eventually";
 import { ingressPlan } from "./ingress";

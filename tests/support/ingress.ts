@@ -1,9 +1,9 @@
 // Ingress settings and plans, without Pulumi.
 import { encrypt } from "unixcrypt";
-import { check } from "../../components/spec/check";
-import { ingress } from "../../components/spec/ingress";
-import { readCertificates } from "../../components/spec/ingress-certificates";
-import { trafficProblems } from "../../components/spec/ingress-rules";
+import { check } from "../../components/validation/check";
+import { ingress } from "../../components/haproxy/settings/ingress";
+import { readCertificates } from "../../components/haproxy/settings/certificates";
+import { trafficProblems } from "../../components/haproxy/settings/rules";
 
 export const PASSWORD = "for-the-page";
 const statisticsPasswordHash = encrypt(PASSWORD, "$6$salt");

@@ -1,6 +1,6 @@
 // Runs a program against Pulumi's mocks, which show wiring only.
 import * as pulumi from "@pulumi/pulumi";
-import { leavesOf, secretKindOf } from "../../components/spec/secrets";
+import { leavesOf, secretKindOf } from "../../components/stack/secrets";
 import { keyPair } from "./key-pair";
 
 // A resource that fails to register leaves the mocks waiting for good.

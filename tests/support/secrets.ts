@@ -1,6 +1,6 @@
 // What `pulumi config set --secret` does under a passphrase, without a start of Pulumi for each value.
 import { createCipheriv, pbkdf2Sync, randomBytes } from "node:crypto";
-import { leavesOf, secretKindOf } from "../../components/spec/secrets";
+import { leavesOf, secretKindOf } from "../../components/stack/secrets";
 
 const keys = new Map();
 

@@ -1,5 +1,5 @@
-import { check } from "../../components/spec/check";
-import { settings, settingsProblems } from "../../components/spec/settings";
+import { check } from "../../components/validation/check";
+import { settings, settingsProblems } from "../../components/settings/settings";
 
 export const CONTROL = { role: "control-plane", nodes: 3, flavor: "medium" };
 const BASE = { backend: "openstack", clusterName: "prod", image: "debian", nodeGroups: { control: CONTROL } };

@@ -1,7 +1,7 @@
 // A balancer without a guest: namespaces with an /etc of their own, the real HAProxy, and scripts for systemd and SELinux.
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../../components/core/run";
+import { run } from "../../components/runtime/run";
 import { eventually } from "./eventually";
 
 const PROGRAMS = {

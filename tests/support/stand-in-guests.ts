@@ -2,7 +2,7 @@
 // name of its domain's interface, so it stands behind the very rules that libvirt has made for that domain.
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { shellWord } from "../../components/render/shell";
+import { shellWord } from "../../components/model/shell";
 import { background } from "./lan";
 import { client, ip } from "./libvirt-clients";
 import type { LibvirtLab } from "./libvirt-lab";

@@ -1,5 +1,5 @@
 // Refuses, before any machine stops, more memory than the host has. Like a guard, it never shows as a change.
-import type { Provider } from "../../core/provider";
+import type { Provider } from "../../runtime/provider";
 import { verdict } from "./lifecycle";
 import { Virsh, VirshError } from "./virsh";
 

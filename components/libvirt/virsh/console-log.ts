@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { basename } from "node:path/posix";
 import { stripVTControlCharacters } from "node:util";
-import type { ConsoleLog } from "../driver";
+import type { ConsoleLog } from "../machines/driver";
 import { Storage } from "./storage";
 import { inScratchFolder } from "./virsh";
 

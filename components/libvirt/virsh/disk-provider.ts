@@ -1,5 +1,5 @@
 import { basename } from "node:path/posix";
-import { hasUnknowns, type Provider } from "../../core/provider";
+import { hasUnknowns, type Provider } from "../../runtime/provider";
 import { lostImage, lostVolume, strayOverlay } from "./disk-faults";
 import { findOwnDomain, hasDataDisks, laterGeneration, uses } from "./domain-definition";
 import { removeDomain } from "./domain-power";

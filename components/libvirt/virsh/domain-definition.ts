@@ -1,5 +1,5 @@
 import { basename } from "node:path/posix";
-import type { DomainHardware } from "../../render/libvirt-xml";
+import type { DomainHardware } from "../render/xml";
 import { isRaised } from "./lifecycle";
 import { isOurs, type Marked } from "./ownership";
 import type { Virsh } from "./virsh";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { changedKeys, type Provider } from "../../core/provider";
-import { cpuModeOn, type DomainDescription, type DomainHardware, domainXml } from "../../render/libvirt-xml";
+import { changedKeys, type Provider } from "../../runtime/provider";
+import { cpuModeOn, type DomainDescription, type DomainHardware, domainXml } from "../render/xml";
 import { memoryObstacle } from "./capacity-provider";
 import { removeConsoleLog } from "./console-log";
 import {

@@ -1,9 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
-import { refuse } from "../../core/arguments";
-import { DynamicResource } from "../../core/dynamic";
-import type { NetworkPlan } from "../../plan/libvirt-network";
-import { holdsPassword } from "../../spec/libvirt";
-import type * as driver from "../driver";
+import { refuse } from "../../runtime/arguments";
+import { DynamicResource } from "../../runtime/dynamic";
+import type { NetworkPlan } from "../plan/network";
+import { holdsPassword } from "../../settings/libvirt";
+import type * as driver from "../machines/driver";
 
 type Options = pulumi.CustomResourceOptions;
 

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import type { Provider } from "../../core/provider";
-import { overlap } from "../../plan/cidr";
-import { addressOf, macOf } from "../../plan/libvirt-addresses";
-import type { FilteredMachine, FilterPlan } from "../../plan/libvirt-filter";
-import { filterXml, withoutLeaving } from "../../render/libvirt-filter";
+import type { Provider } from "../../runtime/provider";
+import { overlap } from "../../model/cidr";
+import { addressOf, macOf } from "../plan/addresses";
+import type { FilteredMachine, FilterPlan } from "../plan/filter";
+import { filterXml, withoutLeaving } from "../render/filter";
 import { bridgeNetfilterFault, requireBridgeNetfilter } from "./bridge-netfilter";
 import { allDomains, type DomainDefinition } from "./domain-definition";
 import { diffOf, GONE, seen } from "./lifecycle";

@@ -1,6 +1,6 @@
 // One URI can lead to several hosts, as qemu:///system does on each computer that shares a state. Another host
 // lacks everything, which must not pass for a deletion or become a second cluster.
-import type { Provider } from "../../core/provider";
+import type { Provider } from "../../runtime/provider";
 import { type OnHost, Virsh } from "./virsh";
 
 /** Absent in a state of 0.1.0, until its first refresh. */

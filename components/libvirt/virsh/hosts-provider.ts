@@ -1,8 +1,8 @@
 // The stack's entries in a running network, be it the stack's own or not: a DNS name for each address, and a
 // reservation where the network has DHCP, so that no other guest is handed that address.
-import type { Provider } from "../../core/provider";
-import type { NetworkHost } from "../../plan/libvirt-network";
-import { toXml } from "../../render/libvirt-xml";
+import type { Provider } from "../../runtime/provider";
+import type { NetworkHost } from "../plan/network";
+import { toXml } from "../render/xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { describeNetwork, type NetworkDefinition, rangesOf, type Version } from "./network-definition";
 import { isOurs as bearsMark } from "./ownership";

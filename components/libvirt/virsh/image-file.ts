@@ -6,8 +6,8 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
-import { run } from "../../core/run";
-import { withoutToken } from "../../spec/libvirt";
+import { run } from "../../runtime/run";
+import { withoutToken } from "../../settings/libvirt";
 
 export interface ImageOrigin {
   /** A URL or a path. It may hold a token, so no message or command line has it whole. */

@@ -3,7 +3,7 @@
 // retired, and the last of those disks takes both along.
 import { join } from "node:path";
 import { basename } from "node:path/posix";
-import { changedKeys, type Provider } from "../../core/provider";
+import { changedKeys, type Provider } from "../../runtime/provider";
 import { digestOf, type ImageOrigin, isReplaced, obtainImage } from "./image-file";
 import { GONE } from "./lifecycle";
 import { type InPool, Storage } from "./storage";

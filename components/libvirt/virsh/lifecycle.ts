@@ -1,6 +1,6 @@
 // What the providers of this driver have in common. Their outputs are their inputs as last seen on the host.
-import { changedKeys, hasUnknowns } from "../../core/provider";
-import { isHigher } from "../../plan/generations";
+import { changedKeys, hasUnknowns } from "../../runtime/provider";
+import { isHigher } from "../../model/generations";
 
 /** What `read` says of something that is no longer there. */
 export const GONE = { id: "" };

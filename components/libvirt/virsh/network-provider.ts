@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Provider } from "../../core/provider";
-import { overlap } from "../../plan/cidr";
-import { networkXml, type OwnNetwork } from "../../render/libvirt-xml";
+import type { Provider } from "../../runtime/provider";
+import { overlap } from "../../model/cidr";
+import { networkXml, type OwnNetwork } from "../render/xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { describeNetwork, findNetwork, type NetworkDefinition, rangesOf } from "./network-definition";
 import { isOurs, requireOurs } from "./ownership";

@@ -1,4 +1,4 @@
-import type { MachineLabels } from "../../plan/libvirt";
+import type { MachineLabels } from "../plan/cluster";
 
 /** What `render/libvirt-xml.ts` writes into the metadata of domains and networks. */
 export interface Marked {

@@ -1,5 +1,5 @@
-import type { Provider } from "../../core/provider";
-import { poolXml } from "../../render/libvirt-xml";
+import type { Provider } from "../../runtime/provider";
+import { poolXml } from "../render/xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { requireNoLeftovers } from "./leftovers";
 import { Storage } from "./storage";

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Provider } from "../../core/provider";
-import { run } from "../../core/run";
+import type { Provider } from "../../runtime/provider";
+import { run } from "../../runtime/run";
 import { findOwnDomain, laterGeneration } from "./domain-definition";
 import { diffOf, GONE } from "./lifecycle";
 import { type InPool, Storage } from "./storage";

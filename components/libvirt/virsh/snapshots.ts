@@ -1,5 +1,5 @@
 // After an external snapshot a machine writes to a new file, and the stack's volume holds only the past.
-import { shellWord } from "../../render/shell";
+import { shellWord } from "../../model/shell";
 import { type DomainDefinition, type OwnDevices, ownVolumeOf } from "./domain-definition";
 
 /** Why the domain and its disks must not change, if any of those has moved to another file. */

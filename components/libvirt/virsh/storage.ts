@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type Limit } from "p-limit";
-import { volumeXml, type VolumeDefinition } from "../../render/libvirt-xml";
+import { volumeXml, type VolumeDefinition } from "../render/xml";
 import { allDomains } from "./domain-definition";
 import { isOurs } from "./ownership";
 import { type OnHost, Virsh, VirshError } from "./virsh";

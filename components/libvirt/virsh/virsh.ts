@@ -3,7 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { run } from "../../core/run";
+import { run } from "../../runtime/run";
 
 /** `virsh` failed. Its text follows the daemon's language, so it is shown and never interpreted. */
 export class VirshError extends Error {}

@@ -1,7 +1,7 @@
 // A ClusterLogin with a bastion and a node behind it, which the test boots from the `userData` output.
 import * as pulumi from "@pulumi/pulumi";
 import { ClusterLogin } from "kube-foundation/libvirt";
-import { renderCloudInit } from "../../../dist/render/cloud-init";
+import { renderCloudInit } from "../../../dist/machines/cloud-init";
 
 const config = new pulumi.Config();
 const login = new ClusterLogin("login", {

@@ -1,0 +1,137 @@
+// How the `openstack` client finds what a resource's inputs describe.
+import { type Resource, textOf } from "../../review/stack";
+
+/** Set for the preview that `recover` runs. */
+export const RECOVERING = "KUBE_FOUNDATION_RECOVERING";
+
+/** A row of `openstack … list`, or the answer of `show`. */
+export type Row = Record<string, unknown>;
+
+export interface Kind {
+  /** The client's word for it, before `list`, `show` and `delete`. */
+  noun: string;
+  /** The inputs that must be known. One that is not names a resource that does not exist yet. */
+  needs: string[];
+  /** What follows `list`. */
+  listed?: (inputs: Row) => unknown[];
+  /** The noun of each input that `listed` names. The client fails if one of them is gone. */
+  parents?: Record<string, string>;
+  /** Default: it has the same name. */
+  matches?: (row: Row, inputs: Row) => boolean;
+  /** What follows `show`. Default: its id. */
+  shown?: (id: string, inputs: Row) => unknown[];
+  /** The whole command. Default: `delete`, with what follows `show`. */
+  removal?: (id: string, inputs: Row) => unknown[];
+  /** Whether one that the state holds never came to work, so that nothing is lost with it. */
+  stillborn?: (details: Row) => boolean;
+  /** By status, what is wrong with one that the state holds and that has worked, and the command that mends it. */
+  faults?: Record<string, (id: string) => { fault: string; remedy?: unknown[] }>;
+}
+
+const named = (noun: string, ...needs: string[]): Kind => ({ noun, needs: ["name", ...needs] });
+
+const awaited = (noun: string, ...needs: string[]): Kind => ({
+  ...named(noun, ...needs),
+  removal: (id) => [...noun.split(" "), "delete", "--wait", id],
+});
+
+const onNetwork = (noun: string): Kind => ({
+  ...named(noun, "networkId"),
+  listed: ({ networkId }) => ["--network", networkId],
+  parents: { networkId: "network" },
+});
+
+function isRule(row: Row, { direction, ethertype, protocol, remoteIpPrefix, ...rule }: Row): boolean {
+  const ports = rule.portRangeMin ? `${rule.portRangeMin}:${rule.portRangeMax}` : "";
+  const everyone = ethertype === "IPv6" ? "::/0" : "0.0.0.0/0";
+  const wanted = {
+    Direction: direction,
+    Ethertype: ethertype,
+    "IP Protocol": protocol ?? null,
+    "Port Range": ports,
+    "IP Range": remoteIpPrefix ?? everyone,
+    "Remote Security Group": rule.remoteGroupId ?? null,
+  };
+  return Object.entries(wanted).every(([column, value]) => row[column] === value);
+}
+
+/** Members and a floating IP's association are missing, as making them again does no harm. */
+export const KINDS: Record<string, Kind> = {
+  "compute.VolumeAttach": {
+    noun: "volume",
+    needs: ["instanceId", "volumeId"],
+    matches: (row, { instanceId, volumeId }) =>
+      row.ID === volumeId && (row["Attached to"] as Row[]).some(({ server_id }) => server_id === instanceId),
+    removal: (id, { instanceId }) => ["server", "remove", "volume", instanceId, id],
+  },
+  "compute.Instance": {
+    ...awaited("server"),
+    stillborn: (server) => server.status === "ERROR" && !server["OS-SRV-USG:launched_at"],
+    faults: {
+      ERROR: (id) => ({
+        fault: "is in ERROR. If this restart does not help, raise its generation to rebuild it",
+        remedy: ["server", "reboot", "--hard", "--wait", id],
+      }),
+      // The provider can't refresh a server in either of these.
+      VERIFY_RESIZE: (id) => ({
+        fault: "was resized, and nobody confirmed that",
+        remedy: ["server", "resize", "confirm", id],
+      }),
+      SUSPENDED: (id) => ({ fault: "is suspended", remedy: ["server", "resume", id] }),
+    },
+  },
+  "compute.ServerGroup": named("server group"),
+  "blockstorage.Volume": named("volume"),
+  "loadbalancer.Monitor": awaited("loadbalancer healthmonitor", "poolId"),
+  "loadbalancer.Pool": awaited("loadbalancer pool", "listenerId"),
+  "loadbalancer.Listener": awaited("loadbalancer listener", "loadbalancerId"),
+  "loadbalancer.LoadBalancer": {
+    ...awaited("loadbalancer", "vipSubnetId"),
+    stillborn: (balancer) => balancer.provisioning_status === "ERROR" && !balancer.listeners,
+    faults: {
+      ERROR: (id) => ({
+        fault:
+          `is in ERROR. Ask the cloud's operator for \`openstack loadbalancer failover ${id}\`, which keeps its ` +
+          `addresses. If no node knows its private address yet, run \`openstack loadbalancer delete --cascade --wait ${id}\``,
+      }),
+    },
+  },
+  "dns.RecordSet": {
+    ...named("recordset", "zoneId"),
+    listed: ({ zoneId }) => [zoneId],
+    parents: { zoneId: "zone" },
+    matches: (row, { name, type }) => row.name === name && row.type === type,
+    shown: (id, { zoneId }) => [zoneId, id],
+  },
+  "dns.Zone": named("zone"),
+  "networking.FloatingIp": {
+    noun: "floating ip",
+    needs: ["description"],
+    listed: () => ["--long"],
+    matches: (row, { description }) => row.Description === description,
+  },
+  "networking.Port": onNetwork("port"),
+  "networking.SecGroupRule": {
+    noun: "security group rule",
+    needs: ["securityGroupId"],
+    listed: ({ securityGroupId }) => [securityGroupId],
+    parents: { securityGroupId: "security group" },
+    matches: isRule,
+  },
+  "networking.SecGroup": named("security group"),
+  "networking.RouterInterface": {
+    noun: "port",
+    needs: ["routerId", "subnetId"],
+    listed: ({ routerId, subnetId }) => ["--router", routerId, "--fixed-ip", `subnet=${subnetId}`],
+    parents: { routerId: "router", subnetId: "subnet" },
+    matches: () => true,
+    removal: (id, { routerId }) => ["router", "remove", "port", routerId, id],
+  },
+  "networking.Router": named("router"),
+  "networking.Subnet": onNetwork("subnet"),
+  "networking.Network": named("network"),
+};
+
+export function kindOf({ kind, inputs }: Resource): Kind | undefined {
+  return KINDS[kind]?.needs.every((key) => textOf(inputs[key])) ? KINDS[kind] : undefined;
+}

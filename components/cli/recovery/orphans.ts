@@ -1,0 +1,148 @@
+// What an interrupted run has left in the cloud without the state knowing of it.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Preview } from "../../review/digest";
+import { type Resource, titleOf } from "../../review/stack";
+import { type Kind, kindOf, KINDS, type Row } from "./kinds";
+
+/** Runs the `openstack` client on the cloud of a resource's provider, and gives its JSON. */
+export type Ask = (resource: Resource, ...words: unknown[]) => Promise<unknown>;
+
+export interface Stray {
+  resource: Resource;
+  /** For a reader, who has to agree. */
+  finding: string;
+  /** The client's arguments that delete or mend it. Absent if it is not for this script to touch. */
+  remedy?: unknown[];
+}
+
+type Listing = Pick<Kind, "noun" | "listed" | "parents">;
+
+const BUSY = /^(BUILD|PENDING|creating|downloading|reserved|attaching|RESIZE)/;
+const LONGEST_WAIT_MS = 15 * 60_000;
+
+const idOf = (row: Row) => `${row.ID ?? row.id}`;
+const hasName = (row: Row, { name }: Row) => (row.Name ?? row.name) === name;
+const statusOf = (row: Row) => `${row.provisioning_status ?? row.Status ?? row.status}`;
+
+/** Most services leave the zone out of their times, which are in UTC. */
+function madeAt({ created_at, created }: Row): number | undefined {
+  const text = created_at ?? created;
+  return typeof text === "string" ? Date.parse(text.replace(/Z?$/, "Z")) : undefined;
+}
+
+export class StrayFinder {
+  private readonly lists = new Map<string, Promise<Row[]>>();
+
+  constructor(private readonly ask: Ask) {}
+
+  /** In an order in which they can be deleted. `lastSuccess` is when the last `up` that succeeded ended. */
+  async find({ before, changes }: Preview, lastSuccess = 0): Promise<Stray[]> {
+    const born = Math.min(...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity));
+    const since = Math.max(born, lastSuccess);
+    const held = new Set(before.resources.map(({ id }) => id));
+    const wanted = changes.filter(({ action }) => action === "create").map(({ resource }) => resource);
+
+    const strays: Stray[] = [];
+    for (const resource of wanted) strays.push(...(await this.unrecorded(resource, held, since)));
+    for (const resource of before.resources) strays.push(...(await this.broken(resource)));
+    const order = Object.keys(KINDS);
+    return strays.sort((one, other) => order.indexOf(one.resource.kind) - order.indexOf(other.resource.kind));
+  }
+
+  private async unrecorded(resource: Resource, held: Set<unknown>, since: number): Promise<Stray[]> {
+    const kind = kindOf(resource);
+    if (!kind) return [];
+    const { matches = hasName } = kind;
+    // An attachment is found by its volume, which the state does hold.
+    const isFree = (row: Row) => resource.kind === "compute.VolumeAttach" || !held.has(idOf(row));
+    const rows = (await this.list(resource, kind)).filter(
+      (row) => matches(row, resource.inputs) && isFree(row),
+    );
+
+    const strays: Stray[] = [];
+    for (const id of rows.map(idOf)) {
+      const details = await this.settled(resource, kind, id);
+      if (!details) continue;
+      const time = madeAt(details);
+      const what = `${kind.noun} ${titleOf(resource)} (${id})`;
+      const made = time ? `, made ${new Date(time).toISOString()},` : "";
+      strays.push(
+        time && time < since
+          ? { resource, finding: `${what}${made} is older than the runs that failed, and is left alone` }
+          : {
+              resource,
+              finding: `${what}${made} is not in the state`,
+              remedy: removalOf(resource, kind, id),
+            },
+      );
+    }
+    return strays;
+  }
+
+  private async broken(resource: Resource): Promise<Stray[]> {
+    const { id = "" } = resource;
+    const kind = kindOf(resource);
+    if (!kind?.faults) return [];
+    const row = (await this.list(resource, kind)).find((each) => idOf(each) === id);
+    const isSuspect = row && (statusOf(row) in kind.faults || BUSY.test(statusOf(row)));
+    const details = isSuspect && (await this.settled(resource, kind, id));
+    if (!details) return [];
+
+    const what = `${kind.noun} ${titleOf(resource)} (${id})`;
+    if (kind.stillborn?.(details)) {
+      const finding = `${what} failed as it was built, and has never run`;
+      return [{ resource, finding, remedy: removalOf(resource, kind, id) }];
+    }
+    const found = kind.faults[statusOf(details)]?.(id);
+    return found ? [{ resource, finding: `${what} ${found.fault}`, remedy: found.remedy }] : [];
+  }
+
+  /** Asks once, however many resources share the question. */
+  private list(resource: Resource, kind: Kind): Promise<Row[]> {
+    const key = [resource.provider, kind.noun, ...(kind.listed?.(resource.inputs) ?? [])].join(" ");
+    const rows = this.lists.get(key) ?? this.listAfresh(resource, kind);
+    this.lists.set(key, rows);
+    return rows;
+  }
+
+  /** After a killed `destroy` the state can name a parent that is gone, and which therefore holds nothing. */
+  private async listAfresh(resource: Resource, { noun, listed, parents = {} }: Listing): Promise<Row[]> {
+    const { inputs } = resource;
+    try {
+      return (await this.ask(resource, ...noun.split(" "), "list", ...(listed?.(inputs) ?? []))) as Row[];
+    } catch (error) {
+      for (const [input, parent] of Object.entries(parents)) {
+        if (await this.isGone(resource, { noun: parent }, inputs[input])) return [];
+      }
+      throw error;
+    }
+  }
+
+  private async isGone(resource: Resource, listing: Listing, id: unknown): Promise<boolean> {
+    return !(await this.listAfresh(resource, listing)).some((row) => idOf(row) === id);
+  }
+
+  /**
+   * The cloud goes on working after Pulumi has died, and refuses to delete until it is done. Gives nothing if that
+   * work was to delete it.
+   */
+  private async settled(resource: Resource, kind: Kind, id: string): Promise<Row | undefined> {
+    const words = [...kind.noun.split(" "), "show", ...(kind.shown?.(id, resource.inputs) ?? [id])];
+    const deadline = Date.now() + LONGEST_WAIT_MS;
+    try {
+      for (;;) {
+        const details = (await this.ask(resource, ...words)) as Row;
+        const isBusy = BUSY.test(statusOf(details));
+        if (!isBusy || Date.now() > deadline) return details;
+        await sleep(3000);
+      }
+    } catch (error) {
+      if (await this.isGone(resource, kind, id)) return undefined;
+      throw error;
+    }
+  }
+}
+
+function removalOf({ inputs }: Resource, { noun, shown, removal }: Kind, id: string): unknown[] {
+  return removal?.(id, inputs) ?? [...noun.split(" "), "delete", ...(shown?.(id, inputs) ?? [id])];
+}

@@ -1,0 +1,91 @@
+import * as pulumi from "@pulumi/pulumi";
+import { z } from "zod";
+import { apiNames, type DnsRecord, dnsRecords, domainOf } from "./records";
+import { rfc2136Service } from "./dns-record";
+import { address } from "../validation/addresses";
+import { dnsProblems, type DnsSettings, dnsShape } from "./settings";
+import { integer, label } from "../validation/fields";
+import { later } from "../validation/inputs";
+import { MOST_NODES } from "../model/node-group";
+import { list, section } from "../validation/shapes";
+import { checked, refuse } from "../runtime/arguments";
+import { Guard } from "../runtime/guard";
+import { untraced } from "../runtime/untraced";
+
+const node = z.object({
+  group: label,
+  number: integer(1, MOST_NODES),
+  name: later(label),
+  address: later(address),
+});
+
+const schema = section({
+  ...dnsShape,
+  /** Where `api` points. */
+  apiAddress: later(address),
+  /** Where `api-int` points. Default: `apiAddress`. */
+  internalApiAddress: later(address).optional(),
+  /** Where `ingress` points, and `*.apps` through it. Default: neither record. */
+  ingressAddress: later(address).optional(),
+  /** The nodes that get a record, such as a `NodeGroup`'s. Default: none. */
+  nodes: list(node, MOST_NODES).default([]),
+});
+
+export type ClusterDnsArgs = z.input<typeof schema>;
+
+/** Keeps records in one kind of name server, and gives the zone's name servers. */
+export type DnsService = (
+  name: string,
+  zone: DnsSettings & { domain: string; records: DnsRecord[] },
+  opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] },
+) => { zone?: pulumi.Resource; records: pulumi.Resource[]; nameServers: pulumi.Input<string[]> };
+
+/** The records `api`, `api-int`, `ingress`, `*.apps`, and one for each node. */
+export class ClusterDns extends pulumi.ComponentResource {
+  /** The API's name for clients outside. */
+  readonly publicName: string;
+  /** The API's name for the nodes. */
+  readonly privateName: string;
+  /** For the NS records that delegate the zone. */
+  readonly nameServers: pulumi.Output<string[]>;
+  /** Absent unless this component made it. */
+  readonly zone?: pulumi.Resource;
+  readonly records: pulumi.Resource[];
+
+  constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
+    const settings = checked(`ClusterDns "${name}"`, schema, args, dnsProblems);
+    const service = settings.rfc2136
+      ? rfc2136Service(settings.rfc2136)
+      : (new.target.cloudService ??
+        refuse(`ClusterDns "${name}": rfc2136 is missing: name your server, as libvirt has no Designate`));
+    super("kube-foundation:index:ClusterDns", name, {}, opts);
+
+    const domain = domainOf(settings);
+    const wayOut =
+      "the cluster's certificates hold these names; to do it anyway, remove dns in one `pulumi up` first";
+    const fixed = {
+      "dns.zone": { value: settings.zone, wayOut },
+      "dns.domain": { value: domain, wayOut },
+      "dns.existing": {
+        value: `${settings.existing}`,
+        wayOut:
+          "the zone would be deleted or made twice. Set it back, or remove dns in one `pulumi up` first",
+      },
+    };
+    const guard = new Guard(`${name}-guard`, { fixed }, { parent: this });
+
+    const nodes = settings.nodeRecords ? settings.nodes : [];
+    const wanted = { ...settings, domain, records: dnsRecords(domain, { ...settings, nodes }) };
+    const { zone, records, nameServers } = untraced(() =>
+      service(name, wanted, { parent: this, dependsOn: [guard] }),
+    );
+    ({ publicName: this.publicName, privateName: this.privateName } = apiNames(domain));
+    this.zone = zone;
+    this.records = records;
+    this.nameServers = pulumi.output(nameServers);
+    this.registerOutputs({ nameServers: this.nameServers });
+  }
+
+  /** The cloud's own name service, where the package's entry point has one. */
+  protected static readonly cloudService?: DnsService;
+}

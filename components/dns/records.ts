@@ -1,0 +1,44 @@
+import type { Later } from "../validation/inputs";
+
+export interface DnsRecord {
+  /** Names the record in the state, and is known in every preview. */
+  key: string;
+  /** Without the domain. */
+  host: Later<string>;
+  type: "A" | "CNAME";
+  /** An address, or a whole name with its final dot. */
+  value: Later<string>;
+}
+
+export interface NamedAddresses {
+  apiAddress: Later<string>;
+  internalApiAddress?: Later<string>;
+  ingressAddress?: Later<string>;
+  nodes: { group: string; number: number; name: Later<string>; address: Later<string> }[];
+}
+
+export function domainOf({ zone, domain = zone }: { zone: string; domain?: string }): string {
+  return domain;
+}
+
+export function apiNames(domain: string) {
+  return { publicName: `api.${domain}`, privateName: `api-int.${domain}` };
+}
+
+/** A cluster's records, for any kind of name server. */
+export function dnsRecords(domain: string, addresses: NamedAddresses): DnsRecord[] {
+  const { apiAddress, internalApiAddress = apiAddress, ingressAddress, nodes } = addresses;
+  const a = (key: string, value: Later<string>, host: Later<string> = key): DnsRecord => ({
+    key,
+    host,
+    type: "A",
+    value,
+  });
+  const apps: DnsRecord = { key: "apps", host: "*.apps", type: "CNAME", value: `ingress.${domain}.` };
+  return [
+    a("api", apiAddress),
+    a("api-int", internalApiAddress),
+    ...(ingressAddress ? [a("ingress", ingressAddress), apps] : []),
+    ...nodes.map(({ group, number, name, address }) => a(`${group}-${number}`, address, name)),
+  ];
+}

@@ -1,0 +1,53 @@
+import { IPv4, IPv6 } from "ipaddr.js";
+import type { z } from "zod";
+import { choice, dnsName, field, port, Refusal } from "../validation/fields";
+import { later } from "../validation/inputs";
+import { secretSection } from "../validation/shapes";
+
+const server = field("write the server's address or host name, such as ns1.example.org", (value) => {
+  const bare = value.replace(/^\[(.*)\]$/, "$1");
+  if (IPv4.isValidFourPartDecimal(bare) || IPv6.isValid(bare)) return bare;
+  if (/[:# ]\d+$/.test(value)) return new Refusal("write the server alone here, and its port in port");
+  return /^[\d.]+$/.test(value) ? undefined : dnsName.safeParse(value).data;
+});
+
+/** Never shown, as it is easily mixed up with the secret, or given together with it as for `nsupdate -y`. */
+const keyName = field(
+  "write the key's name alone, as the server knows it, such as cluster-key",
+  (value) => {
+    const name = value.toLowerCase().replace(/\.$/, "");
+    return name.length <= 253 && name.split(".").every((part) => /^[\w-]{1,63}$/.test(part))
+      ? name
+      : undefined;
+  },
+  { secret: true },
+);
+
+const keySecret = field(
+  "write the base64 text that stands between the quotes after `secret` in the key's file",
+  (value) => {
+    // BIND's tools break a long secret with spaces.
+    const text = value.replace(/\s/g, "");
+    return text !== "" && Buffer.from(text, "base64").toString("base64") === text ? text : undefined;
+  },
+  { secret: true },
+);
+
+const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", "hmac-sha1", "hmac-md5"];
+
+export const rfc2136 = secretSection({
+  /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
+  server: later(server),
+  /** Its TCP port. Default: 53. */
+  port: port.default(53),
+  /** The zone that the server holds, if `dns.zone` is only a name in it. Default: `dns.zone`. */
+  zone: dnsName.optional(),
+  /** The name of the TSIG key. */
+  keyName: later(keyName),
+  /** The key's algorithm. Default: `hmac-sha256`. */
+  algorithm: choice(algorithms).default("hmac-sha256"),
+  /** The key, in base64. A secret. */
+  secret: later(keySecret),
+});
+
+export type Rfc2136Settings = z.output<typeof rfc2136>;

@@ -1,0 +1,82 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { renderK0sctl, renderKubeadm, renderKubeOne, renderKubespray, type SshAccess } from ".";
+import { type ApiHosts, type ClusterDescription, describeApi, type NodeDescription } from "../model/cluster";
+import { renderKnownHosts, renderSshConfig, type SshHost } from "../model/ssh";
+import type { Later } from "../validation/inputs";
+import { settle } from "../runtime/arguments";
+import type { IngressOutputs } from "../haproxy/ingress-setup";
+import type { ClusterLogin } from "../machines/cluster-login";
+
+/** What a backend knows of the cluster that it built. */
+export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni" | "podCidr"> {
+  name: Later<string>;
+  login: ClusterLogin;
+  api: { [Key in keyof ApiHosts]: Later<ApiHosts[Key]> };
+  /** Whether the nodes can call the API where clients outside do. Default: true. */
+  nodesReachApiEndpoint?: boolean;
+  ingressAddress?: Later<string>;
+  ingress?: IngressOutputs;
+  networkMtu: Later<number>;
+  podMtu: Later<number>;
+  nodes: Later<NodeDescription>[];
+  /** Every machine that takes the stack's key, nodes or not. */
+  sshHosts: Later<SshHost>[];
+  /** The nodes take no login, so no installer that needs one gets a hand-off. */
+  withoutSsh?: boolean;
+}
+
+/** The stack's outputs, the same on either backend. */
+export interface ClusterOutputs extends Partial<IngressOutputs> {
+  cluster: pulumi.Output<ClusterDescription>;
+  /** A secret. `sshConfig` looks for it in `<clusterName>.key`, in the current folder. */
+  sshPrivateKey: pulumi.Output<string>;
+  /** For `ssh -F`. */
+  sshConfig: pulumi.Output<string>;
+  /** `sshConfig` looks for it in `<clusterName>.known_hosts`, in the current folder. */
+  knownHosts: pulumi.Output<string>;
+  /** For `kubeone --tfjson`. Like the next two, it names the same files, and is absent if nodes have no SSH. */
+  kubeone?: pulumi.Output<string>;
+  /** An Ansible inventory. */
+  kubespray?: pulumi.Output<string>;
+  /** A `k0sctl.yaml`. */
+  k0sctl?: pulumi.Output<string>;
+  /** For `kubeadm init --config`. */
+  kubeadm: pulumi.Output<string>;
+  /** With `install`: a secret, for `kubectl` or a Kubernetes provider. */
+  kubeconfig?: pulumi.Output<string>;
+}
+
+export function clusterOutputs({
+  login,
+  sshHosts,
+  withoutSsh,
+  ingress,
+  nodesReachApiEndpoint = true,
+  ...parts
+}: ClusterParts): ClusterOutputs {
+  const cluster = settle(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
+  const access = settle({ name: parts.name, hosts: sshHosts }).apply(({ name, hosts }) => ({
+    hosts,
+    files: { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` },
+  }));
+  const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
+    settle({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
+  // KubeOne has one endpoint, for the nodes and for its kubeconfig.
+  const forKubeOne = (cluster: ClusterDescription) =>
+    nodesReachApiEndpoint ? cluster : { ...cluster, apiEndpoint: cluster.internalApiEndpoint };
+
+  return {
+    cluster,
+    sshPrivateKey: login.privateKey,
+    sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
+    knownHosts: access.apply(({ hosts }) => renderKnownHosts(hosts)),
+    // Pulumi warns of each output that is undefined.
+    ...(!withoutSsh && {
+      kubeone: overSsh((cluster, access) => renderKubeOne(forKubeOne(cluster), access)),
+      kubespray: overSsh(renderKubespray),
+      k0sctl: overSsh(renderK0sctl),
+    }),
+    kubeadm: cluster.apply(renderKubeadm),
+    ...ingress,
+  };
+}

@@ -1,0 +1,73 @@
+// What a component records of itself in the state, so that a preview can be told in the cluster's words.
+import type { RouteSettings } from "../haproxy/settings/routes";
+import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
+import { isPending } from "../validation/inputs";
+import { BALANCER_GROUP } from "../settings/libvirt";
+import type { Role } from "../model/node-group";
+import type { LibvirtPlan, LibvirtSettings } from "../libvirt/plan/cluster";
+import { servedPorts } from "../model/ports";
+
+/** What a machine is for. The ingress tier's machines are balancers too. */
+export type Job = Role | "bastion" | "balancer";
+
+export interface PortOutline {
+  port: number;
+  /** The groups that serve it. */
+  groups: string[];
+  /** Who may reach it from outside. */
+  allowedCidrs: string[];
+}
+
+/** Without the settings that can hold a token. */
+export type RouteOutline = Omit<RouteSettings, "host" | "path" | "addresses" | "raw" | "healthCheckPath"> & {
+  /** Absent also if they are an Output. */
+  addresses?: string[];
+};
+
+/** A component's inputs. It holds no secret, and no Output, for which all its children would wait. */
+export interface Outline {
+  cluster: string;
+  groups?: Record<string, Job>;
+  /** The name in the machines' names, for each group that has been renamed. */
+  renamedFrom?: Record<string, string>;
+  ports?: PortOutline[];
+  /** By host and path. */
+  routes?: Record<string, RouteOutline>;
+  /** On OpenStack: `openstack.allowUncheckedFloatingIp`, if it is set. */
+  allowUncheckedFloatingIp?: boolean;
+  /** On libvirt. Behind NAT only the host reaches the address. */
+  virtualAddress?: { address: string; behindNat: boolean };
+}
+
+export function outlinePorts(served: PortOutline[]): PortOutline[] {
+  return served.map(({ port, groups, allowedCidrs }) => ({ port, groups, allowedCidrs }));
+}
+
+/** `group` is the one that runs HAProxy. */
+export function outlineIngress(group: string, ingress: { routes: RouteSettings[]; allowedCidrs: string[] }) {
+  const { allowedCidrs } = ingress;
+  const routes = ingress.routes.map(({ host, path, addresses, raw, healthCheckPath, ...rest }) => {
+    const match = rest.tls === "passthrough" ? host : host + path;
+    return [match, { ...rest, addresses: isPending(addresses) ? undefined : addresses }] as const;
+  });
+  return {
+    ports: [HTTP_PORT, HTTPS_PORT].map((port) => ({ port, groups: [group], allowedCidrs })),
+    routes: Object.fromEntries(routes),
+  };
+}
+
+export function outlineLibvirt(settings: LibvirtSettings, plan: LibvirtPlan): Outline {
+  const ingress = settings.ingress && outlineIngress(BALANCER_GROUP, settings.ingress);
+  const roles = Object.entries(settings.nodeGroups).map(([name, { role }]) => [name, role] as const);
+  const renames = Object.entries(settings.nodeGroups).flatMap(([name, { renamedFrom }]) =>
+    renamedFrom ? [[name, renamedFrom]] : [],
+  );
+  return {
+    cluster: settings.clusterName,
+    renamedFrom: renames.length > 0 ? Object.fromEntries(renames) : undefined,
+    groups: { ...Object.fromEntries(roles), [BALANCER_GROUP]: "balancer" },
+    ports: [...outlinePorts(servedPorts(settings)), ...(ingress?.ports ?? [])],
+    routes: ingress?.routes,
+    virtualAddress: { address: plan.virtualAddress, behindNat: plan.network.mode === "nat" },
+  };
+}

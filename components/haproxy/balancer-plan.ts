@@ -1,0 +1,37 @@
+// What one HAProxy machine does, on either backend.
+import type { HealthCheck } from "../model/distributions";
+import type { IngressPlan } from "./ingress-plan";
+
+/** A server behind a balancer. */
+export interface Member {
+  name: string;
+  address: string;
+}
+
+/** A port that is passed on as it is, such as the Kubernetes API's. */
+export interface TcpListener {
+  port: number;
+  members: Member[];
+  /** Default: `port`. */
+  memberPort?: number;
+  healthCheck: HealthCheck;
+  /** Tell the members the client's address. Default: false. */
+  proxyProtocol?: boolean;
+  /** Who may connect. Default: everyone. */
+  allowedCidrs?: string[];
+}
+
+/** An address that keepalived holds on one of two machines. */
+export interface VirtualAddress {
+  address: string;
+  /** The other machine's address. It is planned before that machine exists, so that adding it changes nothing. */
+  peer: string;
+  /** Whether this machine takes the address when both start together. True on exactly one. */
+  preferred: boolean;
+}
+
+export interface BalancerPlan extends Member {
+  listeners: TcpListener[];
+  virtualAddress?: VirtualAddress;
+  ingress?: IngressPlan;
+}

@@ -1,0 +1,91 @@
+import { type Backend, shortHash } from "../ingress-plan";
+import { type Lines, rawLines, section, sourceAcl } from "./syntax";
+import { rateTable, shared, stickyTable } from "./tables";
+
+/** One client on one route. */
+const RATE_KEY = "src,concat(@,txn.route_id)";
+
+/** The count is looked up first and raised after, as a client whose refusals counted would never be served again. */
+function limitRate(
+  limit: NonNullable<Backend["rateLimit"]>,
+  ruleSet: string,
+  counter: string,
+  refusal: string,
+) {
+  const table = shared(rateTable(limit));
+  return [
+    `${ruleSet} ${refusal} if { ${RATE_KEY},table_${counter}(${table}) -m int ge ${limit.requests} }`,
+    `${ruleSet} track-sc0 ${RATE_KEY} table ${table}`,
+  ];
+}
+
+export function backendSection(backend: Backend, checkSeconds: number): string {
+  const { name, target, members, port, passthrough, allowedCidrs, sticky, proxyProtocol, raw } = backend;
+  const cookie = (server: string) => (sticky === "cookie" ? ` cookie ${shortHash(server)}` : "");
+  return section(
+    `backend ${name}`,
+    allowedCidrs && sourceAcl("admitted", allowedCidrs),
+    passthrough ? tcpRules(backend) : httpRules(backend),
+    sticky === "cookie" && `cookie route_${shortHash(target)} insert indirect nocache httponly`,
+    sticky === "address" && `stick on src table ${shared(stickyTable(backend))}`,
+    `default-server check inter ${checkSeconds}s fall 2 rise 2`,
+    healthPage(backend),
+    proxyProtocol && "default-server send-proxy",
+    rawLines(raw),
+    members.map((member) => `server ${member.name} ${member.address}:${port}${cookie(member.name)}`),
+  );
+}
+
+function httpRules({ allowedCidrs, redirectToHttps, rateLimit, timeoutSeconds }: Backend): Lines {
+  return [
+    "mode http",
+    `timeout server ${timeoutSeconds}s`,
+    allowedCidrs && "http-request deny unless admitted",
+    redirectToHttps && `${REDIRECT} unless { ssl_fc }`,
+    rateLimit &&
+      limitRate(
+        rateLimit,
+        "http-request",
+        "http_req_rate",
+        `deny deny_status 429 hdr retry-after ${rateLimit.seconds}`,
+      ),
+    // A request that a server may have acted on is sent again only if that is harmless.
+    "retry-on conn-failure empty-response",
+    "http-request disable-l7-retry unless { method GET HEAD OPTIONS }",
+  ];
+}
+
+/** Not `redirect scheme`, which would keep a `:80` from the Host header. */
+export const REDIRECT = "http-request redirect code 308 location https://%[var(txn.host)]%[pathq]";
+
+function tcpRules({ allowedCidrs, rateLimit }: Backend): Lines {
+  return [
+    allowedCidrs && "tcp-request content reject unless admitted",
+    rateLimit && limitRate(rateLimit, "tcp-request content", "conn_rate", "reject"),
+  ];
+}
+
+/** A name that leads to a server's default site. */
+const NO_SITE = "localhost";
+
+function healthPage({ healthCheckPath, healthCheckHost, passthrough }: Backend): Lines {
+  if (!healthCheckPath) return [];
+  const ask = (host: string) => [
+    "http-check connect default",
+    `http-check send meth GET uri ${healthCheckPath} ver HTTP/1.1 hdr host ${host}`,
+  ];
+  return [
+    "option httpchk",
+    passthrough &&
+      `default-server check-ssl verify none${healthCheckHost ? ` check-sni ${healthCheckHost}` : ""}`,
+    // An ingress controller has its page on its default site alone, so that is asked after a 4xx. A check can't
+    // skip a step, so after a good answer the same site is asked again.
+    healthCheckHost && [
+      ask(healthCheckHost),
+      "http-check expect status 200-499",
+      `http-check set-var(check.site) status,div(400),bool,iif(${NO_SITE},${healthCheckHost})`,
+    ],
+    ask(healthCheckHost ? "%[var(check.site)]" : NO_SITE),
+    "http-check expect status 200-399",
+  ];
+}

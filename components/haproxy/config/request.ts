@@ -1,0 +1,123 @@
+// How a request is read. An allow-list holds only if the servers take a request for the same host and path.
+import type { Guards } from "../route-guards";
+import { GUARDED_HOSTS_MAP, LITERAL_PATHS_MAP, LOOSE_PATHS_MAP, ONE_LIST, SUFFIXES_LIST } from "./guard-maps";
+import type { Lines } from "./syntax";
+
+/** Sets `variable` from the first that `lookup` finds: `txn.host` itself, its wildcard, any host. */
+export function mostSpecific(ruleSet: string, variable: string, lookup: string): Lines {
+  return HOST_PATTERNS.map(
+    (host) => `${ruleSet} set-var(${variable}) ${host},${lookup} unless { var(${variable}) -m found }`,
+  );
+}
+
+const OWN_PATTERNS = ["var(txn.host)", "var(txn.host),regsub(^[^.]+,*)"];
+const HOST_PATTERNS = [...OWN_PATTERNS, "str(*)"];
+
+const BAD_REQUEST = "http-request deny deny_status 400 if";
+
+/** Afterwards one plain Host header, at most, is all that names a host. */
+const READ_HOST = [
+  String.raw`acl plain_host req.fhdr(host) -m reg '^([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]*)?$'`,
+  `${BAD_REQUEST} { req.fhdr(host) -m found } !plain_host || { req.fhdr_cnt(host) gt 1 }`,
+  `${BAD_REQUEST} !{ path -m beg / } || !{ url -m beg / } !plain_host`,
+  "http-request set-uri %[pathq] unless { url -m beg / }",
+  "http-request set-var(txn.host) req.fhdr(host),regsub(:[0-9]*$,),rtrim(.),lower",
+];
+
+const READ_PATH = [
+  "http-request set-var(txn.path) path,url_dec,regsub(;[^/]*,,g),concat(/),regsub(/+,/,g) unless { path -m sub %00 }",
+  `${BAD_REQUEST} !{ var(txn.path) -m beg / } || { var(txn.path) -m sub /./ /../ }`,
+];
+
+const PATHS_ARE_GUARDED = "{ var(txn.guarded) -m str paths }";
+
+/** These hold for every site, as a request for any of them could name a guarded host. */
+function guardHosts({ hosts, suffixes }: Guards): Lines {
+  const named = hosts.filter(({ guarded }) => guarded !== "nothing").map(({ host }) => host);
+  const oneWord = String.raw`{ path -m reg '^/+[A-Za-z_][A-Za-z0-9_-]*(/|$)' }`;
+  const mayBeGuarded = named.some((host) => !host.includes("."));
+  return [
+    OWN_PATTERNS.map(
+      (host) =>
+        `http-request set-var(txn.guarded) ${host},map(${GUARDED_HOSTS_MAP}) unless { var(txn.guarded) -m found }`,
+    ),
+    suffixes.length > 0 &&
+      `http-request deny if !{ var(txn.guarded) -m found } { var(txn.host) -m end -f ${SUFFIXES_LIST} }`,
+    `http-request set-var(txn.guarded) str(*),map(${GUARDED_HOSTS_MAP}) unless { var(txn.guarded) -m found }`,
+
+    // URL parsers take 3221225985 and 0xc0.0.2.1 for 192.0.2.1.
+    named.some((host) => /^[\d.]+$/.test(host)) && [
+      "acl plain_address var(txn.host) -m reg '^((0|[1-9][0-9]*)[.]){3}(0|[1-9][0-9]*)$'",
+      `${BAD_REQUEST} { var(txn.host) -m reg '(^|[.])(0x[0-9a-f]*|[0-9]+)$' } !plain_address`,
+    ],
+    // They also take the start of //admin.example.org/ for a host, and leave it out of the path.
+    String.raw`http-request replace-path '^/[/\\]+(.*)' '/\1'` +
+      (mayBeGuarded ? "" : ` if ${PATHS_ARE_GUARDED} || !${oneWord}`),
+
+    "http-request del-header ^x.(host|original.host|forwarded.server|http.host.override)$ -m reg",
+    // The connection would go on to carry requests that HAProxy does not read.
+    "http-request del-header upgrade if { req.hdr(upgrade) -i -m beg h2 tls }",
+  ];
+}
+
+/** Servers differ too much over these for any one reading to be safe. All but the first are for the decoded path. */
+const ENCODED_SLASH_IN_PARAMETER = ";[^/]*%2f";
+const UNREADABLE = [
+  "[[:cntrl:]]",
+  // Encoded twice.
+  "%([0-9a-f]{2}|u[0-9a-f]{4})",
+  // A segment of dots.
+  String.raw`[/\\][. ]*[.][. ]*([/\\;?#]|$)`,
+  // A host, once it is decoded.
+  String.raw`^/[/\\;]`,
+  String.raw`;[^/]*\\`,
+];
+
+/** The most that any server overlooks. `looseKey` does the same to a route's path. */
+const LOOSELY = [
+  "url_dec",
+  "lower",
+  String.raw`regsub("[\\\\]",/,g)`,
+  'regsub("[;?#][^/]*",,g)',
+  "concat(/)",
+  'regsub("[. ]*/[/ ]*",/,g)',
+].join();
+
+/** The least: an encoded slash is no slash, and nothing is left out. */
+const LITERALLY = "regsub(%2f,%252f,gi),url_dec,concat(/)";
+
+/**
+ * Every server reads a path somewhere between literally and loosely. If both lead to one route, so does each
+ * reading between them. If they don't, and an allow-list is at stake, the request is refused.
+ */
+const GUARD_PATHS = [
+  `acl unreadable path -i -m reg '${ENCODED_SLASH_IN_PARAMETER}' %c[01]`,
+  UNREADABLE.map((pattern) => `acl unreadable path,url_dec -i -m reg '${pattern}'`),
+  `${BAD_REQUEST} ${PATHS_ARE_GUARDED} unreadable`,
+  `http-request set-var(txn.loose_path) 'path,${LOOSELY}' if ${PATHS_ARE_GUARDED}`,
+  findRoute("loose", LOOSE_PATHS_MAP),
+  `http-request set-var(txn.literal_path) path,${LITERALLY} if ${PATHS_ARE_GUARDED}`,
+  // With one list at stake it is enough that the request goes where that list is applied.
+  `http-request set-var(txn.literal_path) var(txn.path) if { var(txn.loose) -m beg ${ONE_LIST} }`,
+  findRoute("literal", LITERAL_PATHS_MAP),
+  "http-request deny if { var(txn.loose) -m found } !{ var(txn.literal),strcmp(txn.loose) eq 0 }",
+  `http-request del-header ^x.(original|rewrite|forwarded|envoy.original).(url|uri|path|prefix)$ -m reg if ${PATHS_ARE_GUARDED}`,
+];
+
+function findRoute(reading: string, map: string): Lines {
+  const lookup = `concat(,txn.${reading}_path),map_beg(${map})`;
+  return HOST_PATTERNS.map(
+    (host) =>
+      `http-request set-var(txn.${reading}) ${host},${lookup} if ${PATHS_ARE_GUARDED} !{ var(txn.${reading}) -m found }`,
+  );
+}
+
+/** Sets `txn.host` and `txn.path`. Only an ingress with an allow-list on a route pays for the guards. */
+export function readRequest(guards: Guards): Lines {
+  return [
+    READ_HOST,
+    guards.hosts.length > 0 && guardHosts(guards),
+    READ_PATH,
+    guards.paths.length > 0 && GUARD_PATHS,
+  ];
+}

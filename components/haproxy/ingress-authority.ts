@@ -1,0 +1,28 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { type Authority, issueCertificate, makeAuthority } from "../runtime/certificates";
+
+/** The stack's own CA, for the routes with `tls: generate`. Its key never leaves the state. */
+export class IngressAuthority {
+  /** In PEM, for clients to trust. */
+  readonly certificate: pulumi.Output<string>;
+  private readonly authority: Authority;
+
+  constructor(
+    private readonly name: string,
+    private readonly opts: { parent: pulumi.Resource },
+  ) {
+    const wish = { commonName: "kube-foundation ingress CA", allowedUses: ["cert_signing", "crl_signing"] };
+    this.authority = makeAuthority(`${name}-ca`, wish, opts);
+    this.certificate = this.authority.certPem;
+  }
+
+  issue(host: string) {
+    // A common name holds only 64 characters, and clients don't read it.
+    const wish = { dnsNames: [host], subject: { organization: "kube-foundation" } };
+    return issueCertificate(
+      `${this.name}:${host}`,
+      { ...wish, authority: this.authority, use: "server_auth" },
+      this.opts,
+    );
+  }
+}

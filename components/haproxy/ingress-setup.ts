@@ -1,0 +1,68 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomPassword } from "@pulumi/random";
+import { encrypt } from "unixcrypt";
+import { type IngressPlan, type IngressSite, shortHash } from "./ingress-plan";
+import type { IngressTraffic } from "./settings/ingress";
+import { certificateProblems, generatedHosts, readCertificates } from "./settings/certificates";
+import { passthroughProblems, sizeProblems } from "./settings/server-rules";
+import type { Later } from "../validation/inputs";
+import { explain, SettingsError } from "../validation/problems";
+import { refuse, settle } from "../runtime/arguments";
+import { IngressAuthority } from "./ingress-authority";
+
+/** What an ingress adds to the stack's outputs. */
+export interface IngressOutputs {
+  /** For the user `admin` on the statistics page. A secret. */
+  ingressStatisticsPassword: pulumi.Output<string>;
+  /** In PEM. Present while a route has `tls: generate`. */
+  ingressCaCertificate?: pulumi.Output<string>;
+}
+
+/** The part of an ingress that is the same on either backend: its password, its certificates and its plan. */
+export class IngressSetup {
+  readonly outputs: IngressOutputs;
+  private readonly traffic: pulumi.Output<Omit<IngressPlan, keyof IngressSite>>;
+
+  constructor(name: string, { routes, certificates, raw }: IngressTraffic, parent: pulumi.Resource) {
+    const password = new RandomPassword(`${name}-statistics`, { length: 32, special: false }, { parent })
+      .result;
+    const hosts = generatedHosts(routes);
+    const authority = hosts.length > 0 ? new IngressAuthority(name, { parent }) : undefined;
+    // These become file names, which must differ from those of the user's certificates and sort after them.
+    const issued = authority
+      ? hosts.map((host) => [`~${shortHash(host)}`, authority.issue(host)] as const)
+      : [];
+
+    // Apart from the rest, so that a first preview can check what it already knows.
+    const given = settle({ routes, certificates }).apply((arrived) => {
+      const found = [
+        ...certificateProblems(arrived),
+        ...passthroughProblems(arrived),
+        ...sizeProblems(arrived, {}),
+      ];
+      const problems = found.map((problem) => explain(problem, arrived));
+      return problems.length > 0
+        ? refuse(new SettingsError(`The ingress "${name}"`, problems).message)
+        : arrived;
+    });
+    this.traffic = settle({ given, generated: Object.fromEntries(issued), raw, password }).apply(
+      ({ given, generated, raw, password }) => ({
+        routes: given.routes,
+        certificates: readCertificates({ ...given.certificates, ...generated }),
+        raw,
+        statisticsPasswordHash: encrypt(password, `$6$${shortHash(password)}`),
+      }),
+    );
+    this.outputs = {
+      ingressStatisticsPassword: pulumi.secret(password),
+      ...(authority && { ingressCaCertificate: pulumi.unsecret(authority.certificate) }),
+    };
+  }
+
+  /** A secret. */
+  plan(site: Later<IngressSite>): pulumi.Output<IngressPlan> {
+    return pulumi.secret(
+      settle({ site, traffic: this.traffic }).apply(({ site, traffic }) => ({ ...site, ...traffic })),
+    );
+  }
+}

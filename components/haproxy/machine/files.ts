@@ -1,0 +1,80 @@
+import { createHash } from "node:crypto";
+import { gzipSync } from "node:zlib";
+import type { BalancerPlan } from "../balancer-plan";
+import type { CloudConfig } from "../../model/user-data";
+import { drainFiles } from "./drain";
+import { APPLY, bundle } from "./scripts";
+import { renderHaproxy } from "../config";
+import type { Files } from "../config/syntax";
+import { renderKeepalived } from "./keepalived";
+
+/** A balancer's configuration, by path under /etc. */
+export function balancerFiles(plan: BalancerPlan): Files {
+  const { address, virtualAddress, ingress } = plan;
+  return {
+    ...Object.fromEntries(
+      Object.entries(renderHaproxy(plan)).map(([path, text]) => [`haproxy/${path}`, text]),
+    ),
+    ...(ingress?.front && drainFiles(address)),
+    ...(virtualAddress && { "keepalived/keepalived.conf": renderKeepalived(address, virtualAddress) }),
+  };
+}
+
+export const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
+
+/** Differs whenever the files do. */
+export function revisionOf(files: Files): string {
+  return sha256(bundle(Object.fromEntries(Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1)))));
+}
+
+/** The files' share of Nova's 48 KiB of user data. The rest is for the script, the keys and the user's own. */
+export const LARGEST_BOOT_FILES = 36_200;
+
+const pack = (text: string) => gzipSync(text, { level: 9 }).toString("base64");
+export const packedSize = (text: string) => pack(text).length;
+export const bootSize = (files: Files) => packedSize(bundle(files));
+
+/**
+ * What a machine boots with if a push can follow. Any process can read user data, and nobody hears what HAProxy
+ * says of it. So with certificates, raw lines or too many routes, the ingress starts out empty.
+ */
+export function filesBeforePush(plan: BalancerPlan): Files {
+  const { ingress } = plan;
+  const files = balancerFiles(plan);
+  if (!ingress) return files;
+  const { certificates, raw, routes } = ingress;
+  const withheld = [...Object.values({ ...certificates, ...raw }), ...routes.map(({ raw }) => raw)];
+  if (!withheld.some(Boolean) && bootSize(files) <= LARGEST_BOOT_FILES) return files;
+  const empty = { routes: [], certificates: {}, raw: {}, awaitsPush: true };
+  return balancerFiles({ ...plan, ingress: { ...ingress, ...empty } });
+}
+
+const withoutComments = (script: string) => script.replaceAll(/^ *# .*\n/gm, "");
+
+const LONGEST_UNPACKED = 12_000;
+
+function cloudConfig(file: { content: string; encoding?: string }): CloudConfig {
+  const [script, path] = ["/etc/kube-foundation/apply", "/etc/kube-foundation/first-boot"];
+  return {
+    write_files: [
+      { path: script, permissions: "0700", encoding: "gz+b64", content: pack(withoutComments(APPLY)) },
+      { path, permissions: "0600", ...file },
+    ],
+    // cloud-init joins these commands into one script, which would go on to report success.
+    runcmd: [`${script} <${path} || exit`],
+  };
+}
+
+/** What a machine's cloud-config needs to come up with these files. */
+export function balancerCloudConfig(files: Files): CloudConfig {
+  const text = bundle(files);
+  return cloudConfig(
+    text.length <= LONGEST_UNPACKED ? { content: text } : { encoding: "gz+b64", content: pack(text) },
+  );
+}
+
+/** As large as that can get, for measuring user data before any address is known. */
+export const LARGEST_CLOUD_CONFIG = cloudConfig({
+  encoding: "gz+b64",
+  content: "x".repeat(LARGEST_BOOT_FILES),
+});

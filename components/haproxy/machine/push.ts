@@ -1,0 +1,15 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { DynamicResource } from "../../runtime/dynamic";
+import type { PushInputs } from "./push-provider";
+
+export type PushArgs = { [Key in keyof PushInputs]: pulumi.Input<PushInputs[Key]> };
+
+/**
+ * Keeps a running balancer's files as given, over SSH. It also waits for a new, rebuilt or restarted machine
+ * to serve, so the next machine and the next push name this in `dependsOn`.
+ */
+export class Push extends DynamicResource {
+  constructor(name: string, args: PushArgs, opts: pulumi.CustomResourceOptions) {
+    super("Push", name, args, { ...opts, additionalSecretOutputs: ["privateKey"] });
+  }
+}

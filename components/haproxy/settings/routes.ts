@@ -1,0 +1,170 @@
+import { IPv4 } from "ipaddr.js";
+import { unescape } from "node:querystring";
+import { domainToASCII } from "node:url";
+import { z } from "zod";
+import { address, cidrs } from "../../validation/addresses";
+import { choice, dnsName, field, flag, integer, label, port, Refusal } from "../../validation/fields";
+import { later } from "../../validation/inputs";
+import type { Problem } from "../../validation/problems";
+import { list, section, set } from "../../validation/shapes";
+
+export const ANY_HOST = "*";
+
+const host = field("write a host name, such as shop.example.org or *.example.org", (text) => {
+  if (text === ANY_HOST) return text;
+  if (text.includes("/")) return new Refusal("write the host name alone; a path goes in `path`");
+  const [, wildcard = "", name = ""] = /^(\*\.)?(.*?)(?::80|:443)?$/s.exec(text) ?? [];
+  if (/:\d+$/.test(name)) return new Refusal("leave the port out: a route matches its host on any port");
+  if (name.includes("*"))
+    return new Refusal("a * stands only for the whole first label, as in *.example.org");
+  const clean = dnsName.safeParse(/^[\p{L}\p{M}\p{N}.-]+$/u.test(name) ? domainToASCII(name) : "").data;
+  return clean && wildcard + clean;
+});
+
+const path = field(
+  "write a path prefix such as /api, of letters, digits and - _ . ~ @ : + = ,",
+  (text) => {
+    const segments = unescape(text)
+      .replace(/(^|\/)\*$/, "")
+      .split("/")
+      .filter(Boolean);
+    const valid = (segment: string) =>
+      /^[\p{L}\p{M}\p{N}_.~@:+=,-]+$/u.test(segment) && !/^\.\.?$/.test(segment);
+    if (text.includes("://")) return new Refusal("write the path alone; the host goes in `host`");
+    return segments.every(valid) ? `/${segments.join("/")}` : undefined;
+  },
+  { longest: 1024 },
+);
+
+const healthCheckPath = field(
+  "write a path such as /healthz, of letters, digits and - _ . ~ ? = & %",
+  (text) => (/^[\w./~?=&%-]+$/.test(text) ? text.replace(/^\/?/, "/") : undefined),
+  { longest: 1024 },
+);
+
+const serverAddress = field("write an IPv4 address, such as 10.20.0.10", (text) =>
+  /^[\d.]+:\d+$/.test(text)
+    ? new Refusal("write the address alone; its port goes in `port`")
+    : address.safeParse(text).data,
+);
+
+const stickiness = choice(["cookie", "address", "none"]);
+const sticky = z.preprocess((value) => {
+  const { data: on } = flag.safeParse(value);
+  return on === undefined ? value : on ? "cookie" : "none";
+}, stickiness) as unknown as z.ZodType<z.output<typeof stickiness>, z.input<typeof stickiness> | boolean>;
+
+/** Lines that reach haproxy.cfg as they are. Never shown, as they may hold tokens. */
+export const rawLines = later(
+  field(
+    "write HAProxy lines as one block of text, without control characters",
+    (text) => (/[^\P{Cc}\n\t]/u.test(text) ? undefined : text),
+    { secret: true, longest: 65_536 },
+  ),
+);
+
+/** No change to a route replaces a machine, unless `updates` is `replace`. */
+const route = section({
+  /** `shop.example.org`, or `*.example.org` for any one label there. Default: `*`, which is every host. */
+  host: host.default(ANY_HOST),
+  /** A prefix of whole segments: `/api` takes `/api/v1`, but not `/apiary`. Default: `/`. */
+  path: path.default("/"),
+  /** The node group that serves the route. Give this or `addresses`. */
+  group: label.optional(),
+  /** Any other servers. */
+  addresses: later(set(serverAddress, 1000)).optional(),
+  /** The servers' port, such as a NodePort. */
+  port,
+  /**
+   * `terminate` ends TLS with one of `certificates`, `generate` with one from the stack's own CA, and
+   * `passthrough` leaves it to the servers. Default: `terminate` if a certificate covers the host, else `none`.
+   */
+  tls: choice(["terminate", "generate", "passthrough", "none"]).optional(),
+  /** Answer plain HTTP with a redirect. Default: true for a route with a host and with TLS. */
+  redirectToHttps: flag.optional(),
+  /** A page that healthy servers answer with 2xx or 3xx, under the route's host. Default: an open port counts as healthy. */
+  healthCheckPath: healthCheckPath.optional(),
+  /** Tell the servers the client's address by PROXY protocol. Default: false. */
+  proxyProtocol: flag.default(false),
+  /** Who may use this route. Default: everyone who reaches the ingress. */
+  allowedCidrs: cidrs.optional(),
+  /** Keep a client on one server, by `cookie` (also `true`) or by `address`. Default: `none`. */
+  sticky: sticky.default("none"),
+  /** What one client address may send. Passthrough counts connections. Default: none. */
+  rateLimit: section({
+    /** The most that are served. */
+    requests: integer(1, 1_000_000),
+    /** The time that they are counted over. Default: 1. */
+    seconds: integer(1, 86_400).default(1),
+  }).optional(),
+  /** How long a server may stay silent in an HTTP answer. WebSockets get 4 hours. Default: 60. */
+  timeoutSeconds: integer(1, 86_400).default(60),
+  /** Lines for the route's `backend` section. Default: none. */
+  raw: rawLines.optional(),
+});
+
+export const routes = list(route, 5000);
+
+export type RouteSettings = z.output<typeof route>;
+
+/** The name under which a route's health page is asked for, if it has both. */
+export function healthCheckHostOf({
+  host,
+  healthCheckPath,
+}: Pick<RouteSettings, "host" | "healthCheckPath">) {
+  return healthCheckPath && host !== ANY_HOST ? host.replace("*", "health-check") : undefined;
+}
+
+const isPassthrough = ({ tls }: RouteSettings) => tls === "passthrough";
+
+/** Paths are relative to the list. `groups` are the names that a route may send to. */
+export function* routeProblems(all: RouteSettings[], groups: string[]): Iterable<Problem> {
+  const passedThrough = new Set(all.filter(isPassthrough).map(({ host }) => host));
+  const firstWith = new Map<string, number>();
+  for (const [i, route] of all.entries()) {
+    const problems = [...targetProblems(route, groups), ...tlsProblems(route, passedThrough.has(route.host))];
+    yield* problems.map(([key, fix]) => ({ path: [i, key], fix }));
+
+    const match = `${route.host}${route.path} ${isPassthrough(route)}`;
+    const first = firstWith.get(match);
+    if (first === undefined) firstWith.set(match, i);
+    else yield { path: [i, "host"], fix: `routes[${first}] has the same host and path; keep one of them` };
+  }
+}
+
+type Finding = [key: keyof RouteSettings, fix: string];
+
+function* targetProblems(
+  { group, addresses, allowedCidrs }: RouteSettings,
+  groups: string[],
+): Iterable<Finding> {
+  if (!group && !addresses) yield ["group", "name the node group that serves the route, or give `addresses`"];
+  if (group && addresses) yield ["addresses", "the route already has a `group`; keep one of the two"];
+  if (Array.isArray(addresses) && addresses.length === 0) yield ["addresses", "give at least one address"];
+  if (group && !groups.includes(group)) {
+    yield ["group", `there is no such node group; write one of ${groups.join(", ") || "those that you add"}`];
+  }
+  if (allowedCidrs?.length === 0) {
+    yield ["allowedCidrs", "nobody could use the route; list who may, or remove the key to admit everyone"];
+  }
+}
+
+function* tlsProblems(route: RouteSettings, hostIsPassedThrough: boolean): Iterable<Finding> {
+  const { host, path, tls, sticky, redirectToHttps } = route;
+  if (tls === "none" && redirectToHttps) {
+    yield [
+      "redirectToHttps",
+      "the route has `tls: none`, so there is no HTTPS to go to; remove one of the two",
+    ];
+  }
+  if (tls === "generate" && host === ANY_HOST) yield ["tls", "a certificate needs a name; give a `host`"];
+  if ((tls === "generate" || tls === "passthrough") && IPv4.isValidFourPartDecimal(host)) {
+    yield ["tls", "TLS clients send no name when they call an address; give the route a DNS name"];
+  }
+  if ((tls === "terminate" || tls === "generate") && hostIsPassedThrough) {
+    yield ["tls", "another route passes this host's TLS through, so none can end it; write `none` here"];
+  }
+  if (tls !== "passthrough") return;
+  if (path !== "/") yield ["path", "with `tls: passthrough` the path is encrypted; remove it"];
+  if (sticky === "cookie") yield ["sticky", "with `tls: passthrough` no cookie can be set; write `address`"];
+}

@@ -1,0 +1,150 @@
+// What the ingress must keep to beside the other settings. Paths start inside `ingress`.
+import { nodeName } from "../../model/nodes";
+import { servedPorts } from "../../model/ports";
+import { fixedAddress } from "../../model/subnet";
+import { LARGEST_BOOT_FILES, packedSize } from "../machine/files";
+import { distributions } from "../../model/distributions";
+import { LONGEST_LABEL, Refusal } from "../../validation/fields";
+import { prefixOf } from "../../model/group-rules";
+import { INGRESS_GROUP, type IngressSettings, type IngressTraffic } from "./ingress";
+import { certificateProblems } from "./certificates";
+import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../ports";
+import { routeProblems } from "./routes";
+import { passthroughProblems, sizeProblems } from "./server-rules";
+import { strayNodeEntries } from "../../model/node-group";
+import { type Problem, under } from "../../validation/problems";
+import type { Settings } from "../../settings/settings";
+import { readCloudInit } from "../../model/user-data";
+
+export function* ingressProblems(ingress: IngressSettings, settings: Settings): Iterable<Problem> {
+  const { backend, nodeGroups, network, bastion, api } = settings;
+  const takenPorts = servedPorts(settings).map(({ port }) => port);
+  for (const problem of trafficProblems(ingress, Object.keys(nodeGroups))) {
+    const aboutGroup = problem.path.at(-1) === "group";
+    yield aboutGroup ? { ...problem, restsOn: [["..", "nodeGroups"]] } : problem;
+  }
+  const sizes = Object.entries(nodeGroups).map(([name, { nodes }]) => [name, nodes.length] as const);
+  yield* sizeProblems(ingress, Object.fromEntries(sizes));
+  if (backend === "libvirt") return yield* sharedMachineProblems(takenPorts);
+
+  yield* tierProblems(ingress, {
+    prefix: prefixOf(settings),
+    groups: Object.keys(nodeGroups),
+    hasSsh: bastion !== undefined || network.directSsh,
+    takenPorts: api.mode === "load-balancer" ? takenPorts : undefined,
+  });
+  yield* addressProblems(ingress, nodeGroups);
+  yield* imageProblems(ingress, settings);
+}
+
+/** `groups` are the names that a route may send to. */
+export function* trafficProblems(ingress: IngressTraffic, groups: string[]): Iterable<Problem> {
+  yield* under(["routes"], routeProblems(ingress.routes, groups));
+  yield* passthroughProblems(ingress);
+  yield* certificateProblems(ingress);
+}
+
+function* sharedMachineProblems(takenPorts: number[]): Iterable<Problem> {
+  const clash = [HTTP_PORT, HTTPS_PORT, STATISTICS_PORT, PEER_PORT].find((port) => takenPorts.includes(port));
+  if (clash) {
+    const fix = `the ingress needs port ${clash} on the balancers; choose another here`;
+    yield { path: ["..", "api", "ports"], fix };
+  }
+}
+
+/** What an OpenStack tier stands among. */
+export interface TierSurroundings {
+  /** Of every name in the cloud. */
+  prefix: string;
+  groups: string[];
+  hasSsh: boolean;
+  /** Those of the cluster's balancer, if there is one. */
+  takenPorts: number[] | undefined;
+}
+
+export function* tierProblems(tier: IngressSettings, around: TierSurroundings): Iterable<Problem> {
+  if (!tier.flavor && tier.nodes.some((number) => !tier.nodeFlavors[number])) {
+    yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
+  }
+  yield* strayNodeEntries(tier);
+  const userData = typeof tier.userData === "string" && readCloudInit(tier.userData);
+  if (userData instanceof Refusal) yield { path: ["userData"], shownAs: "not usable", fix: userData.fix };
+
+  const longest = nodeName(around.prefix, INGRESS_GROUP, tier.nodes.at(-1) ?? 1);
+  if (longest.length > LONGEST_LABEL) {
+    const fix = `the host name ${longest} passes ${LONGEST_LABEL} characters; shorten clusterName`;
+    yield { path: ["nodes"], fix, restsOn: [["..", "clusterName"]] };
+  }
+  if (around.groups.includes(INGRESS_GROUP)) {
+    yield { path: ["nodes"], fix: `the node group ${INGRESS_GROUP} has the same host names; rename it` };
+  }
+  yield* updateProblems(tier, around);
+  yield* balancerProblems(tier, around);
+}
+
+function* updateProblems(tier: IngressSettings, { hasSsh }: TierSurroundings): Iterable<Problem> {
+  if (tier.updates === "push" && !hasSsh) {
+    const fix =
+      "changes are pushed over SSH, which can't reach the machines; add a `bastion`, set network.directSsh " +
+      "if Pulumi runs inside the network, or write `replace` to rebuild them for each change";
+    yield {
+      path: ["updates"],
+      fix,
+      restsOn: [
+        ["..", "bastion"],
+        ["..", "network"],
+      ],
+    };
+  }
+  const pems = Object.values(tier.certificates).flatMap(({ certificate, key }) => [certificate, key]);
+  const size =
+    tier.updates === "replace" ? packedSize(pems.filter((pem) => typeof pem === "string").join("")) : 0;
+  if (size > LARGEST_BOOT_FILES) {
+    const fix =
+      `the certificates would travel in user data, where they take ${size} bytes and ${LARGEST_BOOT_FILES} fit; ` +
+      "write `push` and add a `bastion`, or use wildcard certificates or ECDSA keys";
+    yield { path: ["updates"], fix };
+  }
+}
+
+function* balancerProblems(tier: IngressSettings, { takenPorts }: TierSurroundings): Iterable<Problem> {
+  if (tier.loadBalancer === "own") {
+    if (tier.floatingIp && tier.public === false) {
+      yield {
+        path: ["floatingIp"],
+        fix: "public is false, so there is no floating IP; remove one of the two",
+      };
+    }
+    return;
+  }
+  for (const key of (["public", "floatingIp"] as const).filter((key) => tier[key] !== undefined)) {
+    const fix = `the cluster's balancer follows api.${key}; remove this, or set loadBalancer to own`;
+    yield { path: [key], fix, restsOn: [["loadBalancer"]] };
+  }
+  const clash = takenPorts?.find((port) => port === HTTP_PORT || port === HTTPS_PORT);
+  if (clash || !takenPorts) {
+    const why = clash ? `the cluster's balancer serves port ${clash} already` : "the cluster has no balancer";
+    yield { path: ["loadBalancer"], fix: `${why}; write own`, restsOn: [["..", "api"]] };
+  }
+}
+
+function* addressProblems(tier: IngressSettings, groups: Settings["nodeGroups"]): Iterable<Problem> {
+  const addressesOf = ({ firstAddress, nodes }: Pick<IngressSettings, "firstAddress" | "nodes">) =>
+    firstAddress ? nodes.map((number) => fixedAddress(firstAddress, number)) : [];
+  const own = addressesOf(tier);
+  for (const [name, group] of Object.entries(groups)) {
+    const shared = addressesOf(group).find((address) => own.includes(address));
+    if (shared) yield { path: ["firstAddress"], fix: `${shared} belongs to the group ${name} too; move one` };
+  }
+}
+
+function* imageProblems(tier: IngressSettings, { image, distribution }: Settings): Iterable<Problem> {
+  if (tier.image) return;
+  if (distributions[distribution].bootFormat !== "cloud-init") {
+    const fix = `the tier needs cloud-init, which ${distribution}'s images lack; name an image that has it`;
+    yield { path: ["image"], fix };
+  } else if (!image) {
+    const fix = "write a Glance name or id, from `openstack image list`";
+    yield { path: ["image"], fix, restsOn: [["..", "image"]] };
+  }
+}

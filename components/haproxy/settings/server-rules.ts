@@ -1,0 +1,63 @@
+// What routes must keep to because of the servers that they share.
+import { EVERYONE } from "../../validation/addresses";
+import { healthCheckHostOf, type RouteSettings } from "./routes";
+import type { Problem } from "../../validation/problems";
+
+interface Routes {
+  routes: RouteSettings[];
+}
+
+/** Addresses that are yet to arrive are checked when they do. */
+const knownAddresses = ({ addresses }: RouteSettings) => (Array.isArray(addresses) ? addresses : []);
+
+function admittedBy({ allowedCidrs = [EVERYONE] }: RouteSettings): string {
+  return allowedCidrs.includes(EVERYONE) ? EVERYONE : allowedCidrs.toSorted().join();
+}
+
+/** HAProxy sees only the server name of such a connection, and the servers choose a site by the Host inside it. */
+export function* passthroughProblems({ routes }: Routes): Iterable<Problem> {
+  const firstAt = new Map<string, [number, RouteSettings]>();
+  for (const [i, route] of routes.entries()) {
+    if (route.tls !== "passthrough") continue;
+    const servers = (route.group ? [route.group] : knownAddresses(route)).map(
+      (each) => `${each}:${route.port}`,
+    );
+    const other = servers
+      .map((server) => firstAt.get(server))
+      .find((first) => first && admittedBy(first[1]) !== admittedBy(route));
+    for (const server of servers) if (!firstAt.has(server)) firstAt.set(server, [i, route]);
+    if (!other) continue;
+    const fix =
+      `routes[${other[0]}] passes TLS through to the same servers with other allowedCidrs, and a client of one ` +
+      "can ask for the other's site inside its connection; give both the same allowedCidrs, or end TLS here " +
+      "with `terminate`, or serve the guarded site on a port of its own";
+    yield { path: ["routes", i, "port"], fix };
+  }
+}
+
+/** HAProxy takes 6 KiB for each. Beyond this many, it can't spread their checks evenly. */
+const MOST_SERVERS = 60_000;
+
+/** `sizes` is the number of nodes in each group. */
+export function* sizeProblems({ routes }: Routes, sizes: Record<string, number>): Iterable<Problem> {
+  const backends = new Map(
+    routes.map((route) => {
+      const { group, raw, ...rest } = route;
+      const addresses = knownAddresses(route);
+      const own = {
+        host: healthCheckHostOf(route),
+        path: "",
+        addresses,
+        raw: typeof raw === "string" && raw,
+      };
+      return [JSON.stringify({ group, ...rest, ...own }), group ? (sizes[group] ?? 0) : addresses.length];
+    }),
+  );
+  const servers = [...backends.values()].reduce((sum, size) => sum + size, 0);
+  if (servers <= MOST_SERVERS) return;
+  const fix =
+    `HAProxy would have to check ${servers} servers, and can check ${MOST_SERVERS}; each route adds all of its ` +
+    "servers, unless it differs from another only in host and path and has no healthCheckPath. Send the routes " +
+    "to a small node group, as a NodePort answers on every node, or to one ingress controller";
+  yield { path: ["routes"], shownAs: "too large", fix };
+}

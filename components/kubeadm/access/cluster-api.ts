@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { parse } from "yaml";
+import type { SshHost } from "../../model/ssh";
+import { STORED_IN, type StoredKind } from "../configuration-changes";
+import { requireMember } from "../scripts/script";
+import { shellWord } from "../../model/shell";
+import { API_PORT } from "../../model/distributions";
+import { type CordonStatus, LEAVING } from "../leaving/cordon";
+import { failure, type Outcome, runAsRoot } from "./shell";
+
+/** The way into a cluster. */
+export interface ClusterAccess {
+  /** Random, and written on each node, so that the stack knows its own. */
+  clusterId: string;
+  controlPlanes: SshHost[];
+  privateKey: string;
+  timeoutSeconds: number;
+}
+
+export interface NodeStatus extends CordonStatus {
+  /** Its share of the pods' range, or nothing until it has one. */
+  range: string;
+  /** `True`, `False`, `Unknown` once its kubelet has fallen silent, or nothing until that has reported. */
+  ready: string;
+  /** Whether it has a control plane's label. */
+  isControlPlane: boolean;
+  message: string;
+}
+
+/** Says what a node lacks, if anything. */
+type Lack = (node: NodeStatus) => string | false;
+
+/** A script, or what writes one anew for each attempt. */
+type Script = string | (() => string);
+
+const READY = '.status.conditions[?(@.type=="Ready")]';
+const NODE_FIELDS = [
+  ...[".metadata.name", ".spec.podCIDR", `${READY}.status`, ".metadata.labels", ".spec.unschedulable"],
+  ...[`.metadata.annotations.${LEAVING}`, `${READY}.message`],
+];
+const NODE_LINES = `{range .items[*]}${NODE_FIELDS.map((field) => `{${field}}`).join('{"\\t"}')}{"\\n"}{end}`;
+
+/** A step for one node asks for that node alone, or a run's work would grow with the square of the nodes. */
+function listNodes(only?: string): string {
+  const selector = only ? ` --field-selector ${shellWord(`metadata.name=${only}`)}` : "";
+  return `kubectl get nodes${selector} -o jsonpath='${NODE_LINES}'`;
+}
+
+function readNodes(printed: string): Map<string, NodeStatus> {
+  const nodes = printed.split("\n").map((line) => {
+    const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", message = ""] =
+      line.split("\t");
+    const isControlPlane = labels.includes('"node-role.kubernetes.io/control-plane"');
+    return { name, range, ready, isControlPlane, isCordoned: cordon === "true", leaving, message };
+  });
+  return new Map(nodes.map((node) => [node.name, node]));
+}
+
+/** A line for each of the `names` that is missing or `lacks` something. */
+export function obstaclesAmong(nodes: Map<string, NodeStatus>, names: string[], lacks: Lack): string[] {
+  return names.flatMap((name) => {
+    const node = nodes.get(name);
+    const obstacle = node ? lacks(node) : "Kubernetes does not know it";
+    return obstacle ? [`${name}: ${obstacle}`] : [];
+  });
+}
+
+/** Asks the control plane's own API server, as the balancer may still trust one that is going. */
+function kubectlOn({ address }: SshHost): string {
+  const options = `--kubeconfig /etc/kubernetes/admin.conf --server https://${address}:${API_PORT}`;
+  return `kubectl() { command kubectl ${options} --request-timeout 60s "$@"; }`;
+}
+
+/** Runs commands on whichever control plane works, as any one may be down or leaving. */
+export class ClusterApi {
+  private readonly hosts: SshHost[];
+
+  /** `subject` starts each error. `except` is a control plane that must not be asked. */
+  constructor(
+    private readonly access: ClusterAccess,
+    readonly subject: string,
+    except?: string,
+  ) {
+    this.hosts = access.controlPlanes.filter(({ name }) => name !== except);
+  }
+
+  /** Tries one control plane after another, until `script` succeeds or the time is up. It may run many times. */
+  async attempt(script: Script, seconds = this.access.timeoutSeconds): Promise<Outcome> {
+    const { clusterId, privateKey } = this.access;
+    const deadline = Date.now() + seconds * 1000;
+    const obstacles = new Map<string, string>();
+    while (this.hosts.length > 0) {
+      for (const host of [...this.hosts]) {
+        const limit = Math.max(Math.ceil((deadline - Date.now()) / 1000), 0) + 60;
+        const outcome = await runAsRoot(
+          { host, privateKey },
+          [requireMember(clusterId), kubectlOn(host), typeof script === "string" ? script : script()],
+          limit,
+        );
+        if (outcome.ok) return outcome;
+        obstacles.set(host.name, `${host.name}: ${outcome.obstacle}`);
+        this.hosts.push(...this.hosts.splice(0, 1));
+      }
+      if (Date.now() >= deadline) break;
+      await sleep(3000);
+    }
+    return { ok: false, obstacle: [...obstacles.values()].join("\n") || "there is no other control plane" };
+  }
+
+  /** The same, but gives what it printed, and throws if it never succeeds. `what` completes "could not …". */
+  async run(what: string, script: Script, seconds?: number): Promise<string> {
+    const outcome = await this.attempt(script, seconds);
+    if (outcome.ok) return outcome.printed;
+    throw failure(`${this.subject}, as no control plane could ${what}`, outcome.obstacle);
+  }
+
+  async nodes(only?: string): Promise<Map<string, NodeStatus>> {
+    return readNodes(await this.run("list the nodes", listNodes(only)));
+  }
+
+  /** The same, but asks each control plane only once, and gives nothing if none answers. */
+  async glance(only?: string): Promise<Map<string, NodeStatus> | undefined> {
+    const outcome = await this.attempt(`${listNodes(only)} --request-timeout 20s`, 0);
+    return outcome.ok ? readNodes(outcome.printed) : undefined;
+  }
+
+  /** Waits until each of the nodes is there and `lacks` nothing, and gives their status. */
+  async awaitNodes(names: string[], lacks: Lack, advice?: string): Promise<NodeStatus[]> {
+    const { timeoutSeconds } = this.access;
+    const deadline = Date.now() + timeoutSeconds * 1000;
+    for (;;) {
+      const nodes = await this.nodes(names.length === 1 ? names[0] : undefined);
+      const obstacles = obstaclesAmong(nodes, names, lacks);
+      if (obstacles.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
+      if (Date.now() >= deadline) {
+        throw failure(`${this.subject} after ${timeoutSeconds} s`, obstacles.join("\n"), advice);
+      }
+      await sleep(5000);
+    }
+  }
+
+  /** One of kubeadm's configurations, as the cluster stores it. Nothing if it has none, as without kube-proxy. */
+  async stored(kind: StoredKind): Promise<unknown> {
+    const [name, key] = STORED_IN[kind];
+    const field = shellWord(`jsonpath={.data.${key.replaceAll(".", "\\.")}}`);
+    const script = `kubectl -n kube-system get configmap ${name} --ignore-not-found -o ${field}`;
+    return parse(await this.run(`show its ${kind}`, script), { version: "1.1" });
+  }
+
+  /** A node of another version than the cluster's might join, and then fail in ways that are hard to trace. */
+  async requireVersion(version: string): Promise<void> {
+    const stored = (await this.stored("ClusterConfiguration")) as { kubernetesVersion?: string } | null;
+    if (!stored?.kubernetesVersion) {
+      throw new Error(`${this.subject}: the ConfigMap kubeadm-config in kube-system names no version.`);
+    }
+    const actual = stored.kubernetesVersion.replace(/^v/, "");
+    if (actual === version) return;
+    throw new Error(
+      `${this.subject}: the cluster runs ${actual}, and the settings say ${version}. Finish \`kubeadm upgrade\`, ` +
+        `or write \`install.upgradedTo: ${actual}\`.`,
+    );
+  }
+}

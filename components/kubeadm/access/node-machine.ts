@@ -1,0 +1,70 @@
+import { X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
+import type { InstallPlan, NodePlan } from "../plan";
+import * as scripts from "../scripts/node-scripts";
+import { PKI } from "../scripts/script";
+import type { Connection } from "../../runtime/ssh";
+import { BOOTED, waitUntil } from "../../runtime/wait";
+import type { ClusterAccess } from "./cluster-api";
+import { failure, runAsRoot } from "./shell";
+
+export interface NodeInputs extends ClusterAccess, Connection {
+  isControlPlane: boolean;
+  plan: InstallPlan;
+}
+
+/** The most commands of one script that may each take the whole time limit. */
+const LONG_COMMANDS = 8;
+
+/** The machine that is to be a node. */
+export class NodeMachine {
+  readonly node: NodePlan;
+
+  constructor(private readonly inputs: NodeInputs) {
+    const { host, isControlPlane } = inputs;
+    this.node = { name: host.name, address: host.address, isControlPlane };
+  }
+
+  /** Waits for its boot. It throws if the machine is in another cluster, so that nothing is ever done to that. */
+  async standing(): Promise<Exclude<scripts.Standing, "foreign">> {
+    const { host, clusterId, timeoutSeconds } = this.inputs;
+    const obstacle = await waitUntil(this.inputs, BOOTED, timeoutSeconds);
+    if (obstacle !== undefined) {
+      throw failure(
+        `${host.name} is not up after ${timeoutSeconds} s`,
+        obstacle || "cloud-init has not finished",
+      );
+    }
+    const standing = (await this.step("be inspected", [scripts.standing(clusterId)])) as scripts.Standing;
+    if (standing !== "foreign") return standing;
+    throw new Error(
+      `${host.name} is a node of a cluster that this \`install\` did not start, and was left as it is. ` +
+        "Remove install, or rebuild the machine by raising its generation.",
+    );
+  }
+
+  async prepare(standing: scripts.Standing): Promise<void> {
+    const reset = standing === "unfinished" ? [scripts.RESET] : [];
+    await this.step("be made ready for kubeadm", [scripts.prepare(this.inputs.plan), ...reset]);
+  }
+
+  /** A control plane takes the API's names from the cluster, which knows only those that it started with. */
+  async certify(): Promise<void> {
+    const { plan } = this.inputs;
+    const pem = await this.step("show its certificate", [`cat ${PKI}/apiserver.crt`]);
+    const certificate = new X509Certificate(pem);
+    const holds = (name: string) => (isIP(name) ? certificate.checkIP(name) : certificate.checkHost(name));
+    if (plan.certSans.every(holds)) return;
+    await this.step("get a certificate with the API's names", [scripts.reissueCertificate(plan, this.node)]);
+  }
+
+  /** `what` completes "could not …". `secret` is kept out of the error. */
+  async step(what: string, parts: string[], secret?: string): Promise<string> {
+    const { host, timeoutSeconds } = this.inputs;
+    const script = [scripts.ALONE, scripts.logging(timeoutSeconds), ...parts];
+    const outcome = await runAsRoot(this.inputs, script, LONG_COMMANDS * timeoutSeconds);
+    if (outcome.ok) return outcome.printed;
+    const obstacle = secret ? outcome.obstacle.replaceAll(secret, "[secret]") : outcome.obstacle;
+    throw failure(`${host.name} could not ${what}`, obstacle);
+  }
+}

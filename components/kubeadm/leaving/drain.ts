@@ -1,0 +1,98 @@
+// Not `kubectl drain`, which evicts by name: one that outlived its connection would evict a pod's successor on
+// another node. Here each eviction names the pod's UID, and nothing on a control plane tries again.
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  belongsToNode,
+  type Claim,
+  isEnding,
+  type Pod,
+  titleOf,
+  type VolumeAttachment,
+  volumesToDetach,
+} from "./drain-losses";
+import { evict } from "../scripts/eviction";
+import type { ClusterApi } from "../access/cluster-api";
+
+const PAUSE_MS = 2000;
+
+interface NodeObject {
+  status: { conditions?: { type: string; status: string }[]; volumesAttached?: { name: string }[] };
+}
+
+/** Empties a node that is cordoned. One deadline holds for its pods and its volumes, whichever control plane works. */
+export class Drain {
+  private readonly deadline: number;
+  /** What the API last said against evicting a pod, by its UID. */
+  private readonly refusals = new Map<string, string>();
+
+  constructor(
+    private readonly api: ClusterApi,
+    private readonly name: string,
+    seconds: number,
+  ) {
+    this.deadline = Date.now() + seconds * 1000;
+  }
+
+  /** Asked once, as a pod that tolerates the cordon may come back however often it is evicted. */
+  async podsToEvict(): Promise<Pod[]> {
+    return (await this.pods()).filter((pod) => !belongsToNode(pod));
+  }
+
+  /** Evicts the pods and waits for their volumes. Gives what is still in the way at the deadline. */
+  async run(pods: Pod[]): Promise<string[]> {
+    const uids = new Set(pods.map(({ metadata }) => metadata.uid));
+    for (;;) {
+      const { waiting, obstacles } = await this.look(uids);
+      if (obstacles.length === 0 || this.secondsLeft() === 0) return obstacles;
+      await this.evict(waiting.filter((pod) => !isEnding(pod)));
+      await sleep(Math.min(PAUSE_MS, this.secondsLeft() * 1000));
+    }
+  }
+
+  private async look(uids: Set<string>): Promise<{ waiting: Pod[]; obstacles: string[] }> {
+    const [node] = await this.list<NodeObject>("nodes", `--field-selector metadata.name=${this.name}`);
+    const ready = node?.status.conditions?.find(({ type }) => type === "Ready")?.status ?? "Unknown";
+    // No kubelet will ever say that a dead node's pods have ended, or unmount their volumes.
+    const isDead = ready === "Unknown";
+    const pods = await this.pods();
+    const waiting = pods.filter((pod) => uids.has(pod.metadata.uid) && !(isDead && isEnding(pod)));
+    if (waiting.length > 0 || isDead) return { waiting, obstacles: waiting.map((pod) => this.explain(pod)) };
+
+    const attachments = await this.list<VolumeAttachment>("volumeattachments");
+    const volumes = {
+      attachments: attachments.filter(({ spec }) => spec.nodeName === this.name),
+      attached: node?.status.volumesAttached?.map(({ name }) => name) ?? [],
+      claims: await this.list<Claim>("persistentvolumeclaims", "--all-namespaces"),
+    };
+    const obstacles = volumesToDetach(volumes, pods).map((name) => `the volume ${name} is still attached`);
+    return { waiting, obstacles };
+  }
+
+  private explain(pod: Pod): string {
+    const why = isEnding(pod) ? "it has not ended yet" : this.refusals.get(pod.metadata.uid);
+    return `${titleOf(pod)}: ${why ?? "the time was up before its eviction"}`;
+  }
+
+  private async evict(pods: Pod[]): Promise<void> {
+    if (pods.length === 0) return;
+    const script = () => evict(pods, this.secondsLeft());
+    const printed = await this.api.run("evict its pods", script, this.secondsLeft());
+    for (const [, uid = "", refusal = ""] of printed.matchAll(/^(\S+) (.+)$/gm)) {
+      this.refusals.set(uid, refusal);
+    }
+  }
+
+  private pods(): Promise<Pod[]> {
+    return this.list("pods", `--all-namespaces --field-selector spec.nodeName=${this.name}`);
+  }
+
+  private async list<Item>(kind: string, options = ""): Promise<Item[]> {
+    const script = `kubectl get --output json ${kind} ${options}`;
+    const printed = await this.api.run(`list the ${kind}`, script, this.secondsLeft());
+    return (JSON.parse(printed) as { items: Item[] }).items;
+  }
+
+  private secondsLeft(): number {
+    return Math.max(Math.ceil((this.deadline - Date.now()) / 1000), 0);
+  }
+}

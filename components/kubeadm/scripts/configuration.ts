@@ -1,0 +1,84 @@
+// The files that kubeadm and kubectl read.
+import { createHash, X509Certificate } from "node:crypto";
+import { toYaml } from "../../handoff/installer";
+import type { InstallPlan, NodePlan } from "../plan";
+import { Refusal } from "../../validation/fields";
+import { API_VERSIONS, type Kind, type KubeadmFile, readKubeadmFile } from "../settings/kubeadm-file";
+import { SettingsError } from "../../validation/problems";
+import { merge } from "../../model/merge";
+
+/** Each of `documents` with the user's own on top. An undefined one is there only if the user has it. */
+function withUsersOwn({ kubeadm = "" }: InstallPlan, documents: KubeadmFile): string {
+  const own = readKubeadmFile(kubeadm);
+  if (own instanceof Refusal) throw new SettingsError("install.kubeadm", [own.fix]);
+  return (Object.keys(documents) as Kind[])
+    .filter((kind) => documents[kind] ?? own[kind])
+    .map((kind) => merge({ apiVersion: API_VERSIONS[kind], kind, ...documents[kind] }, own[kind]))
+    .map((document) => toYaml(document as object))
+    .join("---\n");
+}
+
+function registration({ hasWorkers }: InstallPlan, { name, address }: NodePlan) {
+  const kubeletExtraArgs = [{ name: "node-ip", value: address }];
+  return { name, kubeletExtraArgs, taints: hasWorkers ? undefined : [] };
+}
+
+/** For `kubeadm init`, and with a `certificatesDir` for issuing a control plane's certificate anew. */
+export function renderInit(plan: InstallPlan, node: NodePlan, certificatesDir?: string): string {
+  return withUsersOwn(plan, {
+    InitConfiguration: {
+      // It always makes one, which nothing uses.
+      bootstrapTokens: [{ ttl: "1s" }],
+      localAPIEndpoint: { advertiseAddress: node.address },
+      nodeRegistration: registration(plan, node),
+    },
+    ClusterConfiguration: {
+      clusterName: plan.clusterName,
+      kubernetesVersion: `v${plan.version}`,
+      imageRepository: plan.imageRegistry,
+      controlPlaneEndpoint: plan.endpoint,
+      apiServer: { certSANs: plan.certSans },
+      networking: { podSubnet: plan.podCidr, serviceSubnet: plan.serviceCidr },
+      certificatesDir,
+    },
+    KubeletConfiguration: undefined,
+    KubeProxyConfiguration: undefined,
+  });
+}
+
+/** For `kubeadm join`. The node trusts only an API whose certificate comes from `ca`. */
+export function renderJoin(plan: InstallPlan, node: NodePlan, ca: string, token: string): string {
+  const publicKey = new X509Certificate(ca).publicKey.export({ type: "spki", format: "der" });
+  const caCertHashes = [`sha256:${createHash("sha256").update(publicKey).digest("hex")}`];
+  return withUsersOwn(plan, {
+    JoinConfiguration: {
+      discovery: { bootstrapToken: { apiServerEndpoint: plan.endpoint, token, caCertHashes } },
+      controlPlane: node.isControlPlane
+        ? { localAPIEndpoint: { advertiseAddress: node.address } }
+        : undefined,
+      nodeRegistration: registration(plan, node),
+    },
+  });
+}
+
+export function renderKubeconfig(
+  name: string,
+  server: string,
+  pem: { ca: string; certificate: string; key: string },
+): string {
+  const data = (text: string) => Buffer.from(text).toString("base64");
+  const admin = `${name}-admin`;
+  return toYaml({
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name, cluster: { server, "certificate-authority-data": data(pem.ca) } }],
+    users: [
+      {
+        name: admin,
+        user: { "client-certificate-data": data(pem.certificate), "client-key-data": data(pem.key) },
+      },
+    ],
+    contexts: [{ name, context: { cluster: name, user: admin } }],
+    "current-context": name,
+  });
+}

@@ -1,0 +1,22 @@
+import type { Pod } from "../leaving/drain-losses";
+import { shellWord } from "../../model/shell";
+
+/** Asks once for the eviction of each pod, and for none after `seconds`. Prints the UID and the answer of those refused. */
+export function evict(pods: Pod[], seconds: number): string {
+  const requests = pods.map(({ metadata: { namespace, name, uid } }) => {
+    const eviction = {
+      apiVersion: "policy/v1",
+      kind: "Eviction",
+      metadata: { namespace, name },
+      deleteOptions: { preconditions: { uid } },
+    };
+    const path = `/api/v1/namespaces/${namespace}/pods/${name}/eviction`;
+    return `evict ${[uid, path, JSON.stringify(eviction)].map(shellWord).join(" ")}`;
+  });
+  return `evict() {
+  local left=$((${seconds} - SECONDS)) said
+  ((left > 0)) || return 0
+  said=$(kubectl create --raw "$2" --filename - --request-timeout "\${left}s" <<<"$3" 2>&1) || echo "$1 \${said##*$'\\n'}"
+}
+${requests.join("\n")}`;
+}

@@ -1,0 +1,28 @@
+// What all scripts for nodes share. They reach bash on its standard input, so no secret is on a command line.
+import { dirname } from "node:path/posix";
+import { shellWord } from "../../model/shell";
+
+export const FOLDER = "/var/lib/kube-foundation";
+export const PKI = "/etc/kubernetes/pki";
+
+/** There from just before the stack first runs kubeadm on the machine. */
+export const STARTED = `${FOLDER}/kubeadm-started`;
+/** There while the machine is a node, with the id of its cluster. */
+export const JOINED = `${FOLDER}/kubeadm-joined`;
+
+/** A whole script. As a function, bash has read all of it before any command could read the rest. */
+export function renderScript(...parts: string[]): string {
+  const path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin";
+  const start = ["set -euo pipefail", "umask 022", `export PATH=${path} LC_ALL=C`];
+  return ["main() {", ...start, ...parts, "}", "main </dev/null", ""].join("\n");
+}
+
+export function put(path: string, text: string, { secret = false } = {}): string {
+  const write = `printf %s ${shellWord(text)} >${path}`;
+  return `mkdir -p ${dirname(path)}\n${secret ? `(umask 077 && ${write})` : write}`;
+}
+
+/** Ends the script unless the machine is a node of this cluster. */
+export function requireMember(clusterId: string): string {
+  return `grep -qsxF ${shellWord(clusterId)} ${JOINED} || { echo "it is not in the cluster" >&2; exit 1; }`;
+}

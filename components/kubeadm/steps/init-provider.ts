@@ -1,0 +1,80 @@
+import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
+import { brokenCommitments, type Commitments, type InstallPlan, type Pki } from "../plan";
+import { changedKinds, pathsNotTaken, STORED_IN } from "../configuration-changes";
+import { renderInit } from "../scripts/configuration";
+import { kubeadm, requireNoCluster } from "../scripts/node-scripts";
+import { Refusal } from "../../validation/fields";
+import { type KubeadmFile, readKubeadmFile } from "../settings/kubeadm-file";
+import { ClusterApi } from "../access/cluster-api";
+import { type NodeInputs, NodeMachine } from "../access/node-machine";
+import { failure } from "../access/shell";
+
+export interface InitInputs extends NodeInputs {
+  pki: Pki;
+  commitments: Commitments;
+  /** What of `plan` a change is noticed in. Unlike that, every preview knows it. */
+  wishes: Wishes;
+}
+
+type Wishes = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm">;
+
+/** An authority that is not known is one that is about to be replaced, so those stay. */
+function known({ podCidr, endpoint, ...commitments }: Commitments): Commitments {
+  const ifKnown = (value?: string) => (hasUnknowns(value) ? undefined : value);
+  return { ...commitments, podCidr: ifKnown(podCidr), endpoint: ifKnown(endpoint) };
+}
+
+function configurationOf({ kubeadm = "", imageRegistry }: Wishes): KubeadmFile {
+  const read = readKubeadmFile(kubeadm);
+  const file = read instanceof Refusal ? {} : read;
+  return { ...file, ClusterConfiguration: { ...file.ClusterConfiguration, imageRepository: imageRegistry } };
+}
+
+/** The stack reconfigures no cluster, so it takes a change only once the cluster has it. Values may be secrets. */
+async function requireTaken(api: ClusterApi, olds: Wishes, news: Wishes): Promise<void> {
+  const [before, after] = [configurationOf(olds), configurationOf(news)];
+  const lines: string[] = [];
+  for (const kind of changedKinds(before, after)) {
+    const paths = pathsNotTaken(before[kind], after[kind], await api.stored(kind));
+    lines.push(...paths.map((path) => `${path}, in the ConfigMap ${STORED_IN[kind][0]} of kube-system`));
+  }
+  if (lines.length === 0) return;
+  throw failure(
+    `${api.subject}, as the cluster differs from install.kubeadm or install.imageRegistry in`,
+    lines.join("\n"),
+    'The stack reconfigures no cluster. Set it back, or first make the same change by Kubernetes\' page "Reconfiguring a kubeadm cluster".',
+  );
+}
+
+/** Starts the cluster. Nothing replaces this resource, so that happens once, whatever becomes of the machine. */
+export const initProvider: Provider<InitInputs, Wishes> = {
+  async check(olds, news) {
+    const reasons = "commitments" in olds ? brokenCommitments(olds.commitments, known(news.commitments)) : [];
+    return { inputs: news, failures: reasons.map((reason) => ({ property: "", reason })) };
+  },
+
+  async create(inputs) {
+    const { plan, clusterId, pki, wishes } = inputs;
+    const machine = new NodeMachine(inputs);
+    const standing = await machine.standing();
+    if (standing !== "member") {
+      await machine.prepare(standing);
+      console.log(`${machine.node.name}: starting the cluster`);
+      const init = kubeadm("init", renderInit(plan, machine.node), clusterId, pki);
+      await machine.step("start the cluster", [requireNoCluster(plan), init]);
+    }
+    return { id: clusterId, outs: wishes };
+  },
+
+  async diff(_id, olds, { wishes }) {
+    return { changes: changedKeys(olds, wishes, ["version", "imageRegistry", "kubeadm"]).length > 0 };
+  },
+
+  async update(_id, olds, { wishes, ...access }) {
+    if (olds.version !== wishes.version) {
+      await new ClusterApi(access, "The upgrade can't be recorded").requireVersion(wishes.version);
+    }
+    await requireTaken(new ClusterApi(access, "The change to install can't be recorded"), olds, wishes);
+    return { outs: wishes };
+  },
+};

@@ -1,0 +1,118 @@
+import { changedKeys, type Provider } from "../../runtime/provider";
+import type { Pki } from "../plan";
+import { renderJoin } from "../scripts/configuration";
+import { kubeadm, markControlPlane, REGISTER_AGAIN } from "../scripts/node-scripts";
+import { shellWord } from "../../model/shell";
+import { ClusterApi, type NodeStatus } from "../access/cluster-api";
+import { undoCordon } from "../leaving/cordon";
+import { Etcd } from "../access/etcd";
+import { forget } from "../leaving/leave";
+import { type NodeInputs, NodeMachine } from "../access/node-machine";
+import { survey } from "../access/survey";
+
+export interface JoinInputs extends NodeInputs {
+  /** Changes whenever the machine may have left the cluster, or been rebuilt or restarted. */
+  incarnation: string;
+  /** The cluster's CA certificate. */
+  ca: string;
+  /** Empty for a worker, like `certSans`. */
+  pki: Pki;
+  certSans: string[];
+}
+
+const KEPT = ["clusterId", "incarnation", "certSans"] as const;
+type JoinOutputs = Pick<JoinInputs, (typeof KEPT)[number]>;
+
+/** A join can fail after etcd has given the machine a vote, which the others then need for their quorum. */
+async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void> {
+  try {
+    // A join whose connection broke runs on, and may succeed.
+    if ((await machine.standing()) !== "member") await forget(api, machine.node);
+  } catch {
+    console.warn(`warning: ${machine.node.name} may have a vote in etcd until the next \`pulumi up\`.`);
+  }
+}
+
+async function join(machine: NodeMachine, standing: "new" | "unfinished", inputs: JoinInputs): Promise<void> {
+  const { plan, clusterId, ca, pki, timeoutSeconds } = inputs;
+  const { node } = machine;
+  const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
+  await api.requireVersion(plan.version);
+  if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
+  // What an earlier machine or attempt left. It goes before the reset, while a half-joined etcd can still vote.
+  await forget(api, node);
+  await machine.prepare(standing);
+
+  console.log(`${node.name}: joining the cluster`);
+  const create = `kubeadm token create --ttl ${timeoutSeconds + 60}s --description ${shellWord(`for ${node.name}`)}`;
+  const token = await api.run("make a token", create);
+  const [tokenId, secret] = token.split(".");
+  try {
+    await machine.step("join", [kubeadm("join", renderJoin(plan, node, ca, token), clusterId, pki)], secret);
+  } catch (error) {
+    if (node.isControlPlane) await takeVoteBack(api, machine);
+    throw error;
+  } finally {
+    // It expires by itself, should this fail.
+    await api.attempt(
+      `kubectl -n kube-system delete secret bootstrap-token-${tokenId} --ignore-not-found`,
+      0,
+    );
+  }
+}
+
+/** A kubelet that registers anew does not give its Node a control plane's label and taint. */
+function lacksMark({ isControlPlane, plan }: JoinInputs, status?: NodeStatus): boolean {
+  return isControlPlane && !status?.isControlPlane && !plan.kubeadm?.includes("mark-control-plane");
+}
+
+/** Mends the Node of a machine that has joined: one that was deleted, or that an interrupted drain left cordoned. */
+async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> {
+  const { name } = machine.node;
+  const api = new ClusterApi(inputs, `${name} is not back in the cluster`);
+  // Control planes that were all off have no quorum yet. The wait for every node comes later, and fails if it must.
+  const nodes = await api.glance(name);
+  if (!nodes) return;
+
+  const status = nodes.get(name);
+  if (status?.leaving) await api.run("take its cordon away", undoCordon(status));
+  if (!status) {
+    console.log(`${name}: Kubernetes does not know it, so it registers again`);
+    const socket = await machine.step("restart its kubelet", [REGISTER_AGAIN]);
+    await api.awaitNodes([name], () => false);
+    // Before 1.34, `kubeadm upgrade` reads this from the Node.
+    const note = shellWord(`kubeadm.alpha.kubernetes.io/cri-socket=${socket}`);
+    if (socket) await api.run("note its runtime", `kubectl annotate node ${name} --overwrite ${note}`);
+  }
+  if (lacksMark(inputs, status)) {
+    await machine.step("be marked as a control plane", [markControlPlane(inputs.plan, machine.node)]);
+  }
+}
+
+async function establish(inputs: JoinInputs): Promise<JoinOutputs> {
+  const { clusterId, incarnation, certSans, isControlPlane } = inputs;
+  const machine = new NodeMachine(inputs);
+  const standing = await machine.standing();
+  await (standing === "member" ? restore(machine, inputs) : join(machine, standing, inputs));
+  if (isControlPlane) await machine.certify();
+  return { clusterId, incarnation, certSans };
+}
+
+/** Makes the machine a node, and does so again whenever Kubernetes has lost it. */
+export const joinProvider: Provider<JoinInputs, JoinOutputs> = {
+  async create(inputs) {
+    return { id: "joined", outs: await establish(inputs) };
+  },
+
+  async diff(_id, olds, news) {
+    if (changedKeys<JoinOutputs, keyof JoinOutputs>(olds, news, KEPT).length > 0) return { changes: true };
+    const nodes = await survey(news);
+    if (!nodes) return { changes: false };
+    const status = nodes.get(news.host.name);
+    return { changes: !status || Boolean(status.leaving) || lacksMark(news, status) };
+  },
+
+  async update(_id, _olds, news) {
+    return { outs: await establish(news) };
+  },
+};

@@ -1,0 +1,57 @@
+import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
+import type { SshHost } from "../../model/ssh";
+import { type ClusterAccess, ClusterApi, type NodeStatus, obstaclesAmong } from "../access/cluster-api";
+import { survey } from "../access/survey";
+
+export interface ReadyOutputs {
+  /** Each node's incarnation. */
+  incarnations: Record<string, string>;
+  /** Without one no node can be Ready, so it is enough that their kubelets report. */
+  hasPodNetwork: boolean;
+}
+
+export interface ReadyInputs extends ClusterAccess, ReadyOutputs {
+  hosts: SshHost[];
+}
+
+const namesOf = ({ hosts }: ReadyInputs) => hosts.map(({ name }) => name);
+
+function ailment({ hasPodNetwork }: ReadyInputs) {
+  return ({ ready, message }: NodeStatus) =>
+    ready !== "True" && (hasPodNetwork || ready !== "False") && (message || "it has not reported yet");
+}
+
+async function awaitReady(inputs: ReadyInputs): Promise<ReadyOutputs> {
+  const { incarnations, hasPodNetwork } = inputs;
+  const advice =
+    "Mend, rebuild or remove the node. Until then `pulumi up` fails and deletes nothing, so a rule that you remove stays open.";
+  await new ClusterApi(inputs, "Not every node is Ready").awaitNodes(
+    namesOf(inputs),
+    ailment(inputs),
+    advice,
+  );
+  return { incarnations, hasPodNetwork };
+}
+
+/** Fails every `up` until each node in the settings is Ready. */
+export const readyProvider: Provider<ReadyInputs, ReadyOutputs> = {
+  async create(inputs) {
+    return { id: "ready", outs: await awaitReady(inputs) };
+  },
+
+  async diff(_id, olds, news) {
+    if (changedKeys(olds, news, ["incarnations", "hasPodNetwork"]).length > 0) return { changes: true };
+    if (hasUnknowns([news.controlPlanes, news.privateKey])) return { changes: true };
+    // The survey may be as old as the run, so only its bad news is taken as it is.
+    const nodes = (await survey(news)) && (await new ClusterApi(news, "").glance());
+    const obstacles = nodes
+      ? obstaclesAmong(nodes, namesOf(news), ailment(news))
+      : ["no control plane could be asked"];
+    for (const obstacle of obstacles) console.warn(`warning: not every node is Ready: ${obstacle}`);
+    return { changes: obstacles.length > 0 };
+  },
+
+  async update(_id, _olds, news) {
+    return { outs: await awaitReady(news) };
+  },
+};

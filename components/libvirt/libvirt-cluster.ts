@@ -1,0 +1,121 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { checked, settle } from "../runtime/arguments";
+import { IngressSetup } from "../haproxy/ingress-setup";
+import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
+import { ClusterLogin } from "../machines/cluster-login";
+import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../handoff/outputs";
+import { untraced } from "../runtime/untraced";
+import type { NodeDescription } from "../model/cluster";
+import { planLibvirt } from "./plan/cluster";
+import { outlineLibvirt } from "../handoff/summary-inputs";
+import { cnis } from "../model/cni";
+import type { Problem } from "../validation/problems";
+import { settings, settingsProblems, settingsShape } from "../settings/settings";
+import { instance, pick, section } from "../validation/shapes";
+import { buildBalancers } from "./machines/balancers";
+import { Ground } from "./machines/host";
+import type { Machine } from "./machines/machine";
+import { buildNodes } from "./machines/nodes";
+
+const schema = section({
+  /** The keys and accounts of every machine. */
+  login: instance(ClusterLogin),
+  /** Installs Kubernetes on the nodes. Replaces nothing. Default: none. */
+  kubernetes: instance(KubeadmCluster).optional(),
+  ...pick(settingsShape, [
+    "clusterName",
+    "distribution",
+    "image",
+    "allowedCidrs",
+    "network",
+    "nodeGroups",
+    "api",
+    "ingress",
+    "libvirt",
+    "protect",
+    "discardDisks",
+  ]),
+});
+
+export type LibvirtClusterArgs = z.input<typeof schema>;
+
+/** The arguments are a part of a stack's settings, and have the same rules. */
+function problems(args: z.output<typeof schema>): Problem[] {
+  const found = settingsProblems({
+    ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
+    ...args,
+    install: args.kubernetes?.settings,
+  });
+  return [...found].map(({ path, ...problem }) => ({
+    ...problem,
+    path: path[0] === "install" ? ["kubernetes", "settings", ...path.slice(1)] : path,
+  }));
+}
+
+const ETHERNET_MTU = 1500;
+
+/**
+ * A whole cluster on one libvirt host: a storage pool, a network with a DNS name for each machine, the nodes,
+ * and HAProxy machines that serve the API on a virtual address. It is up once every machine has booted.
+ */
+export class LibvirtCluster extends pulumi.ComponentResource {
+  /** The virtual address, which stays the same however many balancers there are. */
+  readonly apiAddress: string;
+  /** With `ingress`: the same address. */
+  readonly ingressAddress?: string;
+  readonly nodes: (NodeDescription & { number: number })[];
+  /** Nodes and balancers, with all that it takes to act on one once it has booted. */
+  readonly machines: Machine[];
+  /** What `outputs` is made of. */
+  readonly parts: ClusterParts;
+  readonly outputs: ClusterOutputs;
+
+  constructor(name: string, args: LibvirtClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    const given = checked(`LibvirtCluster "${name}"`, schema, args, problems);
+    const plan = planLibvirt(given);
+    super("kube-foundation:index:LibvirtCluster", name, outlineLibvirt(given, plan), opts);
+
+    const ground = new Ground(name, given, plan, this);
+    const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
+    this.machines = [
+      ...buildBalancers(ground, given, plan, ingress),
+      ...untraced(() => buildNodes(ground, plan, given.kubernetes)),
+    ];
+
+    const hosts = this.machines.map(({ access }) => access.host);
+    const holders = {
+      hosts: given.login.keyring.changes.apply((changes) => settle(changes === 0 ? [] : hosts)),
+      removed: ground.inventory.removed.then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
+      after: this.machines.map(({ booted }) => booted),
+      timeoutSeconds: Math.max(...this.machines.map(({ access }) => access.timeoutSeconds)),
+    };
+    given.login.keyring.keep(name, holders, this);
+
+    this.apiAddress = plan.virtualAddress;
+    this.ingressAddress = ingress && plan.virtualAddress;
+    this.nodes = plan.nodes.map(({ name, number, group, labels: { role }, address }) => ({
+      name,
+      number,
+      group,
+      role,
+      address,
+    }));
+    this.parts = {
+      name: given.clusterName,
+      backend: "libvirt",
+      login: given.login,
+      api: { privateAddress: plan.virtualAddress, privateName: plan.apiName },
+      ingressAddress: this.ingressAddress,
+      ingress: ingress?.outputs,
+      networkMtu: ETHERNET_MTU,
+      podMtu: ETHERNET_MTU - cnis[given.network.cni ?? "calico"].overhead,
+      cni: given.network.cni,
+      podCidr: given.network.podCidr,
+      nodes: this.nodes.map(({ number, ...node }) => node),
+      sshHosts: hosts,
+    };
+    this.outputs = clusterOutputs(this.parts);
+    this.registerOutputs({ cluster: this.outputs.cluster });
+  }
+}

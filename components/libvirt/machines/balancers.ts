@@ -1,0 +1,71 @@
+import { settle } from "../../runtime/arguments";
+import { BalancerSetup } from "../../haproxy/balancer-setup";
+import type { IngressSetup } from "../../haproxy/ingress-setup";
+import type { BalancerPlan } from "../../haproxy/balancer-plan";
+import type { IngressSite } from "../../haproxy/ingress-plan";
+import { balancerAddress, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "../plan/cluster";
+import { servedPorts } from "../../model/ports";
+import type { Push } from "../../haproxy/machine/push";
+import type { Ground } from "./host";
+import { buildMachine, type Machine, machineResourceName } from "./machine";
+
+/** keepalived listens for its peer this long before it could take the address over. */
+const COMEBACK_SECONDS = 2;
+
+function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
+  return nodes.filter(({ group }) => groups.includes(group)).map(({ name, address }) => ({ name, address }));
+}
+
+function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan): BalancerPlan {
+  const { name, address, number } = machine;
+  // No listener has an allow-list: NAT or the network filter has already kept strangers out.
+  const listeners = servedPorts(settings).map(({ port, targetPort, groups, healthCheck, proxyProtocol }) => ({
+    port,
+    memberPort: targetPort,
+    members: membersOf(cluster, groups),
+    healthCheck,
+    proxyProtocol,
+  }));
+  const peer = balancerAddress(cluster.virtualAddress, number === 1 ? 2 : 1);
+  const virtualAddress = { address: cluster.virtualAddress, peer, preferred: number === 1 };
+  return { name, address, listeners, virtualAddress };
+}
+
+function planSite({ nodeGroups, network, ingress }: LibvirtSettings, cluster: LibvirtPlan): IngressSite {
+  const { bridge, hosts, filter } = cluster.network;
+  // On a bridge the range is shared with strangers.
+  const machines = bridge ? hosts.map(({ address }) => `${address}/32`) : [network.cidr];
+  const insideCidrs = filter?.podCidr ? [...machines, filter.podCidr] : machines;
+  return {
+    groups: Object.fromEntries(Object.keys(nodeGroups).map((name) => [name, membersOf(cluster, [name])])),
+    peers: cluster.balancers.map(({ name, address }) => ({ name, address })),
+    insideCidrs,
+    allowedCidrs: [...(ingress?.allowedCidrs ?? []), ...insideCidrs],
+  };
+}
+
+/** Registers the HAProxy machines. Each is rebuilt, restarted or reconfigured only once the one before serves. */
+export function buildBalancers(
+  ground: Ground,
+  settings: LibvirtSettings,
+  cluster: LibvirtPlan,
+  ingressSetup: IngressSetup | undefined,
+): Machine[] {
+  const ingress = ingressSetup?.plan(planSite(settings, cluster));
+  let after: Push[] = [];
+  return cluster.balancers.map((plan) => {
+    const setup = new BalancerSetup(
+      machineResourceName(ground, plan),
+      {
+        plan: settle({ ...planBalancer(settings, cluster, plan), ingress }),
+        generation: ground.generationOf(plan),
+      },
+      ground.parent,
+    );
+    const machine = buildMachine(ground, plan, { cloudConfig: setup.cloudConfig, after });
+    after = [
+      setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, [...after, machine.booted]),
+    ];
+    return machine;
+  });
+}

@@ -1,0 +1,54 @@
+// The disks that the state holds of one cluster, with either driver.
+import type { StoredResource } from "../../runtime/stack-state";
+import type { BuiltMachine } from "../../machines/inventory/planned-run";
+import { generationIn } from "../render/nocloud";
+
+/** `component` is the cluster's name in the program, and `hostPrefix` its name on the host. */
+export function builtMachines(
+  stored: StoredResource[],
+  component: string,
+  hostPrefix: string,
+): BuiltMachine[] {
+  const children = stored.filter(({ parentKind }) => parentKind === "LibvirtCluster");
+  const mark = markOf(children, component, hostPrefix);
+  if (!mark) return [];
+
+  const named = (kind: string) =>
+    new Map(children.flatMap((each) => (each.kind === kind ? [[each.name, each.outputs]] : [])));
+  const [seeds, awaited] = [named("CloudInitDisk"), named("Readiness")];
+  const ending = new RegExp(`-${mark.hex}-(boot|data-(.+))\\.qcow2$`);
+  const machines = new Map<string, BuiltMachine>();
+
+  for (const { name, outputs } of children) {
+    const [, part, disk] = ending.exec(String(outputs.name)) ?? [];
+    if (!part) continue;
+    const key = name.slice(0, -`-${part}`.length);
+    const [, group = "", number] = /^(.*)-(\d+)$/.exec(key.slice(`${mark.component}-`.length)) ?? [];
+    // Only a control plane is waited for in this way.
+    const isControlPlane = awaited.has(key);
+    const machine = machines.get(key) ?? { group, number: Number(number), isControlPlane, dataDisks: [] };
+    machines.set(key, machine);
+
+    if (disk) {
+      machine.dataDisks.push(disk);
+      continue;
+    }
+    // The provider driver's volumes can't hold a generation, but its seeds are never rewritten.
+    const generation = outputs.generation ?? generationIn(String(seeds.get(`${key}-seed`)?.metaData));
+    machine.boot = {
+      id: String(outputs.name).replace(ending, ""),
+      generation: generation as string | undefined,
+    };
+  }
+  return [...machines.values()];
+}
+
+/** The random part of the cluster's names. If the component has a new name, the volumes' names tell which it is. */
+function markOf(children: StoredResource[], component: string, hostPrefix: string) {
+  const marks = children
+    .filter(({ kind, name }) => kind === "RandomId" && name.endsWith("-mark"))
+    .map(({ name, outputs }) => ({ component: name.slice(0, -"-mark".length), hex: String(outputs.hex) }));
+  const isOnHost = ({ hex }: { hex: string }) =>
+    children.some(({ outputs }) => String(outputs.name).startsWith(`${hostPrefix}-${hex}`));
+  return marks.find((mark) => mark.component === component) ?? marks.find(isOnHost);
+}

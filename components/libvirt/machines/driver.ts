@@ -1,0 +1,134 @@
+// What `LibvirtCluster` asks of a driver. Everything is planned and rendered before it gets here, so a driver
+// holds only the mapping to its own resource types.
+import type * as pulumi from "@pulumi/pulumi";
+import type { MachineHardware, MachineLabels } from "../plan/cluster";
+import type { NetworkPlan } from "../plan/network";
+
+type Input<T> = pulumi.Input<T>;
+type Options = pulumi.CustomResourceOptions;
+
+export interface DriverContext {
+  /** Default: `LIBVIRT_DEFAULT_URI`, or else the local daemon. */
+  uri?: string;
+  /** The host has no KVM, for a driver that can't find out. */
+  emulate: boolean;
+  /** Random, and the stack's own. Pool and volume names already hold it. */
+  mark: Input<string>;
+  /** The cluster's name on the host, with the mark: the start of any further name that a driver needs. */
+  markedName: Input<string>;
+  /** Each domain's memory, and the setting that gives it. */
+  memory: Record<string, { memoryMiB: number; setting: string }>;
+}
+
+/** `name` is the component's. A driver may register resources of its own with `opts`. */
+export type DriverClass = new (name: string, context: DriverContext, opts: Options) => Driver;
+
+export interface PoolArgs {
+  name: Input<string>;
+  /** The pool's folder on the host. Absent for an existing pool, which is neither made nor deleted. */
+  path?: Input<string>;
+}
+
+export interface Pool {
+  name: Input<string>;
+}
+
+export interface ImageArgs {
+  pool: Pool;
+  name: Input<string>;
+  /** A URL, or a path where Pulumi runs. A new source is a new resource, unless it has a `shownAs`. */
+  source: Input<string>;
+  /** What messages call a source that is a secret. */
+  shownAs?: string;
+  /** The publisher's list of SHA-512 sums. */
+  sumsUrl?: string;
+  /** Such as `sha256:<hex>`. A new checksum is a new resource. */
+  checksum?: string;
+}
+
+export interface Image {
+  id: Input<string>;
+  format: Input<string>;
+  /** The size that a guest sees, if the driver can tell. */
+  bytes?: Input<number>;
+}
+
+export interface VolumeArgs {
+  pool: Pool;
+  name: Input<string>;
+  /** The domain that uses it. */
+  domain: string;
+  sizeGiB: number;
+  /** The setting that gives the size. */
+  setting: string;
+  /** For a boot disk. Another image must leave it alone; another generation replaces it, deleting first. */
+  boot?: { image: Image; generation: Input<string> };
+}
+
+export interface SeedArgs {
+  pool: Pool;
+  name: Input<string>;
+  /** Only this replaces the seed, deleting first. The texts are for a machine's first boot. */
+  generation: Input<string>;
+  /** A secret. */
+  userData: Input<string>;
+  metaData: Input<string>;
+  networkConfig: string;
+}
+
+export interface Volume {
+  id: Input<string>;
+  resource: pulumi.Resource;
+}
+
+/** What a domain's interface is plugged into: a libvirt network, or else a bridge of the host. */
+export interface Network {
+  id?: Input<string>;
+  bridge?: string;
+  /** The network filter that enforces `NetworkPlan.filter`. */
+  filter?: Input<string>;
+}
+
+export interface DomainArgs extends MachineHardware {
+  name: string;
+  labels: MachineLabels;
+  autostart: boolean;
+  /** Only this replaces the domain, deleting first. */
+  generation: Input<string>;
+  network: Network;
+  bootDisk: Volume;
+  seed: Volume;
+  /** By name, which the guest sees as the disk's serial number. */
+  dataDisks: Record<string, Volume>;
+  /** How long the guest may take to shut down before it is switched off. */
+  shutdownSeconds: number;
+}
+
+/** Where `virsh` finds what a domain wrote to its serial console. */
+export interface ConsoleLog {
+  uri: string;
+  domain: string;
+  pool: string;
+  volume: string;
+}
+
+export interface Domain {
+  resource: pulumi.Resource;
+  /** Changes whenever the domain may have been rebuilt or restarted. */
+  incarnation: Input<string>;
+  /** Whether its last change found it stopped, and so took nothing down. Default: false. */
+  wasStopped?: Input<boolean>;
+  consoleLog?: Input<ConsoleLog>;
+  /** Deleting or replacing it gives the guest no time to shut down. */
+  cutsPower?: boolean;
+}
+
+/** Each method registers the resources for one thing, under `name` or names that start with it. */
+export interface Driver {
+  pool(name: string, args: PoolArgs, opts: Options): Pool;
+  image(name: string, args: ImageArgs, opts: Options): Image;
+  volume(name: string, args: VolumeArgs, opts: Options): Volume;
+  seed(name: string, args: SeedArgs, opts: Options): Volume;
+  network(name: string, plan: NetworkPlan, opts: Options): Network;
+  domain(name: string, args: DomainArgs, opts: Options): Domain;
+}

@@ -1,0 +1,104 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomId } from "@pulumi/random";
+import { settle } from "../../runtime/arguments";
+import { Guard } from "../../runtime/guard";
+import type { Inventory } from "../../machines/inventory/inventory";
+import type { ClusterLogin } from "../../machines/cluster-login";
+import { movedComponent } from "../../runtime/changes";
+import type { WantedGroup } from "../../machines/inventory/planned-run";
+import type { ImagePlan, LibvirtPlan, LibvirtSettings, MachinePlan } from "../plan/cluster";
+import type { NetworkPlan } from "../plan/network";
+import { diskSizes, fixedValues, memorySizes } from "../plan/changes";
+import { jumpThrough } from "../plan/jump";
+import type { Protection } from "../../machines/inventory/protection";
+import { BALANCER_GROUP, withoutToken } from "../../settings/libvirt";
+import { type InventorySettings, takeInventory } from "./inventory";
+import type { Driver, DriverClass, Image, Network, Pool } from "./driver";
+import { ProviderDriver } from "../plugin-driver/driver";
+import { VirshDriver } from "../virsh/driver";
+
+const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
+  virsh: VirshDriver,
+  provider: ProviderDriver,
+};
+
+/** What all machines of a cluster stand on: its mark, pool, images and network. */
+export class Ground {
+  /** For every resource on the host, so that the guard's verdict comes before any change. */
+  readonly opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
+  readonly login: ClusterLogin;
+  readonly inventory: Inventory;
+  readonly driver: Driver;
+  /** Tells what the stack made from whatever else is on the host. */
+  readonly mark: pulumi.Output<string>;
+  readonly pool: Pool;
+  readonly network: Network;
+  readonly networkPlan: NetworkPlan;
+  /** The way to the machines, if the host is remote. */
+  readonly proxyCommand?: string;
+  private readonly groups: Record<string, WantedGroup>;
+  private readonly markedName: pulumi.Output<string>;
+  private readonly images = new Map<string, Image>();
+
+  constructor(
+    readonly name: string,
+    settings: InventorySettings & { login: ClusterLogin },
+    plan: LibvirtPlan,
+    readonly parent: pulumi.Resource,
+  ) {
+    const { uri, emulate, driver, pool, poolFolder } = settings.libvirt;
+    ({ inventory: this.inventory, groups: this.groups } = takeInventory(name, settings, plan, parent));
+    this.opts = { parent, dependsOn: [this.guard(settings, plan)] };
+    this.login = settings.login;
+    this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
+
+    this.mark = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
+    this.markedName = pulumi.interpolate`${plan.name}-${this.mark}`;
+    const context = { uri, emulate, mark: this.mark, markedName: this.markedName, memory: memorySizes(plan) };
+    this.driver = new drivers[driver](name, context, this.opts);
+
+    const ownPool = { name: this.markedName, path: pulumi.interpolate`${poolFolder}/${this.markedName}` };
+    this.pool = this.driver.pool(name, pool ? { name: pool } : ownPool, this.opts);
+    this.networkPlan = plan.network;
+    this.network = this.driver.network(name, plan.network, this.opts);
+  }
+
+  generationOf({ group, number }: MachinePlan): Promise<string> {
+    return this.inventory.generationOf(this.groups[group] as WantedGroup, number);
+  }
+
+  protectionOf({ group, number }: MachinePlan): Protection {
+    return this.inventory.protectionOf(this.groups[group] as WantedGroup, number);
+  }
+
+  /** Registers each image once, however many machines stand on it. */
+  image({ key, source, ...origin }: ImagePlan): Image {
+    const registered = this.images.get(key);
+    if (registered) return registered;
+    const name = pulumi.interpolate`${this.markedName}-image-${key}.img`;
+    const isPlain = typeof source === "string" && withoutToken(source) === source;
+    const image = this.driver.image(
+      `${this.name}-image-${key}`,
+      { ...origin, source: isPlain ? source : pulumi.secret(settle(source)), pool: this.pool, name },
+      isPlain ? this.opts : { ...this.opts, additionalSecretOutputs: ["source"] },
+    );
+    this.images.set(key, image);
+    return image;
+  }
+
+  private guard(settings: LibvirtSettings, plan: LibvirtPlan): Guard {
+    const asBuilt = async (machine: MachinePlan) => ({
+      ...machine,
+      generation: await this.generationOf(machine),
+    });
+    const sizes = () => Promise.all([...plan.nodes, ...plan.balancers].map(asBuilt)).then(diskSizes);
+    const balancers = this.inventory.machinesOf(this.groups[BALANCER_GROUP] as WantedGroup);
+    const remembered = {
+      fixed: fixedValues(settings, plan),
+      // The virsh driver's disks go by their real sizes.
+      disks: settings.libvirt.driver === "provider" ? sizes() : undefined,
+      ifNew: balancers.then(({ size }) => (size > 0 ? [movedComponent(this.name)] : [])),
+    };
+    return new Guard(this.name, remembered, { parent: this.parent });
+  }
+}

@@ -1,0 +1,157 @@
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../../runtime/arguments";
+import { DynamicResource } from "../../runtime/dynamic";
+import type { SshHost } from "../../model/ssh";
+import type { MachinePlan } from "../plan/cluster";
+import { renderCloudInit } from "../../machines/cloud-init";
+import { renderMetaData, renderNetworkConfig } from "../render/nocloud";
+import { STACK_USER } from "../../machines/settings";
+import type { CloudConfig } from "../../model/user-data";
+import type { Ground } from "./host";
+
+export interface MachineOptions {
+  /** What the machine's job needs on its first boot. */
+  cloudConfig?: pulumi.Input<CloudConfig>;
+  /** It is rebuilt or restarted only once these are done. */
+  after?: pulumi.Resource[];
+}
+
+export interface Machine {
+  plan: MachinePlan;
+  /** What rebuilds it when it changes. */
+  generation: Promise<string>;
+  /** The start of its resources' names. */
+  resourceName: string;
+  /** What a resource that acts on the machine over SSH is told. */
+  access: {
+    host: pulumi.Output<SshHost>;
+    privateKey: pulumi.Output<string>;
+    incarnation: pulumi.Input<string>;
+    timeoutSeconds: number;
+  };
+  /** Of its boot disk, which only a rebuild replaces. */
+  diskId: pulumi.Input<string>;
+  /** Whether its last change found it stopped, and so took nothing down. */
+  wasStopped: pulumi.Output<boolean>;
+  /** Done when the machine answers on SSH and cloud-init has finished. */
+  booted: pulumi.Resource;
+  /** The driver's resources. */
+  domain: pulumi.Resource;
+  bootDisk: pulumi.Resource;
+  seed: pulumi.Resource;
+  dataDisks: Record<string, pulumi.Resource>;
+}
+
+const LONGEST_SHUTDOWN_SECONDS = 300;
+
+export function machineResourceName(ground: Ground, { labels, number }: MachinePlan): string {
+  return `${ground.name}-${labels.group}-${number}`;
+}
+
+/** Registers one machine: its disks, its cloud-init seed, its domain, and the wait for its boot. */
+export function buildMachine(ground: Ground, plan: MachinePlan, options: MachineOptions = {}): Machine {
+  const { parent, driver, pool, login, proxyCommand } = ground;
+  const { domain: domainName, readyTimeoutSeconds: timeoutSeconds } = plan;
+  const { cloudConfig = {}, after = [] } = options;
+  const generation = ground.generationOf(plan);
+  const protection = ground.protectionOf(plan);
+  // `false` would override what the component's own options say.
+  const protect = protection.machine || undefined;
+  const name = machineResourceName(ground, plan);
+  const volume = (ending: string) => ({
+    pool,
+    name: ground.mark.apply((mark) => `${domainName}-${mark}-${ending}`),
+  });
+  const opts = (...earlier: pulumi.Resource[]) => ({
+    parent,
+    dependsOn: [...ground.opts.dependsOn, ...earlier],
+  });
+
+  const { hostKey, firstBoot } = login.admit(name, plan.name, parent);
+  const userData = settle({ firstBoot, cloudConfig, own: plan.userData }).apply(
+    ({ firstBoot, cloudConfig, own }) => renderCloudInit(firstBoot, [cloudConfig], own),
+  );
+
+  // Replacing the boot disk is what deletes the domain, so everything else of a rebuild waits for it.
+  const boot = { image: ground.image(plan.image), generation };
+  const bootDisk = driver.volume(
+    `${name}-boot`,
+    {
+      ...volume("boot.qcow2"),
+      domain: domainName,
+      sizeGiB: plan.diskGiB,
+      setting: `${plan.setting}.diskGiB`,
+      boot,
+    },
+    { ...opts(...after), protect },
+  );
+  const texts = {
+    userData,
+    metaData: generation.then((generation) => renderMetaData({ ...plan, generation })),
+    networkConfig: renderNetworkConfig(plan, ground.networkPlan),
+  };
+  const seed = driver.seed(
+    `${name}-seed`,
+    { ...volume("seed.iso"), generation, ...texts },
+    opts(bootDisk.resource),
+  );
+  const dataDisks = Object.entries(plan.dataDisks).map(([disk, { sizeGiB }]) => {
+    const setting = `${plan.setting}.dataDisks.${disk}.sizeGiB`;
+    const args = { ...volume(`data-${disk}.qcow2`), domain: domainName, sizeGiB, setting };
+    const ofDisk = { ...opts(), protect: protection.disk(disk) || undefined };
+    return [disk, driver.volume(`${name}-data-${disk}`, args, ofDisk)] as const;
+  });
+
+  const {
+    resource: domain,
+    incarnation,
+    wasStopped = false,
+    consoleLog,
+    cutsPower,
+  } = driver.domain(
+    name,
+    {
+      ...plan.hardware,
+      name: domainName,
+      labels: plan.labels,
+      autostart: plan.autostart,
+      generation,
+      network: ground.network,
+      bootDisk,
+      seed,
+      dataDisks: Object.fromEntries(dataDisks),
+      shutdownSeconds: Math.min(timeoutSeconds, LONGEST_SHUTDOWN_SECONDS),
+    },
+    { ...opts(...after), protect },
+  );
+
+  const host = hostKey.apply((hostKey) => ({
+    name: plan.name,
+    address: plan.address,
+    user: STACK_USER,
+    hostKey,
+    proxyCommand,
+  }));
+  const access = { host, privateKey: login.privateKeys, incarnation, timeoutSeconds };
+  if (cutsPower) new DynamicResource("Flush", name, access, { parent });
+  const booted = new DynamicResource(
+    "LibvirtBoot",
+    name,
+    { ...access, diskGiB: plan.diskGiB, consoleLog },
+    { parent },
+  );
+  ground.inventory.keep(booted);
+  return {
+    plan,
+    generation,
+    resourceName: name,
+    access,
+    diskId: bootDisk.id,
+    wasStopped: pulumi.output(wasStopped),
+    booted,
+    domain,
+    bootDisk: bootDisk.resource,
+    seed: seed.resource,
+    dataDisks: Object.fromEntries(dataDisks.map(([disk, { resource }]) => [disk, resource])),
+  };
+}

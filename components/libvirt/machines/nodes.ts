@@ -1,0 +1,52 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { KubeadmCluster, KubeadmNode } from "../../kubeadm/kubeadm-cluster";
+import type { LibvirtPlan, MachinePlan } from "../plan/cluster";
+import { Readiness } from "../../machines/readiness";
+import { BOOTED, CONTROL_PLANE_BACK } from "../../runtime/wait";
+import type { Ground } from "./host";
+import { buildMachine, type Machine } from "./machine";
+
+/**
+ * When a control plane that was found stopped is back. If any of the `later` ones is down too, its API server
+ * may lack a quorum until they are started, so it is not awaited.
+ */
+function backFromStop(later: MachinePlan[]): string {
+  if (later.length === 0) return BOOTED;
+  const allAnswer = later.map(({ address }) => `timeout 10 bash -c ': </dev/tcp/${address}/22'`).join(" && ");
+  return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
+}
+
+function asNode({ plan, generation, access: { host, incarnation }, diskId, booted }: Machine): KubeadmNode {
+  const { labels, number } = plan;
+  const key = `${labels.group}-${number}`;
+  const isControlPlane = labels.role === "control-plane";
+  return { key, isControlPlane, generation, host, machineId: diskId, incarnation, after: [booted] };
+}
+
+/** Registers the nodes. A control plane is rebuilt or restarted only once the one before it is back. */
+export function buildNodes(ground: Ground, { nodes }: LibvirtPlan, kubernetes?: KubeadmCluster): Machine[] {
+  const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
+  const first = kubernetes ? [kubernetes.roster] : [];
+  const admit = (machine: Machine) => (kubernetes ? [kubernetes.admit(asNode(machine))] : []);
+  let after: pulumi.Resource[] = first;
+  return nodes.map((plan) => {
+    if (!controlPlanes.includes(plan)) {
+      const worker = buildMachine(ground, plan, { after: first });
+      admit(worker);
+      return worker;
+    }
+
+    const machine = buildMachine(ground, plan, { after });
+    const later = controlPlanes.slice(controlPlanes.indexOf(plan) + 1);
+    const command = machine.wasStopped.apply((stopped) =>
+      stopped ? backFromStop(later) : CONTROL_PLANE_BACK,
+    );
+    const back = new Readiness(
+      machine.resourceName,
+      { ...machine.access, command },
+      { parent: ground.parent },
+    );
+    after = [back, ...admit(machine)];
+    return machine;
+  });
+}

@@ -1,0 +1,71 @@
+// What the guard of a cluster on libvirt has to remember.
+import { type DiskSize, fixedOfGroup, type FixedValue } from "../../runtime/changes";
+import { hostAddress } from "../../model/cidr";
+import { firstHostOf, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "./cluster";
+
+const NEW_STACK = "every machine stands on it. Set it back, or build the new cluster in a stack of its own";
+const NEW_GROUP = "set it back, or add a new group and remove this one once its work has moved";
+
+export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Record<string, FixedValue> {
+  const { clusterName, network, nodeGroups, libvirt } = settings;
+  const ofCluster = {
+    clusterName,
+    "network.cidr": network.cidr,
+    "libvirt.driver": libvirt.driver,
+    "libvirt.prefix": libvirt.prefix,
+    "libvirt.pool": libvirt.pool,
+    "libvirt.poolFolder": libvirt.pool ? undefined : libvirt.poolFolder,
+    "libvirt.mode": libvirt.mode,
+    "libvirt.network": libvirt.network,
+    "libvirt.bridge": libvirt.bridge,
+    "libvirt.gateway": plan.network.gateway,
+    "libvirt.domain": plan.network.domain,
+    "libvirt.virtualAddress": plan.virtualAddress,
+  };
+  const ofGroups = Object.entries(nodeGroups)
+    .filter(([, group]) => group.nodes.length > 0)
+    .map(([name, group]) => {
+      const firstAddress = hostAddress(network.cidr, firstHostOf(network.cidr, name, group));
+      return fixedOfGroup(
+        { setting: `nodeGroups.${name}`, renamedFrom: group.renamedFrom },
+        {
+          role: { value: group.role, wayOut: NEW_GROUP },
+          firstAddress: { value: firstAddress, wayOut: NEW_GROUP },
+        },
+      );
+    });
+  // Pulumi creates before it deletes, so both machines would run with the address.
+  const owners = plan.nodes.map(({ address, labels, number }) => [
+    `the owner of ${address}`,
+    `${labels.group}-${number}`,
+  ]);
+
+  const fix = (entries: (string | undefined)[][], wayOut: string) =>
+    entries.map(([setting, value = "none"]) => [setting, { value, wayOut }]);
+  return Object.fromEntries([
+    ...fix(Object.entries(ofCluster), NEW_STACK),
+    ...ofGroups.flatMap(Object.entries),
+    ...fix(owners, "remove the one node in one `pulumi up`, and add the other in the next"),
+  ]);
+}
+
+export function diskSizes(machines: MachinePlan[]): Record<string, DiskSize> {
+  return Object.fromEntries(
+    machines.flatMap(({ name, generation, setting, diskGiB, dataDisks }) => [
+      [`${name} boot ${generation}`, { sizeGiB: diskGiB, setting: `${setting}.diskGiB` }],
+      ...Object.entries(dataDisks).map(([disk, { sizeGiB }]) => [
+        `${name} data ${disk}`,
+        { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
+      ]),
+    ]),
+  );
+}
+
+export function memorySizes({ nodes, balancers }: LibvirtPlan) {
+  return Object.fromEntries(
+    [...nodes, ...balancers].map(({ domain, setting, hardware: { memoryMiB } }) => [
+      domain,
+      { memoryMiB, setting: `${setting}.memoryMiB` },
+    ]),
+  );
+}

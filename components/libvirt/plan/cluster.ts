@@ -1,0 +1,184 @@
+// The cluster on libvirt, as plain data for either driver.
+import { createHash } from "node:crypto";
+import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS, isNameable } from "../../settings/libvirt";
+import type { Later } from "../../validation/inputs";
+import type { NodeGroupSettings, Role } from "../../model/node-group";
+import type { Settings } from "../../settings/settings";
+import { hostAddress, hostNumber, toAddress, toNumber } from "../../model/cidr";
+import { generationOf } from "../../model/generations";
+import { defaultFirstHost, macOf } from "./addresses";
+import { planFilter } from "./filter";
+import { type NetworkPlan, planNetwork } from "./network";
+import { nodeName } from "../../model/nodes";
+
+export type LibvirtSettings = Pick<
+  Settings,
+  | "clusterName"
+  | "distribution"
+  | "image"
+  | "allowedCidrs"
+  | "network"
+  | "nodeGroups"
+  | "api"
+  | "ingress"
+  | "libvirt"
+>;
+
+export interface MachineHardware {
+  cpus: number;
+  memoryMiB: number;
+  cpuMode: "auto" | "host-passthrough" | "host-model";
+  vnc: boolean;
+  mac: string;
+}
+
+export interface MachineLabels {
+  cluster: string;
+  group: string;
+  role: Role | "balancer";
+}
+
+export interface ImagePlan {
+  /** The same for the same source and checksum. For a source that is a secret, the same for the same setting. */
+  key: string;
+  source: Later<string>;
+  checksum?: string;
+  /** The publisher's list of SHA-512 sums. */
+  sumsUrl?: string;
+  /** What messages call a source that is a secret. */
+  shownAs?: string;
+}
+
+export interface MachinePlan {
+  /** Its host name. */
+  name: string;
+  /** Its name on the hypervisor. */
+  domain: string;
+  number: number;
+  /** What the settings call its group. Its names and labels keep the one that it was built under. */
+  group: string;
+  labels: MachineLabels;
+  /** Where its group stands in the settings, such as `nodeGroups.workers`. */
+  setting: string;
+  address: string;
+  hardware: MachineHardware;
+  autostart: boolean;
+  /** As the settings give it. A machine that was built at a higher one keeps that. */
+  generation: string;
+  image: ImagePlan;
+  diskGiB: number;
+  dataDisks: Record<string, { sizeGiB: number }>;
+  userData?: Later<string>;
+  readyTimeoutSeconds: number;
+}
+
+export interface LibvirtPlan {
+  /** The cluster's name on the hypervisor. */
+  name: string;
+  network: NetworkPlan;
+  /** Of the API and the ingress. */
+  virtualAddress: string;
+  /** Absent on a bridge. */
+  apiName?: string;
+  nodes: (MachinePlan & { labels: { role: Role } })[];
+  balancers: MachinePlan[];
+}
+
+type Group = Omit<LibvirtSettings["libvirt"]["balancer"], "diskGiB"> &
+  Pick<NodeGroupSettings, "nodes" | "dataDisks" | "diskGiB" | "renamedFrom">;
+
+const NODE_DISK_GIB = 20;
+
+export function virtualAddressOf({ network, libvirt }: LibvirtSettings): string {
+  return libvirt.virtualAddress ?? hostAddress(network.cidr, 2);
+}
+
+/** The balancers follow the virtual address. */
+export function balancerAddress(virtualAddress: string, number: number): string {
+  return toAddress(toNumber(virtualAddress) + number);
+}
+
+export function firstHostOf(cidr: string, name: string, group: NodeGroupSettings): number {
+  const { role, firstAddress, renamedFrom } = group;
+  return firstAddress ? hostNumber(cidr, firstAddress) : defaultFirstHost(cidr, renamedFrom ?? name, role);
+}
+
+export function planLibvirt(settings: LibvirtSettings): LibvirtPlan {
+  const { clusterName, network, nodeGroups, libvirt } = settings;
+  const virtualAddress = virtualAddressOf(settings);
+
+  const nodes = Object.entries(nodeGroups).flatMap(([name, group]) => {
+    const firstAddress = hostAddress(network.cidr, firstHostOf(network.cidr, name, group));
+    return planGroup(
+      settings,
+      { name, role: group.role, setting: `nodeGroups.${name}`, firstAddress },
+      group,
+    );
+  });
+  const balancers = planGroup(
+    settings,
+    {
+      name: BALANCER_GROUP,
+      role: "balancer",
+      setting: "libvirt.balancer",
+      firstAddress: balancerAddress(virtualAddress, 1),
+    },
+    { ...libvirt.balancer, nodes: libvirt.balancers, dataDisks: {} },
+  );
+
+  const name = libvirt.prefix ? `${libvirt.prefix}-${clusterName}` : clusterName;
+  const networkPlan = planNetwork(settings, name, [
+    { name: "api", address: virtualAddress },
+    ...balancers,
+    ...nodes,
+  ]);
+  const apiName = networkPlan.bridge ? undefined : `api.${networkPlan.domain}`;
+  const { mode, gateway } = networkPlan;
+  const filter =
+    mode === "nat" ? undefined : planFilter(settings, [...balancers, ...nodes], { virtualAddress, gateway });
+  return { name, network: { ...networkPlan, filter }, virtualAddress, apiName, nodes, balancers };
+}
+
+function planGroup<Kind extends MachineLabels["role"]>(
+  settings: LibvirtSettings,
+  place: { name: string; role: Kind; setting: string; firstAddress: string },
+  group: Group,
+): (MachinePlan & { labels: { role: Kind } })[] {
+  const { clusterName, libvirt } = settings;
+  const { cpus, memoryMiB, diskGiB = NODE_DISK_GIB, dataDisks, userData, readyTimeoutSeconds } = group;
+  const image = group.image
+    ? planImage(`${place.setting}.image`, group.image, group.imageChecksum)
+    : planImage("image", settings.image ?? DEFAULT_IMAGE, libvirt.imageChecksum);
+
+  const firstName = group.renamedFrom ?? place.name;
+  return group.nodes.map((number) => {
+    const name = nodeName(clusterName, firstName, number);
+    const address = toAddress(toNumber(place.firstAddress) + number - 1);
+    return {
+      name,
+      domain: libvirt.prefix ? `${libvirt.prefix}-${name}` : name,
+      number,
+      group: place.name,
+      labels: { cluster: clusterName, group: firstName, role: place.role },
+      setting: place.setting,
+      address,
+      hardware: { cpus, memoryMiB, cpuMode: libvirt.cpuMode, vnc: libvirt.vnc, mac: macOf(address) },
+      autostart: libvirt.autostart,
+      generation: generationOf(group, number),
+      image,
+      diskGiB,
+      dataDisks,
+      userData,
+      readyTimeoutSeconds,
+    };
+  });
+}
+
+function planImage(setting: string, source: Later<string>, checksum: string | undefined): ImagePlan {
+  const key = createHash("sha256")
+    .update(`${isNameable(source) ? source : setting}\n${checksum ?? ""}`)
+    .digest("hex")
+    .slice(0, 12);
+  if (!isNameable(source)) return { key, source, checksum, shownAs: `in the setting "${setting}"` };
+  return { key, source, checksum, ...(source === DEFAULT_IMAGE && { sumsUrl: DEFAULT_IMAGE_SUMS }) };
+}

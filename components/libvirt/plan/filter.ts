@@ -1,0 +1,167 @@
+// Who may send what to the machines of a routed or bridged cluster on libvirt.
+import { distributions } from "../../model/distributions";
+import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../../haproxy/ports";
+import type { NetworkSettings } from "../../model/network";
+import { ANYTHING, ICMP, tcp, type Traffic, udp } from "../../model/traffic";
+import {
+  ALL_BUT_SSH_AND_ETCD,
+  controlPlaneAdmissions,
+  ETCD,
+  NODE_PORTS,
+  nodeAdmissions,
+  routedPodRanges,
+  ranges,
+} from "../../openstack/network/firewall-plan";
+import type { LibvirtSettings, MachinePlan } from "./cluster";
+import { publicPortsOf, servedPorts } from "../../model/ports";
+
+/** A part of the cluster. `balancers` includes the virtual address. */
+export type Part = "nodes" | "control-plane" | "balancers" | "virtual-address" | "pods" | { group: string };
+export type FilterSender = Part | "host" | { cidr: string };
+/** `machines` and `nodes` stand for any address that those answer on, such as a pod's or MetalLB's. */
+export type FilterTarget = Part | "machines";
+
+export interface FilterAdmission {
+  from: FilterSender;
+  to: FilterTarget;
+  traffic: Traffic;
+}
+
+export interface FilteredMachine {
+  domain: string;
+  address: string;
+  group: string;
+  role: string;
+}
+
+export interface FilterPlan {
+  machines: FilteredMachine[];
+  virtualAddress: string;
+  /** The host's address in a routed network. */
+  host?: string;
+  /** Given if pods' own addresses travel between the nodes. */
+  podCidr?: string;
+  /** Nothing else is admitted, but for answers to the machines' own connections. */
+  admissions: FilterAdmission[];
+  /**
+   * What is also kept out packet by packet, with no help from the host's connection tracking. The list is short,
+   * as an answer to a masqueraded pod can arrive on any port from 1024 up.
+   */
+  guarded: Omit<FilterAdmission, "from">[];
+}
+
+const SSH = tcp(22);
+const VRRP: Traffic = { protocol: "112" };
+/** VXLAN and Geneve, where a packet that needs no answer would get into the pod network. */
+const TUNNELS = [4789, 6081, 8472].map(udp);
+
+const admit = (senders: FilterSender[], to: FilterTarget, all: Traffic[]): FilterAdmission[] =>
+  senders.flatMap((from) => all.map((traffic) => ({ from, to, traffic })));
+
+export function planFilter(
+  settings: LibvirtSettings,
+  machines: MachinePlan[],
+  addresses: { virtualAddress: string; gateway: string },
+): FilterPlan {
+  const host = settings.libvirt.mode === "route" ? addresses.gateway : undefined;
+  const [podCidr] = routedPodRanges(settings.network);
+  const inside: FilterSender[] = ["nodes", "balancers"];
+  if (host) inside.push("host");
+  if (podCidr) inside.push("pods");
+
+  const admissions = [
+    ...admit([...(host ? ["host" as const] : []), ...ranges(settings.allowedCidrs)], "machines", [SSH]),
+    ...throughBalancers(settings, inside),
+    ...throughIngress(settings, inside),
+    ...betweenNodes(settings),
+    ...(podCidr ? ofPods() : []),
+    ...opened(settings.network),
+  ];
+  const apiPorts = [...publicPortsOf(settings), ...distributions[settings.distribution].insidePorts].map(tcp);
+  return {
+    machines: machines
+      .map(({ domain, address, group, labels: { role } }) => ({ domain, address, group, role }))
+      .sort((one, other) => (one.domain < other.domain ? -1 : 1)),
+    virtualAddress: addresses.virtualAddress,
+    ...(host && { host }),
+    ...(podCidr && { podCidr }),
+    admissions: inNormalForm(admissions),
+    guarded: [
+      ...[SSH, ...TUNNELS].map((traffic) => ({ to: "machines" as const, traffic })),
+      ...[ETCD, ...apiPorts].map((traffic) => ({ to: "control-plane" as const, traffic })),
+      ...apiPorts.map((traffic) => ({ to: "balancers" as const, traffic })),
+    ],
+  };
+}
+
+/** Saying a thing twice or in another order changes nothing. */
+function inNormalForm(admissions: FilterAdmission[]): FilterAdmission[] {
+  const byText = new Map(admissions.map((admission) => [JSON.stringify(admission), admission]));
+  return [...byText].sort(([one], [other]) => (one < other ? -1 : 1)).map(([, admission]) => admission);
+}
+
+/** Clients reach the virtual address alone, so that nobody gets around the balancer. */
+function throughBalancers(settings: LibvirtSettings, inside: FilterSender[]): FilterAdmission[] {
+  return [
+    ...admit(["balancers"], "balancers", [VRRP]),
+    ...servedPorts(settings).flatMap(({ port, targetPort, groups, allowedCidrs, insideOnly }) => {
+      const senders = inside.filter((sender) => !insideOnly || sender !== "host");
+      return [
+        ...admit([...senders, ...ranges(allowedCidrs)], "virtual-address", [tcp(port)]),
+        ...groups.flatMap((group) => admit(["balancers"], { group }, [tcp(targetPort)])),
+      ];
+    }),
+  ];
+}
+
+function throughIngress({ ingress }: LibvirtSettings, inside: FilterSender[]): FilterAdmission[] {
+  if (!ingress) return [];
+  return [
+    ...admit(
+      [...inside, ...ranges(ingress.allowedCidrs)],
+      "virtual-address",
+      [HTTP_PORT, HTTPS_PORT].map(tcp),
+    ),
+    ...admit(inside, "balancers", [tcp(STATISTICS_PORT)]),
+    ...admit(["balancers"], "balancers", [tcp(PEER_PORT)]),
+    // A route's own `addresses` may be on the nodes, and may not be known yet.
+    ...ingress.routes.flatMap(({ group, port }) =>
+      admit(["balancers"], group ? { group } : "nodes", [tcp(port)]),
+    ),
+  ];
+}
+
+/** As on OpenStack. */
+function betweenNodes({ network, distribution }: LibvirtSettings): FilterAdmission[] {
+  const presetAlone = {
+    ...network,
+    podCidr: undefined,
+    addressPairs: [],
+    nodePorts: [],
+    icmp: [],
+    rules: [],
+  };
+  return [
+    ...nodeAdmissions(presetAlone, distribution).map((each) => ({ ...each, to: "nodes" as const })),
+    ...controlPlaneAdmissions(presetAlone, distribution).map((each) => ({
+      ...each,
+      to: "control-plane" as const,
+    })),
+    // A control plane that comes back from a stop finds out this way whether the others are up.
+    ...admit(["control-plane"], "control-plane", [SSH]),
+  ];
+}
+
+function ofPods(): FilterAdmission[] {
+  return [...admit(["pods", "nodes"], "pods", [ANYTHING]), ...admit(["pods"], "nodes", ALL_BUT_SSH_AND_ETCD)];
+}
+
+function opened({ nodePorts, icmp, rules }: NetworkSettings): FilterAdmission[] {
+  return [
+    ...admit(ranges(nodePorts), "nodes", NODE_PORTS),
+    ...admit(ranges(icmp), "machines", [ICMP]),
+    ...rules.flatMap(({ from, protocol, ports }) =>
+      admit(from ? ranges(from) : ["nodes"], "machines", [{ protocol, ...(ports && { ports }) }]),
+    ),
+  ];
+}

@@ -1,0 +1,152 @@
+import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../../runtime/arguments";
+import { Guard } from "../../runtime/guard";
+import type { NetworkPlan } from "../plan/network";
+import { cpuModeOn } from "../render/xml";
+import { domainXslt, volumeXslt } from "../render/xslt";
+import type * as driver from "../machines/driver";
+import { type Kind, LibvirtResource, providerFor } from "./resources";
+
+type Options = pulumi.CustomResourceOptions;
+
+const GIB = 2 ** 30;
+
+/**
+ * The resources of `@pulumi/libvirt`. That provider answers most changes by replacing, which empties a disk,
+ * so whatever only a generation may change is ignored here, or refused. See also `spec/libvirt-provider-rules.ts`.
+ */
+export class ProviderDriver implements driver.Driver {
+  private readonly provider: pulumi.ProviderResource;
+
+  constructor(
+    name: string,
+    private readonly context: driver.DriverContext,
+    opts: Options,
+  ) {
+    this.provider = providerFor(name, context.uri, opts.parent);
+  }
+
+  pool(name: string, { path, ...args }: driver.PoolArgs, opts: Options): driver.Pool {
+    if (!path) return args;
+    return { name: this.register("Pool", name, { ...args, type: "dir", target: { path } }, opts).name };
+  }
+
+  /** Its id is its name, which a preview knows before the volume exists. */
+  image(name: string, { pool, source, ...args }: driver.ImageArgs, opts: Options): driver.Image {
+    const volume = this.register("Volume", name, { name: args.name, pool: pool.name, source }, opts);
+    return { id: volume.name, format: volume.format };
+  }
+
+  volume(name: string, args: driver.VolumeArgs, opts: Options): driver.Volume {
+    const { pool, sizeGiB, boot } = args;
+    const inputs = {
+      name: args.name,
+      pool: pool.name,
+      format: "qcow2",
+      size: sizeGiB * GIB,
+      baseVolumeName: boot?.image.id,
+      xml: { xslt: volumeXslt() },
+    };
+    const resource = this.register("Volume", name, inputs, {
+      ...opts,
+      ignoreChanges: ["size", "baseVolumeName", "format", "xml"],
+      replacementTrigger: boot?.generation,
+    });
+    requireAsAsked(resource, args);
+    return { id: resource.id, resource };
+  }
+
+  seed(name: string, { pool, generation, ...args }: driver.SeedArgs, opts: Options): driver.Volume {
+    const resource = this.register(
+      "CloudInitDisk",
+      name,
+      { ...args, pool: pool.name },
+      {
+        ...opts,
+        ignoreChanges: ["userData", "metaData", "networkConfig"],
+        replacementTrigger: generation,
+        additionalSecretOutputs: ["userData"],
+      },
+    );
+    return { id: resource.id, resource };
+  }
+
+  network(name: string, plan: NetworkPlan, opts: Options): driver.Network {
+    const wayOut = "the provider driver would replace the network under the running machines; set it back";
+    const fixed = { "network.nameservers": { value: plan.forwarders.join(", ") || "none", wayOut } };
+    const guard = new Guard(`${name}-network`, { fixed }, opts);
+
+    const dns = {
+      enabled: true,
+      localOnly: true,
+      forwarders: plan.forwarders.map((address) => ({ address })),
+      hosts: plan.hosts.flatMap(({ address, names }) => names.map((hostname) => ({ ip: address, hostname }))),
+    };
+    const { mode, domain, cidr } = plan;
+    const inputs = { name: plan.name, mode, domain, addresses: [cidr], dhcp: { enabled: false }, dns };
+    return {
+      id: this.register("Network", name, { ...inputs, autostart: true }, { ...opts, dependsOn: guard }).id,
+    };
+  }
+
+  domain(name: string, args: driver.DomainArgs, opts: Options): driver.Domain {
+    const { labels, cpuMode, bootDisk, dataDisks } = args;
+    const type = this.context.emulate ? "qemu" : "kvm";
+    const disks = [
+      { path: bootDisk.id },
+      ...Object.entries(dataDisks)
+        .map(([serial, { id }]) => ({ path: id, serial }))
+        .sort((one, other) => (one.serial < other.serial ? -1 : 1)),
+    ];
+    const owner = { mark: this.context.mark, ...labels };
+    const inputs = {
+      name: args.name,
+      type,
+      vcpu: args.cpus,
+      memory: args.memoryMiB,
+      cpu: { mode: cpuModeOn(type, cpuMode) },
+      autostart: args.autostart,
+      running: true,
+      disks: disks.map(({ path }) => ({ volumeId: path })),
+      cloudinit: args.seed.id,
+      networkInterfaces: [{ networkId: args.network.id, mac: args.mac }],
+      consoles: [{ type: "pty", targetType: "serial", targetPort: "0" }],
+      graphics: args.vnc ? { type: "vnc", listenType: "address", listenAddress: "127.0.0.1" } : undefined,
+      video: { type: "vga" },
+      xml: { xslt: pulumi.output({ owner, disks }).apply(domainXslt) },
+    };
+    const resource = this.register("Domain", name, inputs, {
+      ...opts,
+      // The provider calls these an update, and then does nothing.
+      replaceOnChanges: ["disks", "cloudinit"],
+      // A running domain reports another CPU mode than it was given, and a new style sheet must restart nothing.
+      ignoreChanges: ["cpu", "xml"],
+      replacementTrigger: pulumi.interpolate`${args.generation} ${cpuMode}`,
+    });
+    return { resource, incarnation: resource.id, cutsPower: true };
+  }
+
+  private register(kind: Kind, name: string, inputs: pulumi.Inputs, opts: Options): LibvirtResource {
+    return new LibvirtResource(kind, name, inputs, { ...opts, provider: this.provider });
+  }
+}
+
+/** A volume ignores a new size or image. This stops the preview, so that neither passes for done. */
+function requireAsAsked(volume: LibvirtResource, { domain, sizeGiB, boot }: driver.VolumeArgs): void {
+  const facts = { name: volume.name, bytes: volume.size, base: volume.baseVolumeName, image: boot?.image.id };
+  pulumi.output(facts).apply(({ name, bytes, base, image }) => {
+    if (image && base !== image) {
+      refuse(
+        `${domain} stands on the image ${base}, which the provider driver would delete under it. Set the ` +
+          "image back, or rebuild every machine that stands on it by raising their generation in the same run.",
+      );
+    }
+    if (bytes < sizeGiB * GIB) {
+      refuse(
+        `The disk ${name} can't grow from ${bytes / GIB} to ${sizeGiB} GiB, as the provider driver would ` +
+          "replace it with an empty one. Set it back, or grow it with `virsh blockresize` and run " +
+          `\`pulumi refresh\`${boot ? `, or rebuild ${domain} by raising its generation` : ""}.`,
+      );
+    }
+  });
+}

@@ -1,0 +1,163 @@
+// A cluster's network filter, as described at https://libvirt.org/formatnwfilter.html.
+//
+// It has two layers, and a packet must pass both. libvirt gives the one to iptables, which follows connections,
+// and the other to ebtables, which does not. iptables sees what a guest sends, and what reaches it over the bridge.
+// It does not see what the host routes or sends to a guest, so there it stops the guest's answer.
+import { hostAddress, prefixLength, sizeOf, toAddress, toNumber } from "../../model/cidr";
+import { portRange } from "../../openstack/network/firewall-plan";
+import { cidrsOf, type Run, runsOf } from "../plan/addresses";
+import type { FilteredMachine, FilterPlan, FilterSender, FilterTarget } from "../plan/filter";
+import type { Traffic } from "../../model/traffic";
+import { toXml } from "./xml";
+
+/** libvirt has no iptables rule for a protocol by its number, so ebtables alone judges the others. */
+const FOLLOWED = ["tcp", "udp", "sctp", "icmp"];
+
+/** Starts the comment of a rule that lasts only as long as the machines at the addresses after it. */
+const LEAVING = "leaving";
+
+/** Without `run`, any address. */
+interface End {
+  run?: Run;
+  leaving?: boolean;
+}
+
+interface Match {
+  from?: End;
+  to: End;
+  traffic: Traffic;
+}
+
+/** What the host has beside the plan. */
+export interface Surroundings {
+  /** Machines that still run, and are no longer in the plan. */
+  leaving?: FilteredMachine[];
+  /** libvirt lets a filtered guest past the rules that close its NAT and isolated networks, so this does that. */
+  closedNetworks?: string[];
+}
+
+export function filterXml(name: string, plan: FilterPlan, surroundings: Surroundings = {}, uuid?: string) {
+  const { leaving = [], closedNetworks = [] } = surroundings;
+  const endsOf = (party: FilterSender): End[] => [
+    ...runsFor(party, plan).map((run) => ({ run })),
+    ...addressesIn(party, leaving).map((address) => ({ run: runOf(`${address}/32`), leaving: true })),
+  ];
+  const targetsOf = (to: FilterTarget) => (to === "machines" || to === "nodes" ? [{}] : endsOf(to));
+  const matchesOf = (admissions: FilterPlan["admissions"]): Match[] =>
+    admissions.flatMap(({ from, to, traffic }) =>
+      endsOf(from).flatMap((from) => targetsOf(to).map((to) => ({ from, to, traffic }))),
+    );
+  const everyFollowed = (ends: End[]) =>
+    ends.flatMap((to) => FOLLOWED.map((protocol) => ({ to, traffic: { protocol } })));
+
+  const isFollowed = ({ protocol }: Traffic) => protocol === "any" || FOLLOWED.includes(protocol);
+  const followed = plan.admissions.filter(({ traffic }) => isFollowed(traffic));
+  const iptables = [
+    rules(
+      "drop",
+      closedNetworks.map((cidr) => ({ all: { $state: "NEW", ...ipRange("dst", runOf(cidr)) } })),
+      "out",
+    ),
+    rules("accept", [{ all: {} }], "out"),
+    rules("accept", [{ icmp: { $state: "RELATED" } }], "inout"),
+    rules("accept", matchesOf(followed.filter(({ to }) => to !== "nodes")).map(forIptables)),
+    // What is left is on the nodes.
+    rules("drop", everyFollowed(endsOf("balancers")).map(forIptables)),
+    rules("accept", matchesOf(followed.filter(({ to }) => to === "nodes")).map(forIptables)),
+    rules("drop", everyFollowed([{}]).map(forIptables)),
+    rules("accept", [{ all: { $state: "NONE" } }], "inout"),
+  ];
+
+  const unfollowed = plan.admissions.filter(
+    ({ traffic }) =>
+      !FOLLOWED.includes(traffic.protocol) || plan.guarded.some((each) => share(each.traffic, traffic)),
+  );
+  const guarded = plan.guarded.flatMap(({ to, traffic }) => targetsOf(to).map((to) => ({ to, traffic })));
+  const ebtables = [
+    rules("accept", matchesOf(unfollowed).flatMap(forEbtables)),
+    rules("drop", guarded.flatMap(forEbtables)),
+    rules("accept", [...everyFollowed([{}]).flatMap(forEbtables), { mac: { $protocolid: "arp" } }]),
+    // With IPv6, whose link-local addresses every guest has, and frames with a VLAN tag.
+    rules("drop", [{ mac: {} }]),
+  ];
+
+  const rule = [...iptables, ...ebtables].flatMap((step, index) =>
+    step.map((each) => ({ ...each, $priority: 100 + index })),
+  );
+  return toXml({ filter: { $name: name, $chain: "root", uuid, rule } });
+}
+
+/** A filter's XML without the rules that were kept for the machine at `address`, or for any that leaves. */
+export function withoutLeaving(xml: string, address?: string): string {
+  return xml.replace(/\s*<rule\b[^>]*[^/]>.*?<\/rule>/gs, (rule) => {
+    const kept = new RegExp(`comment=.${LEAVING} ([\\d. ]+)`).exec(rule)?.[1]?.split(" ");
+    return kept && (!address || kept.includes(address)) ? "" : rule;
+  });
+}
+
+function rules($action: "accept" | "drop", matches: object[], $direction = "in") {
+  return matches.map((match) => ({ $action, $direction, ...match }));
+}
+
+function addressesIn(party: FilterSender, machines: FilteredMachine[]): string[] {
+  const isMember = ({ group, role }: FilteredMachine) => {
+    if (typeof party === "object") return "group" in party && party.group === group;
+    return role === "balancer" ? party === "balancers" : party === "nodes" || party === role;
+  };
+  return machines.filter(isMember).map(({ address }) => address);
+}
+
+function runOf(cidr: string): Run {
+  const first = toNumber(hostAddress(cidr, 0));
+  return { first, last: first + sizeOf(cidr) - 1 };
+}
+
+/** libvirt starts a program for each rule and interface, so addresses in a row share a rule. */
+function runsFor(party: FilterSender, { machines, virtualAddress, host, podCidr }: FilterPlan): Run[] {
+  if (typeof party === "object" && "cidr" in party) return [runOf(party.cidr)];
+  if (party === "pods") return podCidr ? [runOf(podCidr)] : [];
+  if (party === "host") return runsOf(host ? [host] : []);
+  const shared = party === "balancers" || party === "virtual-address" ? [virtualAddress] : [];
+  return runsOf([...shared, ...addressesIn(party, machines)]);
+}
+
+function share(one: Traffic, other: Traffic): boolean {
+  const [first, second] = [one, other].map(portRange);
+  if (one.protocol !== other.protocol) return false;
+  return !first || !second || (first.min <= second.max && second.min <= first.max);
+}
+
+function commonAttributes({ from = {}, to, traffic }: Match) {
+  const ports = portRange(traffic);
+  const leaving = [from, to].flatMap(({ run, leaving }) => (run && leaving ? toAddress(run.first) : []));
+  const $comment = leaving.length > 0 ? [LEAVING, ...leaving].join(" ") : undefined;
+  return { $dstportstart: ports?.min, $dstportend: ports?.max, $comment };
+}
+
+function ipRange(side: "src" | "dst", run?: Run) {
+  return run && { [`$${side}ipfrom`]: toAddress(run.first), [`$${side}ipto`]: toAddress(run.last) };
+}
+
+function forIptables(match: Match) {
+  const { from, to, traffic } = match;
+  const attributes = { ...ipRange("src", from?.run), ...ipRange("dst", to.run), ...commonAttributes(match) };
+  return { [traffic.protocol === "any" ? "all" : traffic.protocol]: attributes };
+}
+
+function forEbtables(match: Match) {
+  const { from, to, traffic } = match;
+  const side = (side: string, run?: Run) =>
+    run
+      ? cidrsOf(run).map((cidr) => ({
+          [`$${side}ipaddr`]: hostAddress(cidr, 0),
+          [`$${side}ipmask`]: prefixLength(cidr),
+        }))
+      : [{}];
+  const rest = {
+    $protocol: traffic.protocol === "any" ? undefined : traffic.protocol,
+    ...commonAttributes(match),
+  };
+  return side("src", from?.run).flatMap((src) =>
+    side("dst", to.run).map((dst) => ({ ip: { ...src, ...dst, ...rest } })),
+  );
+}

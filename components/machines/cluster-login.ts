@@ -1,0 +1,79 @@
+import * as pulumi from "@pulumi/pulumi";
+import { RandomString } from "@pulumi/random";
+import { PrivateKey } from "@pulumi/tls";
+import { encrypt } from "unixcrypt";
+import type { z } from "zod";
+import type { FirstBoot, HostKey } from "./first-boot";
+import type { Later } from "../validation/inputs";
+import { loginShape } from "./settings";
+import { section } from "../validation/shapes";
+import { checked, settle } from "../runtime/arguments";
+import { Keyring } from "./keys/keyring";
+
+const schema = section(loginShape);
+export type ClusterLoginArgs = z.input<typeof schema>;
+
+const SAMPLE_KEY: HostKey = { privateKey: `${"x".repeat(56)}\n`.repeat(7), publicKey: "x".repeat(80) };
+
+/** The stack's own key pair, and everything else that every machine is told on its first boot. */
+export class ClusterLogin extends pulumi.ComponentResource {
+  readonly key: PrivateKey;
+  /** A secret. */
+  readonly privateKey: pulumi.Output<string>;
+  readonly publicKey: pulumi.Output<string>;
+  /** A secret: `privateKey`, followed by the earlier keys that a machine may need until a rotation has reached it. */
+  readonly privateKeys: pulumi.Output<string>;
+  /** Takes a change of keys to the machines that are running. */
+  readonly keyring: Keyring;
+  private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
+  private readonly sharedSample: typeof this.shared;
+
+  constructor(name: string, args: ClusterLoginArgs = {}, opts?: pulumi.ComponentResourceOptions) {
+    const { sshKeys, machines } = checked(`ClusterLogin "${name}"`, schema, args);
+    super("kube-foundation:index:ClusterLogin", name, {}, opts);
+
+    const { password, keyGeneration: generation, ...others } = machines;
+    const user = others.user ?? (password ? "admin" : undefined);
+    this.keyring = new Keyring(name, { sshKeys, generation, user }, this);
+    const { pairs } = this.keyring.own;
+    this.key = this.keyring.key;
+    this.privateKey = pairs.apply(([current]) => current.privateKey);
+    this.publicKey = pulumi.unsecret(pairs.apply(([current]) => current.publicKey));
+    this.privateKeys = pairs.apply((all) => all.map(({ privateKey }) => privateKey).join(""));
+
+    const salt =
+      password && new RandomString(`${name}-salt`, { length: 16, special: false }, { parent: this });
+    const passwordHash =
+      salt &&
+      pulumi.all([settle(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
+    this.shared = pulumi.secret(
+      settle({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } }),
+    );
+    this.sharedSample = settle({
+      stackKey: SAMPLE_KEY.publicKey,
+      sshKeys,
+      machines: { ...others, passwordHash: password && "x".repeat(106) },
+    });
+    this.registerOutputs({ publicKey: this.publicKey });
+  }
+
+  /** As long as a real `firstBoot`, but known before any key is made, so that a preview can measure user data. */
+  sample(hostname: pulumi.Input<string>): pulumi.Output<FirstBoot> {
+    return pulumi
+      .all([this.sharedSample, hostname])
+      .apply(([shared, hostname]) => ({ ...shared, hostname, hostKey: SAMPLE_KEY }));
+  }
+
+  /**
+   * Makes a machine's host key, which outlives the machine's rebuilds.
+   * `firstBoot` is a secret, ready for `renderCloudInit`.
+   */
+  admit(name: string, hostname: Later<string>, parent: pulumi.Resource) {
+    const key = new PrivateKey(`${name}-host-key`, { algorithm: "ED25519" }, { parent });
+    const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
+    const firstBoot: pulumi.Output<FirstBoot> = pulumi
+      .all([this.shared, key.privateKeyOpenssh])
+      .apply(([shared, privateKey]) => settle({ ...shared, hostname, hostKey: { privateKey, publicKey } }));
+    return { hostKey: publicKey, firstBoot };
+  }
+}

@@ -1,0 +1,105 @@
+// What a run would do to the machines and disks that a cluster has.
+import { type Generations, generationOf, nextGeneration } from "../../model/generations";
+import type { Job } from "../../handoff/summary-inputs";
+
+/** The name by which `discardDisks` means a machine's boot disk. */
+export const BOOT_DISK = "boot";
+
+/** What the state holds of a machine. */
+export interface BuiltMachine {
+  /** The group's name in the machine's host name. */
+  group: string;
+  number: number;
+  /** Counts only once the group has left the settings. */
+  isControlPlane: boolean;
+  /**
+   * Absent if only data disks are left. `id` is the server's id or the domain's name. A server from release 0.1.0
+   * does not tell its generation.
+   */
+  boot?: { id: string; generation?: string };
+  dataDisks: string[];
+}
+
+export interface WantedGroup extends Generations {
+  name: string;
+  renamedFrom?: string;
+  /** Where the group stands in the settings. */
+  setting: string;
+  role: Job;
+  nodes: number[];
+  dataDisks: Record<string, unknown>;
+  protect?: boolean;
+  unprotectedNodes?: number[];
+  /** Whether `install` takes the group's control planes out of etcd, and joins them again. */
+  installed?: boolean;
+}
+
+export interface WantedCluster {
+  distribution: string;
+  /** The cloud's project that this run's credentials lead to. */
+  projectId?: string;
+  discardDisks: string[];
+  groups: WantedGroup[];
+}
+
+/** What a run leaves for the next one, beyond what the machines tell. */
+export interface ClusterRecord {
+  distribution: string;
+  projectId?: string;
+  /** Each group's `renamedFrom`, by the group's name. */
+  renamedFrom: Record<string, string>;
+  /** As `<group>-<number>` and `<group>-<number>.<disk>`, with the groups' first names. */
+  protectedParts: string[];
+}
+
+export interface Fate extends BuiltMachine {
+  /** What the settings call the group, or last did. */
+  groupName: string;
+  /** `<groupName>-<number>`. */
+  name: string;
+  /** Absent if the group has left the settings. */
+  wanted?: WantedGroup;
+  removed: boolean;
+  rebuilt: boolean;
+  lostDisks: string[];
+}
+
+export interface Run extends WantedCluster {
+  /** Absent in a new stack, and in a state from release 0.1.0. */
+  record?: ClusterRecord;
+  machines: Fate[];
+}
+
+/** Machines keep the group's name that they were built under. */
+export const firstNameOf = (group: { name: string; renamedFrom?: string }) => group.renamedFrom ?? group.name;
+
+export function planRun(cluster: WantedCluster, built: BuiltMachine[], record?: ClusterRecord): Run {
+  const groups = new Map(cluster.groups.map((group) => [firstNameOf(group), group]));
+  const numbers = new Map(cluster.groups.map((group) => [group, new Set(group.nodes)]));
+  const lastNames = new Map(Object.entries(record?.renamedFrom ?? {}).map(([name, first]) => [first, name]));
+
+  const machines = built.map((machine): Fate => {
+    const { number, boot, dataDisks } = machine;
+    const wanted = groups.get(machine.group);
+    const groupName = wanted?.name ?? lastNames.get(machine.group) ?? machine.group;
+    const stays = wanted !== undefined && Boolean(numbers.get(wanted)?.has(number));
+    const last = boot?.generation;
+    return {
+      ...machine,
+      groupName,
+      name: `${groupName}-${number}`,
+      wanted,
+      isControlPlane: wanted ? wanted.role === "control-plane" : machine.isControlPlane,
+      removed: !stays,
+      rebuilt: stays && last !== undefined && nextGeneration(generationOf(wanted, number), last) !== last,
+      lostDisks: dataDisks.filter((disk) => !stays || !Object.hasOwn(wanted.dataDisks, disk)),
+    };
+  });
+  machines.sort((one, other) => one.groupName.localeCompare(other.groupName) || one.number - other.number);
+  return { ...cluster, record, machines };
+}
+
+/** A few names, for a message. */
+export function someOf(names: string[], most = 3): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}

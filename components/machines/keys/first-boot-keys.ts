@@ -1,0 +1,41 @@
+// A machine's user data is the only record of the account and the keys that the stack gave it on its first boot.
+import { isDeepStrictEqual } from "node:util";
+import { parse } from "yaml";
+import { z } from "zod";
+import { STACK_USER } from "../settings";
+
+/** Prints nothing on a machine that has no cloud-init. */
+export const SHOW_USER_DATA = "sudo cat /var/lib/cloud/instance/user-data.txt 2>/dev/null || true";
+
+export interface FirstBootKeys {
+  sshKeys: string[];
+  /** What `machines.user` was. */
+  user?: string;
+}
+
+const account = z.object({
+  name: z.string(),
+  shell: z.string(),
+  sudo: z.string(),
+  ssh_authorized_keys: z.array(z.string()).default([]),
+});
+
+const userDataShape = z.object({ users: z.tuple([account], z.unknown()) });
+
+function parsed(text: string): unknown {
+  try {
+    return parse(text, { version: "1.1", logLevel: "error" });
+  } catch {
+    return undefined;
+  }
+}
+
+/** The stack's account comes first, with its own key first. `machines.user` follows, and then the user's own. */
+export function readFirstBootKeys(userData: string): FirstBootKeys | undefined {
+  const [ours, next] = userDataShape.safeParse(parsed(userData)).data?.users ?? [];
+  if (ours?.name !== STACK_USER) return undefined;
+  const sshKeys = ours.ssh_authorized_keys.slice(1);
+  const second = account.safeParse(next).data;
+  const isOurs = isDeepStrictEqual(second, { ...ours, name: second?.name, ssh_authorized_keys: sshKeys });
+  return { sshKeys, user: isOurs ? second?.name : undefined };
+}

@@ -1,0 +1,187 @@
+import * as pulumi from "@pulumi/pulumi";
+import { PrivateKey } from "@pulumi/tls";
+import { isDeepStrictEqual } from "node:util";
+import type { SshHost } from "../../model/ssh";
+import { firstLedger, firstOwnKeys, type Ledger, nextLedger, type OwnKeys, rotate } from "./ledger";
+import type { Later } from "../../validation/inputs";
+import { onceDeclared, refuse, settle } from "../../runtime/arguments";
+import { DynamicResource } from "../../runtime/dynamic";
+import { keyName, pairOf, type StoredKeys, storedKeys } from "./stored-keys";
+
+interface KeyringArgs {
+  sshKeys: Later<string[]>;
+  generation: number;
+  /** The account for people. */
+  user?: string;
+}
+
+/** Some machines that the stack can log in to. */
+export interface KeyHolders {
+  hosts: pulumi.Input<SshHost[]>;
+  /** The names of the machines that this run is to delete, and so leaves out. */
+  removed?: pulumi.Input<string[]>;
+  /** What must exist before it can. */
+  after: pulumi.Resource[];
+  timeoutSeconds: number;
+}
+
+class KeyRecord extends DynamicResource {
+  declare readonly people: pulumi.Output<Ledger>;
+  declare readonly own: pulumi.Output<OwnKeys>;
+}
+
+/**
+ * The stack's own key and `sshKeys`, and their way to machines that are running.
+ *
+ * A change is recorded before any machine gets it, so the next run knows of it wherever this one stops. A rotation
+ * first gives the new key to every machine. Only then does it log in with that key to take the old one away.
+ */
+export class Keyring {
+  readonly key: PrivateKey;
+  /** A secret. It arrives once the keys are on record. */
+  readonly own: pulumi.Output<OwnKeys>;
+  /** Whether the machines are from release 0.1.0, which this run is the first to open. */
+  readonly isUpgrade: pulumi.Output<boolean>;
+  /** How often `sshKeys` or the stack's key have changed. */
+  readonly changes: pulumi.Output<number>;
+  private readonly stored: pulumi.Output<StoredKeys>;
+  private readonly people: pulumi.Output<Ledger>;
+  private readonly revision: pulumi.Output<number>;
+  private readonly rotations: pulumi.Output<number>;
+  private readonly verdicts: pulumi.Output<void>[] = [];
+  private readonly admissions: pulumi.Resource[] = [];
+
+  constructor(
+    private readonly name: string,
+    private readonly args: KeyringArgs,
+    parent: pulumi.Resource,
+  ) {
+    const { sshKeys, generation } = args;
+    // Through a promise, as whatever depends on a component waits for all of its children.
+    const parentUrn = new Promise<string>((resolve) => parent.urn.apply(resolve));
+    this.stored = pulumi.output(parentUrn).apply((urn) => storedKeys(name, urn));
+    // The key waits for the state to be read, which has to show what was there before.
+    const algorithm = this.stored.apply(() => "ED25519");
+    this.key = new PrivateKey(keyName(name, generation), { algorithm }, { parent });
+
+    const people = this.stored.apply(({ people: last, own }) =>
+      settle(sshKeys).apply((keys) => (last ? nextLedger(last, keys) : firstLedger(keys, own ? 1 : 0))),
+    );
+    const own = this.stored.apply((stored) => this.nextOwnKeys(stored));
+    this.people = pulumi.secret(people);
+    this.revision = pulumi.unsecret(people.revision);
+    this.rotations = this.stored.apply(({ own }) =>
+      own ? own.ledger.revision + Number(this.rotates(own)) : 0,
+    );
+    this.changes = pulumi
+      .all([this.revision, this.rotations])
+      .apply(([edits, rotations]) => edits + rotations);
+    this.isUpgrade = this.stored.apply(({ own, people }) => own !== undefined && people === undefined);
+
+    // The last three are for the summary of a preview.
+    const { revision, rotations } = this;
+    const inputs = { people: this.people, own: pulumi.secret(own), sshKeys, revision, rotations };
+    const allowed = pulumi.output(onceDeclared(() => pulumi.all(this.verdicts))).apply(() => []);
+    const record = new KeyRecord("Keyring", name, inputs, {
+      parent,
+      dependsOn: allowed,
+      additionalSecretOutputs: ["people", "own"],
+    });
+    this.requireRecorded(record, people, own);
+    const recorded = record.urn.apply(() => this.refuseReplacedKey());
+    this.own = pulumi.secret(pulumi.all([own, recorded]).apply(([own]) => own as OwnKeys));
+  }
+
+  /** Keeps the keys on these machines as the settings have them. `parent` and `name` are those of their group. */
+  keep(name: string, { hosts, removed, after, timeoutSeconds }: KeyHolders, parent: pulumi.Resource): void {
+    const { own, revision, rotations } = this;
+    const { sshKeys, user } = this.args;
+    const step = (name: string, inputs: pulumi.Inputs, dependsOn: pulumi.ResourceOptions["dependsOn"]) => {
+      const shared = { login: this.name, hosts, removed, rotations, timeoutSeconds };
+      return new DynamicResource("AuthorizedKeys", name, { ...shared, ...inputs }, { parent, dependsOn });
+    };
+    const admission = {
+      revision,
+      pairs: own.pairs,
+      people: settle({ sshKeys, user }),
+      withdrawn: this.people.withdrawn,
+    };
+    this.admissions.push(step(name, admission, after));
+
+    rotations.apply((count) => {
+      if (count === 0) return;
+      const retirement = {
+        revision: count,
+        pairs: own.apply(({ pairs }) => pairs.slice(0, 1)),
+        withdrawn: own.ledger.withdrawn,
+      };
+      const everyAdmission = onceDeclared(() => this.admissions);
+      step(`${name}.retired`, retirement, everyAdmission);
+    });
+  }
+
+  /** For machines that the stack can't log in to: once `areBuilt`, their keys can't change. */
+  freeze(areBuilt: Promise<boolean>, wayOut: string): void {
+    const verdict = (setting: string, isChanged: pulumi.Input<boolean>) =>
+      pulumi.all([isChanged, areBuilt]).apply(([isChanged, areBuilt]) => {
+        if (!isChanged || !areBuilt) return;
+        refuse(
+          `${setting} can't change, because the stack has no SSH to some of its machines, and they would keep ` +
+            `the keys that they have. ${wayOut}, or set ${setting} back.`,
+        );
+      });
+    const isEdited = this.stored.apply(({ people }) =>
+      this.revision.apply((revision) => people !== undefined && people.revision !== revision),
+    );
+    const isRotated = this.stored.apply(({ own }) => own !== undefined && this.rotates(own));
+    this.verdicts.push(verdict("sshKeys", isEdited), verdict("machines.keyGeneration", isRotated));
+  }
+
+  private rotates(last: OwnKeys): boolean {
+    return last.generation !== this.args.generation;
+  }
+
+  private nextOwnKeys({ own: last, hasArrived }: StoredKeys): pulumi.Output<OwnKeys> {
+    if (last && !this.rotates(last)) return settle(last);
+    const { generation } = this.args;
+    return pulumi.all([this.key.privateKeyOpenssh, this.key.publicKeyOpenssh]).apply((halves) => {
+      const pair = pairOf(...halves);
+      return last ? rotate(last, generation, pair, hasArrived) : firstOwnKeys(generation, pair);
+    });
+  }
+
+  /** A machine must not boot with keys that the record lacks, as no later run would take them away. */
+  private requireRecorded(
+    record: KeyRecord,
+    people: pulumi.Output<Ledger>,
+    own: pulumi.Output<OwnKeys>,
+  ): void {
+    pulumi.all([record.people, record.own, people, own]).apply(([hasPeople, hasOwn, ...wanted]) => {
+      if (isDeepStrictEqual([hasPeople, hasOwn], wanted)) return;
+      refuse(
+        "sshKeys or machines.keyGeneration has changed. Apply that to the whole stack, without --target.",
+      );
+    });
+  }
+
+  /** Under `--skip-preview` the resource has been replaced by now. The record still has the key that works. */
+  private refuseReplacedKey(): pulumi.Output<void> {
+    const { generation } = this.args;
+    const name = keyName(this.name, generation);
+    // A preview runs no `apply` on the outputs of a resource that it is going to replace.
+    const { isKnown } = this.key.publicKeyOpenssh as unknown as { isKnown: Promise<boolean> };
+    const verdict = (isSame: boolean) => {
+      if (isSame) return;
+      refuse(
+        `The key ${name} can't be replaced, as no machine would take the new one. To rotate it, set ` +
+          `machines.keyGeneration to ${generation + 1} and run \`pulumi up\` without --replace.`,
+      );
+    };
+    return this.stored.apply(async ({ pairs }) => {
+      const earlier = pairs[name]?.publicKey;
+      if (!earlier) return;
+      if (!(await isKnown)) verdict(false);
+      return this.key.publicKeyOpenssh.apply((key) => verdict(key.trim() === earlier));
+    }) as pulumi.Output<void>;
+  }
+}

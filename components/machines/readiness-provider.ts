@@ -1,0 +1,31 @@
+import { changedKeys, type Provider } from "../runtime/provider";
+import type { Connection } from "../runtime/ssh";
+import { waitUntil } from "../runtime/wait";
+
+export interface ReadinessInputs extends Connection {
+  /** Changes whenever the machine is rebuilt or restarted. */
+  incarnation: string;
+  /** Succeeds on the machine once it is back. What it prints explains why it is not. */
+  command: string;
+  timeoutSeconds: number;
+}
+
+export const readinessProvider: Provider<ReadinessInputs, Pick<ReadinessInputs, "incarnation">> = {
+  // A new machine takes nothing down, so nothing has to wait for it.
+  async create({ incarnation }) {
+    return { id: "ready", outs: { incarnation } };
+  },
+
+  async diff(_id, olds, news) {
+    return { changes: changedKeys(olds, news, ["incarnation"]).length > 0 };
+  },
+
+  async update(_id, _olds, { incarnation, command, timeoutSeconds, ...connection }) {
+    const obstacle = await waitUntil(connection, command, timeoutSeconds);
+    if (obstacle === undefined) return { outs: { incarnation } };
+    throw new Error(
+      `${connection.host.name} is not back after ${timeoutSeconds} s: ${obstacle}\n` +
+        "The machines after it were left alone. Once it is back, run `pulumi up` again.",
+    );
+  },
+};

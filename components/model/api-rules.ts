@@ -1,0 +1,109 @@
+import { type PortSettings, publicPortsOf, servedPorts } from "./ports";
+import { EVERYONE } from "../validation/addresses";
+import { distributions } from "./distributions";
+import type { Problem } from "../validation/problems";
+import { nearest } from "../validation/shapes";
+
+/** Paths start inside `api`. */
+export function* apiProblems(settings: PortSettings): Iterable<Problem> {
+  const { api, distribution, nodeGroups } = settings;
+  const { insidePorts, ingressPorts } = distributions[distribution];
+  const taken = new Set([...publicPortsOf(settings), ...insidePorts, ...ingressPorts]);
+
+  for (const [index, { port, group }] of api.ports.entries()) {
+    if (taken.has(port)) {
+      yield {
+        path: ["ports", index, "port"],
+        fix: "the balancer serves this port already; remove the entry",
+      };
+    }
+    taken.add(port);
+    if (group && !Object.hasOwn(nodeGroups, group)) {
+      const known = nearest(group, Object.keys(nodeGroups));
+      const fix = `there is no such node group; ${known ? `did you mean ${known}?` : "add it"}`;
+      yield { path: ["ports", index, "group"], fix, restsOn: [["..", "nodeGroups", group]] };
+    }
+  }
+  if (api.proxyProtocol && ingressPorts.length === 0) {
+    const fix = `${distribution} has no ingress ports, and API servers don't speak PROXY; set it on an entry of ports`;
+    yield { path: ["proxyProtocol"], fix, restsOn: [["..", "distribution"]] };
+  }
+  if (api.floatingIp && !api.public) {
+    yield { path: ["floatingIp"], fix: "public is false, so there is no floating IP; remove one of the two" };
+  }
+}
+
+/** What only OpenStack can't do. Paths start inside `api`. */
+export function* octaviaProblems(settings: PortSettings, provider?: string): Iterable<Problem> {
+  if (settings.api.mode === "floating-ip") yield* floatingIpProblems(settings);
+  else if (provider === "ovn") yield* ovnProblems(settings);
+}
+
+/** Paths start inside `api`. */
+export function* adoptionProblems(settings: PortSettings, subnetExists: boolean): Iterable<Problem> {
+  const { adopt } = settings.api;
+  if (!adopt) return;
+  if (!subnetExists) {
+    const fix = "a balancer can't move to a new subnet; name its own in network.existing";
+    yield { path: ["adopt"], shownAs: "given", fix, restsOn: [["..", "network"]] };
+  }
+  const served = servedPorts(settings).map(({ port }) => `${port}`);
+  for (const port of Object.keys(adopt.ports).filter((port) => !served.includes(port))) {
+    const fix = "the stack does not serve this port; add it to api.ports, or remove this to leave it alone";
+    yield {
+      path: ["adopt", "ports", port],
+      shownAs: "given",
+      fix,
+      restsOn: [["ports"], ["..", "nodeGroups"]],
+    };
+  }
+}
+
+function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): Iterable<Problem> {
+  const needsBalancer = "this needs a balancer; remove it, or set mode to load-balancer";
+  const { members, flavorId, zone, adopt } = api;
+  const balancerOnly = { members, flavorId, zone, adopt, public: !api.public };
+  for (const [key, given] of Object.entries(balancerOnly)) {
+    if (given) yield { path: [key], fix: needsBalancer };
+  }
+  for (const [index, { port, targetPort = port, group, proxyProtocol }] of api.ports.entries()) {
+    if (targetPort !== port || group || proxyProtocol) {
+      yield { path: ["ports", index], shownAs: "forwarded", fix: needsBalancer };
+    }
+  }
+  if (distribution === "openshift") {
+    yield { path: ["mode"], fix: "OpenShift's bootstrap and ingress need a balancer; write load-balancer" };
+  }
+  const staffed = Object.values(nodeGroups).filter(
+    ({ role, nodes }) => role === "control-plane" && nodes.length,
+  );
+  if (staffed.length > 1) {
+    yield { path: ["mode"], fix: "the address goes to the first control plane, so keep them in one group" };
+  }
+}
+
+function* ovnProblems(settings: PortSettings): Iterable<Problem> {
+  const { api, allowedCidrs } = settings;
+  const missing = servedPorts(settings).find(({ port }) => api.adopt && !api.adopt.ports[port]);
+  if (missing) {
+    const fix =
+      "a new listener can lock an adopted OVN balancer for good while that has a monitor; delete its monitors, " +
+      `make the listener and pool for ${missing.port} by hand, and name them here, without any monitorId`;
+    yield { path: ["adopt", "ports"], shownAs: `without ${missing.port}`, fix, restsOn: [["ports"]] };
+  }
+  const lacks = (what: string) => `the ovn provider has no ${what}; remove this, or use the amphora provider`;
+  if (api.proxyProtocol) yield { path: ["proxyProtocol"], fix: lacks("PROXY protocol") };
+  if (api.flavorId) yield { path: ["flavorId"], fix: lacks("flavors") };
+  if (api.zone) yield { path: ["zone"], fix: lacks("availability zones") };
+  if (api.healthCheck && api.healthCheck !== "tcp")
+    yield { path: ["healthCheck"], fix: lacks("check but tcp") };
+  for (const [index, { proxyProtocol }] of api.ports.entries()) {
+    if (proxyProtocol) yield { path: ["ports", index, "proxyProtocol"], fix: lacks("PROXY protocol") };
+  }
+  if (api.members && !allowedCidrs.includes(EVERYONE)) {
+    const fix =
+      "with the ovn provider only the members' own firewalls can enforce allowedCidrs; use the amphora " +
+      `provider, or filter there and write ${EVERYONE} in allowedCidrs`;
+    yield { path: ["members"], fix, restsOn: [["..", "allowedCidrs"]] };
+  }
+}

@@ -1,0 +1,97 @@
+import { nodeName } from "./nodes";
+import { type DistributionName, distributions } from "./distributions";
+import { LONGEST_LABEL, Refusal } from "../validation/fields";
+import { isPending } from "../validation/inputs";
+import { type NodeGroupSettings, strayNodeEntries } from "./node-group";
+import type { Problem } from "../validation/problems";
+import { readCloudInit, readIgnition } from "./user-data";
+
+interface Cluster {
+  /** As long as the real prefix, where that is not known yet. */
+  clusterName: string;
+  distribution: DistributionName;
+}
+
+/** Constellation's names hold a hyphen and eight digits more. */
+export function prefixOf({ clusterName, distribution }: Cluster): string {
+  return distribution === "constellation" ? `${clusterName}-xxxxxxxx` : clusterName;
+}
+
+/** On either backend. Paths start inside the group. */
+export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupSettings): Iterable<Problem> {
+  const longest = nodeName(prefixOf(cluster), group.renamedFrom ?? name, group.nodes.at(-1) ?? 1);
+  if (longest.length > LONGEST_LABEL) {
+    const fix =
+      `the host name ${longest} has ${longest.length} characters, and ${LONGEST_LABEL} fit; ` +
+      "shorten the group's name or clusterName";
+    yield { path: [], shownAs: "named too long", fix, restsOn: [["..", "clusterName"]] };
+  }
+  if (group.renamedFrom === name) {
+    yield {
+      path: ["renamedFrom"],
+      fix: "the group has this name now; write its earlier name, or remove this",
+    };
+  }
+  if (group.unprotectedNodes.length > 0 && group.role !== "control-plane") {
+    const fix = "protect covers only this group's data disks; to let one go, name it in discardDisks";
+    yield { path: ["unprotectedNodes"], fix, restsOn: [["role"]] };
+  }
+  yield* strayNodeEntries(group);
+  yield* userDataProblems(cluster.distribution, group);
+  if (group.stateDisk && cluster.distribution !== "constellation") {
+    const fix = "only constellation has one; use dataDisks";
+    yield { path: ["stateDisk"], fix, restsOn: [["..", "distribution"]] };
+  }
+}
+
+/** Paths start at the groups' names. */
+export function* renameProblems(groups: Record<string, NodeGroupSettings>): Iterable<Problem> {
+  const owners = new Map(
+    Object.entries(groups).flatMap(([name, group]) => (group.renamedFrom ? [] : [[name, name]])),
+  );
+  for (const [name, { renamedFrom }] of Object.entries(groups)) {
+    if (!renamedFrom) continue;
+    const rival = owners.get(renamedFrom);
+    if (rival) {
+      const fix = `the machines of the group ${rival} have those host names too; remove or rename one of the groups`;
+      yield { path: [name, "renamedFrom"], fix };
+    }
+    owners.set(renamedFrom, name);
+  }
+}
+
+function* userDataProblems(
+  distribution: DistributionName,
+  { userData }: NodeGroupSettings,
+): Iterable<Problem> {
+  if (userData === undefined || isPending(userData)) return;
+  const readers = { "cloud-init": readCloudInit, ignition: readIgnition, untouched: () => undefined };
+  const result =
+    distribution === "constellation"
+      ? new Refusal("constellation's user data is the nodes' OpenStack login; remove this")
+      : readers[distributions[distribution].bootFormat](userData);
+  if (result instanceof Refusal) {
+    yield { path: ["userData"], shownAs: "not usable", fix: result.fix, restsOn: [["..", "distribution"]] };
+  }
+}
+
+const LONGEST_TAG = 60;
+
+/** Paths start inside the group. */
+export function* openStackGroupProblems(
+  { distribution }: Cluster,
+  name: string,
+  group: NodeGroupSettings,
+): Iterable<Problem> {
+  if (!group.flavor && group.nodes.some((number) => !group.nodeFlavors[number])) {
+    yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
+  }
+  if (group.diskType && !group.diskGiB && distribution !== "constellation") {
+    yield { path: ["diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
+  }
+  const tag = `constellation-node-group-${group.renamedFrom ?? name}`;
+  if (distribution === "constellation" && tag.length > LONGEST_TAG) {
+    const fix = `the tag ${tag} is over Nova's ${LONGEST_TAG} characters; shorten the group's name`;
+    yield { path: [], shownAs: "named too long", fix };
+  }
+}

@@ -1,0 +1,54 @@
+import type { z } from "zod";
+import { cidrs } from "../validation/addresses";
+import { field, Refusal } from "../validation/fields";
+import type { Problem } from "../validation/problems";
+import { section } from "../validation/shapes";
+
+/** Packets of one kind. Without `ports` it means all ports, and `any` means all protocols. */
+export interface Traffic {
+  protocol: string;
+  /** One port, or `first-last`. */
+  ports?: string;
+}
+
+// Neutron takes a protocol's name and its number for the same rule, and reads `ipip` as 94 where Calico means 4.
+const SPELLINGS: Record<string, string> = {
+  ...{ "1": "icmp", "6": "tcp", "17": "udp", "132": "sctp", "0": "any", all: "any" },
+  ...{ ipip: "4", gre: "47", esp: "50", ah: "51", vrrp: "112" },
+};
+const WITH_PORTS = ["tcp", "udp", "sctp"];
+
+const protocol = field("write tcp, udp, sctp, icmp, any, or an IP protocol's number", (value) => {
+  const given = value.toLowerCase().replace(/^0+(?=\d)/, "");
+  const name = Object.hasOwn(SPELLINGS, given) ? `${SPELLINGS[given]}` : given;
+  const known = [...WITH_PORTS, "icmp", "any"].includes(name) || (/^\d+$/.test(name) && Number(name) <= 255);
+  return known ? name : undefined;
+});
+
+const ports = field("write a port from 1 to 65535, or a range such as 8000-8100", (value) => {
+  const [, first, last = first] = /^(\d+)(?:\s*[-:]\s*(\d+))?$/.exec(value) ?? [];
+  const [low, high] = [Number(first), Number(last)];
+  if (low === 0) return new Refusal("Neutron has no port 0; leave ports out to mean all of them");
+  if (!(low <= high && high <= 65535)) return undefined;
+  return low === high ? `${low}` : `${low}-${high}`;
+});
+
+export const firewallRule = section({
+  /** `tcp`, `udp`, `sctp`, `icmp`, `any` or a number. Default: `tcp`. */
+  protocol: protocol.default("tcp"),
+  /** One port or a range. Default: all. */
+  ports: (ports as z.ZodType<string, string | number>).optional(),
+  /** The ranges admitted. Default: the cluster's own nodes. */
+  from: cidrs.optional(),
+});
+
+export function* firewallRuleProblems({ protocol, ports }: Traffic): Iterable<Problem> {
+  if (ports !== undefined && !WITH_PORTS.includes(protocol)) {
+    yield { path: ["ports"], fix: `protocol ${protocol} has no ports; remove this, or use tcp or udp` };
+  }
+}
+
+export const tcp = (ports: number | string): Traffic => ({ protocol: "tcp", ports: `${ports}` });
+export const udp = (ports: number | string): Traffic => ({ protocol: "udp", ports: `${ports}` });
+export const ICMP: Traffic = { protocol: "icmp" };
+export const ANYTHING: Traffic = { protocol: "any" };

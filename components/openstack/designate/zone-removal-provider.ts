@@ -1,0 +1,83 @@
+// Designate deletes a zone with every record in it, and the provider can't list those. The `openstack` client can.
+import { setTimeout as sleep } from "node:timers/promises";
+import { changedKeys, type Provider } from "../../runtime/provider";
+import { run } from "../../runtime/run";
+
+export interface ZoneRemovalInputs {
+  zoneId: string;
+  /** With its final dot. */
+  name: string;
+  /** The provider's. Without them the client goes by the environment. */
+  cloud?: string;
+  region?: string;
+}
+
+interface RecordSet {
+  name: string;
+  type: string;
+  action: string;
+}
+
+const LONGEST_WAIT_MS = 10 * 60_000;
+const MOST_NAMED = 5;
+
+async function client({ cloud, region }: ZoneRemovalInputs, ...words: string[]): Promise<string> {
+  const options = [
+    ...(cloud ? [`--os-cloud=${cloud}`] : []),
+    ...(region ? [`--os-region-name=${region}`] : []),
+  ];
+  const { status, stdout, stderr } = await run("openstack", [...options, ...words]);
+  if (status !== 0) throw new Error(`\`openstack ${words.join(" ")}\` failed: ${stderr.trim()}`);
+  return stdout;
+}
+
+/** The stack's own records are gone by now, and the zone's SOA and NS records are Designate's. */
+async function othersRecords(zone: ZoneRemovalInputs): Promise<string[]> {
+  const all = JSON.parse(
+    await client(zone, "recordset", "list", zone.zoneId, "--format=json"),
+  ) as RecordSet[];
+  return all
+    .filter(
+      ({ name, type, action }) =>
+        action !== "DELETE" && !(name === zone.name && ["SOA", "NS"].includes(type)),
+    )
+    .map(({ name, type }) => `${name} ${type}`);
+}
+
+/** Gives why the zone stays, if it does. */
+async function removeIfEmpty(zone: ZoneRemovalInputs): Promise<string | undefined> {
+  const isThere = async () => (await client(zone, "zone", "list", "--format=value")).includes(zone.zoneId);
+  const others = await othersRecords(zone);
+  if (others.length > 0) {
+    const more = others.length > MOST_NAMED ? ` and ${others.length - MOST_NAMED} more` : "";
+    return `it holds records that the stack did not make: ${others.slice(0, MOST_NAMED).join(", ")}${more}`;
+  }
+  await client(zone, "zone", "delete", zone.zoneId);
+  // Until it is gone, its name is taken.
+  const deadline = Date.now() + LONGEST_WAIT_MS;
+  while (await isThere()) {
+    if (Date.now() > deadline) return "Designate has not finished deleting it";
+    await sleep(2000);
+  }
+  return undefined;
+}
+
+/** Deletes the stack's zone in the provider's place, unless others have records in it. */
+export const zoneRemovalProvider: Provider<ZoneRemovalInputs> = {
+  create: async (zone) => ({ id: "removal", outs: zone }),
+  diff: async (_id, olds, news) => ({
+    changes: changedKeys(olds, news, ["zoneId", "name", "cloud", "region"]).length > 0,
+  }),
+  update: async (_id, _olds, news) => ({ outs: news }),
+
+  async delete(_id, zone) {
+    const why = await removeIfEmpty(zone).catch(
+      ({ message }: Error) => `the stack could not check and delete it (${message})`,
+    );
+    if (!why) return;
+    console.warn(
+      `warning: The zone ${zone.name} stays, as ${why}. To use it again, set dns.existing to true. ` +
+        `To delete it with all its records, run \`openstack zone delete ${zone.name}\`.`,
+    );
+  },
+};

@@ -1,0 +1,94 @@
+// What would make Nova refuse a group's servers, found out before any is made or deleted.
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../../runtime/arguments";
+import { misplacedAddresses } from "../../model/subnet";
+import type { Cloud } from "../cloud/cloud";
+import type { ClusterNetwork } from "../cluster-network";
+import type { FleetSettings } from "./fleet";
+
+/** Nova takes 65,535 bytes after base64, which only comes in fours. */
+const LARGEST_USER_DATA = 49_149;
+
+/** Nova's default for `server_group_members`. Smaller groups are not worth asking about. */
+const USUAL_SERVERS_PER_GROUP = 10;
+
+export function flavorOf({ flavor = "", nodeFlavors }: FleetSettings, number: number): string {
+  return nodeFlavors[number] ?? flavor;
+}
+
+/** `setting` is where the group stands in the settings, such as `nodeGroups.workers`. */
+export function buildObstacles(
+  { cloud, subnets }: ClusterNetwork,
+  setting: string,
+  group: FleetSettings,
+): pulumi.Output<string[]> {
+  const { firstAddress, nodes } = group;
+  const found = [
+    settle(group.image).apply((image) => imageObstacle(cloud, setting, image, group.diskGiB)),
+    subnets.nodes.layout.apply((subnet) => {
+      const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
+      return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;
+    }),
+    zoneObstacle(cloud, setting, group.zones),
+    quotaObstacle(cloud, setting, group),
+  ];
+  return pulumi.all(found).apply((all) => all.filter((why): why is string => Boolean(why)));
+}
+
+/** By flavor. */
+export async function flavorObstacles(
+  cloud: Cloud,
+  setting: string,
+  group: FleetSettings,
+): Promise<Record<string, string>> {
+  const names = [...new Set(group.nodes.map((number) => flavorOf(group, number)))];
+  const flavors = await Promise.all(names.map((name) => cloud.flavor(name)));
+  const obstacles = names.flatMap((name, index) => {
+    const given = `${setting}.${name === group.flavor ? "flavor" : "nodeFlavors"} "${name}"`;
+    const flavor = flavors[index];
+    if (!flavor)
+      return [[name, `${given} names no single flavor; choose one from \`openstack flavor list\``]];
+    return flavor.disk || group.diskGiB
+      ? []
+      : [[name, `${given} has no disk; set ${setting}.diskGiB to boot from a volume`]];
+  });
+  return Object.fromEntries(obstacles);
+}
+
+async function imageObstacle(cloud: Cloud, setting: string, name: string, diskGiB = Infinity) {
+  const image = await cloud.image(name);
+  if (image.id === undefined) return `image "${name}" ${image.missing}`;
+  if (diskGiB >= image.minDiskGiB) return undefined;
+  return `${setting}.diskGiB is ${diskGiB}, and image "${name}" needs ${image.minDiskGiB}; raise it`;
+}
+
+/** Only the size is told, never the data: Nova's own error would repeat all of it. */
+export function userDataObstacles(setting: string, userData: pulumi.Input<string | undefined>) {
+  const obstacles = pulumi.output(userData).apply((data = "") => {
+    const size = Buffer.byteLength(data);
+    const why =
+      `with ${setting}.userData its user data has ${size} bytes, and Nova takes ${LARGEST_USER_DATA}; ` +
+      "gzip large files (encoding: gz+b64), or have the machine fetch them, as a pointer Ignition file does";
+    return size <= LARGEST_USER_DATA ? [] : [why];
+  });
+  return pulumi.unsecret(obstacles);
+}
+
+async function zoneObstacle(cloud: Cloud, setting: string, zones: string[]) {
+  const known = zones.length > 0 ? await cloud.computeZones() : [];
+  const unknown = zones.find((zone) => !known.includes(zone));
+  return (
+    unknown &&
+    `${setting} names the zone "${unknown}", which is not available; choose from ${known.join(", ")}`
+  );
+}
+
+async function quotaObstacle(cloud: Cloud, setting: string, { nodes, antiAffinity }: FleetSettings) {
+  if (antiAffinity === "none" || nodes.length <= USUAL_SERVERS_PER_GROUP) return undefined;
+  const limit = await cloud.serversPerGroup();
+  if (limit < 0 || nodes.length <= limit) return undefined;
+  return (
+    `${setting}.nodes has ${nodes.length}, and the quota server_group_members is ${limit}; ` +
+    "have it raised, split the group, or set antiAffinity to none"
+  );
+}

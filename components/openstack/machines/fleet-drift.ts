@@ -1,0 +1,80 @@
+// Changes in the cloud that the provider would answer with a rebuild or a raw error, found before it acts.
+import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../../runtime/arguments";
+import { type StoredResource, storedResources } from "../../runtime/stack-state";
+import type { BuiltMachine } from "../../machines/inventory/planned-run";
+import { groupBy } from "../../review/stack";
+import type { Cloud } from "../cloud/cloud";
+import type { FleetSettings, Machine } from "./fleet";
+import { flavorOf } from "./fleet-checks";
+import { isRecovering } from "../cloud/recovering";
+
+interface DriftArgs {
+  cloud: Cloud;
+  /** Where the group stands in the settings. */
+  setting: string;
+  group: FleetSettings;
+  machines: Machine[];
+  built: Promise<Map<number, BuiltMachine>>;
+}
+
+/** The outputs of what the state holds under this name in the cloud. */
+type Stored = (kind: string, name: string) => StoredResource["outputs"][];
+
+/** Arrives if the group's servers and disks can be left to the provider, and otherwise stops the program. */
+export function withoutDrift(args: DriftArgs): pulumi.Output<true> {
+  if (isRecovering()) return pulumi.output(true as const);
+  return pulumi.all(args.machines.map(({ name }) => name)).apply(async (names) => {
+    const byName = groupBy(await storedResources(), ({ kind, outputs }) => `${kind} ${outputs.name}`);
+    const stored: Stored = (kind, name) =>
+      (byName.get(`${kind} ${name}`) ?? []).map(({ outputs }) => outputs);
+    const found = await Promise.all(
+      args.machines.flatMap((machine, i) => [
+        retiredFlavor(args, machine, `${names[i]}`, stored),
+        ...Object.keys(args.group.dataDisks).map((disk) => grownDisk(args, `${names[i]}`, disk, stored)),
+      ]),
+    );
+    const reasons = found.filter(Boolean);
+    return reasons.length > 0 ? refuse(reasons.join("\n")) : (true as const);
+  });
+}
+
+/** Once a refresh has found a server's flavor gone, the provider takes any other flavor for a reason to rebuild. */
+async function retiredFlavor(
+  { cloud, setting, group, built }: DriftArgs,
+  machine: Machine,
+  name: string,
+  stored: Stored,
+) {
+  const { boot } = (await built).get(machine.number) ?? {};
+  if (!boot || (boot.generation && boot.generation !== (await machine.generation))) return undefined;
+  const flavor = flavorOf(group, machine.number);
+  const wanted = await cloud.flavor(flavor);
+  if (!wanted || stored("Instance", name).some(({ flavorId }) => flavorId === wanted.id)) return undefined;
+
+  const server = await cloud.server(boot.id);
+  if (!server || server.flavorName) return undefined;
+  return (
+    `The flavor that ${name} runs on is gone from the cloud, so the provider would rebuild the server to give it ` +
+    `"${flavor}". Resize it yourself: \`openstack server resize --flavor ${wanted.id} --wait ${boot.id} && openstack server ` +
+    `resize confirm ${boot.id}\`. Or raise its generation, or leave it as it is by writing its old flavor's id, ` +
+    `${server.flavorId}, in ${setting}.`
+  );
+}
+
+async function grownDisk(
+  { cloud, setting, group }: DriftArgs,
+  machine: string,
+  disk: string,
+  stored: Stored,
+) {
+  const name = `${machine}-${disk}`;
+  const ids = stored("Volume", name).map(({ id }) => id);
+  const volume = ids.length > 0 ? await cloud.volume(name) : undefined;
+  const sizeGiB = group.dataDisks[disk]?.sizeGiB ?? 0;
+  if (!volume || !ids.includes(volume.id) || volume.size <= sizeGiB) return undefined;
+  return (
+    `${setting}.dataDisks.${disk}.sizeGiB can't shrink from ${volume.size} to ${sizeGiB} GiB, as that would cut data ` +
+    `off: ${name} has ${volume.size} GiB in the cloud, so write ${volume.size}, or make a new, smaller disk and move the data`
+  );
+}

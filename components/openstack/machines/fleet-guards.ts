@@ -1,0 +1,52 @@
+import * as pulumi from "@pulumi/pulumi";
+import { Guard } from "../../runtime/guard";
+import { fixedOfGroup, type FixedValue, type MachineState, movedComponent } from "../../runtime/changes";
+import type { FleetArgs } from "./fleet";
+import { buildObstacles, flavorObstacles, userDataObstacles } from "./fleet-checks";
+
+interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
+  machines: Record<string, Promise<MachineState>>;
+  sampleUserData: pulumi.Input<string | undefined>;
+  fixed?: Record<string, FixedValue>;
+  /** The servers and volumes, once all are declared. */
+  built: Promise<pulumi.Resource[]>;
+  /** Whether the state has machines of the group. */
+  inState: Promise<boolean>;
+  /** Arrives once nothing that was done in the cloud stands in the way. */
+  passed: pulumi.Output<true>;
+}
+
+/** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's verdict. */
+export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): Guard {
+  const { network, group, setting, machines, sampleUserData, built, inState, passed } = args;
+  const hasNodes = group.nodes.length > 0;
+
+  const obstacles = buildObstacles(network, setting, group);
+  const sizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
+  pulumi.all([obstacles, sizeObstacles]).apply(([general, bySize]) => {
+    for (const why of hasNodes ? [...general, ...Object.values(bySize)] : []) {
+      void pulumi.log.warn(`No new machine can be built here: ${why}`, parent);
+    }
+  });
+  const builds = pulumi.output({ machines, obstacles, sizeObstacles });
+
+  const firstAddress = {
+    value: group.firstAddress ?? "none",
+    wayOut: "running nodes would lose their addresses. Set it back, or add a new group and empty this one",
+  };
+  const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, { firstAddress });
+  const fixed = hasNodes ? { ...args.fixed, ...ofGroup } : {};
+  const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
+  network.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);
+
+  const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, { sizeGiB }]) => [
+    disk,
+    { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
+  ]);
+  // This one knows what was built, so that a disk that failed to grow may go back to the size that it still has.
+  new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
+
+  // User data may hold the API's address, so the balancer must not wait for this one.
+  const ofUserData = pulumi.output({ machines, obstacles: userDataObstacles(setting, sampleUserData) });
+  return new Guard(`${name}-user-data`, { builds: ofUserData }, { parent });
+}

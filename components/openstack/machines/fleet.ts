@@ -1,0 +1,344 @@
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { onceDeclared, settle } from "../../runtime/arguments";
+import type { Inventory } from "../../machines/inventory/inventory";
+import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
+import type { ClusterLogin } from "../../machines/cluster-login";
+import type { Turns } from "../../machines/rollout";
+import { untraced } from "../../runtime/untraced";
+import type { SshHost } from "../../model/ssh";
+import type { FixedValue, MachineState } from "../../runtime/changes";
+import { entriesFor } from "../../machines/inventory/discarded-disks";
+import { addressPairsOf, ANYWHERE } from "../network/firewall-plan";
+import { BOOT_DISK, firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
+import type { Job } from "../../handoff/summary-inputs";
+import type { Protection } from "../../machines/inventory/protection";
+import { fixedAddress } from "../../model/subnet";
+import { Readiness } from "../../machines/readiness";
+import { BOOTED } from "../../runtime/wait";
+import type { FirstBoot } from "../../machines/first-boot";
+import type { Later } from "../../validation/inputs";
+import { STACK_USER } from "../../machines/settings";
+import type { NodeGroupSettings } from "../../model/node-group";
+import { tcp } from "../../model/traffic";
+import type { ClusterNetwork } from "../cluster-network";
+import { Firewall } from "../network/firewall";
+import { flavorOf } from "./fleet-checks";
+import { withoutDrift } from "./fleet-drift";
+import { guardFleet } from "./fleet-guards";
+import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
+import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
+
+export interface FleetSettings extends Omit<
+  NodeGroupSettings,
+  "role" | "image" | "userData" | "cpus" | "memoryMiB"
+> {
+  image: Later<string>;
+  /** Keep boot volumes when their servers are deleted. */
+  keepBootVolume?: boolean;
+  /** Covers the data disks, and the servers of control planes. */
+  protect?: boolean;
+  /** Whether `install` looks after the nodes. */
+  installed?: boolean;
+}
+
+/** The settings of machines that have nothing special about them. */
+export const PLAIN_FLEET = {
+  dataDisks: {},
+  generation: 1,
+  nodeGenerations: {},
+  unprotectedNodes: [],
+  nodeFlavors: {},
+  readyTimeoutSeconds: 900,
+  zones: [],
+  antiAffinity: "soft",
+  tags: [],
+  metadata: {},
+  securityGroups: [],
+} satisfies Partial<FleetSettings>;
+
+/** A machine that others are reached through. */
+export interface JumpHost {
+  firewall: Firewall;
+  sshHost: pulumi.Output<SshHost>;
+}
+
+export interface FleetArgs {
+  network: ClusterNetwork;
+  login: ClusterLogin;
+  bastion?: JumpHost;
+  /** The machines are `<clusterName>-<groupName>-<number>`, or just `<clusterName>-<groupName>` if `single`. */
+  groupName: string;
+  role: Job;
+  single?: boolean;
+  /** Where the group stands in the settings, for messages. */
+  setting: string;
+  group: FleetSettings;
+  /** Kubernetes nodes also join these, and may use the network's address pairs. */
+  nodeFirewalls?: Firewall[];
+  /** The account to log in to, or `null` for machines without SSH. Default: the stack's own. */
+  sshUser?: string | null;
+}
+
+export interface Machine {
+  number: number;
+  /** Its resources' name in the state. */
+  key: string;
+  name: pulumi.Output<string>;
+  /** Owns the address, and outlives the server. */
+  port: openstack.networking.Port;
+  address: pulumi.Output<string>;
+  /** What replaces its server when it changes. */
+  generation: Promise<string>;
+  protection: Protection;
+  /** Absent on machines without SSH. */
+  ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
+}
+
+export type BootedMachine = Machine & ReturnType<typeof makeServer> & { ready?: Readiness };
+
+interface BootArgs {
+  userData: (machine: Machine) => pulumi.Input<string> | undefined;
+  /** As large as the largest machine's user data, but known in a first preview. */
+  sampleUserData: pulumi.Input<string | undefined>;
+  /** Makes the machines go down one at a time. */
+  turns?: Turns;
+  /** Succeeds on a machine once it is back. Default: cloud-init has finished. */
+  readyCommand?: string;
+  /** Makes nodes of the machines, and control planes of those that take turns. */
+  kubernetes?: KubeadmCluster;
+  /** Firewall rules that a machine needs for as long as its server exists. */
+  rulesOf?: (machine: Machine) => pulumi.Resource[];
+  /** Further settings that can't change. */
+  fixed?: Record<string, FixedValue>;
+}
+
+const incarnationOf = ({ id, flavorId }: BootedMachine["server"]) => pulumi.interpolate`${id} ${flavorId}`;
+
+/**
+ * Numbered machines that are alike: the part that node groups, the bastion and the ingress tier share.
+ * The constructor makes their addresses and keys, so that user data can hold them, and `boot` the servers.
+ */
+export class Fleet {
+  readonly firewall: Firewall;
+  readonly machines: Machine[];
+  /** Whether the stack can log in to the machines. */
+  readonly reachable: boolean;
+  /** What must exist before it can. */
+  readonly sshRules: pulumi.Resource[];
+  private readonly context: ServerContext;
+  private readonly wanted: WantedGroup;
+  private readonly inventory: Inventory;
+  /** The group's name in the names of its machines. */
+  private readonly firstName: string;
+  private readonly keyed: KeyedServer[] = [];
+
+  constructor(
+    private readonly name: string,
+    private readonly args: FleetArgs,
+    private readonly parent: pulumi.Resource,
+  ) {
+    const { network, group, groupName, role, setting, bastion, nodeFirewalls, sshUser } = args;
+    this.wanted = { ...group, name: groupName, role, setting };
+    this.firstName = firstNameOf(this.wanted);
+    this.inventory = network.enrol(name, this.wanted);
+    this.context = serverContext(network, group, parent);
+    this.firewall = new Firewall(
+      name,
+      { name: network.named(this.firstName), tags: this.context.tags, egress: nodeFirewalls ? [] : ANYWHERE },
+      { parent },
+    );
+
+    const { directSsh, allowedCidrs } = network.settings;
+    const senders =
+      sshUser === null ? [] : [...(bastion ? [bastion.firewall] : []), ...(directSsh ? allowedCidrs : [])];
+    this.sshRules = senders.map((from) => this.firewall.admit(tcp(22), from));
+    this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
+
+    const securityGroupIds = this.securityGroupIds();
+    this.machines = untraced(() => group.nodes.map((number) => this.prepare(number, securityGroupIds)));
+  }
+
+  boot({
+    userData,
+    sampleUserData,
+    turns,
+    readyCommand = BOOTED,
+    kubernetes,
+    rulesOf = () => [],
+    fixed,
+  }: BootArgs): BootedMachine[] {
+    const { group } = this.args;
+    const withServer = this.builder(sampleUserData, fixed);
+    turns?.enrol(this.statesInCloud(), { awaited: this.reachable, installed: group.installed });
+
+    const booted: BootedMachine[] = [];
+    for (const machine of this.machines) {
+      const build = (after: pulumi.Resource[]) => {
+        const first = [...(kubernetes ? [kubernetes.roster] : []), ...rulesOf(machine)];
+        const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
+        const ready = turns && this.readiness(made, readyCommand);
+        booted.push({ ...made, ready });
+        const member = kubernetes ? this.admit(kubernetes, made, Boolean(turns)) : [];
+        return ready ? [ready, ...member] : [made.server, ...made.attachments];
+      };
+      // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
+      if (turns) turns.take(build);
+      else build(group.antiAffinity === "hard" ? booted.slice(-1).map(({ server }) => server) : []);
+    }
+    return booted;
+  }
+
+  /** Instead of `boot`, for machines that wait for one another in a way of their own. Gives what builds one. */
+  builder(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]) {
+    const { network, nodeFirewalls = [] } = this.args;
+    const made: pulumi.Resource[] = [];
+    const built = onceDeclared(() => made);
+    const stored = this.inventory.machinesOf(this.wanted);
+    const inState = stored.then(({ size }) => size > 0);
+    const passed = withoutDrift({
+      ...this.args,
+      cloud: network.cloud,
+      machines: this.machines,
+      built: stored,
+    });
+    const guard = guardFleet(
+      this.name,
+      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built, inState, passed },
+      this.parent,
+    );
+    const serverGroup = makeServerGroup(this.name, network.named(this.firstName), this.context);
+    const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress ?? []);
+    return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
+      const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
+      const parts = untraced(() => makeServer(machine, all, this.context));
+      this.inventory.keep(parts.server, ...parts.attachments);
+      made.push(parts.server, ...Object.values(parts.volumes));
+      if (machine.ssh)
+        this.keyed.push({ host: machine.ssh.host, server: parts.server, userData: inputs.userData });
+      return { ...machine, ...parts };
+    };
+  }
+
+  /** Once the machines are built, has changes of keys reach them. A bastion gives its own way in as `host`. */
+  keepKeys(host?: pulumi.Output<SshHost>): void {
+    const holders = {
+      keyring: this.args.login.keyring,
+      servers: this.keyed.map((each) => ({ ...each, host: host ?? each.host })),
+      removed: pulumi.output(this.removedNames()),
+      reachable: this.reachable || host !== undefined,
+      rules: this.sshRules,
+      timeoutSeconds: this.args.group.readyTimeoutSeconds,
+    };
+    keepFleetKeys(this.name, holders, this.parent);
+  }
+
+  private async removedNames() {
+    const own = (await this.inventory.removed).filter(({ group }) => group === this.firstName);
+    return pulumi.all(own.map(({ group, number }) => this.args.network.named(`${group}-${number}`)));
+  }
+
+  private securityGroupIds(): pulumi.Output<string[]> {
+    const { network, group, setting, nodeFirewalls = [] } = this.args;
+    const ours = [this.firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
+    const theirs = group.securityGroups.map((given) =>
+      settle(given).apply((name) => network.cloud.securityGroupId(`${setting}.securityGroups`, name)),
+    );
+    return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
+  }
+
+  private prepare(number: number, securityGroupIds: pulumi.Output<string[]>): Machine {
+    const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = this.args;
+    const { podCidr, addressPairs } = network.settings;
+    const suffix = single ? "" : `-${number}`;
+    const key = this.name + suffix;
+    const name = network.named(this.firstName + suffix);
+    const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
+    const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
+    const pairs = ownsPairs ? addressPairsOf(network.settings) : undefined;
+
+    const port = new openstack.networking.Port(
+      key,
+      {
+        name,
+        networkId: network.subnets.networkId,
+        fixedIps: [{ subnetId: network.subnets.nodes.id, ipAddress }],
+        securityGroupIds,
+        allowedAddressPairs: pairs?.map((pair) => ({ ipAddress: pair })),
+        tags: this.context.tags,
+      },
+      {
+        parent: this.parent,
+        dependsOn: network.verdict,
+        // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
+        ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
+      },
+    );
+    const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
+    const generation = this.inventory.generationOf(this.wanted, number);
+    const protection = this.inventory.protectionOf(this.wanted, number);
+    const machine = { number, key, name, port, address, generation, protection };
+    if (sshUser === null) return machine;
+
+    const { hostKey, firstBoot } = login.admit(key, name, this.parent);
+    const host = settle({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
+    return { ...machine, ssh: { host, firstBoot } };
+  }
+
+  states(): Record<string, Promise<MachineState>> {
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, this.stateOf(machine)]));
+  }
+
+  /** The same, with the id that each flavor has today. */
+  statesInCloud(): Record<string, Promise<MachineState>> {
+    const inCloud = async (machine: Machine) => {
+      const state = await this.stateOf(machine);
+      const flavor = await this.args.network.cloud.flavor(state.size);
+      return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
+    };
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
+  }
+
+  private async stateOf({ number, generation }: Machine): Promise<MachineState> {
+    return { generation: await generation, size: flavorOf(this.args.group, number) };
+  }
+
+  private async untoldOf({ number }: Machine): Promise<MachineState["untold"]> {
+    const { boot } = (await this.inventory.machinesOf(this.wanted)).get(number) ?? {};
+    if (!boot || boot.generation) return undefined;
+    const { name, role, installed } = this.wanted;
+    const { discardDisks } = this.args.network.settings;
+    const isDiscarded = entriesFor([name], number, BOOT_DISK).some((entry) => discardDisks.includes(entry));
+    return { holdsEtcd: role === "control-plane" && !installed && !isDiscarded };
+  }
+
+  private admit(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {
+    const { number, generation, ssh, server, attachments } = machine;
+    if (!ssh) return [];
+    const node = {
+      key: `${this.firstName}-${number}`,
+      isControlPlane,
+      generation,
+      host: ssh.host,
+      machineId: server.id,
+      incarnation: incarnationOf(server),
+      after: [server, ...attachments, ...this.sshRules],
+    };
+    return [untraced(() => kubernetes.admit(node))];
+  }
+
+  private readiness(
+    { key, ssh, server, attachments }: BootedMachine,
+    command: string,
+  ): Readiness | undefined {
+    if (!ssh || !this.reachable) return undefined;
+    const inputs = {
+      host: ssh.host,
+      privateKey: this.args.login.privateKeys,
+      incarnation: incarnationOf(server),
+      command,
+      timeoutSeconds: this.args.group.readyTimeoutSeconds,
+    };
+    return new Readiness(key, inputs, { parent: this.parent, dependsOn: [...attachments, ...this.sshRules] });
+  }
+}

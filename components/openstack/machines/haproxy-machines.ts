@@ -1,0 +1,87 @@
+// The ingress tier's servers, and how a new configuration reaches them.
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../../runtime/arguments";
+import { BalancerSetup } from "../../haproxy/balancer-setup";
+import type { ClusterLogin } from "../../machines/cluster-login";
+import { Turns } from "../../machines/rollout";
+import type { FixedValue } from "../../runtime/changes";
+import type { IngressPlan } from "../../haproxy/ingress-plan";
+import { LARGEST_CLOUD_CONFIG } from "../../haproxy/machine/files";
+import { renderCloudInit } from "../../machines/cloud-init";
+import type { FirstBoot } from "../../machines/first-boot";
+import type { IngressSettings } from "../../haproxy/settings/ingress";
+import type { CloudConfig } from "../../model/user-data";
+import type { BootedMachine, Fleet, Machine } from "./fleet";
+
+/** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
+const COMEBACK_SECONDS = 20;
+
+interface HaproxyMachinesArgs extends IngressSettings {
+  fleet: Fleet;
+  login: ClusterLogin;
+  ingress: pulumi.Output<IngressPlan>;
+  fixed: Record<string, FixedValue>;
+}
+
+/** Only one machine is ever reloaded, restarted or rebuilt at a time. */
+export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, parent: pulumi.Resource) {
+  const { fleet, login, ingress, updates } = args;
+  const userData = (boot: pulumi.Output<FirstBoot>, ofJob: pulumi.Input<CloudConfig>) =>
+    pulumi
+      .all([boot, ofJob, settle(args.userData)])
+      .apply(([boot, ofJob, own]) => renderCloudInit(boot, [ofJob], own));
+
+  const build = fleet.builder(
+    userData(login.sample(fleet.machines.at(-1)?.name ?? ""), LARGEST_CLOUD_CONFIG),
+    args.fixed,
+  );
+  const turns = new Turns(`${name}-turns`, "ingress machines", parent);
+  turns.enrol(fleet.statesInCloud(), { awaited: updates === "push" });
+
+  const booted: BootedMachine[] = [];
+  for (const machine of fleet.machines as Required<Machine>[]) {
+    const { key, ssh, address, generation } = machine;
+    const plan = settle({ name: machine.name, address, listeners: [], ingress });
+    const surroundings = updates === "replace" ? surroundingsOf(fleet, booted) : undefined;
+    const setup = new BalancerSetup(key, { plan, generation, surroundings }, parent);
+    if (updates === "replace") warnWhileBehind(machine, setup, parent);
+
+    turns.take((after) => {
+      const trigger = pulumi.interpolate`${generation}+${setup.record.rebuilds}`;
+      const firstBoot = userData(ssh.firstBoot, setup.cloudConfig);
+      const made = build(machine, { userData: firstBoot, trigger, after, drains: true });
+      booted.push(made);
+      if (updates === "replace") return [made.server];
+
+      const access = {
+        host: ssh.host,
+        privateKey: login.privateKeys,
+        incarnation: pulumi.interpolate`${made.server.id} ${made.server.flavorId}`,
+        timeoutSeconds: args.readyTimeoutSeconds,
+        comebackSeconds: COMEBACK_SECONDS,
+      };
+      return [setup.push(access, [...after, ...fleet.sshRules])];
+    });
+  }
+  fleet.keepKeys();
+  return booted;
+}
+
+/** Differs from the last run's if the settings take any machine down in this one, or an earlier one is rebuilt. */
+function surroundingsOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<string> {
+  return pulumi.jsonStringify([fleet.states(), earlier.map(({ server }) => server.id)]);
+}
+
+function warnWhileBehind({ name }: Machine, { record }: BalancerSetup, parent: pulumi.Resource): void {
+  const { revision, wanted, settings, builtFrom } = record;
+  pulumi.all({ name, revision, wanted, settings, builtFrom }).apply(({ name, ...boot }) => {
+    if (boot.revision === boot.wanted) return;
+    const why =
+      boot.builtFrom === boot.settings
+        ? "keeps the configuration that another version of kube-foundation wrote, as a change of version " +
+          "rebuilds no machine. To rebuild it with today's, raise its entry in nodeGenerations."
+        : "keeps its old configuration, as one run takes down only one machine. " +
+          "Once the others serve again, run `pulumi up` to rebuild the next.";
+    void pulumi.log.warn(`${name} ${why}`, parent);
+  });
+}

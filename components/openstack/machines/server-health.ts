@@ -1,0 +1,32 @@
+import type * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { refuse, settle } from "../../runtime/arguments";
+import type { Machine } from "./fleet";
+
+/** The SDK leaves it out of its types. It resolves once every declared resource is done. */
+const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promise<void> };
+
+/** Fails the `up` over a server in ERROR or without its port. The provider reports no change for such a server. */
+export function requireSound({ name, port }: Machine, server: openstack.compute.Instance): void {
+  const found = { name, portId: port.id, networks: server.networks };
+  server.powerState.apply((state) =>
+    settle(found).apply(({ name, portId, networks }) => {
+      const fault =
+        state === "error"
+          ? `is in ERROR. Run \`npx kube-foundation recover ${pulumi.getStack()}\`, which prints the way out`
+          : !networks?.some((network) => network.port === portId) &&
+            `has lost its port. Attach it with \`openstack server add port ${name} ${portId}\``;
+      if (fault) failAtEnd(`${name} ${fault}. To rebuild it, raise its generation.`, server);
+    }),
+  );
+}
+
+/**
+ * One broken server must not keep the run from mending another. Pulumi deletes only after the program has
+ * succeeded, so no failure can wait for the deletions.
+ */
+function failAtEnd(message: string, server: pulumi.Resource): void {
+  const text = `${message} Until then \`pulumi up\` fails and deletes nothing, so a rule that you remove stays open.`;
+  if (pulumi.runtime.isDryRun()) void pulumi.log.warn(text, server);
+  else void waitForRPCs().then(() => refuse(text));
+}

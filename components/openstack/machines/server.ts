@@ -1,0 +1,167 @@
+// One machine's server, and the data disks that outlive it.
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { settle } from "../../runtime/arguments";
+import { zoneOf } from "../../model/nodes";
+import { GENERATION_KEY } from "../../model/node-group";
+import type { ClusterNetwork } from "../cluster-network";
+import type { FleetSettings, Machine } from "./fleet";
+import { flavorOf } from "./fleet-checks";
+import { takesSinglePolicy } from "../cloud/sdk";
+import { requireSound } from "./server-health";
+
+/** A change to one of these would wipe or replace a server, so it waits for the next generation. */
+const FIRST_BOOT_INPUTS = [
+  "imageId",
+  "imageName",
+  "userData",
+  "blockDevices",
+  "availabilityZone",
+  "schedulerHints",
+  "configDrive",
+  // A refresh changes this when the server has lost its port.
+  "networks",
+];
+
+/** What a group's servers have in common. */
+export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
+  const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
+  // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
+  const imageId = settle(group.image).apply(async (image) => (await network.cloud.image(image)).id ?? image);
+  return { network, group, tags, imageId, parent };
+}
+
+export type ServerContext = ReturnType<typeof serverContext>;
+
+export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, context: ServerContext) {
+  const { antiAffinity, nodes } = context.group;
+  if (antiAffinity === "none" || nodes.length === 0) return undefined;
+  const policy = antiAffinity === "hard" ? "anti-affinity" : "soft-anti-affinity";
+  const policies = (takesSinglePolicy ? policy : [policy]) as never;
+  // Another policy is another resource: replacing a server group would replace its servers.
+  return new openstack.compute.ServerGroup(
+    `${name}-${antiAffinity}`,
+    { name: cloudName, policies },
+    { parent: context.parent, dependsOn: context.network.verdict },
+  );
+}
+
+export interface ServerInputs {
+  userData: pulumi.Input<string> | undefined;
+  serverGroup: openstack.compute.ServerGroup | undefined;
+  after: pulumi.Resource[];
+  /** A change replaces the server. Default: its generation. */
+  trigger?: pulumi.Input<string>;
+  /** It has work to do when it shuts down, so it is not just switched off when it is deleted. */
+  drains?: boolean;
+}
+
+export function makeServer(
+  machine: Machine,
+  { userData, serverGroup, after, trigger, drains = false }: ServerInputs,
+  context: ServerContext,
+) {
+  const { network, group, imageId, tags, parent } = context;
+  const volumes = makeDataDisks(machine, context);
+  const flavorId = network.cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
+
+  const server = new openstack.compute.Instance(
+    machine.key,
+    {
+      name: machine.name,
+      flavorId: flavorId as Promise<string>,
+      ...bootDisks(imageId, group),
+      availabilityZone: serverZone(machine, Object.values(volumes), context),
+      networks: [{ port: machine.port.id }],
+      schedulerHints: serverGroup && [{ group: serverGroup.id }],
+      configDrive: true,
+      // Left to its default, it would follow what a refresh finds, and a stopped server would stay off.
+      powerState: "active",
+      stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
+      userData: userData === undefined ? undefined : pulumi.secret(userData),
+      metadata: { ...group.metadata, [GENERATION_KEY]: machine.generation } as pulumi.Inputs,
+      tags,
+    },
+    {
+      parent,
+      dependsOn: [network.verdict, ...after],
+      // The provider repeats the metadata there, secret or not.
+      additionalSecretOutputs: ["allMetadata"],
+      ignoreChanges: FIRST_BOOT_INPUTS,
+      replacementTrigger: trigger ?? machine.generation,
+      // The old server has to let go of the port first.
+      deleteBeforeReplace: true,
+      // `false` would override what the component's own options say.
+      protect: machine.protection.machine || undefined,
+    },
+  );
+
+  requireSound(machine, server);
+
+  // One after the other, so that the guest always finds them in the order of their names.
+  const attachments: openstack.compute.VolumeAttach[] = [];
+  for (const [disk, volume] of Object.entries(volumes)) {
+    const inputs = { instanceId: server.id, volumeId: volume.id };
+    // A disk is not pulled from under a server that is about to be shut down.
+    const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true, deletedWith: server };
+    attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
+  }
+  return { server, serverGroup, volumes, attachments };
+}
+
+function bootDisks(
+  imageId: pulumi.Output<string>,
+  { diskGiB, diskType, stateDisk, keepBootVolume }: FleetSettings,
+) {
+  if (!diskGiB) return { imageId };
+  const volume = { destinationType: "volume", deleteOnTermination: !keepBootVolume };
+  const boot = { ...volume, sourceType: "image", uuid: imageId, volumeSize: diskGiB, volumeType: diskType };
+  const state = stateDisk && {
+    ...volume,
+    sourceType: "blank",
+    volumeSize: stateDisk.sizeGiB,
+    volumeType: stateDisk.type,
+  };
+  return { blockDevices: [{ ...boot, bootIndex: 0 }, ...(state ? [{ ...state, bootIndex: 1 }] : [])] };
+}
+
+function makeDataDisks(
+  { key, name, number, protection }: Machine,
+  { network, group, parent }: ServerContext,
+) {
+  const zone = zoneOf(group.zones, number);
+  // Many clouds have zones for servers and a single one for volumes.
+  const volumeZone = () => network.cloud.volumeZones().then((zones) => zones.find((each) => each === zone));
+  const volumes = Object.entries(group.dataDisks).map(([disk, { sizeGiB, type }]) => {
+    const inputs = {
+      name: pulumi.interpolate`${name}-${disk}`,
+      size: sizeGiB,
+      volumeType: type,
+      availabilityZone: zone && (volumeZone() as Promise<string>),
+      enableOnlineResize: true,
+    };
+    const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
+      parent,
+      dependsOn: network.verdict,
+      ignoreChanges: ["availabilityZone", "volumeType"],
+      protect: protection.disk(disk) || undefined,
+    });
+    return [disk, volume] as const;
+  });
+  return Object.fromEntries(volumes);
+}
+
+/** A rebuilt server stays in the zone of its data disks, as many clouds can't attach across zones. */
+function serverZone(
+  { number }: Machine,
+  [disk]: openstack.blockstorage.Volume[],
+  { network, group }: ServerContext,
+) {
+  const planned = zoneOf(group.zones, number);
+  if (!planned || !disk) return planned;
+  return pulumi
+    .all([disk.availabilityZone, network.cloud.computeZones(), network.cloud.volumeZones()])
+    .apply(([zone, ofServers, ofVolumes]) =>
+      ofServers.includes(zone) && ofVolumes.includes(planned) ? zone : planned,
+    );
+}

@@ -1,0 +1,113 @@
+// Who may send what to the nodes of an OpenStack cluster, and where the nodes may send to.
+import { cnis } from "../../model/cni";
+import { type DistributionName, distributions } from "../../model/distributions";
+import type { NetworkSettings } from "../../model/network";
+import { ANYTHING, ICMP, tcp, type Traffic, udp } from "../../model/traffic";
+import { rangesOutside } from "../../model/cidr";
+
+/** A range, or the members of one of the cluster's two security groups. */
+export type Sender = "nodes" | "control-plane" | { cidr: string };
+
+export interface Admission {
+  traffic: Traffic;
+  from: Sender;
+}
+
+export const NODE_PORTS = [tcp("30000-32767"), udp("30000-32767")];
+const KUBELET = tcp(10250);
+export const ETCD = tcp("2379-2380");
+const CONTROLLER_AND_SCHEDULER = [tcp(10257), tcp(10259)];
+export const ALL_BUT_SSH_AND_ETCD = [
+  ...["1-21", "23-2378", "2381-65535"].map(tcp),
+  { protocol: "udp" },
+  { protocol: "sctp" },
+  ICMP,
+];
+
+const admit = (all: Traffic[], senders: Sender[]): Admission[] =>
+  all.flatMap((traffic) => senders.map((from) => ({ traffic, from })));
+export const ranges = (cidrs: string[]) => cidrs.map((cidr) => ({ cidr }));
+
+/** The pods' range, unless a tunnel hides the pods' addresses from the network. Without a preset it may not. */
+export function routedPodRanges({ cni, podCidr }: Pick<NetworkSettings, "cni" | "podCidr">): string[] {
+  return podCidr && !(cni && cnis[cni].overhead > 0) ? [podCidr] : [];
+}
+
+/** The ranges that a node may send from, beside its own address. */
+export function addressPairsOf(network: NetworkSettings): string[] {
+  return [...new Set([...routedPodRanges(network), ...network.addressPairs])];
+}
+
+/** Neutron can count a port's address pairs as members of its groups, and every worker may send from those. */
+export function admitsEtcdByAddress(network: NetworkSettings): boolean {
+  return network.cni !== undefined && addressPairsOf(network).length > 0;
+}
+
+/**
+ * What every node admits. Without a CNI preset nothing tells which ports the pod network needs,
+ * so the nodes are open to each other.
+ */
+export function nodeAdmissions(network: NetworkSettings, distribution: DistributionName): Admission[] {
+  const { cni, nodePorts, icmp, rules } = network;
+  const betweenNodes = cni
+    ? [KUBELET, ICMP, ...NODE_PORTS, ...cnis[cni].betweenNodes, ...distributions[distribution].betweenNodes]
+    : [ANYTHING];
+  return [
+    ...admit(betweenNodes, ["nodes"]),
+    ...admit(NODE_PORTS, ranges(nodePorts)),
+    ...admit([ICMP], ranges(icmp)),
+    ...rules.flatMap(({ from, ...traffic }) => admit([traffic], from ? ranges(from) : ["nodes"])),
+  ];
+}
+
+/** What the control plane admits beyond that. */
+export function controlPlaneAdmissions(
+  network: NetworkSettings,
+  distribution: DistributionName,
+): Admission[] {
+  const fromPods = admit(ALL_BUT_SSH_AND_ETCD, ranges(routedPodRanges(network)));
+  if (!network.cni) return fromPods;
+  const { publicPorts, insidePorts } = distributions[distribution];
+  return [
+    ...fromPods,
+    ...admit([...[...publicPorts, ...insidePorts].map(tcp), ...CONTROLLER_AND_SCHEDULER], ["nodes"]),
+    ...admit([ETCD], admitsEtcdByAddress(network) ? [] : ["control-plane"]),
+  ];
+}
+
+/** What the other nodes admit beyond that. A pod may listen on any port, and a rule can't tell it from its node. */
+export function workerAdmissions(network: NetworkSettings): Admission[] {
+  return admit([ANYTHING], ranges(routedPodRanges(network)));
+}
+
+export interface Destination {
+  ethertype: "IPv4" | "IPv6";
+  /** Default: every address. */
+  cidr?: string;
+}
+
+export const ANYWHERE: Destination[] = [{ ethertype: "IPv4" }, { ethertype: "IPv6" }];
+
+/** The metadata service is at 169.254.169.254 and fe80::a9fe:a9fe. Neutron has no rule that denies. */
+const BEYOND_THE_LINK: Destination[] = [
+  ...rangesOutside("169.254.0.0/16").map((cidr) => ({ ethertype: "IPv4" as const, cidr })),
+  ...["::/1", "fc00::/7"].map((cidr) => ({ ethertype: "IPv6" as const, cidr })),
+];
+
+/** The metadata service would give a node's user data to any of its pods. The node reads its config drive. */
+export function nodeDestinations(distribution: DistributionName): Destination[] {
+  return distributions[distribution].needsMetadataService ? ANYWHERE : BEYOND_THE_LINK;
+}
+
+/** A rule's ports as Neutron stores them: the whole range is the same rule as no range. */
+export function portRange({ ports }: Traffic): { min: number; max: number } | undefined {
+  if (ports === undefined || ports === "1-65535") return undefined;
+  const [min = 0, max = min] = ports.split("-").map(Number);
+  return { min, max };
+}
+
+/** Two kinds of traffic have the same name exactly when Neutron takes them for the same. */
+export function trafficName(traffic: Traffic): string {
+  const protocol = /^\d/.test(traffic.protocol) ? `protocol-${traffic.protocol}` : traffic.protocol;
+  return portRange(traffic) ? `${protocol}-${traffic.ports}` : protocol;
+}

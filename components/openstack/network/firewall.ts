@@ -1,0 +1,108 @@
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../../runtime/arguments";
+import { type Destination, portRange, trafficName } from "./firewall-plan";
+import type { Traffic } from "../../model/traffic";
+
+/** A range that only the cloud knows. `name` stands for it in the state. */
+export interface NamedRange {
+  name: string;
+  cidr: pulumi.Output<string>;
+}
+
+export type Range = string | NamedRange;
+
+export function hostRange(name: string, address: pulumi.Output<string>): NamedRange {
+  return { name, cidr: address.apply((address) => `${address}/32`) };
+}
+
+export const cidrOf = (range: Range) => (typeof range === "string" ? range : range.cidr);
+
+interface FirewallArgs {
+  name: pulumi.Input<string>;
+  tags: pulumi.Input<string[]>;
+  /** Where the members may send to. One such group on a port is enough. */
+  egress: Destination[];
+}
+
+/**
+ * A security group without Neutron's default rules. Rules are named by their content and have no description,
+ * so saying one twice or in another order changes nothing.
+ */
+export class Firewall {
+  readonly securityGroup: openstack.networking.SecGroup;
+  /** Exists once the members may send. */
+  readonly egress?: openstack.networking.SecGroupRule;
+  /** By name, such as `tcp-22-from-198.51.100.0/24`. */
+  readonly rules = new Map<string, openstack.networking.SecGroupRule>();
+
+  constructor(
+    private readonly name: string,
+    args: FirewallArgs,
+    private readonly opts: { parent: pulumi.Resource; dependsOn?: pulumi.Resource[] },
+  ) {
+    const inputs = {
+      name: args.name,
+      description: "Kept by Pulumi",
+      tags: args.tags,
+      deleteDefaultRules: true,
+    };
+    this.securityGroup = new openstack.networking.SecGroup(name, inputs, opts);
+    // The last rule waits for the others, so that each of many servers has only that one to wait for.
+    const last = args.egress.at(-1);
+    const others = args.egress.slice(0, -1).map((destination) => this.letOut(destination));
+    this.egress = last && this.letOut(last, others);
+  }
+
+  /** Admits traffic from a range, or from the members of another group. */
+  admit(traffic: Traffic, from: Range | Firewall): openstack.networking.SecGroupRule {
+    const what = trafficName(traffic);
+    const ports = portRange(traffic);
+    const sender =
+      typeof from === "string" ? from : from instanceof Firewall ? `group-${from.name}` : from.name;
+    return this.rule(`${what}-from-${sender}`, {
+      direction: "ingress",
+      ethertype: "IPv4",
+      protocol: traffic.protocol === "any" ? undefined : traffic.protocol,
+      portRangeMin: ports?.min,
+      portRangeMax: ports?.max,
+      ...(from instanceof Firewall
+        ? { remoteGroupId: from.securityGroup.id }
+        : { remoteIpPrefix: this.unrepeated(what, from) }),
+    });
+  }
+
+  private letOut({ ethertype, cidr }: Destination, dependsOn?: pulumi.Resource[]) {
+    // `::` separates the parts of a URN.
+    const name = `egress-${cidr ? `to-${cidr.replaceAll(":", "_")}` : ethertype.toLowerCase()}`;
+    return this.rule(name, { direction: "egress", ethertype, remoteIpPrefix: cidr }, dependsOn);
+  }
+
+  /** Neutron refuses a rule twice, and a range from the cloud may turn out to be one that the user wrote. */
+  private unrepeated(what: string, range: Range): pulumi.Input<string> {
+    if (typeof range === "string") return range;
+    return range.cidr.apply((cidr) =>
+      this.rules.has(`${what}-from-${cidr}`)
+        ? refuse(
+            `${cidr} is the cluster's own ${range.name}, which is always admitted: remove it from allowedCidrs`,
+          )
+        : cidr,
+    );
+  }
+
+  private rule(
+    name: string,
+    inputs: Omit<openstack.networking.SecGroupRuleArgs, "securityGroupId">,
+    dependsOn?: pulumi.Resource[],
+  ) {
+    const rule =
+      this.rules.get(name) ??
+      new openstack.networking.SecGroupRule(
+        `${this.name}:${name}`,
+        { ...inputs, securityGroupId: this.securityGroup.id },
+        { parent: this.opts.parent, dependsOn, deleteBeforeReplace: true },
+      );
+    this.rules.set(name, rule);
+    return rule;
+  }
+}

@@ -1,0 +1,92 @@
+import * as openstack from "@pulumi/openstack";
+import type * as pulumi from "@pulumi/pulumi";
+import { settle } from "../../runtime/arguments";
+import type { Later } from "../../validation/inputs";
+import { required } from "../cloud/cloud";
+import type { ClusterNetwork } from "../cluster-network";
+import { hostRange, type NamedRange } from "./firewall";
+
+interface PublicAddressArgs {
+  network: ClusterNetwork;
+  /** What the address is for, which is also its section in the settings. */
+  purpose: string;
+  /** A floating IP that the project already holds. */
+  existing: Later<string> | undefined;
+  /** The id of an adopted balancer, to which that address may lead already. */
+  heldBy?: string;
+  protect?: boolean;
+}
+
+/** A floating IP, new or existing. It stays the same when what stands behind it is replaced. */
+export class PublicAddress {
+  /** Absent if the address existed before. */
+  readonly floatingIp?: openstack.networking.FloatingIp;
+  private readonly address: pulumi.Output<string>;
+
+  constructor(
+    private readonly name: string,
+    private readonly args: PublicAddressArgs,
+    private readonly parent: pulumi.Resource,
+  ) {
+    const { network, purpose, existing, heldBy, protect } = args;
+    const setting = `${purpose}.floatingIp`;
+    const given = existing === undefined ? undefined : settle(existing);
+    const fixed = settle({
+      [setting]: {
+        value: given ?? "none",
+        wayOut: "the address that clients know would be given up. Set it back",
+      },
+    });
+    network.guard(
+      `${name}-address-guard`,
+      { fixed, builds: given && unused(setting, given, heldBy, parent) },
+      parent,
+    );
+
+    if (given) {
+      this.address = given;
+      return;
+    }
+    const pool = network.externalNetwork().apply((external) => `${external.name}`);
+    this.floatingIp = new openstack.networking.FloatingIp(
+      name,
+      { pool, description: network.named(purpose), tags: network.tags },
+      { parent, protect: protect || undefined, dependsOn: network.verdict, ignoreChanges: ["pool"] },
+    );
+    this.address = this.floatingIp.address;
+  }
+
+  /** For firewall rules. */
+  get range(): NamedRange {
+    return hostRange(`${this.args.purpose}-public-address`, this.address);
+  }
+
+  /** Gives the address, once it leads to the port. */
+  pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
+    const { verdict, subnets } = this.args.network;
+    const dependsOn = [verdict, ...subnets.balancers.routing];
+    const opts = { parent: this.parent, dependsOn, deleteBeforeReplace: true };
+    return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
+      .floatingIp;
+  }
+}
+
+/** Neutron would move an address away from whatever uses it, without asking. */
+function unused(
+  setting: string,
+  given: pulumi.Output<string>,
+  heldBy: string | undefined,
+  parent: pulumi.Resource,
+) {
+  return given.apply(async (address) => {
+    const lookUp = openstack.networking.getFloatingIp({ address }, { parent });
+    const { portId } = await required(setting, address, "floating IP", lookUp);
+    const port = portId && heldBy ? await openstack.networking.getPort({ portId }, { parent }) : undefined;
+    const isFree = !portId || port?.deviceId === `lb-${heldBy}`;
+    const inUse = `port ${portId} uses it; free it with \`openstack floating ip unset --port ${address}\``;
+    return {
+      machines: { [`${setting} ${address}`]: { generation: "1", size: "" } },
+      obstacles: isFree ? [] : [inUse],
+    };
+  });
+}

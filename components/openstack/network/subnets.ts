@@ -1,0 +1,185 @@
+// The cluster's two subnets and their router: made here, or found.
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { refuse, settle } from "../../runtime/arguments";
+import { hostAddress } from "../../model/cidr";
+import { allocationPoolOf, type NodeSubnet } from "../../model/subnet";
+import type { Later } from "../../validation/inputs";
+import { DEFAULT_CIDR, type NetworkSettings } from "../../model/network";
+import { required } from "../cloud/cloud";
+import type { Range } from "./firewall";
+
+const PUBLIC_RESOLVERS = ["1.1.1.1", "9.9.9.9"];
+
+interface RoutedSubnet {
+  subnet: openstack.networking.Subnet;
+  routerInterface: openstack.networking.RouterInterface;
+}
+
+export interface Subnets {
+  networkId: pulumi.Output<string>;
+  mtu: pulumi.Output<number>;
+  /** The id arrives only once the subnet is routed, so whatever uses it waits for that. */
+  nodes: { id: pulumi.Output<string>; range: Range; layout: pulumi.Output<NodeSubnet> };
+  /** A balancer takes longest of all to build, so it starts before `routing` is there. */
+  balancers: { id: pulumi.Output<string>; range: Range; routing: pulumi.Resource[] };
+  /** Where the nodes' calls to a floating IP come from. Unknown on an existing subnet without `routerId`. */
+  routerRange?: Range;
+  /** The resources, where the stack made them and did not find them. */
+  made: {
+    network?: openstack.networking.Network;
+    router?: openstack.networking.Router;
+    nodes?: RoutedSubnet;
+    balancers?: RoutedSubnet;
+  };
+}
+
+interface Surroundings {
+  name: string;
+  clusterName: pulumi.Output<string>;
+  tags: pulumi.Output<string[]>;
+  externalNetworkId: () => pulumi.Output<string>;
+  opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
+}
+
+export function subnetsFor(settings: NetworkSettings, around: Surroundings): Subnets {
+  const { subnetId } = settings.existing;
+  return subnetId ? findSubnets(subnetId, settings, around.opts.parent) : makeSubnets(settings, around);
+}
+
+function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
+  const { name, clusterName, tags, opts } = around;
+  const { existing, cidr, loadBalancerCidr, nameservers = PUBLIC_RESOLVERS } = settings;
+  const network = existing.networkId
+    ? findNetwork(existing.networkId, opts.parent)
+    : new openstack.networking.Network(name, { name: clusterName, tags }, opts);
+  const router = existing.routerId
+    ? findRouter(existing.routerId, opts.parent)
+    : new openstack.networking.Router(
+        name,
+        { name: clusterName, externalNetworkId: around.externalNetworkId(), tags },
+        opts,
+      );
+
+  const makeSubnet = (
+    purpose: string,
+    inputs: Partial<openstack.networking.SubnetArgs>,
+    after: pulumi.Resource[],
+  ) =>
+    new openstack.networking.Subnet(
+      `${name}-${purpose}`,
+      {
+        ...inputs,
+        name: pulumi.interpolate`${clusterName}-${purpose}`,
+        networkId: network.id,
+        ipVersion: 4,
+        tags,
+      },
+      { ...opts, dependsOn: [...opts.dependsOn, ...after] },
+    );
+  const routed = (purpose: string, subnet: openstack.networking.Subnet, after: pulumi.Resource[]) => {
+    // Kubernetes leaves routes on the router, which would block `destroy`. Only our own router's may be cleared.
+    const inputs = { routerId: router.id, subnetId: subnet.id, forceDestroy: !existing.routerId };
+    const own = { parent: opts.parent, dependsOn: after };
+    return {
+      subnet,
+      routerInterface: new openstack.networking.RouterInterface(`${name}-${purpose}`, inputs, own),
+    };
+  };
+
+  // Of two subnets made at once, Neutron on OVN can leave one without the port that health checks come from.
+  const pools = [allocationPoolOf(settings)];
+  const balancerSubnet = makeSubnet("balancers", { cidr: loadBalancerCidr }, []);
+  const nodeSubnet = makeSubnet("nodes", { cidr, allocationPools: pools, dnsNameservers: nameservers }, [
+    balancerSubnet,
+  ]);
+  // Providers before 5.1 don't lock the router, so its interfaces take turns too.
+  const nodes = routed("nodes", nodeSubnet, []);
+  const balancers = routed("balancers", balancerSubnet, [nodes.routerInterface]);
+
+  const layout = pulumi.output({ cidr, gateway: hostAddress(cidr, 1), pools });
+  return {
+    networkId: network.id,
+    mtu: network.mtu,
+    nodes: { id: nodes.routerInterface.subnetId, range: cidr, layout },
+    balancers: { id: balancers.subnet.id, range: loadBalancerCidr, routing: [balancers.routerInterface] },
+    routerRange: routerRange(router.externalFixedIps, layout),
+    made: {
+      network: network instanceof openstack.networking.Network ? network : undefined,
+      router: router instanceof openstack.networking.Router ? router : undefined,
+      nodes,
+      balancers,
+    },
+  };
+}
+
+function findSubnets(subnetId: Later<string>, settings: NetworkSettings, parent: pulumi.Resource): Subnets {
+  const { networkId, loadBalancerSubnetId, routerId } = settings.existing;
+  const subnet = findSubnet("subnetId", subnetId, parent);
+  const agreed = pulumi.all([subnet, settle(networkId)]).apply(([found, network = found.networkId]) => {
+    if (network !== found.networkId) {
+      refuse(
+        `network.existing.networkId is "${network}", but the subnet is on ${found.networkId}: remove it`,
+      );
+    }
+    if (![DEFAULT_CIDR, found.cidr].includes(settings.cidr)) {
+      refuse(`network.cidr is "${settings.cidr}", but the existing subnet has ${found.cidr}: remove it`);
+    }
+    return found;
+  });
+  const layout = agreed.apply(({ cidr, gatewayIp, allocationPools }) => ({
+    cidr,
+    gateway: gatewayIp,
+    pools: allocationPools,
+  }));
+  const nodes = { id: agreed.id, range: { name: "node-subnet", cidr: agreed.cidr }, layout };
+  const own = loadBalancerSubnetId && findSubnet("loadBalancerSubnetId", loadBalancerSubnetId, parent);
+  const balancers = own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes;
+  return {
+    networkId: agreed.networkId,
+    mtu: findNetwork(agreed.networkId, parent).mtu,
+    nodes,
+    balancers: { ...balancers, routing: [] },
+    routerRange: routerId ? routerRange(findRouter(routerId, parent).externalFixedIps, layout) : undefined,
+    made: {},
+  };
+}
+
+function routerRange(
+  outside: pulumi.Output<{ ipAddress?: string }[]>,
+  layout: pulumi.Output<NodeSubnet>,
+): Range {
+  const cidr = pulumi.all([outside, layout]).apply(([addresses, { gateway }]) => {
+    // A rule without a range admits everyone, so a router with no outside address stands for its inside one.
+    const address = addresses.map(({ ipAddress }) => ipAddress).find((each) => each?.includes("."));
+    return `${address ?? gateway}/32`;
+  });
+  return { name: "router", cidr };
+}
+
+function findSubnet(setting: string, id: Later<string>, parent: pulumi.Resource) {
+  return settle(id).apply(async (subnetId) => {
+    const lookUp = openstack.networking.getSubnet({ subnetId }, { parent });
+    const subnet = await required(`network.existing.${setting}`, subnetId, "subnet", lookUp);
+    return subnet.ipVersion === 4
+      ? subnet
+      : refuse(`network.existing.${setting} is IPv6: name an IPv4 subnet`);
+  });
+}
+
+function findNetwork(id: Later<string>, parent: pulumi.Resource) {
+  return settle(id).apply((networkId) => {
+    const lookUp = openstack.networking.getNetwork({ networkId }, { parent });
+    return required("network.existing.networkId", networkId, "network", lookUp) as Promise<{
+      id: string;
+      mtu: number;
+    }>;
+  });
+}
+
+function findRouter(id: Later<string>, parent: pulumi.Resource) {
+  return settle(id).apply((routerId) => {
+    const lookUp = openstack.networking.getRouter({ routerId }, { parent });
+    return required("network.existing.routerId", routerId, "router", lookUp);
+  });
+}

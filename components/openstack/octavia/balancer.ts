@@ -1,0 +1,253 @@
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import { refuse } from "../../runtime/arguments";
+import { Guard } from "../../runtime/guard";
+import { routedPodRanges } from "../network/firewall-plan";
+import { EVERYONE } from "../../validation/addresses";
+import type { Adoption } from "../../model/api";
+import { tcp } from "../../model/traffic";
+import { soundVip } from "./balancer-health";
+import type { ClusterNetwork } from "../cluster-network";
+import { cidrOf, type Firewall, hostRange, type Range } from "../network/firewall";
+import { guardPublicOvnPort, OvnMonitors } from "./ovn";
+import type { PublicAddress } from "../network/public-address";
+
+/** Octavia's own 50 s would cut quiet watches and `kubectl exec`. */
+const IDLE_TIMEOUT_MS = 4 * 60 * 60 * 1000;
+
+/** A dead member is out after three checks: 3 × (5 + 3) = 24 s at worst. `maxRetries` counts the way back. */
+const CHECK_TIMING = { delay: 5, timeout: 3, maxRetriesDown: 3, maxRetries: 2 };
+
+/** An amphora's check waits this long for its connection before the monitor's own timeout starts. */
+const CONNECT_TIMEOUT_MS = CHECK_TIMING.timeout * 1000;
+
+export interface Audience {
+  /** Who may reach the port, beside the cluster itself. */
+  allowedCidrs: string[];
+  /** Not even the cluster may come by way of the public address, as others can share its router. */
+  insideOnly?: boolean;
+}
+
+export interface Service extends Audience {
+  port: number;
+  targetPort: number;
+  members: pulumi.Input<{ name: string; address: string }[]>;
+  /** Whether one member could stand in for another. A first preview knows this before it knows `members`. */
+  hasSeveralMembers: boolean;
+  /** The members' security groups, which get the rules that let the balancer in. */
+  firewalls: Firewall[];
+  /** On OVN it is always TCP. `port` defaults to `targetPort`. */
+  check: { type: "TCP" | "TLS-HELLO" | "HTTP" | "HTTPS"; path?: string; port?: number };
+  proxyProtocol: boolean;
+}
+
+/** Never empty, as an empty list opens an Octavia listener to all. */
+export function clientsOf(
+  { subnets, settings }: ClusterNetwork,
+  { allowedCidrs, insideOnly }: Audience,
+): Range[] {
+  if (allowedCidrs.includes(EVERYONE)) return [EVERYONE];
+  const cluster = [
+    subnets.nodes.range,
+    ...routedPodRanges(settings),
+    insideOnly ? undefined : subnets.routerRange,
+  ];
+  return [...allowedCidrs, ...cluster.filter((range) => range !== undefined)];
+}
+
+interface BalancerArgs {
+  network: ClusterNetwork;
+  /** What the balancer is for, which is also its section in the settings. */
+  purpose: string;
+  flavorId?: string;
+  zone?: string;
+  adopt?: Adoption;
+  /** Absent for a private balancer. */
+  publicAddress?: PublicAddress;
+}
+
+/** The resources behind one port. */
+export interface BalancedPort {
+  listener: openstack.loadbalancer.Listener;
+  pool: openstack.loadbalancer.Pool;
+  monitor: openstack.loadbalancer.Monitor;
+  members: openstack.loadbalancer.Members;
+}
+
+/** An Octavia balancer on the balancers' subnet, to which components add their ports. */
+export class Balancer {
+  readonly loadBalancer: openstack.loadbalancer.LoadBalancer;
+  readonly ports = new Map<number, BalancedPort>();
+  /** OVN passes packets on as they came: no proxy, so no timeouts, allow-list or check beyond TCP. */
+  readonly isOvn: boolean;
+  /** It arrives unless the balancer is in ERROR. */
+  readonly privateAddress: pulumi.Output<string>;
+  /** Absent on a private balancer. It arrives once it leads to the balancer. */
+  readonly publicAddress?: pulumi.Output<string>;
+  private readonly ovnMonitors?: OvnMonitors;
+  private lastChange: pulumi.Resource;
+
+  constructor(
+    private readonly name: string,
+    private readonly args: BalancerArgs,
+    parent: pulumi.Resource,
+  ) {
+    const { network, purpose, flavorId, zone, adopt, publicAddress } = args;
+    const provider = network.settings.loadBalancerProvider;
+    const fixed = (value = "none") => ({
+      value,
+      wayOut: "the balancer would be rebuilt with another private address, which nodes know. Set it back",
+    });
+    const values = {
+      "openstack.loadBalancerProvider": fixed(provider),
+      [`${purpose}.flavorId`]: fixed(flavorId),
+      [`${purpose}.zone`]: fixed(zone),
+    };
+
+    this.isOvn = provider === "ovn";
+    this.loadBalancer = new openstack.loadbalancer.LoadBalancer(
+      name,
+      {
+        name: network.named(purpose),
+        vipSubnetId: network.subnets.balancers.id,
+        loadbalancerProvider: provider,
+        flavorId,
+        availabilityZone: zone,
+        tags: network.tags,
+      },
+      {
+        parent,
+        dependsOn: network.verdict,
+        ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
+        deleteBeforeReplace: true,
+        import: adopt?.loadBalancerId,
+      },
+    );
+    const vip = soundVip(network.cloud, this.loadBalancer);
+    this.privateAddress = vip.address;
+    // It comes after the balancer, so that a value that Octavia turned down can still be corrected.
+    this.lastChange = new Guard(
+      `${name}-balancer-guard`,
+      { fixed: values },
+      {
+        parent,
+        dependsOn: [
+          this.loadBalancer,
+          vip.apply(() => this.loadBalancer),
+          ...network.subnets.balancers.routing,
+        ],
+      },
+    );
+    this.publicAddress = publicAddress?.pointAt(vip.portId);
+    if (this.isOvn) {
+      const own = { cloud: network.cloud, balancerId: this.loadBalancer.id, after: this.lastChange };
+      this.ovnMonitors = new OvnMonitors(name, { ...own, lastChild: () => this.lastChange }, parent);
+      this.lastChange = this.ovnMonitors.cleared;
+    }
+  }
+
+  /** Adds a listener with its pool, monitor and members, and lets the balancer through the members' firewalls. */
+  serve(service: Service, parent: pulumi.Resource): BalancedPort {
+    const { isOvn } = this;
+    const { network, purpose, adopt, publicAddress } = this.args;
+    const { port, targetPort } = service;
+    if (this.ports.has(port)) refuse(`The balancer "${this.name}" serves port ${port} already.`);
+    const clients = clientsOf(network, service);
+    const check = isOvn ? { type: "TCP" as const } : service.check;
+    const key = `${this.name}-${port}`;
+    const name = network.named(`${purpose}-${port}`);
+    const adopted = adopt?.ports[port];
+    const opts = (id?: string) => ({ parent, import: id });
+
+    if (isOvn && publicAddress && service.hasSeveralMembers && !service.insideOnly) {
+      guardPublicOvnPort(key, { network, purpose, port }, parent);
+    }
+
+    const senders = this.sendersFor(clients);
+    for (const firewall of service.firewalls) {
+      for (const from of senders) firewall.admit(tcp(targetPort), from);
+      if (check.port) firewall.admit(tcp(check.port), network.subnets.balancers.range);
+    }
+
+    const proxying = {
+      allowedCidrs: pulumi.all(clients.map(cidrOf)).apply((cidrs) => [...new Set(cidrs)].sort()),
+      timeoutClientData: IDLE_TIMEOUT_MS,
+      timeoutMemberData: IDLE_TIMEOUT_MS,
+      timeoutMemberConnect: CONNECT_TIMEOUT_MS,
+    };
+    const listener = this.inTurn(openstack.loadbalancer.Listener, key, opts(adopted?.listenerId), {
+      name,
+      loadbalancerId: this.loadBalancer.id,
+      protocol: "TCP",
+      protocolPort: port,
+      tags: network.tags,
+      ...(!isOvn && proxying),
+    });
+
+    const pool = this.inTurn(openstack.loadbalancer.Pool, key, opts(adopted?.poolId), {
+      name,
+      listenerId: listener.id,
+      protocol: service.proxyProtocol ? "PROXY" : "TCP",
+      lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
+    });
+    // Octavia deletes these with their pool, which halves the changes that `destroy` waits for.
+    const ofPool = (id?: string) => ({ ...opts(id), deletedWith: pool });
+    const checking = {
+      name,
+      type: check.type,
+      ...CHECK_TIMING,
+      ...(check.path && { urlPath: check.path, httpMethod: "GET", expectedCodes: "200" }),
+    };
+    const { Monitor } = openstack.loadbalancer;
+    // The OVN provider can leave a monitor behind when it deletes the pool.
+    const monitor =
+      this.ovnMonitors?.add(port, pool.id, (poolId, after) => {
+        const own = { ...opts(adopted?.monitorId), dependsOn: [after], deleteBeforeReplace: true };
+        return new Monitor(key, { ...checking, poolId }, own);
+      }) ?? this.inTurn(Monitor, key, ofPool(adopted?.monitorId), { ...checking, poolId: pool.id });
+
+    // A member that named the node subnet would plug the amphorae into it. OVN needs it named.
+    const shared = {
+      protocolPort: targetPort,
+      monitorPort: check.port,
+      subnetId: isOvn ? network.subnets.nodes.id : undefined,
+    };
+    const addresses = pulumi
+      .all([service.members, pulumi.output(shared)])
+      .apply(([all, common]) => all.map((member) => ({ ...member, ...common })));
+    const members = this.inTurn(openstack.loadbalancer.Members, key, ofPool(adopted?.poolId), {
+      poolId: pool.id,
+      members: addresses,
+    });
+
+    const resources = { listener, pool, monitor, members };
+    this.ports.set(port, resources);
+    return resources;
+  }
+
+  /** The addresses from which the members see the calls of these clients come. */
+  private sendersFor(clients: Range[]): Range[] {
+    const { network, purpose, publicAddress } = this.args;
+    // Amphorae call from addresses that nobody can know, but always from their subnet.
+    if (!this.isOvn) return [network.subnets.balancers.range];
+    // When OVN hands a call back to the member that made it, the source is the address that was called.
+    const own = [hostRange(`${purpose}-private-address`, this.privateAddress), publicAddress?.range];
+    return [...clients, network.subnets.nodes.range, ...own.filter((range) => range !== undefined)];
+  }
+
+  /** Each change locks the whole balancer, so its children wait for one another. */
+  private inTurn<Inputs, Child extends pulumi.Resource>(
+    Kind: new (name: string, inputs: Inputs, opts: pulumi.CustomResourceOptions) => Child,
+    name: string,
+    opts: pulumi.CustomResourceOptions,
+    inputs: NoInfer<Inputs>,
+  ): Child {
+    const child = new Kind(name, inputs, {
+      ...opts,
+      dependsOn: [this.lastChange],
+      deleteBeforeReplace: true,
+    });
+    this.lastChange = child;
+    return child;
+  }
+}

@@ -1,0 +1,117 @@
+// The ways round two faults of Octavia's OVN provider, which its releases for Zed and 2023.1 began with.
+import * as pulumi from "@pulumi/pulumi";
+import { onceDeclared, refuse } from "../../runtime/arguments";
+import { Guard } from "../../runtime/guard";
+import type { Cloud } from "../cloud/cloud";
+import type { ClusterNetwork } from "../cluster-network";
+
+interface OvnMonitorsArgs {
+  cloud: Cloud;
+  balancerId: pulumi.Output<string>;
+  /** What the balancer's first child waits for. */
+  after: pulumi.Resource;
+  /** Gives the balancer's last child apart from the monitors, once all are declared. */
+  lastChild: () => pulumi.Resource;
+}
+
+/** For the monitors that Pulumi has not deleted: those made by hand, by a failed run, or by release 0.1.0. */
+async function refuseToLock(cloud: Cloud, balancerId: string, ports: number[], parent: pulumi.Resource) {
+  const parts = await cloud.balancerParts(balancerId).catch((error: Error) => {
+    void pulumi.log.warn(
+      `Octavia did not tell whether the OVN balancer can take a new port: ${error.message}`,
+      parent,
+    );
+  });
+  const missing = ports.filter((port) => !parts?.ports.includes(port));
+  if (!parts?.monitorIds.length || missing.length === 0) return;
+  const commands = parts.monitorIds.map(
+    (id) => `\n  openstack loadbalancer healthmonitor delete --wait ${id}`,
+  );
+  refuse(
+    `The OVN balancer has no listener for port ${missing.join(", ")}, and making one while it has a monitor can lock ` +
+      `it for good. Delete its monitors, and run \`pulumi up --refresh\`, which makes the stack's own again:${commands.join("")}`,
+  );
+}
+
+/**
+ * The order of an OVN balancer's monitors. While the balancer has a monitor, a new listener locks it for good, and
+ * deleting one monitor stops the others. So every change of ports deletes all monitors first, and makes them last.
+ */
+export class OvnMonitors {
+  /** Exists once the balancer can take its new listeners. */
+  readonly cleared: Guard;
+  /** Replaced whenever the ports change. */
+  private readonly portSet: Guard;
+  private readonly ports: number[] = [];
+  private previous: pulumi.Input<pulumi.Resource>;
+  private closed = false;
+
+  constructor(
+    private readonly name: string,
+    { cloud, balancerId, after, lastChild }: OvnMonitorsArgs,
+    parent: pulumi.Resource,
+  ) {
+    const replacementTrigger = onceDeclared(() => {
+      this.closed = true;
+      return this.ports.toSorted((one, other) => one - other).join();
+    });
+    const opts = { parent, dependsOn: after, replacementTrigger, deleteBeforeReplace: true };
+    this.portSet = new Guard(`${name}-ports`, {}, opts);
+
+    const checked = pulumi
+      .all([balancerId, this.portSet.id])
+      .apply(([id]) => refuseToLock(cloud, id, this.ports, parent));
+    this.cleared = new Guard(`${name}-cleared`, {}, { parent, dependsOn: checked.apply(() => this.portSet) });
+    this.previous = onceDeclared(lastChild);
+  }
+
+  /** Gives what `make` returns. Its monitor must take the `poolId` that it is given, and wait for `after`. */
+  add<Monitor extends pulumi.Resource>(
+    port: number,
+    poolId: pulumi.Output<string>,
+    make: (poolId: pulumi.Output<string>, after: pulumi.Input<pulumi.Resource>) => Monitor,
+  ): Monitor {
+    if (this.closed) {
+      refuse(
+        `Give the OVN balancer "${this.name}" all its ports together, with no await or apply between them.`,
+      );
+    }
+    this.ports.push(port);
+    // Pulumi deletes whatever takes an input from a resource before it replaces that resource.
+    const tied = pulumi.all([poolId, this.portSet.id]).apply(([id]) => id);
+    const monitor = make(tied, this.previous);
+    this.previous = monitor;
+    return monitor;
+  }
+}
+
+/** Octavia's API has had this version since OpenStack 2023.2, whose OVN provider checks floating IPs. */
+const CHECKS_FLOATING_IPS_FROM = 27;
+
+/** Why the public address of an OVN balancer may send calls to a dead member, if it may. */
+async function whyUnchecked(cloud: Cloud): Promise<string | undefined> {
+  const fault = "sends calls for a floating IP to dead servers too";
+  try {
+    if ((await cloud.octaviaMinorVersion()) >= CHECKS_FLOATING_IPS_FROM) return undefined;
+    return `this cloud's Octavia is older than OpenStack 2023.2, and an OVN provider of that age ${fault}`;
+  } catch (error) {
+    const { message } = ((error as Error).cause ?? error) as Error;
+    return `Octavia did not tell its version (${message}), and before OpenStack 2023.2 the OVN provider ${fault}`;
+  }
+}
+
+/** Refuses a new public port with several members on a cloud that would not take a dead member out of it. */
+export function guardPublicOvnPort(
+  name: string,
+  { network, purpose, port }: { network: ClusterNetwork; purpose: string; port: number },
+  parent: pulumi.Resource,
+): void {
+  const waysOut =
+    `Use the amphora provider, or set ${purpose}.public to false. If the cloud's operator has ovn-octavia-provider ` +
+    "2.2.0, 3.1.2 or 4.0.2, or if you accept the failed calls, set openstack.allowUncheckedFloatingIp to true";
+  const obstacles = network.settings.allowUncheckedFloatingIp
+    ? []
+    : whyUnchecked(network.cloud).then((why) => (why ? [`${why}. ${waysOut}`] : []));
+  const machines = { [`port ${port} at the public address`]: { generation: "1", size: "" } };
+  network.guard(`${name}-public-guard`, { builds: pulumi.output({ machines, obstacles }) }, parent);
+}

@@ -1,0 +1,62 @@
+// Where the stack has no SSH, only the balancer's own checks can tell whether the ingress machines serve.
+import * as pulumi from "@pulumi/pulumi";
+import { setTimeout as sleep } from "node:timers/promises";
+import { refuse } from "../../runtime/arguments";
+import type { BalancedPort } from "./balancer";
+import type { Cloud } from "../cloud/cloud";
+import type { BootedMachine } from "../machines/fleet";
+
+/** Octavia takes a new member for healthy until its checks have been reported, which takes up to this long. */
+const SETTLING_MS = 30_000;
+
+interface PoolHealthArgs {
+  cloud: Cloud;
+  port: BalancedPort;
+  machines: BootedMachine[];
+  /** How long a machine may take from its last change until it serves. */
+  timeoutSeconds: number;
+}
+
+/** Gives the pool's status once it has been good for long enough, or a bad one once the machines have had their time. */
+async function settledStatus(ask: () => Promise<string>, changedAt: number, timeoutMs: number) {
+  const isFresh = Date.now() < changedAt + timeoutMs;
+  const deadline = Math.max(changedAt + timeoutMs, Date.now() + SETTLING_MS);
+  let goodFrom = isFresh ? Date.now() + SETTLING_MS : 0;
+  for (; ; await sleep(3000)) {
+    const status = await ask();
+    if (isFailing(status)) goodFrom = Date.now() + SETTLING_MS;
+    if (Date.now() >= (isFailing(status) ? deadline : goodFrom)) return status;
+  }
+}
+
+const isFailing = (status: string) => ["DEGRADED", "ERROR"].includes(status);
+
+/** Fails the `up` unless Octavia finds every machine serving. */
+export function requireServing(
+  { cloud, port, machines, timeoutSeconds }: PoolHealthArgs,
+  parent: pulumi.Resource,
+): void {
+  const updated = pulumi.all(machines.map(({ server }) => server.updated));
+  const { pool, monitor, members } = port;
+  pulumi.all([pool.id, updated, monitor.id, members.id]).apply(async ([poolId, updated]) => {
+    if (pulumi.runtime.isDryRun()) return;
+    const changedAt = Math.max(0, ...updated.map(Date.parse).filter(Boolean));
+    const status = await settledStatus(
+      async () => (await cloud.pool(poolId)).operatingStatus,
+      changedAt,
+      timeoutSeconds * 1000,
+    ).catch((error: Error) => `not known (${error.message})`);
+    const members = `\`openstack loadbalancer member list ${poolId}\``;
+    if (isFailing(status)) {
+      refuse(
+        `Not every ingress machine serves: Octavia's status of their pool is ${status}. ${members} names the ` +
+          "machine, and `openstack console log show` says why. Mend the cause, and rebuild the machine by raising " +
+          "its entry in ingress.nodeGenerations.",
+      );
+    }
+    if (status !== "ONLINE") {
+      const why = `Nothing tells whether the ingress machines serve, as Octavia's status of their pool is ${status}.`;
+      void pulumi.log.warn(`${why} Look at ${members}.`, parent);
+    }
+  });
+}

@@ -1,0 +1,46 @@
+import * as pulumi from "@pulumi/pulumi";
+import { setImmediate } from "node:timers/promises";
+import type { z } from "zod";
+import { check } from "../validation/check";
+import type { Settled } from "../validation/inputs";
+import { type Rule, SettingsError } from "../validation/problems";
+
+const refusals = new Map<string, pulumi.RunError>();
+
+/** Pulumi prints a `RunError` without a stack trace, and the same one once, however many resources it stops. */
+export function refuse(message: string): never {
+  const error = refusals.get(message) ?? new pulumi.RunError(message);
+  refusals.set(message, error);
+  // Pulumi has Node format the trace all the same, which on a frame of an `apply` loops until memory runs out.
+  error.stack = "";
+  // Pulumi would put `error serializing property` before it, for each input that was waiting.
+  throw Object.defineProperty(error, "message", { get: () => message, set: () => undefined });
+}
+
+/** Stops the program with the problems that `read` finds in the settings. */
+export function refusing<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof SettingsError) refuse(error.message);
+    throw error;
+  }
+}
+
+/** Checks settings, or a component's arguments, and stops the program with every problem listed. */
+export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
+  // Pulumi would print any other error from an `apply` with every promise that it leads to, which takes gigabytes.
+  return refusing(() => check(subject, schema, given, rule, { onArrival: refusing }));
+}
+
+/** One Output for a value with Outputs anywhere inside it. */
+export function settle<T>(value: T): pulumi.Output<Settled<T>> {
+  const output: unknown = pulumi.Output.isInstance(value) ? value : pulumi.output(value);
+  return output as pulumi.Output<Settled<T>>;
+}
+
+/** What `read` gives after the program has declared the resources that follow the caller's. */
+export async function onceDeclared<T>(read: () => T): Promise<T> {
+  await setImmediate();
+  return read();
+}

@@ -1,0 +1,159 @@
+// Which changes between two runs are not safe. Each function returns its refusals.
+import { someOf } from "../machines/inventory/planned-run";
+
+/** A value that can't change once resources stand on it. */
+export interface FixedValue {
+  value: string;
+  /** What a change would do, and the way to get there safely. */
+  wayOut: string;
+  /** What the settings call it today, if its key holds a group's first name. */
+  setting?: string;
+}
+
+export interface DiskSize {
+  sizeGiB: number;
+  /** The setting that gives this size. */
+  setting: string;
+}
+
+export interface MachineState {
+  /** A change rebuilds the machine. */
+  generation: string;
+  /** A change restarts the machine. */
+  size: string;
+  /** What `size` stands for in the cloud, if it is still there. A flavor is edited by making it anew. */
+  flavorId?: string;
+  /** For a server that does not tell its generation: whether a rebuild could cost etcd's data. */
+  untold?: { holdsEtcd: boolean };
+}
+
+export type Machines = Record<string, MachineState>;
+
+/** The entries that both runs have, as `[key, before, after]`. */
+export function kept<T>(olds: Record<string, T>, news: Record<string, T>): [string, T, T][] {
+  return Object.entries(news).flatMap(([key, after]) => {
+    const before = Object.hasOwn(olds, key) ? olds[key] : undefined;
+    return before === undefined ? [] : [[key, before, after]];
+  });
+}
+
+export function changedFixedValues(olds: Record<string, FixedValue>, news: Record<string, FixedValue>) {
+  return kept(olds, news)
+    .filter(([, before, after]) => before.value !== after.value)
+    .map(
+      ([key, before, after]) =>
+        `${after.setting ?? key} can't change from ${before.value} to ${after.value}: ${after.wayOut}`,
+    );
+}
+
+/** A group's fixed values by key, under keys that outlast a renaming. */
+export function fixedOfGroup(
+  { setting, renamedFrom }: { setting: string; renamedFrom?: string },
+  values: Record<string, FixedValue>,
+): Record<string, FixedValue> {
+  const entries = Object.entries(values).map(([key, value]) =>
+    renamedFrom
+      ? [`nodeGroups.${renamedFrom}.${key}`, { ...value, setting: `${setting}.${key}` }]
+      : [`${setting}.${key}`, value],
+  );
+  return Object.fromEntries(entries);
+}
+
+/** For a component that is new to the state, while the state has machines of its names. */
+export const movedComponent = (name: string) =>
+  `the component "${name}" has another name or parent than before, so its machines and disks would be deleted ` +
+  "and made anew: set it back, or give it Pulumi's option `aliases`";
+
+export function shrunkDisks(olds: Record<string, DiskSize>, news: Record<string, DiskSize>) {
+  return kept(olds, news)
+    .filter(([, before, after]) => after.sizeGiB < before.sizeGiB)
+    .map(
+      ([, before, after]) =>
+        `${after.setting} can't shrink from ${before.sizeGiB} to ${after.sizeGiB} GiB, as that would cut ` +
+        `data off: set it back to ${before.sizeGiB}, or make a new, smaller disk and move the data`,
+    );
+}
+
+function isResized(before: MachineState, after: MachineState): boolean {
+  if (before.flavorId && after.flavorId) return before.flavorId !== after.flavorId;
+  return after.size !== before.size && after.size !== before.flavorId;
+}
+
+/** Machines, and what stands in the way of building or resizing one now. */
+export interface Builds {
+  machines: Machines;
+  obstacles: string[];
+  /** By the size that can't be had. */
+  sizeObstacles?: Record<string, string>;
+}
+
+/** An obstacle counts only in a run that needs what is missing. */
+export function blocked(olds: Machines, { machines, obstacles, sizeObstacles = {} }: Builds) {
+  const where = (test: (after: MachineState, before?: MachineState) => boolean) =>
+    Object.entries(machines).flatMap(([name, after]) => (test(after, olds[name]) ? [name] : []));
+  const isBuilt = (after: MachineState, before?: MachineState) => before?.generation !== after.generation;
+  const needing = (size: string) =>
+    where(
+      (after, before) =>
+        after.size === size && (!before || isBuilt(after, before) || isResized(before, after)),
+    );
+  const refusal = (names: string[], why: string) =>
+    names.length === 0 ? [] : [`can't set up ${someOf(names)}: ${why}`];
+  return [
+    ...obstacles.flatMap((why) => refusal(where(isBuilt), why)),
+    ...Object.entries(sizeObstacles).flatMap(([size, why]) => refusal(needing(size), why)),
+  ];
+}
+
+function remadeFlavors(olds: Machines, news: Machines): string[] {
+  const hints = kept(olds, news)
+    .filter(([, before, after]) => before.size === after.size && isResized(before, after))
+    .map(
+      ([, { size, flavorId }]) =>
+        `the flavor "${size}" has been made anew, which resizes its machines: to leave them as they are, write ` +
+        `its old id, ${flavorId}, in its place`,
+    );
+  return [...new Set(hints)];
+}
+
+/** Deletions run side by side after everything else, so of machines that take turns only one can go. */
+export function simultaneousDeletions(before: string[], after: string[], what: string): string[] {
+  const deleted = before.filter((name) => !after.includes(name));
+  if (deleted.length > 1) {
+    return [`this would delete the ${what} ${deleted.join(", ")} together: remove one in each \`pulumi up\``];
+  }
+  if (deleted.length === 1 && before.length === 1) {
+    return [
+      `this would delete ${deleted[0]}, the last of the ${what}: add its successor in one \`pulumi up\` first`,
+    ];
+  }
+  return [];
+}
+
+/** Machines of which only one may be down at a time. */
+export interface Quorum {
+  /** Their name in the plural. */
+  what: string;
+  machines: Machines;
+  /** Whether a step can tell when each machine is back. Only then may one run restart or rebuild several. */
+  awaited: boolean;
+  /** Whether `install` takes each machine out of etcd before the machine goes. */
+  installed?: boolean;
+}
+
+export function simultaneousOutages(olds: Machines, { what, machines: news, awaited, installed }: Quorum) {
+  const deleted = Object.keys(olds).filter((name) => !(name in news));
+  const restarted = kept(olds, news)
+    .filter(([, before, after]) => before.generation !== after.generation || isResized(before, after))
+    .map(([name]) => name);
+
+  const deletions = installed ? [] : simultaneousDeletions(Object.keys(olds), Object.keys(news), what);
+  if (deletions.length > 0) return deletions;
+  if (awaited || deleted.length + restarted.length <= 1) return [];
+  return [
+    `this would take down the ${what} ${[...restarted, ...deleted].join(", ")} in one run, and without SSH ` +
+      "nothing can tell when each is back: change one in each `pulumi up` (see nodeGenerations and " +
+      "nodeFlavors), or first give the stack SSH access, with bastion or network.directSsh",
+    ...remadeFlavors(olds, news),
+  ];
+}

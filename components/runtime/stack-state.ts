@@ -1,0 +1,81 @@
+// The stack's own state, as the run before this one has left it.
+import * as pulumi from "@pulumi/pulumi";
+import { ResourceInvokeRequest } from "@pulumi/pulumi/proto/resource_pb";
+import { Struct } from "google-protobuf/google/protobuf/struct_pb";
+import { isMap } from "../validation/shapes";
+import { refuse } from "./arguments";
+
+export interface StoredResource {
+  urn: string;
+  /** The last part of its type, such as `Instance` or `LibvirtDisk`. */
+  kind: string;
+  /** The same for the kube-foundation component that is its parent, if one is. */
+  parentKind?: string;
+  name: string;
+  /** Secrets are decrypted, so no output may be shown unless it is known to be none. */
+  outputs: Record<string, unknown>;
+}
+
+const BUILT_IN_FUNCTION = "pulumi:pulumi:readStackResourceOutputs";
+
+const cache = new WeakMap<object, Promise<StoredResource[]>>();
+
+/**
+ * What the state holds of kube-foundation's components and their children. The state is read once, on the first
+ * call, so a resource that waits for the answer is still as the last run has left it. A refresh in this run may
+ * not show yet.
+ */
+export function storedResources(): Promise<StoredResource[]> {
+  const stack = pulumi.runtime.getStackResource() ?? cache;
+  const stored = cache.get(stack) ?? read();
+  cache.set(stack, stored);
+  return stored;
+}
+
+async function read(): Promise<StoredResource[]> {
+  const byUrn = await askEngine().catch((error: Error) =>
+    // A program's unit tests have mocks in place of an engine, and so no state.
+    pulumi.runtime.hasEngine()
+      ? refuse(`The stack's state can't be read, so no change can be judged safe: ${error.message}`)
+      : {},
+  );
+  return Object.entries<{ outputs: unknown }>(byUrn).flatMap(([urn, { outputs }]) => {
+    const [, , types = "", ...name] = urn.split("::");
+    const [own, parent] = types.split("$").reverse();
+    const ours = (type = "") => /^kube-foundation:index:(\w+)$/.exec(type)?.[1];
+    if (!ours(own) && !ours(parent)) return [];
+    return {
+      urn,
+      kind: types.slice(types.lastIndexOf(":") + 1),
+      parentKind: ours(parent),
+      name: name.join("::"),
+      outputs: revealed(outputs) as StoredResource["outputs"],
+    };
+  });
+}
+
+/**
+ * `pulumi.runtime.invoke` would turn a reference to a resource, in any component's outputs, into a look-up of
+ * that resource, which fails until this run has registered it. This request asks for plain ids instead.
+ */
+async function askEngine(): Promise<Record<string, { outputs: unknown }>> {
+  const stackName = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
+  const request = new ResourceInvokeRequest()
+    .setTok(BUILT_IN_FUNCTION)
+    .setArgs(Struct.fromJavaScript({ stackName }))
+    .setAcceptresources(false);
+  return new Promise((resolve, reject) => {
+    const monitor = pulumi.runtime.getMonitor();
+    if (!monitor) throw new Error("Pulumi is not running this program");
+    monitor.invoke(request, (error, response) =>
+      error ? reject(error) : resolve((response.getReturn()?.toJavaScript().outputs ?? {}) as never),
+    );
+  });
+}
+
+function revealed(value: unknown): unknown {
+  if (pulumi.runtime.isRpcSecret(value)) return revealed(pulumi.runtime.unwrapRpcSecret(value));
+  if (Array.isArray(value)) return value.map(revealed);
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, revealed(inner)]));
+}

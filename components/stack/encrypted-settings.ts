@@ -1,0 +1,49 @@
+// Pulumi tells a program only which top-level keys have an encrypted value somewhere below. The stack file says where.
+import * as pulumi from "@pulumi/pulumi";
+import { resolve } from "node:path";
+import type { Path } from "../validation/problems";
+import { leavesOf, likelyEncrypted } from "./secrets";
+import { readProject, readStackFile, Unreadable } from "./stack-file";
+
+/** The SDK leaves it out of its types, and has no other way to ask. */
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
+
+/** The files that this stack's settings may have come from. An older language host does not tell the root. */
+function stackFiles() {
+  const roots = new Set([pulumi.getRootDirectory(), process.env.PWD ?? ".", process.cwd()]);
+  return [...roots].flatMap((root) =>
+    ["yaml", "yml"].flatMap((ending) => {
+      try {
+        const project = readProject(root);
+        return readStackFile(resolve(root, project.folder, `Pulumi.${pulumi.getStack()}.${ending}`), project);
+      } catch (error) {
+        if (error instanceof Unreadable) return [];
+        throw error;
+      }
+    }),
+  );
+}
+
+const shapeOf = (value: unknown) =>
+  leavesOf(value)
+    .map(({ path }) => path.join("\n"))
+    .sort()
+    .join("\0");
+
+/** Where `config`, whose own keys lack the project's prefix, was encrypted. */
+export function encryptedPaths(config: Record<string, unknown>): Path[] {
+  const keys = Object.keys(config).filter((key) =>
+    isConfigSecret(key.includes(":") ? key : `${pulumi.getProject()}:${key}`),
+  );
+  const files = keys.length > 0 ? stackFiles() : [];
+
+  return keys.flatMap((key) => {
+    for (const file of files) {
+      const paths = file.encrypted.filter(([first]) => first === key);
+      if (paths[0]?.length === 1 || (paths[0] && shapeOf(file.config[key]) === shapeOf(config[key])))
+        return paths;
+    }
+    // The value came from `--config-file` or Pulumi ESC.
+    return likelyEncrypted(config, key);
+  });
+}

@@ -1,0 +1,36 @@
+import * as pulumi from "@pulumi/pulumi";
+import { apiNames, domainOf } from "../dns/records";
+import { checkStack, concealed } from "./secrets";
+import { type Settings, settings } from "../settings/settings";
+import { structured } from "../validation/shapes";
+import { withoutPrefix } from "./stack-file";
+import { checked, refusing } from "../runtime/arguments";
+import { encryptedPaths } from "./encrypted-settings";
+import { Guard } from "../runtime/guard";
+
+/**
+ * Reads the current stack's settings and checks them as a whole. Any problem stops the program.
+ * What was set with `--secret` stays encrypted in the state of this package's components.
+ * Call it once: it also registers the guard that keeps the stack on its backend.
+ */
+export function readSettings(): Settings {
+  const subject = `The settings of stack "${pulumi.getStack()}"`;
+  const entries = Object.entries(withoutPrefix(pulumi.runtime.allConfig(), pulumi.getProject()));
+  const config = Object.fromEntries(entries.map(([key, text]) => [key, structured(`${text}`)]));
+  const given = { stack: pulumi.getStack(), config, encrypted: encryptedPaths(config) };
+  // The values are checked while they are plain, as an Output can't be held against other settings.
+  const plain = refusing(() => checkStack(subject, given));
+  const result =
+    plain && given.encrypted.length === 0
+      ? plain
+      : checked(subject, settings, concealed(given, pulumi.secret));
+  const wayOut = "every machine would be deleted. Set it back, and make a new stack for the other backend";
+  new Guard("backend", { fixed: { backend: { value: result.backend, wayOut } } }, {});
+  return withConfigServer(result);
+}
+
+function withConfigServer(settings: Settings): Settings {
+  const { openshift, dns } = settings;
+  if (!openshift || !dns) return settings;
+  return { ...settings, openshift: { configServer: apiNames(domainOf(dns)).privateName, ...openshift } };
+}

@@ -1,4 +1,0 @@
-// What tests/stacks/library.test.ts leaves.
-import { testLibrary } from "../support/library";
-
-testLibrary({ onLibvirt: "the tarball", onOpenStack: "a git URL", withTwoClusters: true });

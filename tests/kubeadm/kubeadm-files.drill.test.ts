@@ -1,0 +1,63 @@
+// What `install` sends to a node, read by kubeadm and ShellCheck. No guest boots.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { planInstall } from "../../components/kubeadm/plan";
+import { setUpBridge } from "../../components/kubeadm/scripts/bridge";
+import { renderInit, renderJoin } from "../../components/kubeadm/scripts/configuration";
+import { evict } from "../../components/kubeadm/scripts/eviction";
+import * as scripts from "../../components/kubeadm/scripts/node-scripts";
+import { renderScript } from "../../components/kubeadm/scripts/script";
+import { install } from "../../components/kubeadm/settings/install";
+import { kubernetesProgram, LAB_INSTALL } from "../support/kubernetes";
+import { execute, succeed } from "../support/stack";
+
+const cwd = mkdtempSync(join(tmpdir(), "kube-foundation-kubeadm-"));
+afterAll(() => rmSync(cwd, { recursive: true }));
+
+const api = { privateAddress: "192.0.2.2", privateName: "api.k.test" };
+const planOf = (own) => planInstall(install.parse(own), { clusterName: "k", api, hasWorkers: false });
+const node = { name: "k-control-1", address: "192.0.2.11", isControlPlane: true };
+
+async function kubeadm(configuration, ...args) {
+  writeFileSync(join(cwd, "kubeadm.yaml"), configuration);
+  const program = await kubernetesProgram("kubeadm");
+  return succeed(["unshare", "--net", program, ...args, "--config", "kubeadm.yaml"], { cwd });
+}
+
+test.each([
+  ["the defaults", { version: LAB_INSTALL.version }],
+  ["the lab's settings", LAB_INSTALL],
+])("kubeadm accepts its files with %s", async (_, settings) => {
+  const plan = planOf(settings);
+  await kubeadm(renderInit(plan, node, cwd), "init", "phase", "certs", "ca");
+  const joinOf = (node) =>
+    renderJoin(plan, node, readFileSync(join(cwd, "ca.crt"), "utf8"), "abcdef.0123456789abcdef");
+  for (const file of [renderInit(plan, node), joinOf(node), joinOf({ ...node, isControlPlane: false })]) {
+    expect(await kubeadm(file, "config", "validate")).toBe("ok\n");
+  }
+});
+
+test("ShellCheck finds nothing in the scripts", async () => {
+  const plan = planOf({ version: LAB_INSTALL.version, repository: { url: "https://mirror.test/it's" } });
+  const share = { ...node, range: "10.244.0.0/24" };
+  const input = renderScript(
+    scripts.ALONE,
+    scripts.logging(60),
+    scripts.standing("id"),
+    scripts.prepare(plan),
+    scripts.RESET,
+    scripts.requireNoCluster(plan),
+    scripts.kubeadm("init", renderInit(plan, node), "id", { "etcd/ca.key": "key" }),
+    scripts.reissueCertificate(plan, node),
+    setUpBridge({ podCidr: plan.podCidr, mtu: 1500, nodes: [share, { ...share, name: "other" }] }, share),
+    scripts.REGISTER_AGAIN,
+    scripts.markControlPlane(plan, node),
+    evict([{ metadata: { namespace: "shop", name: "db-0", uid: "1" } }], 60),
+    scripts.WITHDRAW,
+  );
+  expect(await execute(["shellcheck", "--shell", "bash", "-"], { input })).toMatchObject({
+    ok: true,
+    output: "",
+  });
+});

@@ -1,0 +1,120 @@
+// What machines are told on their first boot, read back by the programs that read it there.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { balancerCloudConfig } from "../../components/haproxy/machine/files";
+import { renderCloudInit } from "../../components/machines/cloud-init";
+import { machines } from "../../components/machines/settings";
+import { labScript } from "../support/libvirt-lab";
+import { execute, settingsOf, succeed } from "../support/stack";
+
+const folder = mkdtempSync(join(tmpdir(), "cloud-init-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const key = "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nmDMEZ\n-----END PGP PUBLIC KEY BLOCK-----";
+const code = `it's "$(a code)" \\ #1`;
+const registration = {
+  code,
+  email: "ops@example.org",
+  products: { "caasp/4.0/x86_64": { code: "second" }, "sle-module-containers/15.1/x86_64": {} },
+};
+const repository = (type: string) => ({ type, url: "https://example.org/$basearch", key });
+const everything = {
+  user: "on",
+  packages: ["nfs-common", "yes", "1.10"],
+  repositories: { a: repository("apt"), d: repository("dnf"), z: repository("zypper") },
+  registration,
+  timezone: "Europe/Berlin",
+  ntp: ["10.0.0.1", "ntp.example.org"],
+};
+
+function render(settings: object, { passwordHash = undefined, additions = [], userData = undefined } = {}) {
+  const boot = {
+    hostname: "1e3",
+    hostKey: { privateKey: "private\nkey\n", publicKey: "ssh-ed25519 AAAA" },
+    stackKey: "ssh-ed25519 BBBB",
+    sshKeys: ["ssh-ed25519 CCCC me: #laptop"],
+    machines: { ...machines.parse(settings), passwordHash },
+  };
+  const file = join(folder, "user-data");
+  writeFileSync(file, renderCloudInit(boot, additions, userData));
+  return file;
+}
+
+const validate = (file: string) => execute([labScript, "cloud-init", "schema", "--config-file", file]);
+
+/** With the YAML library of cloud-init, which is not the one that wrote it. */
+async function readBack(file: string) {
+  const program = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))";
+  return JSON.parse(await succeed(["/usr/bin/python3", "-c", program, file]));
+}
+
+test.each([
+  ["no settings", {}, {}],
+  ["a password alone", {}, { passwordHash: "$6$salt$hash" }],
+  ["every setting", everything, { passwordHash: "$6$salt$hash" }],
+  ["the CaaSP example", settingsOf("examples/Pulumi.caasp.yaml").machines, {}],
+  ["a balancer", {}, { additions: [balancerCloudConfig({ "haproxy/haproxy.cfg": "global\n" })] }],
+  [
+    "a large balancer",
+    {},
+    { additions: [balancerCloudConfig({ "haproxy/haproxy.cfg": "#\n".repeat(9000) })] },
+  ],
+  ["the user's script", everything, { userData: "#!/bin/sh\r\necho hello\r\n" }],
+  [
+    "the user's cloud-config",
+    everything,
+    { userData: "#cloud-config\r\npackages: [git]\r\nusers: [default]\r\n" },
+  ],
+])("cloud-init's schema accepts %s", async (_name, settings, options) => {
+  expect(await validate(render(settings, options))).toMatchObject({ ok: true, stderr: "" });
+});
+
+test("and it does refuse what is wrong", async () => {
+  expect((await validate(render({}, { userData: "timezone: [UTC]" }))).ok).toBe(false);
+});
+
+test("text that looks like a number or a truth stays text, and the user's lists follow the stack's", async () => {
+  const config = await readBack(render(everything, { userData: "packages: [git]\ntimezone: UTC" }));
+  expect(config).toMatchObject({
+    hostname: "1e3",
+    packages: ["1.10", "nfs-common", "yes", "git"],
+    timezone: "UTC",
+  });
+  expect(config.users[1]).toMatchObject({
+    name: "on",
+    ssh_authorized_keys: ["ssh-ed25519 CCCC me: #laptop"],
+  });
+});
+
+describe("registration, with a stand-in for SUSEConnect", () => {
+  async function boot(status: number) {
+    const calls = join(folder, "calls");
+    const program = (name: string, body: string) =>
+      writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+    writeFileSync(calls, "");
+    program("cloud-init-per", 'shift 2; exec "$@"');
+    program("SUSEConnect", `printf '%s|' "$@" >>${calls}; echo >>${calls}; exit ${status}`);
+    const { bootcmd } = await readBack(render({ registration }, { userData: "bootcmd: ['true']" }));
+    const { ok } = await execute(["sh"], {
+      input: bootcmd.join("\n"),
+      env: { PATH: `${folder}:/usr/bin:/bin` },
+    });
+    return { ok, calls: readFileSync(calls, "utf8").trim().split("\n") };
+  }
+
+  test("the base system comes first, and each code arrives as it was given", async () => {
+    expect(await boot(0)).toEqual({
+      ok: true,
+      calls: [
+        `--regcode|${code}|--email|ops@example.org|`,
+        "--product|sle-module-containers/15.1/x86_64|",
+        "--product|caasp/4.0/x86_64|--regcode|second|",
+      ],
+    });
+  });
+
+  test("a refused code fails the boot, whatever commands follow", async () => {
+    expect(await boot(1)).toEqual({ ok: false, calls: [expect.stringContaining(code)] });
+  });
+});

@@ -1,5 +1,0 @@
-// tests/drills/edit-sequences.test.ts has the same on OpenStack.
-import { worldOnLibvirt } from "../support/lab-worlds";
-import { testLosses } from "../support/no-loss";
-
-testLosses(() => worldOnLibvirt("kept"));
