@@ -5,7 +5,7 @@ import { rfc2136Service } from "./dns-record";
 import { address } from "../validation/addresses";
 import { dnsProblems, type DnsSettings, dnsShape } from "./settings";
 import { integer, label } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { MOST_NODES } from "../model/node-group";
 import { list, section } from "../validation/shapes";
 import { checked, refuse } from "../runtime/arguments";
@@ -15,18 +15,18 @@ import { untraced } from "../runtime/untraced";
 const node = z.object({
   group: label,
   number: integer(1, MOST_NODES),
-  name: later(label),
-  address: later(address),
+  name: input(label),
+  address: input(address),
 });
 
 const schema = section({
   ...dnsShape,
   /** Where `api` points. */
-  apiAddress: later(address),
+  apiAddress: input(address),
   /** Where `api-int` points. Default: `apiAddress`. */
-  internalApiAddress: later(address).optional(),
+  internalApiAddress: input(address).optional(),
   /** Where `ingress` points, and `*.apps` through it. Default: neither record. */
-  ingressAddress: later(address).optional(),
+  ingressAddress: input(address).optional(),
   /** The nodes that get a record, such as a `NodeGroup`'s. Default: none. */
   nodes: list(node, MOST_NODES).default([]),
 });

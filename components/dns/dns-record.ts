@@ -1,17 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { DnsService } from "./cluster-dns";
-import { settle } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
 import { DynamicResource } from "../runtime/dynamic";
-import type { Later } from "../validation/inputs";
 import type { Rfc2136Settings } from "./rfc2136-settings";
 import type { DnsRecordInputs } from "./dns-record-provider";
 
-type DnsRecordArgs = { [Key in keyof DnsRecordInputs]: Later<DnsRecordInputs[Key]> };
+type DnsRecordArgs = { [Key in keyof DnsRecordInputs]: pulumi.Input<DnsRecordInputs[Key]> };
 
 /** A record in a name server that takes signed updates. The state keeps the key, encrypted, to delete it. */
 class DnsRecord extends DynamicResource {
   constructor(name: string, args: DnsRecordArgs, opts: pulumi.CustomResourceOptions) {
-    const inputs = { ...args, secret: pulumi.secret(settle(args.secret)) };
+    const inputs = { ...args, secret: pulumi.secret(asOutput(args.secret)) };
     super("DnsRecord", name, inputs, { ...opts, additionalSecretOutputs: ["secret"] });
   }
 }
@@ -21,7 +20,7 @@ export function rfc2136Service(access: Rfc2136Settings): DnsService {
   return (name, { zone, domain, ttl, records, nameServers = [] }, opts) => ({
     nameServers,
     records: records.map(({ key, host, type, value }) => {
-      const wholeName = settle(host).apply((first) => `${first}.${domain}`);
+      const wholeName = asOutput(host).apply((first) => `${first}.${domain}`);
       const record = { ...access, zone: access.zone ?? zone, name: wholeName, type, value, ttl };
       return new DnsRecord(`${name}-${key}`, record, opts);
     }),

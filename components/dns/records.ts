@@ -1,20 +1,20 @@
-import type { Later } from "../validation/inputs";
+import type { Input } from "@pulumi/pulumi";
 
 export interface DnsRecord {
   /** Names the record in the state, and is known in every preview. */
   key: string;
   /** Without the domain. */
-  host: Later<string>;
+  host: Input<string>;
   type: "A" | "CNAME";
   /** An address, or a whole name with its final dot. */
-  value: Later<string>;
+  value: Input<string>;
 }
 
 export interface NamedAddresses {
-  apiAddress: Later<string>;
-  internalApiAddress?: Later<string>;
-  ingressAddress?: Later<string>;
-  nodes: { group: string; number: number; name: Later<string>; address: Later<string> }[];
+  apiAddress: Input<string>;
+  internalApiAddress?: Input<string>;
+  ingressAddress?: Input<string>;
+  nodes: { group: string; number: number; name: Input<string>; address: Input<string> }[];
 }
 
 export function domainOf({ zone, domain = zone }: { zone: string; domain?: string }): string {
@@ -28,7 +28,7 @@ export function apiNames(domain: string) {
 /** A cluster's records, for any kind of name server. */
 export function dnsRecords(domain: string, addresses: NamedAddresses): DnsRecord[] {
   const { apiAddress, internalApiAddress = apiAddress, ingressAddress, nodes } = addresses;
-  const a = (key: string, value: Later<string>, host: Later<string> = key): DnsRecord => ({
+  const a = (key: string, value: Input<string>, host: Input<string> = key): DnsRecord => ({
     key,
     host,
     type: "A",

@@ -1,7 +1,7 @@
 import { IPv4, IPv6 } from "ipaddr.js";
 import type { z } from "zod";
 import { choice, dnsName, field, port, Refusal } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { secretSection } from "../validation/shapes";
 
 const server = field("write the server's address or host name, such as ns1.example.org", (value) => {
@@ -37,17 +37,17 @@ const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", 
 
 export const rfc2136 = secretSection({
   /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
-  server: later(server),
+  server: input(server),
   /** Its TCP port. Default: 53. */
   port: port.default(53),
   /** The zone that the server holds, if `dns.zone` is only a name in it. Default: `dns.zone`. */
   zone: dnsName.optional(),
   /** The name of the TSIG key. */
-  keyName: later(keyName),
+  keyName: input(keyName),
   /** The key's algorithm. Default: `hmac-sha256`. */
   algorithm: choice(algorithms).default("hmac-sha256"),
   /** The key, in base64. A secret. */
-  secret: later(keySecret),
+  secret: input(keySecret),
 });
 
 export type Rfc2136Settings = z.output<typeof rfc2136>;

@@ -2,25 +2,24 @@ import type * as pulumi from "@pulumi/pulumi";
 import { renderK0sctl, renderKubeadm, renderKubeOne, renderKubespray, type SshAccess } from ".";
 import { type ApiHosts, type ClusterDescription, describeApi, type NodeDescription } from "../model/cluster";
 import { renderKnownHosts, renderSshConfig, type SshHost } from "../model/ssh";
-import type { Later } from "../validation/inputs";
-import { settle } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
 import type { IngressOutputs } from "../haproxy/ingress-setup";
 import type { ClusterLogin } from "../machines/cluster-login";
 
 /** What a backend knows of the cluster that it built. */
 export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni" | "podCidr"> {
-  name: Later<string>;
+  name: pulumi.Input<string>;
   login: ClusterLogin;
-  api: { [Key in keyof ApiHosts]: Later<ApiHosts[Key]> };
+  api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };
   /** Whether the nodes can call the API where clients outside do. Default: true. */
   nodesReachApiEndpoint?: boolean;
-  ingressAddress?: Later<string>;
+  ingressAddress?: pulumi.Input<string>;
   ingress?: IngressOutputs;
-  networkMtu: Later<number>;
-  podMtu: Later<number>;
-  nodes: Later<NodeDescription>[];
+  networkMtu: pulumi.Input<number>;
+  podMtu: pulumi.Input<number>;
+  nodes: pulumi.Input<NodeDescription>[];
   /** Every machine that takes the stack's key, nodes or not. */
-  sshHosts: Later<SshHost>[];
+  sshHosts: pulumi.Input<SshHost>[];
   /** The nodes take no login, so no installer that needs one gets a hand-off. */
   withoutSsh?: boolean;
 }
@@ -54,13 +53,13 @@ export function clusterOutputs({
   nodesReachApiEndpoint = true,
   ...parts
 }: ClusterParts): ClusterOutputs {
-  const cluster = settle(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
-  const access = settle({ name: parts.name, hosts: sshHosts }).apply(({ name, hosts }) => ({
+  const cluster = asOutput(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
+  const access = asOutput({ name: parts.name, hosts: sshHosts }).apply(({ name, hosts }) => ({
     hosts,
     files: { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` },
   }));
   const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
-    settle({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
+    asOutput({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
   // KubeOne has one endpoint, for the nodes and for its kubeconfig.
   const forKubeOne = (cluster: ClusterDescription) =>
     nodesReachApiEndpoint ? cluster : { ...cluster, apiEndpoint: cluster.internalApiEndpoint };

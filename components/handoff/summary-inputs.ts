@@ -1,7 +1,7 @@
 // What a component records of itself in the state, so that a preview can be told in the cluster's words.
 import type { RouteSettings } from "../haproxy/settings/routes";
 import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
-import { isPending } from "../validation/inputs";
+import { isOutput } from "../validation/inputs";
 import { BALANCER_GROUP } from "../settings/libvirt";
 import type { Role } from "../model/node-group";
 import type { LibvirtPlan, LibvirtSettings } from "../libvirt/plan/cluster";
@@ -48,7 +48,7 @@ export function outlineIngress(group: string, ingress: { routes: RouteSettings[]
   const { allowedCidrs } = ingress;
   const routes = ingress.routes.map(({ host, path, addresses, raw, healthCheckPath, ...rest }) => {
     const match = rest.tls === "passthrough" ? host : host + path;
-    return [match, { ...rest, addresses: isPending(addresses) ? undefined : addresses }] as const;
+    return [match, { ...rest, addresses: isOutput(addresses) ? undefined : addresses }] as const;
   });
   return {
     ports: [HTTP_PORT, HTTPS_PORT].map((port) => ({ port, groups: [group], allowedCidrs })),

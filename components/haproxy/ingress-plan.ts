@@ -1,11 +1,11 @@
 // Which HAProxy backend serves which host and path.
+import type { Unwrap } from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
 import { type Certificate, coverage } from "./settings/certificates";
 import { ANY_HOST, healthCheckHostOf, type RouteSettings } from "./settings/routes";
-import type { Settled } from "../validation/inputs";
 import type { Member } from "./balancer-plan";
 
-export type Route = Settled<RouteSettings>;
+export type Route = Unwrap<RouteSettings>;
 
 export const STATISTICS_USER = "admin";
 

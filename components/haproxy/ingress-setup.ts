@@ -5,9 +5,8 @@ import { type IngressPlan, type IngressSite, shortHash } from "./ingress-plan";
 import type { IngressTraffic } from "./settings/ingress";
 import { certificateProblems, generatedHosts, readCertificates } from "./settings/certificates";
 import { passthroughProblems, sizeProblems } from "./settings/server-rules";
-import type { Later } from "../validation/inputs";
 import { explain, SettingsError } from "../validation/problems";
-import { refuse, settle } from "../runtime/arguments";
+import { asOutput, refuse } from "../runtime/arguments";
 import { IngressAuthority } from "./ingress-authority";
 
 /** What an ingress adds to the stack's outputs. */
@@ -34,7 +33,7 @@ export class IngressSetup {
       : [];
 
     // Apart from the rest, so that a first preview can check what it already knows.
-    const given = settle({ routes, certificates }).apply((arrived) => {
+    const given = asOutput({ routes, certificates }).apply((arrived) => {
       const found = [
         ...certificateProblems(arrived),
         ...passthroughProblems(arrived),
@@ -45,7 +44,7 @@ export class IngressSetup {
         ? refuse(new SettingsError(`The ingress "${name}"`, problems).message)
         : arrived;
     });
-    this.traffic = settle({ given, generated: Object.fromEntries(issued), raw, password }).apply(
+    this.traffic = asOutput({ given, generated: Object.fromEntries(issued), raw, password }).apply(
       ({ given, generated, raw, password }) => ({
         routes: given.routes,
         certificates: readCertificates({ ...given.certificates, ...generated }),
@@ -60,9 +59,9 @@ export class IngressSetup {
   }
 
   /** A secret. */
-  plan(site: Later<IngressSite>): pulumi.Output<IngressPlan> {
+  plan(site: pulumi.Input<IngressSite>): pulumi.Output<IngressPlan> {
     return pulumi.secret(
-      settle({ site, traffic: this.traffic }).apply(({ site, traffic }) => ({ ...site, ...traffic })),
+      asOutput({ site, traffic: this.traffic }).apply(({ site, traffic }) => ({ ...site, ...traffic })),
     );
   }
 }

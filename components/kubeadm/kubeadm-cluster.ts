@@ -8,7 +8,7 @@ import { API_PORT } from "../model/distributions";
 import { type InstallSettings, installShape } from "./settings/install";
 import { ownInstallProblems } from "./settings/rules";
 import { instance, section } from "../validation/shapes";
-import { checked, onceDeclared, refuse, settle } from "../runtime/arguments";
+import { asOutput, checked, onceDeclared, refuse } from "../runtime/arguments";
 import { DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
 import { ClusterLogin } from "../machines/cluster-login";
@@ -119,7 +119,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
     const hasWorkers = this.nodes.some(({ isControlPlane }) => !isControlPlane);
-    const plan = settle({ clusterName, api, podCidr, hasWorkers }).apply((site) =>
+    const plan = asOutput({ clusterName, api, podCidr, hasWorkers }).apply((site) =>
       planInstall(settings, site),
     );
     // The user's kubeadm file and repository may hold tokens.
@@ -143,7 +143,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     // Of all that, only ids stay known while a preview adds a node, and a provider needs this to be known.
     const pem = { ca: this.pki.ca, ...this.pki.issueAdmin() };
     const address = api.publicAddress ?? api.privateAddress;
-    const kubeconfig = settle({ clusterName, address, pem, ready: ready.id }).apply(
+    const kubeconfig = asOutput({ clusterName, address, pem, ready: ready.id }).apply(
       ({ clusterName, address, pem }) => renderKubeconfig(clusterName, `https://${address}:${API_PORT}`, pem),
     );
     return { kubeconfig: pulumi.secret(kubeconfig) };

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import type { Pki } from "./plan";
-import { settle } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
 import { type Authority, issueCertificate, makeAuthority } from "../runtime/certificates";
 
 /** The keys and certificate authorities that kubeadm would otherwise make on the first control plane. */
@@ -31,7 +31,7 @@ export class KubeadmPki {
     this.ca = cluster.certPem;
     this.cluster = cluster;
     this.files = pulumi.secret(
-      settle<Record<string, pulumi.Output<string>>>({
+      asOutput<Record<string, pulumi.Output<string>>>({
         "ca.crt": cluster.certPem,
         "ca.key": cluster.key,
         "etcd/ca.crt": etcd.certPem,

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import { IngressSetup } from "../haproxy/ingress-setup";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
@@ -85,7 +85,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
 
     const hosts = this.machines.map(({ access }) => access.host);
     const holders = {
-      hosts: given.login.keyring.changes.apply((changes) => settle(changes === 0 ? [] : hosts)),
+      hosts: given.login.keyring.changes.apply((changes) => asOutput(changes === 0 ? [] : hosts)),
       removed: ground.inventory.removed.then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
       after: this.machines.map(({ booted }) => booted),
       timeoutSeconds: Math.max(...this.machines.map(({ access }) => access.timeoutSeconds)),

@@ -4,10 +4,9 @@ import { PrivateKey } from "@pulumi/tls";
 import { encrypt } from "unixcrypt";
 import type { z } from "zod";
 import type { FirstBoot, HostKey } from "./first-boot";
-import type { Later } from "../validation/inputs";
 import { loginShape } from "./settings";
 import { section } from "../validation/shapes";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import { Keyring } from "./keys/keyring";
 
 const schema = section(loginShape);
@@ -45,11 +44,11 @@ export class ClusterLogin extends pulumi.ComponentResource {
       password && new RandomString(`${name}-salt`, { length: 16, special: false }, { parent: this });
     const passwordHash =
       salt &&
-      pulumi.all([settle(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
+      pulumi.all([asOutput(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
     this.shared = pulumi.secret(
-      settle({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } }),
+      asOutput({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } }),
     );
-    this.sharedSample = settle({
+    this.sharedSample = asOutput({
       stackKey: SAMPLE_KEY.publicKey,
       sshKeys,
       machines: { ...others, passwordHash: password && "x".repeat(106) },
@@ -68,12 +67,12 @@ export class ClusterLogin extends pulumi.ComponentResource {
    * Makes a machine's host key, which outlives the machine's rebuilds.
    * `firstBoot` is a secret, ready for `renderCloudInit`.
    */
-  admit(name: string, hostname: Later<string>, parent: pulumi.Resource) {
+  admit(name: string, hostname: pulumi.Input<string>, parent: pulumi.Resource) {
     const key = new PrivateKey(`${name}-host-key`, { algorithm: "ED25519" }, { parent });
     const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
     const firstBoot: pulumi.Output<FirstBoot> = pulumi
       .all([this.shared, key.privateKeyOpenssh])
-      .apply(([shared, privateKey]) => settle({ ...shared, hostname, hostKey: { privateKey, publicKey } }));
+      .apply(([shared, privateKey]) => asOutput({ ...shared, hostname, hostKey: { privateKey, publicKey } }));
     return { hostKey: publicKey, firstBoot };
   }
 }

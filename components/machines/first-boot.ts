@@ -1,4 +1,4 @@
-import type { Settled } from "../validation/inputs";
+import type { Unwrap } from "@pulumi/pulumi";
 import type { MachineSettings } from "./settings";
 
 export interface HostKey {
@@ -13,5 +13,5 @@ export interface FirstBoot {
   /** The public half of the stack's own key. */
   stackKey: string;
   sshKeys: string[];
-  machines: Omit<Settled<MachineSettings>, "password" | "keyGeneration"> & { passwordHash?: string };
+  machines: Omit<Unwrap<MachineSettings>, "password" | "keyGeneration"> & { passwordHash?: string };
 }

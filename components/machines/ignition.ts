@@ -1,4 +1,4 @@
-import type { Settled } from "../validation/inputs";
+import type { Unwrap } from "@pulumi/pulumi";
 import type { Role } from "../model/node-group";
 import type { OpenShiftSettings } from "../settings/openstack";
 import type { FirstBoot } from "./first-boot";
@@ -18,7 +18,7 @@ export function ignitionSource(role: Role, { ca, bootstrapUrl, configServer }: O
 /** A node's name and keys. Ignition itself merges the installer's configuration and the user's own into it. */
 export function renderIgnition(
   { hostname, hostKey, stackKey, sshKeys }: FirstBoot,
-  { source, ca, userData }: Settled<Pick<OpenShiftSettings, "ca">> & { source?: string; userData?: string },
+  { source, ca, userData }: Unwrap<Pick<OpenShiftSettings, "ca">> & { source?: string; userData?: string },
 ): string {
   const file = (path: string, mode: number, text: string) => ({
     path,

@@ -12,7 +12,7 @@ import {
   secret,
   text,
 } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { named, secretSection, section, set } from "../validation/shapes";
 
 /** The account that the stack itself logs in to. */
@@ -91,7 +91,7 @@ export type MachineSettings = z.output<typeof machines>;
 
 export const loginShape = {
   /** Public keys that may log in, beside the stack's own. A change [reaches running machines](ssh-keys.md), and replaces none. Default: none. */
-  sshKeys: later(set(publicKey, 100)).default([]),
+  sshKeys: input(set(publicKey, 100)).default([]),
   /** Accounts, packages and clock of every cloud-init machine. All but `keyGeneration` apply to machines made afterwards. */
   machines: machines.prefault({}),
 };

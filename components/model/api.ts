@@ -2,7 +2,7 @@ import { z } from "zod";
 import { address, cidrs, EVERYONE } from "../validation/addresses";
 import { healthChecks } from "./distributions";
 import { choice, flag, label, port, text } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { isMap, list, named, section, set } from "../validation/shapes";
 
 const extraPort = section({
@@ -59,9 +59,9 @@ export const apiShape = {
   /** Who may reach OpenShift's 80 and 443. Default: everyone. */
   ingressAllowedCidrs: cidrs.default([EVERYONE]),
   /** OpenStack: addresses of API servers made elsewhere, whose firewalls stay yours. Default: none. */
-  members: later(set(address)).optional(),
+  members: input(set(address)).optional(),
   /** OpenStack: a floating IP that the project already holds, and keeps. It can't change. Default: a new one. */
-  floatingIp: later(address).optional(),
+  floatingIp: input(address).optional(),
   /** OpenStack: the id of an Octavia flavor. It can't change. Default: the cloud's. */
   flavorId: text("an id from `openstack loadbalancer flavor list`").optional(),
   /** OpenStack: an Octavia availability zone. It can't change. Default: the cloud's. */

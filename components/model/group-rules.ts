@@ -1,7 +1,7 @@
 import { nodeName } from "./nodes";
 import { type DistributionName, distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "../validation/fields";
-import { isPending } from "../validation/inputs";
+import { isOutput } from "../validation/inputs";
 import { type NodeGroupSettings, strayNodeEntries } from "./node-group";
 import type { Problem } from "../validation/problems";
 import { readCloudInit, readIgnition } from "./user-data";
@@ -64,7 +64,7 @@ function* userDataProblems(
   distribution: DistributionName,
   { userData }: NodeGroupSettings,
 ): Iterable<Problem> {
-  if (userData === undefined || isPending(userData)) return;
+  if (userData === undefined || isOutput(userData)) return;
   const readers = { "cloud-init": readCloudInit, ignition: readIgnition, untouched: () => undefined };
   const result =
     distribution === "constellation"

@@ -4,7 +4,7 @@ import { inRange } from "./subnet";
 import { address, cidr, cidrs, EVERYONE } from "../validation/addresses";
 import { cni, cnis } from "./cni";
 import { flag, text } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { type Problem, under } from "../validation/problems";
 import { list, section, set } from "../validation/shapes";
 import { firewallRule, firewallRuleProblems } from "./traffic";
@@ -23,7 +23,7 @@ const pairedCidr = cidr.refine(
   "this would let everyone pass as a node; write the range that is really used",
 );
 
-const id = (kind: string) => later(text(`the ${kind}'s id, from \`openstack ${kind} list\``)).optional();
+const id = (kind: string) => input(text(`the ${kind}'s id, from \`openstack ${kind} list\``)).optional();
 
 export const networkShape = {
   /** The nodes' range, from /8 to /28. It can't change. Default: `10.20.0.0/16`. */

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { address } from "../validation/addresses";
 import { choice, field, integer, label, matching, Refusal, text } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { list, named, section, set } from "../validation/shapes";
 import { userData } from "./user-data";
@@ -34,7 +34,7 @@ export const generation = integer(1, 1_000_000);
 const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
 export const diskSize = integer(1, 65_536);
 export const flavor = text("a flavor's name or id, from `openstack flavor list`");
-export const image = later(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));
+export const image = input(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));
 export const imageChecksum = field("write the image's SHA-256 or SHA-512 sum, in hex", (given) => {
   const [, hex] =
     /^(?:sha-?(?:256|512)[:=]\s*)?([0-9a-f]{64}|[0-9a-f]{128})(?:\s.*)?$/.exec(given.toLowerCase()) ?? [];
@@ -114,9 +114,9 @@ export const openStackGroupShape = {
   /** OpenStack: tags for the group's servers, ports and security group, changed in place. Default: none. */
   tags: tags.default([]),
   /** OpenStack: the servers' metadata, changed in place. Default: none. */
-  metadata: named(metadataKey, later(metadataValue), 120).default({}),
+  metadata: named(metadataKey, input(metadataValue), 120).default({}),
   /** OpenStack: names or ids of further security groups, changed in place. One that lets everything out opens the metadata service to pods. Default: none. */
-  securityGroups: list(later(text("a security group's name or id")), 20).default([]),
+  securityGroups: list(input(text("a security group's name or id")), 20).default([]),
 };
 
 export const libvirtGroupShape = {

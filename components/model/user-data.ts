@@ -1,10 +1,10 @@
 import { parseDocument } from "yaml";
 import { field, Refusal } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { isMap } from "../validation/shapes";
 
 /** Never shown, as it often holds tokens. What is valid in it depends on the boot format. */
-export const userData = later(
+export const userData = input(
   field("write the data as one block of text", (data) => data, {
     secret: true,
     verbatim: true,

@@ -1,7 +1,7 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
 import type { Outline } from "../handoff/summary-inputs";
@@ -75,7 +75,7 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
     this.machine = machine;
     // Whatever jumps through it thereby waits for its server and its rules.
     const open = [machine.server, ...rules].map((resource) => resource.urn);
-    this.sshHost = settle({ host: machine.ssh.host, address: this.publicAddress, open }).apply(
+    this.sshHost = asOutput({ host: machine.ssh.host, address: this.publicAddress, open }).apply(
       ({ host, address }) => ({ ...host, address }),
     );
     fleet.keepKeys(this.sshHost);

@@ -1,6 +1,6 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
 import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../dns/cluster-dns";
 import { DynamicResource } from "../runtime/dynamic";
 import { publicUrl, required } from "./cloud/cloud";
@@ -17,8 +17,8 @@ const designate: DnsService = (name, settings, opts) => {
   const dependsOn = [...opts.dependsOn, ...(own ? [removalOf(name, own, opts.parent)] : [])];
 
   const records = settings.records.map(({ key, host, type, value }) => {
-    const fullName = settle(host).apply((first) => `${first}.${domain}.`);
-    const inputs = { zoneId: zone.id, name: fullName, type, ttl, records: [settle(value)] };
+    const fullName = asOutput(host).apply((first) => `${first}.${domain}.`);
+    const inputs = { zoneId: zone.id, name: fullName, type, ttl, records: [asOutput(value)] };
     return new openstack.dns.RecordSet(`${name}-${key}`, inputs, {
       ...opts,
       dependsOn,

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, onceDeclared, settle } from "../runtime/arguments";
+import { asOutput, checked, onceDeclared } from "../runtime/arguments";
 import { Guard } from "../runtime/guard";
 import { Inventory } from "../machines/inventory/inventory";
 import { storedResources } from "../runtime/stack-state";
@@ -94,8 +94,8 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     this.distribution = distribution;
     this.clusterName = constellation
       ? pulumi.interpolate`${clusterName}-${constellation.uid}`
-      : settle(clusterName);
-    this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? settle(tags);
+      : asOutput(clusterName);
+    this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? asOutput(tags);
 
     this.inventory = new Inventory(
       `${name}-inventory`,
@@ -146,7 +146,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
 
   /** Looked up only when something needs it, as a private cluster on an existing subnet does not. */
   externalNetwork() {
-    return settle(this.settings.externalNetwork).apply((given) => this.cloud.externalNetwork(given));
+    return asOutput(this.settings.externalNetwork).apply((given) => this.cloud.externalNetwork(given));
   }
 
   /** Makes a guard that every machine and balancer of the cluster waits for. */
@@ -200,7 +200,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     const router = existing.subnetId ? [] : (["routerId"] as const);
     const ids = (["networkId", "subnetId", "loadBalancerSubnetId", ...router] as const).map((key) => [
       `network.existing.${key}`,
-      fixed(settle(existing[key] ?? "none"), rewiring),
+      fixed(asOutput(existing[key] ?? "none"), rewiring),
     ]);
     return {
       clusterName: fixed(prefixOf(this.settings), "running nodes would keep their old host names"),

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId, RandomPassword } from "@pulumi/random";
 import type { z } from "zod";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import type { Role } from "../model/node-group";
 import { constellation as schema } from "../settings/openstack";
 import { Cloud } from "./cloud/cloud";
@@ -35,7 +35,7 @@ export class Constellation extends pulumi.ComponentResource {
     this.initSecretHash = pulumi.secret(password.bcryptHash);
     this.authUrl = pulumi.secret(new Cloud(this).identityUrl());
     this.debug = debug;
-    this.userData = pulumi.all([this.authUrl, settle(login)]).apply(([url, user]) =>
+    this.userData = pulumi.all([this.authUrl, asOutput(login)]).apply(([url, user]) =>
       JSON.stringify({
         "openstack-auth-url": url,
         "openstack-username": user.username.trim(),

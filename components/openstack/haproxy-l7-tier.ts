@@ -1,7 +1,7 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import { type IngressOutputs, IngressSetup } from "../haproxy/ingress-setup";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
@@ -164,7 +164,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   private listen({ allowedCidrs }: Arguments, fleet: Fleet): BalancedPort {
     const service = {
       allowedCidrs,
-      members: settle(asMembers(fleet.machines)),
+      members: asOutput(asMembers(fleet.machines)),
       hasSeveralMembers: true,
       firewalls: [this.firewall],
       check: { type: "HTTP", path: HEALTH_PATH, port: HEALTH_PORT } as const,
@@ -177,7 +177,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
 
   private site({ network, groups, routes }: Arguments, fleet: Fleet): pulumi.Output<IngressSite> {
     const routed = groups.filter(({ groupName }) => routes.some(({ group }) => group === groupName));
-    return settle({
+    return asOutput({
       groups: Object.fromEntries(routed.map(({ groupName, nodes }) => [groupName, asMembers(nodes)])),
       peers: asMembers(fleet.machines),
       insideCidrs: insideRanges(network).map(cidrOf),

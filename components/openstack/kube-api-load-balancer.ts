@@ -1,7 +1,7 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import { type Outline, outlinePorts } from "../handoff/summary-inputs";
 import { type PortSettings, type ServedPort, servedPorts } from "../model/ports";
 import { cidrs, EVERYONE } from "../validation/addresses";
@@ -132,7 +132,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     const serving = groups.filter(({ groupName }) => port.groups.includes(groupName));
     const nodes = serving.flatMap((group) => group.nodes).map(({ name, address }) => ({ name, address }));
     const others = port.ofControlPlane ? members : undefined;
-    const all = settle({ nodes, others }).apply(({ nodes, others = [] }) => {
+    const all = asOutput({ nodes, others }).apply(({ nodes, others = [] }) => {
       const byAddress = [...others.map((address) => ({ name: address, address })), ...nodes];
       const distinct = new Map(byAddress.map((member) => [member.address, member]));
       return [...distinct.values()].sort((one, other) => one.name.localeCompare(other.name, "en"));

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked, settle } from "../runtime/arguments";
+import { asOutput, checked } from "../runtime/arguments";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { fixedOfGroup } from "../runtime/changes";
@@ -147,7 +147,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     const { bootFormat } = distributions[network.distribution];
     const source = ignitionSource(role, openshift);
     const untouched =
-      network.settings.constellation?.userData ?? (userData && (settle(userData) as pulumi.Output<string>));
+      network.settings.constellation?.userData ?? (userData && (asOutput(userData) as pulumi.Output<string>));
     if (bootFormat === "ignition" && !source && !userData && nodes.length > 0) {
       const needs = role === "bootstrap" ? "openshift.bootstrapUrl" : "openshift.ca and dns";
       void pulumi.log.warn(
@@ -158,7 +158,7 @@ export class NodeGroup extends pulumi.ComponentResource {
 
     return (firstBoot: pulumi.Output<FirstBoot> | undefined) => {
       if (!firstBoot || bootFormat === "untouched") return untouched;
-      return settle({ firstBoot, source, ca: openshift.ca, userData }).apply(({ firstBoot, ...own }) =>
+      return asOutput({ firstBoot, source, ca: openshift.ca, userData }).apply(({ firstBoot, ...own }) =>
         bootFormat === "ignition"
           ? renderIgnition(firstBoot, own)
           : renderCloudInit(firstBoot, [], own.userData),

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { settle } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
 import type { ClusterDns } from "../dns/cluster-dns";
 import type { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../machines/cluster-login";
@@ -49,7 +49,7 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     cni: network.settings.cni,
     podCidr: network.settings.podCidr,
     nodes: nodes.map(({ name, group, role, address }) =>
-      address.apply((address) => settle({ name, group, role, address })),
+      address.apply((address) => asOutput({ name, group, role, address })),
     ),
     sshHosts: [
       ...(bastion ? [bastion.sshHost] : []),

@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
 import { check } from "../validation/check";
-import type { Settled } from "../validation/inputs";
 import { type Rule, SettingsError } from "../validation/problems";
 
 const refusals = new Map<string, pulumi.RunError>();
@@ -34,9 +33,9 @@ export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown
 }
 
 /** One Output for a value with Outputs anywhere inside it. */
-export function settle<T>(value: T): pulumi.Output<Settled<T>> {
+export function asOutput<T>(value: T): pulumi.Output<pulumi.Unwrap<T>> {
   const output: unknown = pulumi.Output.isInstance(value) ? value : pulumi.output(value);
-  return output as pulumi.Output<Settled<T>>;
+  return output as pulumi.Output<pulumi.Unwrap<T>>;
 }
 
 /** What `read` gives after the program has declared the resources that follow the caller's. */

@@ -1,6 +1,6 @@
+import type { Input } from "@pulumi/pulumi";
 import { address } from "../validation/addresses";
 import { choice, dnsName, field, flag, integer, label, matching, Refusal } from "../validation/fields";
-import type { Later } from "../validation/inputs";
 import { diskSize, imageChecksum, libvirtGroupShape, nodeGroupShape, nodeNumbers } from "../model/node-group";
 import { section } from "../validation/shapes";
 
@@ -15,7 +15,7 @@ export const BALANCER_GROUP = "lb";
 export const holdsPassword = (url: string) => /^[\w+]+:\/\/[^/]*:[^/]*@/.test(url);
 
 /** Whether an image's source may name a resource, by its hash. A short password could be guessed from that. */
-export const isNameable = (source: Later<string>): source is string =>
+export const isNameable = (source: Input<string>): source is string =>
   typeof source === "string" && !holdsPassword(source);
 
 /** A URL without the parts that carry a token: its user and its query. A path stays as it is. */

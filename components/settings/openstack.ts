@@ -2,14 +2,14 @@
 import type { z } from "zod";
 import { address } from "../validation/addresses";
 import { choice, dnsName, field, flag, secret, text } from "../validation/fields";
-import { later } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { diskSize, flavor, generation, image, tags, volumeType } from "../model/node-group";
 import type { Problem } from "../validation/problems";
 import { secretSection, section } from "../validation/shapes";
 
 export const openStackShape = {
   /** The name or id of the network that gives floating IPs. It can't change. Default: the only such network. */
-  externalNetwork: later(text("a name or id from `openstack network list --external`")).optional(),
+  externalNetwork: input(text("a name or id from `openstack network list --external`")).optional(),
   /** Octavia's provider: `amphora` or `ovn`. It can't change. Default: `amphora`. */
   loadBalancerProvider: choice(["amphora", "ovn"]).default("amphora"),
   /** With `ovn`: allow a public address for several servers, though before OpenStack 2023.2 it also sends calls to dead ones. Replaces nothing. Default: false. */
@@ -39,7 +39,7 @@ export const bastionShape = {
   /** Applies to the next bastion. Default: Nova's pick. */
   zone: text("an availability zone, from `openstack availability zone list`").optional(),
   /** A floating IP that the project already holds, and keeps. It can't change. Default: a new one. */
-  floatingIp: later(address).optional(),
+  floatingIp: input(address).optional(),
   /** A higher number replaces the bastion, which keeps its address and host key. Default: 1. */
   generation: generation.default(1),
 };
@@ -52,7 +52,7 @@ const constellationShape = {
   /** That user's password. A secret. */
   password: secret("that user's password"),
   /** That user's domain. Default: `Default`. */
-  userDomainName: later(text("a Keystone domain's name")).default("Default"),
+  userDomainName: input(text("a Keystone domain's name")).default("Default"),
   /** Also serve the debug port, 4000, to `allowedCidrs`. Default: false. */
   debug: flag.default(false),
 };
@@ -67,7 +67,7 @@ const certificate = field(
 
 export const openshift = secretSection({
   /** The CA of the machine config server, as PEM. Default: none, so groups need `userData`. */
-  ca: later(certificate).optional(),
+  ca: input(certificate).optional(),
   /** Where the bootstrap node fetches `bootstrap.ign`. A secret. Default: none, so it needs `userData`. */
   bootstrapUrl: secret("the URL of bootstrap.ign").optional(),
   /** The host that serves the other nodes their configuration. Default: `api-int` in the `dns` domain. */

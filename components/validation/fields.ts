@@ -1,6 +1,6 @@
 // Single values, as people write them: in any letter case, with spaces around, quoted or not.
 import { z } from "zod";
-import { later } from "./inputs";
+import { input } from "./inputs";
 
 /** What a reader returns for a value that deserves a more exact message than the field's own. */
 export class Refusal {
@@ -48,7 +48,7 @@ export function text(what: string) {
 /** Text that is never shown, given as it is or as an Output. `what` completes "write …". */
 export function secret(what: string) {
   const options = { secret: true, verbatim: true };
-  return later(field(`write ${what}`, (value) => (value === "" ? undefined : value), options));
+  return input(field(`write ${what}`, (value) => (value === "" ? undefined : value), options));
 }
 
 export function integer(least: number, most: number) {

@@ -31,7 +31,7 @@ function documented(symbol) {
 const docOf = (symbol) =>
   ts.displayPartsToString(documented(symbol).getDocumentationComment(checker)).replaceAll("\n", " ");
 
-const isOutput = (type) => type.symbol?.name === "Pending";
+const isOutput = (type) => ["OutputInstance", "Promise"].includes(type.symbol?.name);
 
 /** The forms that a value may take: each a `scalar`, `component`, `list`, `named` map or map of `keys`. */
 function formsOf(type) {

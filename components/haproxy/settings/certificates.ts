@@ -2,7 +2,7 @@ import { createPrivateKey, type KeyObject, X509Certificate } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { field, label } from "../../validation/fields";
 import { ANY_HOST, type RouteSettings } from "./routes";
-import { later } from "../../validation/inputs";
+import { input } from "../../validation/inputs";
 import type { Problem } from "../../validation/problems";
 import { named, secretSection } from "../../validation/shapes";
 
@@ -16,7 +16,7 @@ function readPem(path: string): string | undefined {
 }
 
 /** A path will do, since Pulumi can't start a program whose settings pass 128 KiB, as forty certificates may. */
-const pem = later(
+const pem = input(
   field(
     "give PEM text, which starts with -----BEGIN, or the path of a readable PEM file, from the program's folder",
     (text) => (isPem(text) ? text : attempt(() => readPem(text)?.trim().replaceAll("\r\n", "\n"))),

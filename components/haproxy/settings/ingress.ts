@@ -3,7 +3,7 @@ import { address, cidrs, EVERYONE } from "../../validation/addresses";
 import { choice, flag } from "../../validation/fields";
 import { certificates } from "./certificates";
 import { rawLines, routes } from "./routes";
-import { later } from "../../validation/inputs";
+import { input } from "../../validation/inputs";
 import { diskSize, nodeGroupShape, nodeNumbers, openStackGroupShape } from "../../model/node-group";
 import { section } from "../../validation/shapes";
 
@@ -56,7 +56,7 @@ const tierShape = {
   /** Whether its own balancer has a floating IP. Replaces no machine. Default: true. */
   public: flag.optional(),
   /** For its own balancer, a floating IP that the project already holds. It can't change. Default: a new one. */
-  floatingIp: later(address).optional(),
+  floatingIp: input(address).optional(),
   flavor,
   nodeFlavors,
   image,

@@ -4,7 +4,7 @@ import { domainToASCII } from "node:url";
 import { z } from "zod";
 import { address, cidrs } from "../../validation/addresses";
 import { choice, dnsName, field, flag, integer, label, port, Refusal } from "../../validation/fields";
-import { later } from "../../validation/inputs";
+import { input } from "../../validation/inputs";
 import type { Problem } from "../../validation/problems";
 import { list, section, set } from "../../validation/shapes";
 
@@ -55,7 +55,7 @@ const sticky = z.preprocess((value) => {
 }, stickiness) as unknown as z.ZodType<z.output<typeof stickiness>, z.input<typeof stickiness> | boolean>;
 
 /** Lines that reach haproxy.cfg as they are. Never shown, as they may hold tokens. */
-export const rawLines = later(
+export const rawLines = input(
   field(
     "write HAProxy lines as one block of text, without control characters",
     (text) => (/[^\P{Cc}\n\t]/u.test(text) ? undefined : text),
@@ -72,7 +72,7 @@ const route = section({
   /** The node group that serves the route. Give this or `addresses`. */
   group: label.optional(),
   /** Any other servers. */
-  addresses: later(set(serverAddress, 1000)).optional(),
+  addresses: input(set(serverAddress, 1000)).optional(),
   /** The servers' port, such as a NodePort. */
   port,
   /**

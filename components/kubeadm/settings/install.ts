@@ -4,7 +4,7 @@ import { prefixLength } from "../../model/cidr";
 import { cidr } from "../../validation/addresses";
 import { choice, field, flag, integer, label, Refusal } from "../../validation/fields";
 import { readKubeadmFile } from "./kubeadm-file";
-import { later } from "../../validation/inputs";
+import { input } from "../../validation/inputs";
 import { signingKey } from "../../machines/settings";
 import { list, secretSection, set } from "../../validation/shapes";
 
@@ -76,7 +76,7 @@ export const installShape = {
    */
   podNetwork: choice(["bridge", "manifests", "later"]).default("bridge"),
   /** URLs or YAML, each applied in order when it is new. Removing one deletes nothing. A secret. Default: none. */
-  manifests: list(later(manifest), 100).default([]),
+  manifests: list(input(manifest), 100).default([]),
   /** A kubeadm configuration file to merge with the stack's. A change to what the cluster stores has to be made there first. Default: none. */
   kubeadm: kubeadmFile.optional(),
   /** How long a node that goes may take to shed its pods and volumes. Then `up` stops, and the node stays. Default: 300. */

@@ -1,4 +1,4 @@
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import { BalancerSetup } from "../../haproxy/balancer-setup";
 import type { IngressSetup } from "../../haproxy/ingress-setup";
 import type { BalancerPlan } from "../../haproxy/balancer-plan";
@@ -57,7 +57,7 @@ export function buildBalancers(
     const setup = new BalancerSetup(
       machineResourceName(ground, plan),
       {
-        plan: settle({ ...planBalancer(settings, cluster, plan), ingress }),
+        plan: asOutput({ ...planBalancer(settings, cluster, plan), ingress }),
         generation: ground.generationOf(plan),
       },
       ground.parent,

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import type { Inventory } from "../../machines/inventory/inventory";
 import type { ClusterLogin } from "../../machines/cluster-login";
@@ -79,7 +79,7 @@ export class Ground {
     const isPlain = typeof source === "string" && withoutToken(source) === source;
     const image = this.driver.image(
       `${this.name}-image-${key}`,
-      { ...origin, source: isPlain ? source : pulumi.secret(settle(source)), pool: this.pool, name },
+      { ...origin, source: isPlain ? source : pulumi.secret(asOutput(source)), pool: this.pool, name },
       isPlain ? this.opts : { ...this.opts, additionalSecretOutputs: ["source"] },
     );
     this.images.set(key, image);

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import { DynamicResource } from "../../runtime/dynamic";
 import type { SshHost } from "../../model/ssh";
 import type { MachinePlan } from "../plan/cluster";
@@ -68,7 +68,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   });
 
   const { hostKey, firstBoot } = login.admit(name, plan.name, parent);
-  const userData = settle({ firstBoot, cloudConfig, own: plan.userData }).apply(
+  const userData = asOutput({ firstBoot, cloudConfig, own: plan.userData }).apply(
     ({ firstBoot, cloudConfig, own }) => renderCloudInit(firstBoot, [cloudConfig], own),
   );
 

@@ -1,7 +1,7 @@
 // The cluster on libvirt, as plain data for either driver.
+import type { Input } from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
 import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS, isNameable } from "../../settings/libvirt";
-import type { Later } from "../../validation/inputs";
 import type { NodeGroupSettings, Role } from "../../model/node-group";
 import type { Settings } from "../../settings/settings";
 import { hostAddress, hostNumber, toAddress, toNumber } from "../../model/cidr";
@@ -41,7 +41,7 @@ export interface MachineLabels {
 export interface ImagePlan {
   /** The same for the same source and checksum. For a source that is a secret, the same for the same setting. */
   key: string;
-  source: Later<string>;
+  source: Input<string>;
   checksum?: string;
   /** The publisher's list of SHA-512 sums. */
   sumsUrl?: string;
@@ -68,7 +68,7 @@ export interface MachinePlan {
   image: ImagePlan;
   diskGiB: number;
   dataDisks: Record<string, { sizeGiB: number }>;
-  userData?: Later<string>;
+  userData?: Input<string>;
   readyTimeoutSeconds: number;
 }
 
@@ -174,7 +174,7 @@ function planGroup<Kind extends MachineLabels["role"]>(
   });
 }
 
-function planImage(setting: string, source: Later<string>, checksum: string | undefined): ImagePlan {
+function planImage(setting: string, source: Input<string>, checksum: string | undefined): ImagePlan {
   const key = createHash("sha256")
     .update(`${isNameable(source) ? source : setting}\n${checksum ?? ""}`)
     .digest("hex")

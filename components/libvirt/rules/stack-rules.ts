@@ -1,3 +1,4 @@
+import type { Input } from "@pulumi/pulumi";
 import { hostAddress, hostNumber, sizeOf } from "../../model/cidr";
 import { firstHostOf, type LibvirtSettings, virtualAddressOf } from "../plan/cluster";
 import { gatewayOf } from "../plan/network";
@@ -6,7 +7,6 @@ import { jumpThrough } from "../plan/jump";
 import { nodeName } from "../../model/nodes";
 import { distributions } from "../../model/distributions";
 import { LONGEST_LABEL, Refusal } from "../../validation/fields";
-import type { Later } from "../../validation/inputs";
 import { BALANCER_GROUP, withoutToken } from "../../settings/libvirt";
 import { accessProblems } from "./access-rules";
 import { providerDriverProblems } from "./plugin-driver-rules";
@@ -37,7 +37,7 @@ export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
   yield* addressProblems(settings);
 }
 
-function* imageProblems(path: Path, image: Later<string> | undefined): Iterable<Problem> {
+function* imageProblems(path: Path, image: Input<string> | undefined): Iterable<Problem> {
   if (typeof image !== "string") return;
   if (!/^(https?|file):\/\//i.test(image) && /^\w+:\/\/|^[^/.]*$/.test(image)) {
     const fix = "on libvirt, write an https:// URL or a path, such as ./debian.qcow2";
@@ -47,7 +47,7 @@ function* imageProblems(path: Path, image: Later<string> | undefined): Iterable<
 
 function* ownImageProblems(
   owner: Path,
-  group: { image?: Later<string>; imageChecksum?: string },
+  group: { image?: Input<string>; imageChecksum?: string },
 ): Iterable<Problem> {
   yield* imageProblems([...owner, "image"], group.image);
   if (group.imageChecksum && !group.image) {

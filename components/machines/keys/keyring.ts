@@ -3,13 +3,12 @@ import { PrivateKey } from "@pulumi/tls";
 import { isDeepStrictEqual } from "node:util";
 import type { SshHost } from "../../model/ssh";
 import { firstLedger, firstOwnKeys, type Ledger, nextLedger, type OwnKeys, rotate } from "./ledger";
-import type { Later } from "../../validation/inputs";
-import { onceDeclared, refuse, settle } from "../../runtime/arguments";
+import { asOutput, onceDeclared, refuse } from "../../runtime/arguments";
 import { DynamicResource } from "../../runtime/dynamic";
 import { keyName, pairOf, type StoredKeys, storedKeys } from "./stored-keys";
 
 interface KeyringArgs {
-  sshKeys: Later<string[]>;
+  sshKeys: pulumi.Input<string[]>;
   generation: number;
   /** The account for people. */
   user?: string;
@@ -65,7 +64,7 @@ export class Keyring {
     this.key = new PrivateKey(keyName(name, generation), { algorithm }, { parent });
 
     const people = this.stored.apply(({ people: last, own }) =>
-      settle(sshKeys).apply((keys) => (last ? nextLedger(last, keys) : firstLedger(keys, own ? 1 : 0))),
+      asOutput(sshKeys).apply((keys) => (last ? nextLedger(last, keys) : firstLedger(keys, own ? 1 : 0))),
     );
     const own = this.stored.apply((stored) => this.nextOwnKeys(stored));
     this.people = pulumi.secret(people);
@@ -103,7 +102,7 @@ export class Keyring {
     const admission = {
       revision,
       pairs: own.pairs,
-      people: settle({ sshKeys, user }),
+      people: asOutput({ sshKeys, user }),
       withdrawn: this.people.withdrawn,
     };
     this.admissions.push(step(name, admission, after));
@@ -142,7 +141,7 @@ export class Keyring {
   }
 
   private nextOwnKeys({ own: last, hasArrived }: StoredKeys): pulumi.Output<OwnKeys> {
-    if (last && !this.rotates(last)) return settle(last);
+    if (last && !this.rotates(last)) return asOutput(last);
     const { generation } = this.args;
     return pulumi.all([this.key.privateKeyOpenssh, this.key.publicKeyOpenssh]).apply((halves) => {
       const pair = pairOf(...halves);

@@ -1,6 +1,6 @@
 // What would make Nova refuse a group's servers, found out before any is made or deleted.
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import { misplacedAddresses } from "../../model/subnet";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
@@ -24,7 +24,7 @@ export function buildObstacles(
 ): pulumi.Output<string[]> {
   const { firstAddress, nodes } = group;
   const found = [
-    settle(group.image).apply((image) => imageObstacle(cloud, setting, image, group.diskGiB)),
+    asOutput(group.image).apply((image) => imageObstacle(cloud, setting, image, group.diskGiB)),
     subnets.nodes.layout.apply((subnet) => {
       const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
       return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;

@@ -1,7 +1,7 @@
 // Which of a fleet's servers a change of keys has to reach.
 import * as pulumi from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import type { KeyHolders, Keyring } from "../../machines/keys/keyring";
 import { storedResources } from "../../runtime/stack-state";
 import type { SshHost } from "../../model/ssh";
@@ -58,7 +58,7 @@ export function keepFleetKeys(name: string, args: FleetKeysArgs, parent: pulumi.
     const hosts = keyring.changes.apply((changes) => {
       const candidates = changes === 0 ? [] : servers;
       const facts = { hosts: candidates.map(({ host }) => host), isOutdated: outdated(candidates, changes) };
-      return settle(facts).apply(({ hosts, isOutdated }) => hosts.filter((_, index) => isOutdated[index]));
+      return asOutput(facts).apply(({ hosts, isOutdated }) => hosts.filter((_, index) => isOutdated[index]));
     });
     const after = [...servers.map(({ server }) => server), ...rules];
     keyring.keep(name, { hosts, removed, after, timeoutSeconds }, parent);

@@ -1,6 +1,6 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { onceDeclared, settle } from "../../runtime/arguments";
+import { asOutput, onceDeclared } from "../../runtime/arguments";
 import type { Inventory } from "../../machines/inventory/inventory";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
@@ -17,7 +17,6 @@ import { fixedAddress } from "../../model/subnet";
 import { Readiness } from "../../machines/readiness";
 import { BOOTED } from "../../runtime/wait";
 import type { FirstBoot } from "../../machines/first-boot";
-import type { Later } from "../../validation/inputs";
 import { STACK_USER } from "../../machines/settings";
 import type { NodeGroupSettings } from "../../model/node-group";
 import { tcp } from "../../model/traffic";
@@ -33,7 +32,7 @@ export interface FleetSettings extends Omit<
   NodeGroupSettings,
   "role" | "image" | "userData" | "cpus" | "memoryMiB"
 > {
-  image: Later<string>;
+  image: pulumi.Input<string>;
   /** Keep boot volumes when their servers are deleted. */
   keepBootVolume?: boolean;
   /** Covers the data disks, and the servers of control planes. */
@@ -242,7 +241,7 @@ export class Fleet {
     const { network, group, setting, nodeFirewalls = [] } = this.args;
     const ours = [this.firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
     const theirs = group.securityGroups.map((given) =>
-      settle(given).apply((name) => network.cloud.securityGroupId(`${setting}.securityGroups`, name)),
+      asOutput(given).apply((name) => network.cloud.securityGroupId(`${setting}.securityGroups`, name)),
     );
     return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
   }
@@ -281,7 +280,7 @@ export class Fleet {
     if (sshUser === null) return machine;
 
     const { hostKey, firstBoot } = login.admit(key, name, this.parent);
-    const host = settle({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
+    const host = asOutput({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
     return { ...machine, ssh: { host, firstBoot } };
   }
 

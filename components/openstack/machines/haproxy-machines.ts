@@ -1,6 +1,6 @@
 // The ingress tier's servers, and how a new configuration reaches them.
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import { BalancerSetup } from "../../haproxy/balancer-setup";
 import type { ClusterLogin } from "../../machines/cluster-login";
 import { Turns } from "../../machines/rollout";
@@ -28,7 +28,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
   const { fleet, login, ingress, updates } = args;
   const userData = (boot: pulumi.Output<FirstBoot>, ofJob: pulumi.Input<CloudConfig>) =>
     pulumi
-      .all([boot, ofJob, settle(args.userData)])
+      .all([boot, ofJob, asOutput(args.userData)])
       .apply(([boot, ofJob, own]) => renderCloudInit(boot, [ofJob], own));
 
   const build = fleet.builder(
@@ -41,7 +41,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<Machine>[]) {
     const { key, ssh, address, generation } = machine;
-    const plan = settle({ name: machine.name, address, listeners: [], ingress });
+    const plan = asOutput({ name: machine.name, address, listeners: [], ingress });
     const surroundings = updates === "replace" ? surroundingsOf(fleet, booted) : undefined;
     const setup = new BalancerSetup(key, { plan, generation, surroundings }, parent);
     if (updates === "replace") warnWhileBehind(machine, setup, parent);

@@ -1,6 +1,6 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { refuse, settle } from "../../runtime/arguments";
+import { asOutput, refuse } from "../../runtime/arguments";
 import type { Machine } from "./fleet";
 
 /** The SDK leaves it out of its types. It resolves once every declared resource is done. */
@@ -10,7 +10,7 @@ const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promis
 export function requireSound({ name, port }: Machine, server: openstack.compute.Instance): void {
   const found = { name, portId: port.id, networks: server.networks };
   server.powerState.apply((state) =>
-    settle(found).apply(({ name, portId, networks }) => {
+    asOutput(found).apply(({ name, portId, networks }) => {
       const fault =
         state === "error"
           ? `is in ERROR. Run \`npx kube-foundation recover ${pulumi.getStack()}\`, which prints the way out`

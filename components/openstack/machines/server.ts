@@ -1,7 +1,7 @@
 // One machine's server, and the data disks that outlive it.
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { settle } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import { zoneOf } from "../../model/nodes";
 import { GENERATION_KEY } from "../../model/node-group";
 import type { ClusterNetwork } from "../cluster-network";
@@ -27,7 +27,9 @@ const FIRST_BOOT_INPUTS = [
 export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
   const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
   // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
-  const imageId = settle(group.image).apply(async (image) => (await network.cloud.image(image)).id ?? image);
+  const imageId = asOutput(group.image).apply(
+    async (image) => (await network.cloud.image(image)).id ?? image,
+  );
   return { network, group, tags, imageId, parent };
 }
 

@@ -1,7 +1,6 @@
 import * as openstack from "@pulumi/openstack";
 import type * as pulumi from "@pulumi/pulumi";
-import { settle } from "../../runtime/arguments";
-import type { Later } from "../../validation/inputs";
+import { asOutput } from "../../runtime/arguments";
 import { required } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
 import { hostRange, type NamedRange } from "./firewall";
@@ -11,7 +10,7 @@ interface PublicAddressArgs {
   /** What the address is for, which is also its section in the settings. */
   purpose: string;
   /** A floating IP that the project already holds. */
-  existing: Later<string> | undefined;
+  existing: pulumi.Input<string> | undefined;
   /** The id of an adopted balancer, to which that address may lead already. */
   heldBy?: string;
   protect?: boolean;
@@ -30,8 +29,8 @@ export class PublicAddress {
   ) {
     const { network, purpose, existing, heldBy, protect } = args;
     const setting = `${purpose}.floatingIp`;
-    const given = existing === undefined ? undefined : settle(existing);
-    const fixed = settle({
+    const given = existing === undefined ? undefined : asOutput(existing);
+    const fixed = asOutput({
       [setting]: {
         value: given ?? "none",
         wayOut: "the address that clients know would be given up. Set it back",

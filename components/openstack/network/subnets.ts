@@ -1,10 +1,9 @@
 // The cluster's two subnets and their router: made here, or found.
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { refuse, settle } from "../../runtime/arguments";
+import { asOutput, refuse } from "../../runtime/arguments";
 import { hostAddress } from "../../model/cidr";
 import { allocationPoolOf, type NodeSubnet } from "../../model/subnet";
-import type { Later } from "../../validation/inputs";
 import { DEFAULT_CIDR, type NetworkSettings } from "../../model/network";
 import { required } from "../cloud/cloud";
 import type { Range } from "./firewall";
@@ -113,10 +112,14 @@ function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
   };
 }
 
-function findSubnets(subnetId: Later<string>, settings: NetworkSettings, parent: pulumi.Resource): Subnets {
+function findSubnets(
+  subnetId: pulumi.Input<string>,
+  settings: NetworkSettings,
+  parent: pulumi.Resource,
+): Subnets {
   const { networkId, loadBalancerSubnetId, routerId } = settings.existing;
   const subnet = findSubnet("subnetId", subnetId, parent);
-  const agreed = pulumi.all([subnet, settle(networkId)]).apply(([found, network = found.networkId]) => {
+  const agreed = pulumi.all([subnet, asOutput(networkId)]).apply(([found, network = found.networkId]) => {
     if (network !== found.networkId) {
       refuse(
         `network.existing.networkId is "${network}", but the subnet is on ${found.networkId}: remove it`,
@@ -157,8 +160,8 @@ function routerRange(
   return { name: "router", cidr };
 }
 
-function findSubnet(setting: string, id: Later<string>, parent: pulumi.Resource) {
-  return settle(id).apply(async (subnetId) => {
+function findSubnet(setting: string, id: pulumi.Input<string>, parent: pulumi.Resource) {
+  return asOutput(id).apply(async (subnetId) => {
     const lookUp = openstack.networking.getSubnet({ subnetId }, { parent });
     const subnet = await required(`network.existing.${setting}`, subnetId, "subnet", lookUp);
     return subnet.ipVersion === 4
@@ -167,8 +170,8 @@ function findSubnet(setting: string, id: Later<string>, parent: pulumi.Resource)
   });
 }
 
-function findNetwork(id: Later<string>, parent: pulumi.Resource) {
-  return settle(id).apply((networkId) => {
+function findNetwork(id: pulumi.Input<string>, parent: pulumi.Resource) {
+  return asOutput(id).apply((networkId) => {
     const lookUp = openstack.networking.getNetwork({ networkId }, { parent });
     return required("network.existing.networkId", networkId, "network", lookUp) as Promise<{
       id: string;
@@ -177,8 +180,8 @@ function findNetwork(id: Later<string>, parent: pulumi.Resource) {
   });
 }
 
-function findRouter(id: Later<string>, parent: pulumi.Resource) {
-  return settle(id).apply((routerId) => {
+function findRouter(id: pulumi.Input<string>, parent: pulumi.Resource) {
+  return asOutput(id).apply((routerId) => {
     const lookUp = openstack.networking.getRouter({ routerId }, { parent });
     return required("network.existing.routerId", routerId, "router", lookUp);
   });
