@@ -1,4 +1,4 @@
-import { RECOVERING } from "./recovery/kinds";
+import { RECOVERING } from "../runtime/recovering";
 import { StrayFinder } from "./recovery/orphans";
 import { shellWord } from "../model/shell";
 import { type Digest, type Preview, readDigest } from "../review/digest";

@@ -1,6 +1,5 @@
 // What the hand-offs for all installers share.
 import { createHash } from "node:crypto";
-import { stringify } from "yaml";
 import { shellWord } from "../model/shell";
 import type { ClusterDescription, NodeDescription } from "../model/cluster";
 import type { SshFiles, SshHost } from "../model/ssh";
@@ -65,9 +64,4 @@ export function proxyCommandOf({ via, proxyCommand }: SshHost, files: SshFiles):
 export function connectionMark(hosts: SshHost[]): string {
   const keys = hosts.map(({ hostKey }) => hostKey).sort();
   return createHash("sha256").update(keys.join()).digest("hex").slice(0, 16);
-}
-
-/** In YAML 1.1, which all of these installers read, and where a bare `no` is not text. */
-export function toYaml(document: object): string {
-  return stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false });
 }

@@ -1,14 +1,7 @@
 import type { CniName } from "../model/cni";
 import type { ClusterDescription } from "../model/cluster";
-import {
-  connectionMark,
-  hostOf,
-  type Member,
-  membersOf,
-  proxyCommandOf,
-  type SshAccess,
-  toYaml,
-} from "./installer";
+import { connectionMark, hostOf, type Member, membersOf, proxyCommandOf, type SshAccess } from "./installer";
+import { toYaml } from "../model/yaml";
 import { SSH_PORT, type SshFiles, type SshHost } from "../model/ssh";
 
 /** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */

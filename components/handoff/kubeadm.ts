@@ -1,5 +1,5 @@
 import type { ClusterDescription } from "../model/cluster";
-import { toYaml } from "./installer";
+import { toYaml } from "../model/yaml";
 
 /** For `kubeadm init --config`, from Kubernetes 1.31 on. */
 export function renderKubeadm({ name, internalApiEndpoint, certSans, podCidr }: ClusterDescription): string {

@@ -11,9 +11,9 @@ import {
   proxyCommandOf,
   type SshAccess,
   strictOptions,
-  toYaml,
   word,
 } from "./installer";
+import { toYaml } from "../model/yaml";
 import type { SshFiles, SshHost } from "../model/ssh";
 
 /** An Ansible inventory with Kubespray's groups and variables. */

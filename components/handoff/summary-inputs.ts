@@ -2,13 +2,7 @@
 import type { RouteSettings } from "../haproxy/settings/routes";
 import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
 import { isOutput } from "../validation/inputs";
-import { BALANCER_GROUP } from "../settings/libvirt";
-import type { Role } from "../model/node-group";
-import type { LibvirtPlan, LibvirtSettings } from "../libvirt/plan/cluster";
-import { servedPorts } from "../model/ports";
-
-/** What a machine is for. The ingress tier's machines are balancers too. */
-export type Job = Role | "bastion" | "balancer";
+import type { Job } from "../model/nodes";
 
 export interface PortOutline {
   port: number;
@@ -53,21 +47,5 @@ export function outlineIngress(group: string, ingress: { routes: RouteSettings[]
   return {
     ports: [HTTP_PORT, HTTPS_PORT].map((port) => ({ port, groups: [group], allowedCidrs })),
     routes: Object.fromEntries(routes),
-  };
-}
-
-export function outlineLibvirt(settings: LibvirtSettings, plan: LibvirtPlan): Outline {
-  const ingress = settings.ingress && outlineIngress(BALANCER_GROUP, settings.ingress);
-  const roles = Object.entries(settings.nodeGroups).map(([name, { role }]) => [name, role] as const);
-  const renames = Object.entries(settings.nodeGroups).flatMap(([name, { renamedFrom }]) =>
-    renamedFrom ? [[name, renamedFrom]] : [],
-  );
-  return {
-    cluster: settings.clusterName,
-    renamedFrom: renames.length > 0 ? Object.fromEntries(renames) : undefined,
-    groups: { ...Object.fromEntries(roles), [BALANCER_GROUP]: "balancer" },
-    ports: [...outlinePorts(servedPorts(settings)), ...(ingress?.ports ?? [])],
-    routes: ingress?.routes,
-    virtualAddress: { address: plan.virtualAddress, behindNat: plan.network.mode === "nat" },
   };
 }

@@ -12,7 +12,7 @@ import { asOutput, checked, onceDeclared, refuse } from "../runtime/arguments";
 import { DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
 import { ClusterLogin } from "../machines/cluster-login";
-import type { ClusterParts } from "../handoff/outputs";
+import type { ApiHosts } from "../model/cluster";
 
 const schema = section({
   ...installShape,
@@ -38,7 +38,12 @@ export interface KubeadmNode {
 }
 
 /** What a backend knows once it has declared the API's balancer and names. */
-export type KubeadmSite = Pick<ClusterParts, "name" | "api" | "podCidr" | "networkMtu">;
+export interface KubeadmSite {
+  name: pulumi.Input<string>;
+  api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };
+  podCidr?: string;
+  networkMtu: pulumi.Input<number>;
+}
 
 /**
  * Kubernetes, installed with kubeadm over SSH. Pass it as `kubernetes` to whatever makes the nodes, and to

@@ -8,10 +8,11 @@ import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../hando
 import { untraced } from "../runtime/untraced";
 import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
-import { outlineLibvirt } from "../handoff/summary-inputs";
+import { outlineLibvirt } from "./plan/summary-inputs";
 import { cnis } from "../model/cni";
 import type { Problem } from "../validation/problems";
-import { settings, settingsProblems, settingsShape } from "../settings/settings";
+import { settings, settingsShape } from "../settings/settings";
+import { libvirtProblems } from "./rules/stack-rules";
 import { instance, pick, section } from "../validation/shapes";
 import { buildBalancers } from "./machines/balancers";
 import { Ground } from "./machines/host";
@@ -42,7 +43,7 @@ export type LibvirtClusterArgs = z.input<typeof schema>;
 
 /** The arguments are a part of a stack's settings, and have the same rules. */
 function problems(args: z.output<typeof schema>): Problem[] {
-  const found = settingsProblems({
+  const found = libvirtProblems({
     ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
     ...args,
     install: args.kubernetes?.settings,

@@ -1,6 +1,5 @@
-import type { Unwrap } from "@pulumi/pulumi";
+import type { Input } from "@pulumi/pulumi";
 import type { Role } from "../model/node-group";
-import type { OpenShiftSettings } from "../settings/openstack";
 import type { FirstBoot } from "./first-boot";
 
 /** The only account that OpenShift's nodes have. */
@@ -8,8 +7,14 @@ export const IGNITION_USER = "core";
 
 const dataUrl = (text: string) => `data:;base64,${Buffer.from(text).toString("base64")}`;
 
+interface ConfigSources {
+  ca?: Input<string>;
+  bootstrapUrl?: Input<string>;
+  configServer?: string;
+}
+
 /** Where a node fetches the installer's configuration, which is too large for user data. */
-export function ignitionSource(role: Role, { ca, bootstrapUrl, configServer }: OpenShiftSettings) {
+export function ignitionSource(role: Role, { ca, bootstrapUrl, configServer }: ConfigSources) {
   if (role === "bootstrap") return bootstrapUrl;
   const pool = role === "control-plane" ? "master" : "worker";
   return ca && configServer && `https://${configServer}:22623/config/${pool}`;
@@ -18,7 +23,7 @@ export function ignitionSource(role: Role, { ca, bootstrapUrl, configServer }: O
 /** A node's name and keys. Ignition itself merges the installer's configuration and the user's own into it. */
 export function renderIgnition(
   { hostname, hostKey, stackKey, sshKeys }: FirstBoot,
-  { source, ca, userData }: Unwrap<Pick<OpenShiftSettings, "ca">> & { source?: string; userData?: string },
+  { source, ca, userData }: { ca?: string; source?: string; userData?: string },
 ): string {
   const file = (path: string, mode: number, text: string) => ({
     path,

@@ -1,6 +1,7 @@
 import type { CniName } from "./cni";
 import { API_PORT } from "./distributions";
 import type { Role } from "./node-group";
+import type { BackendName } from "./backends";
 
 export interface NodeDescription {
   name: string;
@@ -12,7 +13,7 @@ export interface NodeDescription {
 /** The `cluster` output: the same on either backend, and all that an installer needs to know. */
 export interface ClusterDescription {
   name: string;
-  backend: "openstack" | "libvirt";
+  backend: BackendName;
   /** `https://host:port`, for clients outside the cluster. */
   apiEndpoint: string;
   /** `https://host:port`, for the nodes. */

@@ -8,6 +8,7 @@ import { input } from "../validation/inputs";
 import { type Problem, under } from "../validation/problems";
 import { list, section, set } from "../validation/shapes";
 import { firewallRule, firewallRuleProblems } from "./traffic";
+import { type BackendName, backends } from "./backends";
 
 export const DEFAULT_CIDR = "10.20.0.0/16";
 const DEFAULT_BALANCER_CIDR = "10.21.0.0/26";
@@ -71,19 +72,20 @@ export const networkShape = {
 export const network = section(networkShape);
 export type NetworkSettings = z.output<typeof network>;
 
-export function* networkProblems(network: NetworkSettings, backend = "openstack"): Iterable<Problem> {
+export function* networkProblems(network: NetworkSettings, backend: BackendName): Iterable<Problem> {
   const { existing, cni, podCidr } = network;
-  if (backend !== "openstack") yield* overlaps(network, ["cidr", "podCidr"]);
+  const { hasCloudSubnets } = backends[backend];
+  if (!hasCloudSubnets) yield* overlaps(network, ["cidr", "podCidr"]);
   else if (!existing.subnetId) yield* overlaps(network, ["cidr", "loadBalancerCidr", "podCidr"]);
 
-  if (cni && cnis[cni].overhead === 0 && !podCidr && backend === "openstack") {
+  if (cni && cnis[cni].overhead === 0 && !podCidr && hasCloudSubnets) {
     yield { path: ["podCidr"], fix: `${cni} has no tunnel, so Neutron must know the pods' range; write it` };
   }
   if (existing.loadBalancerSubnetId && !existing.subnetId) {
     const fix = "loadBalancerSubnetId needs the nodes' subnet too; write its id";
     yield { path: ["existing", "subnetId"], fix };
   }
-  if (existing.subnetId && backend === "openstack") yield* unusedWithExistingSubnet(network);
+  if (existing.subnetId && hasCloudSubnets) yield* unusedWithExistingSubnet(network);
   else yield* poolProblems(network);
   for (const [index, rule] of network.rules.entries())
     yield* under(["rules", index], firewallRuleProblems(rule));

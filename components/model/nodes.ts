@@ -1,3 +1,4 @@
+import type { Role } from "./node-group";
 export function nodeName(clusterName: string, group: string, number: number): string {
   return `${clusterName}-${group}-${number}`;
 }
@@ -6,3 +7,6 @@ export function nodeName(clusterName: string, group: string, number: number): st
 export function zoneOf(zones: string[], number: number): string | undefined {
   return zones[(number - 1) % zones.length];
 }
+
+/** What a machine is for. The ingress tier's machines are balancers too. */
+export type Job = Role | "bastion" | "balancer";

@@ -11,7 +11,7 @@ import {
   type Destination,
   nodeAdmissions,
   nodeDestinations,
-} from "./network/firewall-plan";
+} from "../model/firewall";
 import { firstNameOf, type WantedGroup } from "../machines/inventory/planned-run";
 import { podMtu } from "../model/mtu";
 import type { DistributionName } from "../model/distributions";
@@ -47,7 +47,7 @@ export type ClusterNetworkArgs = z.input<typeof schema>;
 type Arguments = z.output<typeof schema>;
 
 function* problems(args: Arguments): Iterable<Problem> {
-  yield* networkProblems(args);
+  yield* networkProblems(args, "openstack");
   yield* providerProblems(args);
   if ((args.distribution === "constellation") !== Boolean(args.constellation)) {
     const fix = "pass a Constellation exactly when distribution is constellation";

@@ -5,7 +5,7 @@ import { asOutput, checked } from "../runtime/arguments";
 import { type IngressOutputs, IngressSetup } from "../haproxy/ingress-setup";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
-import { routedPodRanges } from "./network/firewall-plan";
+import { routedPodRanges } from "../model/firewall";
 import type { IngressSite } from "../haproxy/ingress-plan";
 import { type Outline, outlineIngress } from "../handoff/summary-inputs";
 import { flag } from "../validation/fields";

@@ -4,7 +4,7 @@ import { asOutput, checked } from "../runtime/arguments";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { fixedOfGroup } from "../runtime/changes";
-import { admitsEtcdByAddress, ETCD, workerAdmissions } from "./network/firewall-plan";
+import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../model/firewall";
 import type { Outline } from "../handoff/summary-inputs";
 import { CONTROL_PLANE_BACK } from "../runtime/wait";
 import { renderCloudInit } from "../machines/cloud-init";

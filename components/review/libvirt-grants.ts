@@ -1,5 +1,5 @@
 // Who can reach what on libvirt: behind NAT the host, and otherwise whom the network filter admits.
-import { portRange } from "../openstack/network/firewall-plan";
+import { portRange } from "../model/firewall";
 import type { FilterAdmission, FilterPlan, FilterSender, FilterTarget } from "../libvirt/plan/filter";
 import { EVERYONE } from "../validation/addresses";
 import { ANYTHING, tcp } from "../model/traffic";

@@ -1,5 +1,5 @@
 // What becomes of each machine, on either backend and with either driver.
-import type { Job } from "../handoff/summary-inputs";
+import type { Job } from "../model/nodes";
 import { type Change, destroys, type Preview } from "./digest";
 import { type Resource, type Stack, titleOf } from "./stack";
 

@@ -1,5 +1,5 @@
 // The cluster after the change, by groups, from its public addresses to its nodes.
-import type { Job } from "../handoff/summary-inputs";
+import type { Job } from "../model/nodes";
 import { type Fate, type Machine, withFate } from "./machines";
 import type { Markdown } from "./markdown";
 import { type Component, groupBy, type Resource, type Stack, textOf, titleOf } from "./stack";

@@ -1,5 +1,8 @@
 // Which changes between two runs are not safe. Each function returns its refusals.
-import { someOf } from "../machines/inventory/planned-run";
+import { someOf } from "../model/wording";
+
+/** The fewest etcd members of which a majority is left when one is gone. */
+export const FEWEST_FOR_A_REBUILD = 3;
 
 /** A value that can't change once resources stand on it. */
 export interface FixedValue {

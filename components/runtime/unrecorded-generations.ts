@@ -1,8 +1,8 @@
 // A server from release 0.1.0 tells its generation only after one `pulumi up`. Until then just the guards know it.
 import { kept, type Machines } from "./changes";
-import { FEWEST_FOR_A_REBUILD } from "../machines/inventory/etcd-losses";
+import { FEWEST_FOR_A_REBUILD } from "./changes";
 import { isHigher } from "../model/generations";
-import { someOf } from "../machines/inventory/planned-run";
+import { someOf } from "../model/wording";
 
 const FIRST = "run `pulumi up` once with the generations as they were, which records them on the servers";
 

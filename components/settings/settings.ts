@@ -2,28 +2,22 @@
 import type { z } from "zod";
 import { cidrs } from "../validation/addresses";
 import { api } from "../model/api";
-import { apiProblems } from "../model/api-rules";
 import { distribution } from "../model/distributions";
-import { dns, dnsProblems } from "../dns/settings";
-import { choice, flag, label, LONGEST_LABEL } from "../validation/fields";
-import { groupProblems, prefixOf, renameProblems } from "../model/group-rules";
+import { dns } from "../dns/settings";
+import { choice, flag, label } from "../validation/fields";
 import { ingress } from "../haproxy/settings/ingress";
-import { ingressProblems } from "../haproxy/settings/rules";
 import { install } from "../kubeadm/settings/install";
-import { installProblems } from "../kubeadm/settings/rules";
 import { libvirt } from "./libvirt";
-import { libvirtProblems } from "../libvirt/rules/stack-rules";
 import { loginShape } from "../machines/settings";
-import { network, networkProblems } from "../model/network";
+import { network } from "../model/network";
 import { diskOfGroup, image, MOST_NODES, nodeGroups } from "../model/node-group";
-import { bastion, constellation, openshift, openstack, providerProblems } from "./openstack";
-import { openStackProblems } from "../openstack/rules/stack-rules";
-import { type Problem, under } from "../validation/problems";
+import { bastion, constellation, openshift, openstack } from "./openstack";
 import { section, set } from "../validation/shapes";
+import { backendNames } from "../model/backends";
 
 export const settingsShape = {
   /** Where the cluster is built. It can't change. */
-  backend: choice(["openstack", "libvirt"]),
+  backend: choice(backendNames),
   /** The prefix of every name, as in `<clusterName>-<group>-<number>`. It can't change. Default: the stack's name. */
   clusterName: label,
   /** Picks the balancer's ports, its health check and the boot format. It can't change. Default: `kubeadm`. */
@@ -74,54 +68,3 @@ export type GivenSettings = Omit<z.input<typeof settings>, "clusterName"> &
   Partial<Pick<z.input<typeof settings>, "clusterName">>;
 /** The same, checked and with every default. */
 export type Settings = z.output<typeof settings>;
-
-export function* settingsProblems(settings: Settings): Iterable<Problem> {
-  yield* sizeProblems(settings);
-  for (const [name, group] of Object.entries(settings.nodeGroups)) {
-    yield* under(["nodeGroups", name], groupProblems(settings, name, group));
-  }
-  yield* under(["nodeGroups"], renameProblems(settings.nodeGroups));
-  yield* under(["network"], networkProblems(settings.network, settings.backend));
-  yield* under(["api"], apiProblems(settings));
-  yield* under(["openstack"], providerProblems(settings.openstack));
-  if (settings.ingress) yield* under(["ingress"], ingressProblems(settings.ingress, settings));
-  if (settings.install) yield* under(["install"], installProblems(settings.install, settings));
-  if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
-  if (settings.backend === "libvirt" && settings.dns && !settings.dns.rfc2136) {
-    const fix = "libvirt has no Designate; name a server of your own, or remove dns";
-    yield { path: ["dns", "rfc2136"], fix };
-  }
-  for (const own of ["constellation", "openshift"] as const) {
-    if (settings[own] && settings.distribution !== own) {
-      const fix = `distribution is ${settings.distribution}; set it to ${own}, or remove this`;
-      yield { path: [own], shownAs: "given", fix, restsOn: [["distribution"]] };
-    }
-  }
-  if (settings.backend === "openstack") yield* openStackProblems(settings);
-  else yield* libvirtProblems(settings);
-}
-
-function* sizeProblems(settings: Settings): Iterable<Problem> {
-  const groups = Object.values(settings.nodeGroups);
-  const total = groups.reduce((sum, group) => sum + group.nodes.length, 0);
-  if (total > MOST_NODES) {
-    yield {
-      path: ["nodeGroups"],
-      shownAs: `${total} nodes`,
-      fix: `at most ${MOST_NODES} fit in one cluster`,
-    };
-  }
-  const servesApi = groups.some(
-    ({ role, nodes }) => ["control-plane", "bootstrap"].includes(role) && nodes.length,
-  );
-  if (!servesApi && !(settings.backend === "openstack" && settings.api.members)) {
-    const fix = "add a group such as `control: { role: control-plane, nodes: 3 }`";
-    yield { path: ["nodeGroups"], shownAs: "without a control plane", fix, restsOn: [["api", "members"]] };
-  }
-  if (settings.bastion && `${prefixOf(settings)}-bastion`.length > LONGEST_LABEL) {
-    yield {
-      path: ["clusterName"],
-      fix: `the bastion's host name would pass ${LONGEST_LABEL} characters; shorten it`,
-    };
-  }
-}

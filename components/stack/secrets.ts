@@ -3,9 +3,11 @@ import { shellWord } from "../model/shell";
 import { check } from "../validation/check";
 import { type Path, SettingsError, showPath } from "../validation/problems";
 import { secretIn } from "../validation/secret-text";
-import { type Settings, settings, settingsProblems } from "../settings/settings";
+import { type Settings, settings, settingsShape } from "../settings/settings";
+import { settingsProblems } from "./rules";
 import { isMap } from "../validation/shapes";
 import { Encrypted } from "./stack-file";
+import { backends } from "../model/backends";
 
 /** Each place is a dotted path, in which `*` is any key. It includes everything below it. */
 const places = (...all: string[]) => all.map((place) => place.split("."));
@@ -57,7 +59,10 @@ export function leavesOf(value: unknown, path: Path = []): Leaf[] {
 
 /** Whether the state can keep this value encrypted. An object stands in for what has not been decrypted. */
 function mayBeEncrypted({ path, value }: Leaf, { backend }: Record<string, unknown>): boolean {
-  if (placeOf(IMAGES, path)) return /libvirt/i.test(`${backend}`);
+  if (placeOf(IMAGES, path)) {
+    const name = settingsShape.backend.safeParse(backend).data;
+    return name !== undefined && backends[name].downloadsImages;
+  }
   const all = [...ENCRYPTED_ANYWAY, ...TAKES_SECRET_OUTPUT];
   const mayBeMap = typeof value === "object" && value !== null;
   return mayBeMap ? all.some((place) => agree(place, path)) : placeOf(all, path) !== undefined;

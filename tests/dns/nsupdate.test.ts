@@ -2,7 +2,8 @@ import { add, remove, renderQuery, renderUpdate, requireFree } from "../../compo
 import { check } from "../../components/validation/check";
 import { dns, dnsProblems } from "../../components/dns/settings";
 import { rfc2136 } from "../../components/dns/rfc2136-settings";
-import { settings, settingsProblems } from "../../components/settings/settings";
+import { settings } from "../../components/settings/settings";
+import { settingsProblems } from "../../components/stack/rules";
 
 const access = { server: "ns1.example.org", keyName: "cluster-key", secret: "c2VjcmV0IGtleQ==" };
 const read = (changes) => check("dns.rfc2136", rfc2136, { ...access, ...changes });

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { check } from "../../components/validation/check";
 import { readCertificate } from "../../components/haproxy/settings/certificates";
-import { settings, settingsProblems } from "../../components/settings/settings";
+import { settings } from "../../components/settings/settings";
+import { settingsProblems } from "../../components/stack/rules";
 import { keyPair } from "../support/key-pair";
 
 const STACK = {

@@ -5,7 +5,8 @@ import { cidrsOf, runsOf } from "../../components/libvirt/plan/addresses";
 import { jumpThrough } from "../../components/libvirt/plan/jump";
 import { check } from "../../components/validation/check";
 import { SettingsError } from "../../components/validation/problems";
-import { settings, settingsProblems } from "../../components/settings/settings";
+import { settings } from "../../components/settings/settings";
+import { settingsProblems } from "../../components/stack/rules";
 import { settingsOf } from "../support/stack";
 
 const control = { role: "control-plane", nodes: 1 };

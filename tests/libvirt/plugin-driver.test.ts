@@ -1,6 +1,7 @@
 import { domainXslt } from "../../components/libvirt/render/xslt";
 import { check } from "../../components/validation/check";
-import { settings, settingsProblems } from "../../components/settings/settings";
+import { settings } from "../../components/settings/settings";
+import { settingsProblems } from "../../components/stack/rules";
 
 const imageChecksum = `sha256:${"a".repeat(64)}`;
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse, parseCIDR } from "ipaddr.js";
 import { contains, hostAddress, toAddress, toNumber } from "../../components/model/cidr";
-import { nodeDestinations } from "../../components/openstack/network/firewall-plan";
+import { nodeDestinations } from "../../components/model/firewall";
 import { servedPorts } from "../../components/model/ports";
 import { allocationPoolOf, fixedAddress, inRange } from "../../components/model/subnet";
 import { distributions } from "../../components/model/distributions";

@@ -1,5 +1,5 @@
 import { planLibvirt } from "../../components/libvirt/plan/cluster";
-import { outlineLibvirt } from "../../components/handoff/summary-inputs";
+import { outlineLibvirt } from "../../components/libvirt/plan/summary-inputs";
 import { settings } from "../../components/settings/settings";
 import {
   component,

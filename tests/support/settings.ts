@@ -1,5 +1,6 @@
 import { check } from "../../components/validation/check";
-import { settings, settingsProblems } from "../../components/settings/settings";
+import { settings } from "../../components/settings/settings";
+import { settingsProblems } from "../../components/stack/rules";
 
 export const CONTROL = { role: "control-plane", nodes: 3, flavor: "medium" };
 const BASE = { backend: "openstack", clusterName: "prod", image: "debian", nodeGroups: { control: CONTROL } };

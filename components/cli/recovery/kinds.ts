@@ -1,9 +1,6 @@
 // How the `openstack` client finds what a resource's inputs describe.
 import { type Resource, textOf } from "../../review/stack";
 
-/** Set for the preview that `recover` runs. */
-export const RECOVERING = "KUBE_FOUNDATION_RECOVERING";
-
 /** A row of `openstack … list`, or the answer of `show`. */
 export type Row = Record<string, unknown>;
 

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import type { BalancerPlan } from "../balancer-plan";
 import type { CloudConfig } from "../../model/user-data";
@@ -7,6 +6,7 @@ import { APPLY, bundle } from "./scripts";
 import { renderHaproxy } from "../config";
 import type { Files } from "../config/syntax";
 import { renderKeepalived } from "./keepalived";
+import { sha256 } from "../../model/hash";
 
 /** A balancer's configuration, by path under /etc. */
 export function balancerFiles(plan: BalancerPlan): Files {
@@ -19,8 +19,6 @@ export function balancerFiles(plan: BalancerPlan): Files {
     ...(virtualAddress && { "keepalived/keepalived.conf": renderKeepalived(address, virtualAddress) }),
   };
 }
-
-export const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
 
 /** Differs whenever the files do. */
 export function revisionOf(files: Files): string {

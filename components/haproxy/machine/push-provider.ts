@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { hasUnknowns, type Provider } from "../../runtime/provider";
-import { revisionOf, sha256 } from "./files";
+import { revisionOf } from "./files";
+import { sha256 } from "../../model/hash";
 import { APPLY, BOOTED_WELL, bundle, INSPECT } from "./scripts";
 import type { Files } from "../config/syntax";
 import { shellWord } from "../../model/shell";

@@ -13,10 +13,11 @@ import { routeProblems } from "./routes";
 import { passthroughProblems, sizeProblems } from "./server-rules";
 import { strayNodeEntries } from "../../model/node-group";
 import { type Problem, under } from "../../validation/problems";
-import type { Settings } from "../../settings/settings";
+import { backends } from "../../model/backends";
+import type { ClusterSettings } from "../../model/cluster-settings";
 import { readCloudInit } from "../../model/user-data";
 
-export function* ingressProblems(ingress: IngressSettings, settings: Settings): Iterable<Problem> {
+export function* ingressProblems(ingress: IngressSettings, settings: ClusterSettings): Iterable<Problem> {
   const { backend, nodeGroups, network, bastion, api } = settings;
   const takenPorts = servedPorts(settings).map(({ port }) => port);
   for (const problem of trafficProblems(ingress, Object.keys(nodeGroups))) {
@@ -25,7 +26,7 @@ export function* ingressProblems(ingress: IngressSettings, settings: Settings): 
   }
   const sizes = Object.entries(nodeGroups).map(([name, { nodes }]) => [name, nodes.length] as const);
   yield* sizeProblems(ingress, Object.fromEntries(sizes));
-  if (backend === "libvirt") return yield* sharedMachineProblems(takenPorts);
+  if (!backends[backend].hasIngressTier) return yield* sharedMachineProblems(takenPorts);
 
   yield* tierProblems(ingress, {
     prefix: prefixOf(settings),
@@ -128,7 +129,7 @@ function* balancerProblems(tier: IngressSettings, { takenPorts }: TierSurroundin
   }
 }
 
-function* addressProblems(tier: IngressSettings, groups: Settings["nodeGroups"]): Iterable<Problem> {
+function* addressProblems(tier: IngressSettings, groups: ClusterSettings["nodeGroups"]): Iterable<Problem> {
   const addressesOf = ({ firstAddress, nodes }: Pick<IngressSettings, "firstAddress" | "nodes">) =>
     firstAddress ? nodes.map((number) => fixedAddress(firstAddress, number)) : [];
   const own = addressesOf(tier);
@@ -138,7 +139,7 @@ function* addressProblems(tier: IngressSettings, groups: Settings["nodeGroups"])
   }
 }
 
-function* imageProblems(tier: IngressSettings, { image, distribution }: Settings): Iterable<Problem> {
+function* imageProblems(tier: IngressSettings, { image, distribution }: ClusterSettings): Iterable<Problem> {
   if (tier.image) return;
   if (distributions[distribution].bootFormat !== "cloud-init") {
     const fix = `the tier needs cloud-init, which ${distribution}'s images lack; name an image that has it`;

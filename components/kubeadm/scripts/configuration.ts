@@ -1,6 +1,6 @@
 // The files that kubeadm and kubectl read.
 import { createHash, X509Certificate } from "node:crypto";
-import { toYaml } from "../../handoff/installer";
+import { toYaml } from "../../model/yaml";
 import type { InstallPlan, NodePlan } from "../plan";
 import { Refusal } from "../../validation/fields";
 import { API_VERSIONS, type Kind, type KubeadmFile, readKubeadmFile } from "../settings/kubeadm-file";

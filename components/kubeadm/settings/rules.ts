@@ -2,7 +2,8 @@
 import { overlap, prefixLength } from "../../model/cidr";
 import { DEFAULT_POD_CIDR, type InstallSettings } from "./install";
 import type { Problem } from "../../validation/problems";
-import type { Settings } from "../../settings/settings";
+import { backends } from "../../model/backends";
+import type { ClusterSettings } from "../../model/cluster-settings";
 
 const POD_CIDR = ["..", "network", "podCidr"];
 
@@ -26,7 +27,12 @@ export function* ownInstallProblems(install: InstallSettings): Iterable<Problem>
   }
 }
 
-export function* installProblems(install: InstallSettings, settings: Settings): Iterable<Problem> {
+export interface InstallContext extends ClusterSettings {
+  /** Whether a firewall stands between the nodes. */
+  hasNodeFirewall: boolean;
+}
+
+export function* installProblems(install: InstallSettings, settings: InstallContext): Iterable<Problem> {
   const { distribution, nodeGroups, network, backend, bastion, api } = settings;
   yield* ownInstallProblems(install);
   yield* rangeProblems(install, settings);
@@ -41,24 +47,24 @@ export function* installProblems(install: InstallSettings, settings: Settings): 
     const fix = `network.cni is ${network.cni}; add that to manifests and write manifests here, or write later`;
     yield { path: ["podNetwork"], fix };
   }
-  if (backend === "openstack" && !bastion && !network.directSsh) {
+  if (backends[backend].needsBastion && !bastion && !network.directSsh) {
     const fix = "install logs in to the nodes; add a bastion, or set network.directSsh if you have a route";
     yield { path: ["..", "bastion"], fix, restsOn: [["..", "network", "directSsh"]] };
   }
-  if (backend === "openstack" && api.members) {
+  if (backends[backend].takesOutsideApiServers && api.members) {
     const fix = "install starts a cluster of its own, which other API servers are no part of; remove this";
     yield { path: ["..", "api", "members"], fix };
   }
 }
 
-function* rangeProblems(install: InstallSettings, settings: Settings): Iterable<Problem> {
-  const { network, nodeGroups, backend, libvirt } = settings;
+function* rangeProblems(install: InstallSettings, settings: InstallContext): Iterable<Problem> {
+  const { network, nodeGroups, backend, hasNodeFirewall } = settings;
   const { podCidr = DEFAULT_POD_CIDR } = network;
-  const onOpenStack = backend === "openstack";
+  const { hasCloudSubnets } = backends[backend];
   const restsOn = [["..", "network"]];
   const machines = Object.entries({
-    ...(!(onOpenStack && network.existing.subnetId) && { "network.cidr": network.cidr }),
-    ...(onOpenStack &&
+    ...(!(hasCloudSubnets && network.existing.subnetId) && { "network.cidr": network.cidr }),
+    ...(hasCloudSubnets &&
       !network.existing.subnetId && { "network.loadBalancerCidr": network.loadBalancerCidr }),
   });
 
@@ -74,7 +80,7 @@ function* rangeProblems(install: InstallSettings, settings: Settings): Iterable<
   const [taken] = machines.find(([, range]) => overlap(range, podCidr)) ?? [];
   if (!network.podCidr && taken) {
     yield { path: POD_CIDR, fix: `its default, ${podCidr}, overlaps ${taken}; write another range`, restsOn };
-  } else if (!network.podCidr && install.podNetwork === "bridge" && (onOpenStack || libvirt.mode !== "nat")) {
+  } else if (!network.podCidr && install.podNetwork === "bridge" && hasNodeFirewall) {
     const fix = `the bridge has no tunnel, so the firewall must know the pods' range; write one, such as ${podCidr}`;
     yield { path: POD_CIDR, fix, restsOn: [["podNetwork"]] };
   }

@@ -1,5 +1,5 @@
 import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
-import { sha256 } from "../../haproxy/machine/files";
+import { sha256 } from "../../model/hash";
 import { shellWord } from "../../model/shell";
 import { isUrl } from "../settings/install";
 import { type ClusterAccess, ClusterApi } from "../access/cluster-api";

@@ -11,7 +11,7 @@ import {
   nodeAdmissions,
   routedPodRanges,
   ranges,
-} from "../../openstack/network/firewall-plan";
+} from "../../model/firewall";
 import type { LibvirtSettings, MachinePlan } from "./cluster";
 import { publicPortsOf, servedPorts } from "../../model/ports";
 

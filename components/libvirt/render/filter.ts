@@ -4,7 +4,7 @@
 // and the other to ebtables, which does not. iptables sees what a guest sends, and what reaches it over the bridge.
 // It does not see what the host routes or sends to a guest, so there it stops the guest's answer.
 import { hostAddress, prefixLength, sizeOf, toAddress, toNumber } from "../../model/cidr";
-import { portRange } from "../../openstack/network/firewall-plan";
+import { portRange } from "../../model/firewall";
 import { cidrsOf, type Run, runsOf } from "../plan/addresses";
 import type { FilteredMachine, FilterPlan, FilterSender, FilterTarget } from "../plan/filter";
 import type { Traffic } from "../../model/traffic";

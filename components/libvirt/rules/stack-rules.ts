@@ -13,10 +13,13 @@ import { providerDriverProblems } from "./plugin-driver-rules";
 import { strayNodeEntries } from "../../model/node-group";
 import { type Path, type Problem, under } from "../../validation/problems";
 import { readCloudInit } from "../../model/user-data";
+import { commonProblems } from "../../settings/rules";
+import type { Settings } from "../../settings/settings";
 
 /** What can't be built on libvirt. Paths start at the top of the settings. */
-export function* libvirtProblems(settings: LibvirtSettings): Iterable<Problem> {
+export function* libvirtProblems(settings: Settings): Iterable<Problem> {
   const { distribution, nodeGroups, libvirt } = settings;
+  yield* commonProblems(settings, libvirt.mode !== "nat");
   if (distributions[distribution].bootFormat !== "cloud-init") {
     const fix =
       "its images do not read cloud-init, which tells machines on libvirt their address; use OpenStack";

@@ -1,5 +1,6 @@
 // A data disk is deleted only if `discardDisks` names it.
-import { BOOT_DISK, type Fate, type Run, someOf } from "./planned-run";
+import { BOOT_DISK, type Fate, type Run } from "./planned-run";
+import { someOf } from "../../model/wording";
 
 /** The entries of `discardDisks` that would name a node's disk. `groups` are the names that its group has had. */
 export function entriesFor(groups: string[], number: number, disk: string): string[] {

@@ -1,10 +1,7 @@
 // etcd lives on the control planes' boot disks, and outlasts the loss of one only while a majority runs.
-import { simultaneousDeletions } from "../../runtime/changes";
+import { FEWEST_FOR_A_REBUILD, simultaneousDeletions } from "../../runtime/changes";
 import { discardedIn } from "./discarded-disks";
 import { BOOT_DISK, type Fate, type Run } from "./planned-run";
-
-/** The fewest members of which a majority is left when one is gone. */
-export const FEWEST_FOR_A_REBUILD = 3;
 
 const isInstalled = ({ groups }: Run) => groups.some(({ installed }) => installed);
 const controlPlanesOf = ({ machines }: Run) => machines.filter((each) => each.isControlPlane && each.boot);

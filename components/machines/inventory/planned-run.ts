@@ -1,6 +1,6 @@
 // What a run would do to the machines and disks that a cluster has.
 import { type Generations, generationOf, nextGeneration } from "../../model/generations";
-import type { Job } from "../../handoff/summary-inputs";
+import type { Job } from "../../model/nodes";
 
 /** The name by which `discardDisks` means a machine's boot disk. */
 export const BOOT_DISK = "boot";
@@ -97,9 +97,4 @@ export function planRun(cluster: WantedCluster, built: BuiltMachine[], record?: 
   });
   machines.sort((one, other) => one.groupName.localeCompare(other.groupName) || one.number - other.number);
   return { ...cluster, record, machines };
-}
-
-/** A few names, for a message. */
-export function someOf(names: string[], most = 3): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 }

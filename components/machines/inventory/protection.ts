@@ -1,6 +1,7 @@
 // What `protect` covers, and how it is lifted from one node or one disk.
 import { entriesFor } from "./discarded-disks";
-import { firstNameOf, type Run, someOf, type WantedCluster, type WantedGroup } from "./planned-run";
+import { firstNameOf, type Run, type WantedCluster, type WantedGroup } from "./planned-run";
+import { someOf } from "../../model/wording";
 
 type Group = Pick<WantedGroup, "name" | "renamedFrom" | "role" | "protect" | "unprotectedNodes">;
 

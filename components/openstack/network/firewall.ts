@@ -1,7 +1,7 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
-import { type Destination, portRange, trafficName } from "./firewall-plan";
+import { type Destination, portRange, trafficName } from "../../model/firewall";
 import type { Traffic } from "../../model/traffic";
 
 /** A range that only the cloud knows. `name` stands for it in the state. */

@@ -2,7 +2,7 @@ import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
-import { routedPodRanges } from "../network/firewall-plan";
+import { routedPodRanges } from "../../model/firewall";
 import { EVERYONE } from "../../validation/addresses";
 import type { Adoption } from "../../model/api";
 import { tcp } from "../../model/traffic";

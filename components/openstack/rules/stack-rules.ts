@@ -6,9 +6,11 @@ import { distributions } from "../../model/distributions";
 import { openStackGroupProblems } from "../../model/group-rules";
 import { type Problem, under } from "../../validation/problems";
 import type { Settings } from "../../settings/settings";
+import { commonProblems } from "../../settings/rules";
 
 export function* openStackProblems(settings: Settings): Iterable<Problem> {
   const { distribution, nodeGroups, bastion } = settings;
+  yield* commonProblems(settings, true);
   for (const [name, group] of Object.entries(nodeGroups)) {
     yield* under(["nodeGroups", name], openStackGroupProblems(settings, name, group));
   }

@@ -1,9 +1,9 @@
-// Who may send what to the nodes of an OpenStack cluster, and where the nodes may send to.
-import { cnis } from "../../model/cni";
-import { type DistributionName, distributions } from "../../model/distributions";
-import type { NetworkSettings } from "../../model/network";
-import { ANYTHING, ICMP, tcp, type Traffic, udp } from "../../model/traffic";
-import { rangesOutside } from "../../model/cidr";
+// Who may send what to the nodes of a cluster, and where the nodes may send to.
+import { cnis } from "./cni";
+import { type DistributionName, distributions } from "./distributions";
+import type { NetworkSettings } from "./network";
+import { ANYTHING, ICMP, tcp, type Traffic, udp } from "./traffic";
+import { rangesOutside } from "./cidr";
 
 /** A range, or the members of one of the cluster's two security groups. */
 export type Sender = "nodes" | "control-plane" | { cidr: string };

@@ -1,0 +1,15 @@
+import { libvirtProblems } from "../libvirt/rules/stack-rules";
+import type { BackendName } from "../model/backends";
+import { openStackProblems } from "../openstack/rules/stack-rules";
+import type { Settings } from "../settings/settings";
+import type { Problem, Rule } from "../validation/problems";
+
+const rules: Record<BackendName, Rule<Settings>> = {
+  openstack: openStackProblems,
+  libvirt: libvirtProblems,
+};
+
+/** Everything that is wrong between a stack's settings. */
+export function settingsProblems(settings: Settings): Iterable<Problem> {
+  return rules[settings.backend](settings);
+}
