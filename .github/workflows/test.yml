@@ -30,3 +30,4 @@ jobs:
         run: npm run check
       - run: npm run lint
       - run: npm test
+      - run: npm run test:schemas

@@ -43,17 +43,25 @@ test("the order of the routes changes no file", () => {
 
 test("outside raw lines, text is refused or stays within its word", () => {
   const shape = (own) => bundle(filesOf({ routes: [route(own)] })).replaceAll(/[^\s#"'\\${}]+/g, "word");
-  const pieces = fc.constantFrom(..."a/.%-* \t\n\r#\"'\\${}\0\u2028", "%0a", "%20", "%23", "\n  bind :1");
+  const pieces = fc.oneof(
+    fc.constantFrom(..."a/.-"),
+    fc.constantFrom(..."%* \t\n\r#\"'\\${}\0\u2028", "%0a", "%20", "%23", "\n  bind :1"),
+  );
   const text = fc.array(pieces, { maxLength: 4 }).map((all) => `a${all.join("")}b`);
   const keys = fc.constantFrom("host", "path", "healthCheckPath");
+  const accepted = { host: 0, path: 0, healthCheckPath: 0 };
   const property = fc.property(keys, text, (key, value) => {
+    const plain = shape({ [key]: "plain" });
     try {
-      expect(shape({ [key]: value })).toBe(shape({ [key]: "plain" }));
+      expect(shape({ [key]: value })).toBe(plain);
+      if (/[^a-z]/.test(value)) accepted[key] += 1;
     } catch (error) {
       if (!(error instanceof SettingsError)) throw error;
     }
   });
   fc.assert(property, { numRuns: 1000 });
+  // Refusing all that is more than letters would pass the property too.
+  for (const count of Object.values(accepted)) expect(count).toBeGreaterThan(5);
 });
 
 test("a route is redirected to HTTPS exactly when its own host has a certificate", () => {

@@ -1,3 +1,4 @@
+import { runtime } from "@pulumi/pulumi";
 import { parseAllDocuments } from "yaml";
 import { brokenCommitments, obstacleToLeaving, planInstall } from "../../components/kubeadm/plan";
 import { initProvider } from "../../components/kubeadm/steps/init-provider";
@@ -6,7 +7,7 @@ import { rosterProvider } from "../../components/kubeadm/steps/roster-provider";
 import { renderInit } from "../../components/kubeadm/scripts/configuration";
 import { CONTROL, problems, read } from "../support/settings";
 
-const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+const UNKNOWN = runtime.unknownValue;
 const LIBVIRT = { backend: "libvirt", image: "/images/debian.qcow2" };
 const withInstall = (own = {}, others = {}) => ({
   bastion: { flavor: "small" },

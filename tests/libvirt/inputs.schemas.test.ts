@@ -1,7 +1,7 @@
 import { ofPlugin, registerOnProvider } from "../support/provider-driver";
 import { inputChecker } from "../support/provider-schema";
 
-const problemsOf = inputChecker("libvirt-0.5.4.json");
+const problemsOf = inputChecker("libvirt", "0.5.4");
 
 test.each([
   ["the defaults", {}],

@@ -2,8 +2,8 @@
 import { EVERYTHING, mockStack } from "../support/mock-cloud";
 import { inputChecker } from "../support/provider-schema";
 
-jest.mock("@pulumi/openstack/package.json", () => ({ version: "5.5.1" }));
-const problemsOf = inputChecker("openstack-5.5.1.json");
+jest.mock("@pulumi/openstack/package.json", () => ({ version: "5.5.3" }));
+const problemsOf = inputChecker("openstack", "5.5.3");
 
 const stacks = {
   everything: EVERYTHING,
@@ -16,8 +16,17 @@ const stacks = {
   },
 };
 
-test.each(Object.entries(stacks))("@pulumi/openstack 5.5.1 takes the inputs of %s", async (_, settings) => {
+test.each(Object.entries(stacks))("@pulumi/openstack 5.5.3 takes the inputs of %s", async (_, settings) => {
   const own = (await mockStack(settings)).resources.filter(({ type }) => type.startsWith("openstack:"));
   expect(own.length).toBeGreaterThan(20);
   expect(own.flatMap(problemsOf)).toEqual([]);
+});
+
+test("the check finds an input that only the older SDK has, and a wrong item of a list", () => {
+  const inputs = { networkId: "id", allocationPoolsCollection: [], allocationPools: [{ start: 1 }] };
+  expect(problemsOf({ type: "openstack:networking/subnet:Subnet", name: "s", inputs })).toEqual([
+    "s.allocationPoolsCollection is unknown",
+    "s.allocationPools[0].end is missing",
+    "s.allocationPools[0].start is no string",
+  ]);
 });

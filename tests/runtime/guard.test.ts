@@ -1,6 +1,7 @@
+import { runtime } from "@pulumi/pulumi";
 import { guardProvider } from "../../components/runtime/guard-provider";
 
-const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+const UNKNOWN = runtime.unknownValue;
 const refusals = async (olds, news) =>
   (await guardProvider.check(olds, news)).failures.map(({ reason }) => reason);
 

@@ -1,7 +1,8 @@
 // Small previews in the engine's form, for the cases that the tests on the real engine have no time for.
+import { runtime } from "@pulumi/pulumi";
 import { review } from "../../components/review";
 
-export const UNKNOWN = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+export const UNKNOWN = runtime.unknownValue;
 
 export const openstack = (module, type) =>
   `openstack:${module}/${type[0].toLowerCase()}${type.slice(1)}:${type}`;

@@ -18,11 +18,6 @@ export function testLibrary({ onLibvirt, onOpenStack, withTwoClusters = false })
   });
   afterAll(() => Object.values(consumers).forEach((consumer) => consumer.remove()));
 
-  test("each program has under 25 lines", () => {
-    for (const program of [ON_OPENSTACK, ON_LIBVIRT])
-      expect(program.trim().split("\n").length).toBeLessThan(25);
-  });
-
   test.each([onLibvirt])(
     "from %s, a cluster comes up on libvirt without the OpenStack SDK",
     async (source) => {

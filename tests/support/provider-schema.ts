@@ -1,6 +1,19 @@
-// Checks inputs against a plugin's published schema, in the folder that PROVIDER_SCHEMAS names.
-import { readFileSync } from "node:fs";
+// Checks inputs against what a plugin's SDK for Python declares. Pulumi generates the SDKs of all languages from one
+// schema, and this one can be read without its plugin, beside any version of the SDK for Node.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
+
+function schemaOf(plugin, version) {
+  const folder = join(tmpdir(), "kube-foundation-sdks");
+  const wheel = join(folder, `pulumi_${plugin}-${version}-py3-none-any.whl`);
+  const download = ["-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--dest", folder];
+  if (!existsSync(wheel)) execFileSync("python3", [...download, `pulumi-${plugin}==${version}`]);
+  return JSON.parse(
+    execFileSync("python3", [join(__dirname, "sdk-inputs.py"), wheel], { maxBuffer: 2 ** 26 }),
+  );
+}
 
 const primitives = {
   string: (value) => typeof value === "string",
@@ -10,19 +23,16 @@ const primitives = {
 };
 
 /** Gives a function that lists what is wrong with a resource's inputs. */
-export function inputChecker(file) {
-  const folder = process.env.PROVIDER_SCHEMAS;
-  if (!folder)
-    throw new Error(`Set PROVIDER_SCHEMAS to a folder with ${file}, from \`pulumi package get-schema\`.`);
-  const schema = JSON.parse(readFileSync(join(folder, file), "utf8"));
+export function inputChecker(plugin, version) {
+  const schema = schemaOf(plugin, version);
 
-  function checkObject(value, properties, required = [], path) {
+  function checkObject(value, properties, required, path) {
     const missing = required
       .filter((key) => value[key] === undefined)
       .map((key) => `${path}.${key} is missing`);
     const wrong = Object.entries(value).flatMap(([key, item]) => {
       if (!properties[key]) return `${path}.${key} is unknown`;
-      if (properties[key].deprecationMessage) return `${path}.${key} is deprecated`;
+      if (properties[key].deprecated) return `${path}.${key} is deprecated`;
       return checkValue(item, properties[key], `${path}.${key}`);
     });
     return [...missing, ...wrong];
@@ -45,8 +55,8 @@ export function inputChecker(file) {
   }
 
   return ({ type, name, inputs }) => {
-    const resource = type === `pulumi:providers:${schema.name}` ? schema.provider : schema.resources[type];
+    const resource = schema.resources[type];
     if (!resource) return [`${type} is unknown`];
-    return checkObject(inputs, resource.inputProperties, resource.requiredInputs, name);
+    return checkObject(inputs, resource.properties, resource.required, name);
   };
 }
