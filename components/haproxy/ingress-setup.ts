@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomPassword } from "@pulumi/random";
-import { encrypt } from "unixcrypt";
+import { hashPassword } from "../model/password";
 import { type IngressPlan, type IngressSite, shortHash } from "./ingress-plan";
 import type { IngressTraffic } from "./settings/ingress";
 import { certificateProblems, generatedHosts, readCertificates } from "./settings/certificates";
@@ -49,7 +49,7 @@ export class IngressSetup {
         routes: given.routes,
         certificates: readCertificates({ ...given.certificates, ...generated }),
         raw,
-        statisticsPasswordHash: encrypt(password, `$6$${shortHash(password)}`),
+        statisticsPasswordHash: hashPassword(password, shortHash(password)),
       }),
     );
     this.outputs = {

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomString } from "@pulumi/random";
 import { PrivateKey } from "@pulumi/tls";
-import { encrypt } from "unixcrypt";
+import { hashPassword } from "../model/password";
 import type { z } from "zod";
 import type { FirstBoot, HostKey } from "./first-boot";
 import { loginShape } from "./settings";
@@ -43,8 +43,7 @@ export class ClusterLogin extends pulumi.ComponentResource {
     const salt =
       password && new RandomString(`${name}-salt`, { length: 16, special: false }, { parent: this });
     const passwordHash =
-      salt &&
-      pulumi.all([asOutput(password), salt.result]).apply(([text, salt]) => encrypt(text, `$6$${salt}`));
+      salt && pulumi.all([asOutput(password), salt.result]).apply(([text, salt]) => hashPassword(text, salt));
     this.shared = pulumi.secret(
       asOutput({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } }),
     );

@@ -1,5 +1,5 @@
 // libvirt's XML, as described at https://libvirt.org/format.html.
-import { XMLBuilder } from "fast-xml-parser";
+import XMLBuilder from "fast-xml-builder";
 import { prefixLength } from "../../model/cidr";
 import type { MachineLabels } from "../plan/cluster";
 

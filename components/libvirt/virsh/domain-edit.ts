@@ -1,6 +1,7 @@
 // A domain that exists is edited, and not defined anew. So its disks keep their places, and whatever was added by
 // hand stays.
-import { XMLBuilder, XMLParser } from "fast-xml-parser";
+import XMLBuilder from "fast-xml-builder";
+import { XMLParser } from "fast-xml-parser";
 
 interface Device {
   $type?: string;
