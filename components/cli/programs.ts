@@ -1,20 +1,41 @@
-import { execFile } from "node:child_process";
+import { run, StartError } from "../runtime/run";
 
-/** Runs a program that may print any amount. If it can't be started, `stderr` says why. */
-export function run(program: string, args: string[], variables: NodeJS.ProcessEnv = {}) {
-  const env = { ...process.env, ...variables, PULUMI_ENABLE_STREAMING_JSON_PREVIEW: undefined };
-  return new Promise<{ ok: boolean; stdout: string; stderr: string }>((resolve) => {
-    execFile(program, args, { env, maxBuffer: Infinity }, (error, stdout, stderr) => {
-      const missing = error?.code === "ENOENT" && `${program} is not installed, or not on the PATH.`;
-      resolve({ ok: !error, stdout, stderr: missing || stderr || (error && !stdout ? error.message : "") });
-    }).stdin?.end();
-  });
+export interface ClientResult {
+  ok: boolean;
+  stdout: string;
+  /** Also says why, if the client could not be started or failed without a word. */
+  stderr: string;
 }
 
-export type Pulumi = (...args: string[]) => ReturnType<typeof run>;
+/** Runs `pulumi` or `openstack` as the user would: in the user's locale, and with no limit on time or output. */
+export async function runClient(
+  program: string,
+  args: string[],
+  variables: NodeJS.ProcessEnv = {},
+): Promise<ClientResult> {
+  const env = { LC_ALL: process.env.LC_ALL, ...variables, PULUMI_ENABLE_STREAMING_JSON_PREVIEW: undefined };
+  try {
+    const { status, stdout, stderr } = await run(program, args, {
+      env,
+      timeoutSeconds: 0,
+      maxOutputBytes: Infinity,
+    });
+    const failedSilently = status !== 0 && !stdout && !stderr;
+    return {
+      ok: status === 0,
+      stdout,
+      stderr: failedSilently ? `${program} failed, and printed nothing.` : stderr,
+    };
+  } catch (error) {
+    if (error instanceof StartError) return { ok: false, stdout: "", stderr: `${error.message}.` };
+    throw error;
+  }
+}
+
+export type Pulumi = (...args: string[]) => Promise<ClientResult>;
 
 export function pulumiOn(stack: string, program: string, variables?: NodeJS.ProcessEnv): Pulumi {
-  return (...args) => run(program, [...args, "--non-interactive", `--stack=${stack}`], variables);
+  return (...args) => runClient(program, [...args, "--non-interactive", `--stack=${stack}`], variables);
 }
 
 /** The options with which `pulumi preview` prints a `Digest`. */

@@ -3,7 +3,7 @@ import { StrayFinder } from "./recovery/orphans";
 import { shellWord } from "../model/shell";
 import { type Digest, type Preview, readDigest } from "../review/digest";
 import { type Resource, textOf } from "../review/stack";
-import { AS_DIGEST, jsonIn, type Pulumi, pulumiOn, run } from "./programs";
+import { AS_DIGEST, jsonIn, type Pulumi, pulumiOn, runClient } from "./programs";
 
 export class RecoveryError extends Error {}
 
@@ -43,7 +43,7 @@ export async function recoveryScript(stack: string, program: string): Promise<st
   const preview = readDigest(digest);
   const finder = new StrayFinder(async (resource, ...words) => {
     const args = [...cloudOptions(preview, resource), ...words.map(String), "--format=json"];
-    const { ok, stdout, stderr } = await run("openstack", args);
+    const { ok, stdout, stderr } = await runClient("openstack", args);
     if (!ok) throw new RecoveryError(`\`${line("openstack", ...args)}\` failed: ${stderr.trim()}`);
     return JSON.parse(stdout) as unknown;
   });

@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { run, type RunResult } from "./run";
+import { run, type RunOptions, type RunResult } from "./run";
 import { renderKnownHosts, renderSshConfig, type SshHost } from "../model/ssh";
 
 /** All that it takes to log in to one machine. */
@@ -20,7 +20,7 @@ const PATIENCE = "Host *\n  BatchMode yes\n  ConnectTimeout 20\n  ServerAliveInt
 export async function runOverSsh(
   { host, privateKey }: Connection,
   command: string,
-  options: { input?: string; timeoutSeconds?: number } = {},
+  options: Pick<RunOptions, "input" | "timeoutSeconds"> = {},
 ): Promise<RunResult> {
   const folder = await mkdtemp(join(tmpdir(), "kube-foundation-ssh-"));
   try {
