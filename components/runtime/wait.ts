@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "./poll";
 import { type Connection, runOverSsh, SSH_FAILED } from "./ssh";
 
 /** Succeeds once cloud-init, where the machine has it, has finished on this boot. */
@@ -20,14 +20,15 @@ export async function waitUntil(
   command: string,
   timeoutSeconds: number,
 ): Promise<string | undefined> {
-  const deadline = Date.now() + timeoutSeconds * 1000;
-  for (;;) {
-    const { status, stdout, stderr } = await runOverSsh(connection, command, { timeoutSeconds: 90 });
-    if (status === 0) return undefined;
-    if (Date.now() >= deadline) {
-      const said = (stderr + stdout).trim();
-      return status === SSH_FAILED || status === null ? `SSH does not answer (${said})` : said;
-    }
-    await sleep(2000);
-  }
+  const { status, stdout, stderr } = await poll(
+    () => runOverSsh(connection, command, { timeoutSeconds: 90 }),
+    {
+      until: ({ status }) => status === 0,
+      timeoutSeconds,
+      intervalSeconds: 2,
+    },
+  );
+  if (status === 0) return undefined;
+  const said = (stderr + stdout).trim();
+  return status === SSH_FAILED || status === null ? `SSH does not answer (${said})` : said;
 }

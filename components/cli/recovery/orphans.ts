@@ -1,5 +1,5 @@
 // What an interrupted run has left in the cloud without the state knowing of it.
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "../../runtime/poll";
 import type { Preview } from "../../review/digest";
 import { type Resource, titleOf } from "../../review/stack";
 import { type Kind, kindOf, KINDS, type Row } from "./kinds";
@@ -18,7 +18,7 @@ export interface Stray {
 type Listing = Pick<Kind, "noun" | "listed" | "parents">;
 
 const BUSY = /^(BUILD|PENDING|creating|downloading|reserved|attaching|RESIZE)/;
-const LONGEST_WAIT_MS = 15 * 60_000;
+const LONGEST_WAIT_SECONDS = 900;
 
 const idOf = (row: Row) => `${row.ID ?? row.id}`;
 const hasName = (row: Row, { name }: Row) => (row.Name ?? row.name) === name;
@@ -128,14 +128,12 @@ export class StrayFinder {
    */
   private async settled(resource: Resource, kind: Kind, id: string): Promise<Row | undefined> {
     const words = [...kind.noun.split(" "), "show", ...(kind.shown?.(id, resource.inputs) ?? [id])];
-    const deadline = Date.now() + LONGEST_WAIT_MS;
     try {
-      for (;;) {
-        const details = (await this.ask(resource, ...words)) as Row;
-        const isBusy = BUSY.test(statusOf(details));
-        if (!isBusy || Date.now() > deadline) return details;
-        await sleep(3000);
-      }
+      return await poll(() => this.ask(resource, ...words) as Promise<Row>, {
+        until: (details) => !BUSY.test(statusOf(details)),
+        timeoutSeconds: LONGEST_WAIT_SECONDS,
+        intervalSeconds: 3,
+      });
     } catch (error) {
       if (await this.isGone(resource, kind, id)) return undefined;
       throw error;

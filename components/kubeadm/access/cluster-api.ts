@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
+import { poll } from "../../runtime/poll";
 import type { SshHost } from "../../model/ssh";
 import { STORED_IN, type StoredKind } from "../configuration-changes";
 import { requireMember } from "../scripts/script";
@@ -87,23 +87,26 @@ export class ClusterApi {
   /** Tries one control plane after another, until `script` succeeds or the time is up. It may run many times. */
   async attempt(script: Script, seconds = this.access.timeoutSeconds): Promise<Outcome> {
     const { clusterId, privateKey } = this.access;
-    const deadline = Date.now() + seconds * 1000;
     const obstacles = new Map<string, string>();
-    while (this.hosts.length > 0) {
+    const tryEachHost = async (secondsLeft: number) => {
       for (const host of [...this.hosts]) {
-        const limit = Math.max(Math.ceil((deadline - Date.now()) / 1000), 0) + 60;
         const outcome = await runAsRoot(
           { host, privateKey },
           [requireMember(clusterId), kubectlOn(host), typeof script === "string" ? script : script()],
-          limit,
+          secondsLeft + 60,
         );
         if (outcome.ok) return outcome;
         obstacles.set(host.name, `${host.name}: ${outcome.obstacle}`);
         this.hosts.push(...this.hosts.splice(0, 1));
       }
-      if (Date.now() >= deadline) break;
-      await sleep(3000);
-    }
+      return undefined;
+    };
+    const success = await poll(tryEachHost, {
+      until: (outcome) => outcome !== undefined || this.hosts.length === 0,
+      timeoutSeconds: seconds,
+      intervalSeconds: 3,
+    });
+    if (success) return success;
     return { ok: false, obstacle: [...obstacles.values()].join("\n") || "there is no other control plane" };
   }
 
@@ -127,16 +130,14 @@ export class ClusterApi {
   /** Waits until each of the nodes is there and `lacks` nothing, and gives their status. */
   async awaitNodes(names: string[], lacks: Lack, advice?: string): Promise<NodeStatus[]> {
     const { timeoutSeconds } = this.access;
-    const deadline = Date.now() + timeoutSeconds * 1000;
-    for (;;) {
-      const nodes = await this.nodes(names.length === 1 ? names[0] : undefined);
-      const obstacles = obstaclesAmong(nodes, names, lacks);
-      if (obstacles.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
-      if (Date.now() >= deadline) {
-        throw failure(`${this.subject} after ${timeoutSeconds} s`, obstacles.join("\n"), advice);
-      }
-      await sleep(5000);
-    }
+    const nodes = await poll(() => this.nodes(names.length === 1 ? names[0] : undefined), {
+      until: (nodes) => obstaclesAmong(nodes, names, lacks).length === 0,
+      timeoutSeconds,
+      intervalSeconds: 5,
+    });
+    const obstacles = obstaclesAmong(nodes, names, lacks);
+    if (obstacles.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
+    throw failure(`${this.subject} after ${timeoutSeconds} s`, obstacles.join("\n"), advice);
   }
 
   /** One of kubeadm's configurations, as the cluster stores it. Nothing if it has none, as without kube-proxy. */

@@ -1,6 +1,6 @@
 // Not `kubectl drain`, which evicts by name: one that outlived its connection would evict a pod's successor on
 // another node. Here each eviction names the pod's UID, and nothing on a control plane tries again.
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "../../runtime/poll";
 import {
   belongsToNode,
   type Claim,
@@ -13,7 +13,7 @@ import {
 import { evict } from "../scripts/eviction";
 import type { ClusterApi } from "../access/cluster-api";
 
-const PAUSE_MS = 2000;
+const PAUSE_SECONDS = 2;
 
 interface NodeObject {
   status: { conditions?: { type: string; status: string }[]; volumesAttached?: { name: string }[] };
@@ -41,12 +41,13 @@ export class Drain {
   /** Evicts the pods and waits for their volumes. Gives what is still in the way at the deadline. */
   async run(pods: Pod[]): Promise<string[]> {
     const uids = new Set(pods.map(({ metadata }) => metadata.uid));
-    for (;;) {
-      const { waiting, obstacles } = await this.look(uids);
-      if (obstacles.length === 0 || this.secondsLeft() === 0) return obstacles;
-      await this.evict(waiting.filter((pod) => !isEnding(pod)));
-      await sleep(Math.min(PAUSE_MS, this.secondsLeft() * 1000));
-    }
+    const { obstacles } = await poll(() => this.look(uids), {
+      until: ({ obstacles }) => obstacles.length === 0,
+      timeoutSeconds: (this.deadline - Date.now()) / 1000,
+      intervalSeconds: PAUSE_SECONDS,
+      beforePause: ({ waiting }) => this.evict(waiting.filter((pod) => !isEnding(pod))),
+    });
+    return obstacles;
   }
 
   private async look(uids: Set<string>): Promise<{ waiting: Pod[]; obstacles: string[] }> {

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "../../runtime/poll";
 import { changedKeys, type Provider } from "../../runtime/provider";
 import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 import type { ConsoleLog } from "./driver";
@@ -48,33 +48,38 @@ async function watch(inputs: BootInputs): Promise<string | undefined> {
   const { host, timeoutSeconds, consoleLog } = inputs;
   const start = Date.now();
   let reported = { stage: "", seconds: 0 };
-  for (;;) {
+
+  async function look() {
     const { status, stdout, stderr } = await runOverSsh(inputs, SHOW_RESULT, { timeoutSeconds: 90 });
     const seconds = Math.round((Date.now() - start) / 1000);
     const errors = errorsIn(stdout);
-    if (errors?.length) return `cloud-init failed: ${errors.join("; ")}`;
-    if (errors) {
-      console.log(`${host.name} is up after ${seconds} s`);
-      return undefined;
-    }
-
     const answers = status !== SSH_FAILED && status !== null;
     const stage = answers ? "cloud-init to finish" : `SSH at ${host.address}`;
-    const isLate = seconds >= timeoutSeconds;
     const isReportDue = stage !== reported.stage || seconds >= reported.seconds + REPORT_EVERY_SECONDS;
-    // Not on every round, as a virsh for each machine takes processor time from the guests that boot.
-    const asksLibvirt = !answers && (isLate || isReportDue);
-    if (asksLibvirt && consoleLog && (await isSwitchedOff(consoleLog))) return "it is switched off";
-    if (isLate) {
-      const obstacle = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
-      return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${obstacle}`;
-    }
-    if (isReportDue) {
+    // libvirt is not asked on every round, as a virsh for each machine takes processor time from the booting guests.
+    const asksLibvirt = !errors && !answers && (isReportDue || seconds >= timeoutSeconds);
+    const isOff = asksLibvirt && consoleLog !== undefined && (await isSwitchedOff(consoleLog));
+    return { errors, answers, stderr, seconds, stage, isReportDue, isOff };
+  }
+
+  const { errors, answers, stderr, seconds, isOff } = await poll(look, {
+    until: ({ errors, isOff }) => errors !== undefined || isOff,
+    timeoutSeconds,
+    intervalSeconds: 2,
+    beforePause({ isReportDue, stage, seconds }) {
+      if (!isReportDue) return;
       console.log(`${host.name}: waiting for ${stage} (${seconds} s)`);
       reported = { stage, seconds };
-    }
-    await sleep(2000);
+    },
+  });
+  if (errors?.length) return `cloud-init failed: ${errors.join("; ")}`;
+  if (errors) {
+    console.log(`${host.name} is up after ${seconds} s`);
+    return undefined;
   }
+  if (isOff) return "it is switched off";
+  const reason = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
+  return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${reason}`;
 }
 
 async function showConsole(log: ConsoleLog | undefined): Promise<string[]> {

@@ -1,5 +1,5 @@
 // Whether a domain runs, and the ways to stop one.
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "../../runtime/poll";
 import type { DomainDefinition } from "./domain-definition";
 import type { Virsh } from "./virsh";
 
@@ -14,16 +14,16 @@ export async function isUnplugged(virsh: Virsh, live: DomainDefinition, macs: st
 }
 
 export async function shutDown(virsh: Virsh, name: string, seconds: number): Promise<void> {
-  const deadline = Date.now() + seconds * 1000;
-  for (let second = 0; await virsh.isActive("domain", name); second++) {
-    if (Date.now() >= deadline) {
-      console.log(`${name} did not shut down within ${seconds} s, and is switched off.`);
-      return switchOff(virsh, name);
-    }
-    // A guest that is still booting misses the request, and one that has just ended fails it.
-    if (second % 15 === 0) await virsh.run("shutdown", name).catch(() => undefined);
-    await sleep(1000);
-  }
+  const isRunning = await poll(() => virsh.isActive("domain", name), {
+    until: (isActive) => !isActive,
+    timeoutSeconds: seconds,
+    intervalSeconds: 1,
+    // The request is repeated, as a guest that is still booting misses it. It fails for a guest that has just ended.
+    beforePause: (_, attempts) => attempts % 15 === 1 && virsh.run("shutdown", name).catch(() => undefined),
+  });
+  if (!isRunning) return;
+  console.log(`${name} did not shut down within ${seconds} s, and is switched off.`);
+  await switchOff(virsh, name);
 }
 
 export async function switchOff(virsh: Virsh, name: string): Promise<void> {

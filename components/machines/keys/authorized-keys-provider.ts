@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { poll } from "../../runtime/poll";
 import { changedKeys, type Provider } from "../../runtime/provider";
 import type { RunResult } from "../../runtime/run";
 import type { SshHost } from "../../model/ssh";
@@ -80,11 +80,13 @@ async function onEach(hosts: SshHost[], work: (host: SshHost) => Promise<RunResu
   }
 
   let silent = await round(hosts);
-  const deadline = Date.now() + seconds * 1000;
   if (silent.length > 0) console.log(`waiting for SSH on ${silent.length} of ${hosts.length} machines`);
-  while (silent.length > 0 && Date.now() < deadline) {
-    await sleep(2000);
-    silent = await round(silent);
+  if (seconds > 0) {
+    await poll(async () => (silent = await round(silent)), {
+      until: ({ length }) => length === 0,
+      timeoutSeconds: seconds,
+      intervalSeconds: 2,
+    });
   }
   return failures;
 }

@@ -1,5 +1,5 @@
 // Designate deletes a zone with every record in it, and the provider can't list those. The `openstack` client can.
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "../../runtime/poll";
 import { changedKeys, type Provider } from "../../runtime/provider";
 import { run } from "../../runtime/run";
 
@@ -18,7 +18,7 @@ interface RecordSet {
   action: string;
 }
 
-const LONGEST_WAIT_MS = 10 * 60_000;
+const LONGEST_WAIT_SECONDS = 600;
 const MOST_NAMED = 5;
 
 async function client({ cloud, region }: ZoneRemovalInputs, ...words: string[]): Promise<string> {
@@ -53,13 +53,13 @@ async function removeIfEmpty(zone: ZoneRemovalInputs): Promise<string | undefine
     return `it holds records that the stack did not make: ${others.slice(0, MOST_NAMED).join(", ")}${more}`;
   }
   await client(zone, "zone", "delete", zone.zoneId);
-  // Until it is gone, its name is taken.
-  const deadline = Date.now() + LONGEST_WAIT_MS;
-  while (await isThere()) {
-    if (Date.now() > deadline) return "Designate has not finished deleting it";
-    await sleep(2000);
-  }
-  return undefined;
+  // The zone's name stays taken until Designate has finished.
+  const remains = await poll(isThere, {
+    until: (there) => !there,
+    timeoutSeconds: LONGEST_WAIT_SECONDS,
+    intervalSeconds: 2,
+  });
+  return remains ? "Designate has not finished deleting it" : undefined;
 }
 
 /** Deletes the stack's zone in the provider's place, unless others have records in it. */

@@ -1,6 +1,6 @@
 // Where the stack has no SSH, only the balancer's own checks can tell whether the ingress machines serve.
 import * as pulumi from "@pulumi/pulumi";
-import { setTimeout as sleep } from "node:timers/promises";
+import { poll } from "../../runtime/poll";
 import { refuse } from "../../runtime/arguments";
 import type { BalancedPort } from "./balancer";
 import type { Cloud } from "../cloud/cloud";
@@ -22,11 +22,12 @@ async function settledStatus(ask: () => Promise<string>, changedAt: number, time
   const isFresh = Date.now() < changedAt + timeoutMs;
   const deadline = Math.max(changedAt + timeoutMs, Date.now() + SETTLING_MS);
   let goodFrom = isFresh ? Date.now() + SETTLING_MS : 0;
-  for (; ; await sleep(3000)) {
-    const status = await ask();
+  const isSettled = (status: string) => {
     if (isFailing(status)) goodFrom = Date.now() + SETTLING_MS;
-    if (Date.now() >= (isFailing(status) ? deadline : goodFrom)) return status;
-  }
+    return Date.now() >= (isFailing(status) ? deadline : goodFrom);
+  };
+  // The deadline applies only to a bad status. A good one is watched until it has held, however late it comes.
+  return poll(ask, { until: isSettled, timeoutSeconds: Infinity, intervalSeconds: 3 });
 }
 
 const isFailing = (status: string) => ["DEGRADED", "ERROR"].includes(status);
