@@ -44,7 +44,7 @@ function evict(script) {
 
 const ANSWERS = {
   "echo member": () => "member",
-  "get nodes -o": () =>
+  "kubectl get nodes": () =>
     Object.entries(cluster.nodes)
       .map(([name, { range = "r", ready = "True", labels, cordon, leaving }]) =>
         [name, range, ready, labels, cordon, leaving, "it is silent"].join("\t"),
