@@ -52,7 +52,7 @@ function onOpenStack() {
       nodes: groups.flatMap((group) => group.nodes),
     });
 
-  return openStackOutputs({ network, login, groups, api, bastion, ingress, dns, kubernetes });
+  return openStackOutputs({ network, login, groups, api, bastion, ingress, dns });
 }
 
 function onLibvirt() {
@@ -62,7 +62,7 @@ function onLibvirt() {
   const { apiAddress, ingressAddress, nodes } = cluster;
   const dns = settings.dns && new ClusterDns("dns", { ...settings.dns, apiAddress, ingressAddress, nodes });
 
-  return libvirtOutputs({ cluster, dns, kubernetes });
+  return libvirtOutputs({ cluster, dns });
 }
 
 export = settings.backend === "openstack" ? onOpenStack() : onLibvirt();

@@ -1,16 +1,16 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { DnsService } from "./cluster-dns";
 import { asOutput } from "../runtime/arguments";
-import { DynamicResource } from "../runtime/dynamic";
+import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import type { Rfc2136Settings } from "./rfc2136-settings";
 import type { DnsRecordInputs } from "./dns-record-provider";
 
-type DnsRecordArgs = { [Key in keyof DnsRecordInputs]: pulumi.Input<DnsRecordInputs[Key]> };
+type DnsRecordArgs = DynamicArgs<DnsRecordInputs>;
 
 /** A record in a name server that takes signed updates. The state keeps the key, encrypted, to delete it. */
-class DnsRecord extends DynamicResource {
+class DnsRecord extends DynamicResource<DnsRecordInputs> {
   constructor(name: string, args: DnsRecordArgs, opts: pulumi.CustomResourceOptions) {
-    const inputs = { ...args, secret: pulumi.secret(asOutput(args.secret)) };
+    const inputs = { ...args, secret: pulumi.secret(args.secret as pulumi.Input<string>) };
     super("DnsRecord", name, inputs, { ...opts, additionalSecretOutputs: ["secret"] });
   }
 }

@@ -8,11 +8,20 @@ import { API_PORT } from "../model/distributions";
 import { type InstallSettings, installShape } from "./settings/install";
 import { ownInstallProblems } from "./settings/rules";
 import { instance, section } from "../validation/shapes";
-import { asOutput, checked, onceDeclared, refuse } from "../runtime/arguments";
-import { DynamicResource } from "../runtime/dynamic";
+import { asOutput, checked, refuse } from "../runtime/arguments";
+import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { ApiHosts } from "../model/cluster";
+import { Declarations } from "../runtime/declarations";
+import type { ClusterAccess } from "./access/cluster-api";
+import type { BridgeInputs } from "./steps/bridge-provider";
+import type { InitInputs } from "./steps/init-provider";
+import type { JoinInputs } from "./steps/join-provider";
+import type { ManifestsInputs } from "./steps/manifests-provider";
+import type { MemberInputs } from "./steps/member-provider";
+import type { ReadyInputs } from "./steps/ready-provider";
+import type { RosterInputs } from "./steps/roster-provider";
 
 const schema = section({
   ...installShape,
@@ -22,7 +31,8 @@ const schema = section({
 
 export type KubeadmClusterArgs = z.input<typeof schema>;
 
-/** A machine that a backend hands over. */
+/** A machine that a backend hands over.
+ * @internal */
 export interface KubeadmNode {
   /** `<group>-<number>`. */
   key: string;
@@ -37,7 +47,8 @@ export interface KubeadmNode {
   after: pulumi.Resource[];
 }
 
-/** What a backend knows once it has declared the API's balancer and names. */
+/** What a backend knows once it has declared the API's balancer and names.
+ * @internal */
 export interface KubeadmSite {
   name: pulumi.Input<string>;
   api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };
@@ -46,16 +57,23 @@ export interface KubeadmSite {
 }
 
 /**
- * Kubernetes, installed with kubeadm over SSH. Pass it as `kubernetes` to whatever makes the nodes, and to
- * `openStackOutputs` or `libvirtOutputs`, which give the `kubeconfig`. Deleting it leaves the nodes as they are.
+ * Kubernetes, installed with kubeadm over SSH. Pass it as `kubernetes` to the node groups or to the `LibvirtCluster`.
+ * The cluster's outputs then have a `kubeconfig`. Deleting this component leaves the nodes as they are.
  */
 export class KubeadmCluster extends pulumi.ComponentResource {
+  /** @internal */
   readonly settings: InstallSettings;
-  /** Every node's machine waits for this, so that it can leave the cluster before it is replaced. */
+  /** @internal */
+  readonly login: ClusterLogin;
+  /**
+   * Every node's machine waits for this, so that the node can leave the cluster before the machine is replaced.
+   * @internal
+   */
   readonly roster: pulumi.Resource;
   private readonly pki: KubeadmPki;
-  private readonly access: pulumi.Inputs;
-  private readonly nodes: (KubeadmNode & { join: DynamicResource })[] = [];
+  private readonly access: DynamicArgs<ClusterAccess>;
+  private readonly nodes: (KubeadmNode & { join: pulumi.Resource })[] = [];
+  private readonly declarations = new Declarations();
   private init?: pulumi.Resource;
   private site?: { plan: pulumi.Output<InstallPlan>; balancer: pulumi.Resource[] };
 
@@ -68,32 +86,41 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     super("kube-foundation:index:KubeadmCluster", name, {}, opts);
 
     this.settings = settings;
+    this.login = login;
     this.pki = new KubeadmPki(name, { parent: this });
     this.access = {
       clusterId: new RandomId(name, { byteLength: 8 }, { parent: this }).hex,
-      controlPlanes: onceDeclared(() => this.controlPlanes().map(({ host }) => host)),
+      controlPlanes: this.declarations.whenComplete(() => this.controlPlanes().map(({ host }) => host)),
       privateKey: login.privateKeys,
       timeoutSeconds: settings.timeoutSeconds,
     };
     const { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave } = settings;
     const drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
-    this.roster = this.step("KubeadmRoster", name, drain, []);
+    this.roster = this.step<RosterInputs>("KubeadmRoster", name, drain, []);
     this.registerOutputs();
   }
 
-  /** Makes the machine a node. The next control plane's machine has to wait for the resource that this gives. */
-  admit(node: KubeadmNode): pulumi.Resource {
-    if (this.site) refuse(`KubeadmCluster "${this.name}": make all nodes before the stack's outputs.`);
+  /**
+   * Makes the machine a node. The next control plane's machine has to wait for the resource that this gives.
+   * @internal
+   */
+  addNode(node: KubeadmNode): pulumi.Resource {
+    if (this.site || this.declarations.isComplete) {
+      refuse(
+        `KubeadmCluster "${this.name}" is complete, and can't take the node ${node.key}. Give each cluster a ` +
+          "KubeadmCluster of its own, and declare all its nodes before you ask for the cluster's outputs.",
+      );
+    }
     const { key, isControlPlane, host, machineId, after } = node;
     if (isControlPlane) this.init ??= this.start(node);
 
     // Control planes join one at a time, as etcd takes one learner. Workers follow them side by side.
     const previous = this.controlPlanes().at(-1)?.join;
-    const earlier = onceDeclared(() => {
+    const earlier = this.declarations.whenComplete(() => {
       const last = isControlPlane ? (previous ?? this.init) : this.controlPlanes().at(-1)?.join;
       return last ? [...after, last] : after;
     });
-    const member = new DynamicResource(
+    const member = new DynamicResource<MemberInputs>(
       "KubeadmMember",
       `${this.name}-${key}`,
       { clusterId: this.access.clusterId, host, isControlPlane, machineId },
@@ -105,19 +132,20 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       host,
       isControlPlane,
       incarnation,
-      plan: onceDeclared(() => this.served().plan),
+      plan: this.fromSite(({ plan }) => plan),
       ca: this.pki.ca,
       pki: isControlPlane ? this.pki.files : {},
       certSans: isControlPlane ? this.planned(({ certSans }) => certSans) : [],
     };
-    const join = this.step("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
+    const join = this.step<JoinInputs>("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
     this.nodes.push({ ...node, incarnation, join });
     return join;
   }
 
   /**
-   * Says where the API is, and what must exist before its `balancer` passes requests on.
-   * `kubeconfig` is a secret, and arrives once every node is Ready.
+   * Completes the cluster: says where the API is, and what must exist before its `balancer` passes requests on.
+   * Gives the kubeconfig, which is a secret and arrives once every node is Ready.
+   * @internal
    */
   serve({ name: clusterName, api, podCidr, networkMtu }: KubeadmSite, balancer: pulumi.Resource[]) {
     const { name, settings } = this;
@@ -129,6 +157,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     );
     // The user's kubeadm file and repository may hold tokens.
     this.site = { plan: pulumi.secret(plan), balancer };
+    this.declarations.finish();
 
     const nodes = {
       hosts: this.nodes.map(({ host }) => host),
@@ -137,21 +166,23 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     let after: pulumi.Resource[] = this.nodes.map(({ join }) => join);
     if (settings.podNetwork === "bridge") {
       const inputs = { ...nodes, podCidr: plan.podCidr, mtu: networkMtu };
-      after = [this.step("KubeadmBridge", name, inputs, after)];
+      after = [this.step<BridgeInputs>("KubeadmBridge", name, inputs, after)];
     }
     if (settings.manifests.length > 0) {
-      after = [this.step("KubeadmManifests", name, { manifests: pulumi.secret(settings.manifests) }, after)];
+      const inputs = { manifests: pulumi.secret(settings.manifests) };
+      after = [this.step<ManifestsInputs>("KubeadmManifests", name, inputs, after)];
     }
     const hasPodNetwork = settings.podNetwork !== "later";
-    const ready = this.step("KubeadmReady", name, { ...nodes, hasPodNetwork }, after);
+    const ready = this.step<ReadyInputs>("KubeadmReady", name, { ...nodes, hasPodNetwork }, after);
 
-    // Of all that, only ids stay known while a preview adds a node, and a provider needs this to be known.
+    // A Kubernetes provider needs its kubeconfig in a preview too. While a preview adds a node, the outputs of
+    // `ready` are unknown, but its id is not.
     const pem = { ca: this.pki.ca, ...this.pki.issueAdmin() };
     const address = api.publicAddress ?? api.privateAddress;
     const kubeconfig = asOutput({ clusterName, address, pem, ready: ready.id }).apply(
       ({ clusterName, address, pem }) => renderKubeconfig(clusterName, `https://${address}:${API_PORT}`, pem),
     );
-    return { kubeconfig: pulumi.secret(kubeconfig) };
+    return pulumi.secret(kubeconfig);
   }
 
   private start({ host, after }: KubeadmNode): pulumi.Resource {
@@ -163,47 +194,46 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       endpoint: this.planned(({ endpoint }) => endpoint),
       bridge: podNetwork === "bridge",
       authorities: this.pki.ids,
-      generations: onceDeclared(() =>
+      generations: this.declarations.whenComplete(() =>
         Object.fromEntries(this.controlPlanes().map(({ key, generation }) => [key, generation])),
       ),
     };
     const inputs = {
       host,
       isControlPlane: true,
-      plan: onceDeclared(() => this.served().plan),
+      plan: this.fromSite(({ plan }) => plan),
       pki: this.pki.files,
       commitments,
       wishes: { version: upgradedTo, imageRegistry, kubeadm: kubeadm && pulumi.secret(kubeadm) },
     };
-    const earlier = onceDeclared(() => [...after, ...this.served().balancer]);
-    return this.step("KubeadmInit", this.name, inputs, earlier);
+    const earlier = this.fromSite(({ balancer }) => [...after, ...balancer]);
+    return this.step<InitInputs>("KubeadmInit", this.name, inputs, earlier);
   }
 
-  private step(
+  private step<Inputs extends ClusterAccess>(
     kind: string,
     name: string,
-    inputs: pulumi.Inputs,
+    inputs: NoInfer<DynamicArgs<Omit<Inputs, keyof ClusterAccess>>>,
     dependsOn: pulumi.Resource[] | Promise<pulumi.Resource[]>,
-  ): DynamicResource {
+  ): pulumi.CustomResource {
     const opts = { parent: this, dependsOn, additionalSecretOutputs: ["kubeadm"] };
-    return new DynamicResource(kind, name, { ...this.access, ...inputs }, opts);
+    return new DynamicResource<ClusterAccess>(kind, name, { ...this.access, ...inputs }, opts);
   }
 
   private controlPlanes() {
     return this.nodes.filter(({ isControlPlane }) => isControlPlane);
   }
 
-  /** The balancer is declared after the nodes, and their steps have to know it. */
+  /** A part of the plan that holds no secret. */
   private planned<T>(read: (plan: InstallPlan) => T): Promise<pulumi.Output<T>> {
-    return onceDeclared(() => pulumi.unsecret(this.served().plan.apply(read)));
+    return this.fromSite(({ plan }) => pulumi.unsecret(plan.apply(read)));
   }
 
-  private served() {
-    return (
-      this.site ??
-      refuse(
-        `KubeadmCluster "${this.name}": pass it to openStackOutputs or libvirtOutputs, with no await or apply before that.`,
-      )
-    );
+  /** The API's balancer is declared after the nodes, and the nodes' steps have to know its address. */
+  private fromSite<T>(read: (site: NonNullable<KubeadmCluster["site"]>) => T): Promise<T> {
+    const missing =
+      `KubeadmCluster "${this.name}" was not told where the API is. Call openStackOutputs after the cluster's last ` +
+      "component, and do not await a node's server before that call.";
+    return this.declarations.whenComplete(() => read(this.site ?? refuse(missing)));
   }
 }

@@ -4,7 +4,7 @@ import { asOutput, checked } from "../runtime/arguments";
 import { IngressSetup } from "../haproxy/ingress-setup";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
-import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../handoff/outputs";
+import { type ClusterOutputs, type ClusterParts } from "../handoff/outputs";
 import { untraced } from "../runtime/untraced";
 import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
@@ -15,8 +15,9 @@ import { settings, settingsShape } from "../settings/settings";
 import { libvirtProblems } from "./rules/stack-rules";
 import { instance, pick, section } from "../validation/shapes";
 import { buildBalancers } from "./machines/balancers";
-import { Ground } from "./machines/host";
+import { LibvirtHost } from "./machines/host";
 import type { Machine } from "./machines/machine";
+import { LibvirtOutputsSource } from "./machines/outputs-source";
 import { buildNodes } from "./machines/nodes";
 
 const schema = section({
@@ -43,6 +44,10 @@ export type LibvirtClusterArgs = z.input<typeof schema>;
 
 /** The arguments are a part of a stack's settings, and have the same rules. */
 function problems(args: z.output<typeof schema>): Problem[] {
+  if (args.kubernetes && args.kubernetes.login !== args.login) {
+    const fix = "it has another ClusterLogin, whose key the nodes would not take; give both the same";
+    return [{ path: ["kubernetes"], shownAs: "given", fix }];
+  }
   const found = libvirtProblems({
     ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
     ...args,
@@ -68,30 +73,34 @@ export class LibvirtCluster extends pulumi.ComponentResource {
   readonly nodes: (NodeDescription & { number: number })[];
   /** Nodes and balancers, with all that it takes to act on one once it has booted. */
   readonly machines: Machine[];
-  /** What `outputs` is made of. */
-  readonly parts: ClusterParts;
+  /** The stack's outputs. With a `ClusterDns`, take them from `libvirtOutputs`, which adds the API's names. */
   readonly outputs: ClusterOutputs;
+  /** @internal */
+  readonly outputsSource: LibvirtOutputsSource;
 
   constructor(name: string, args: LibvirtClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const given = checked(`LibvirtCluster "${name}"`, schema, args, problems);
     const plan = planLibvirt(given);
     super("kube-foundation:index:LibvirtCluster", name, outlineLibvirt(given, plan), opts);
 
-    const ground = new Ground(name, given, plan, this);
+    const libvirtHost = new LibvirtHost(name, given, plan, this);
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
     this.machines = [
-      ...buildBalancers(ground, given, plan, ingress),
-      ...untraced(() => buildNodes(ground, plan, given.kubernetes)),
+      ...buildBalancers(libvirtHost, given, plan, ingress),
+      ...untraced(() => buildNodes(libvirtHost, plan, given.kubernetes)),
     ];
 
     const hosts = this.machines.map(({ access }) => access.host);
     const holders = {
       hosts: given.login.keyring.changes.apply((changes) => asOutput(changes === 0 ? [] : hosts)),
-      removed: ground.inventory.removed.then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
+      removed: libvirtHost.inventory
+        .removed()
+        .then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
       after: this.machines.map(({ booted }) => booted),
       timeoutSeconds: Math.max(...this.machines.map(({ access }) => access.timeoutSeconds)),
     };
     given.login.keyring.keep(name, holders, this);
+    given.login.keyring.declarations.finish();
 
     this.apiAddress = plan.virtualAddress;
     this.ingressAddress = ingress && plan.virtualAddress;
@@ -102,7 +111,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       role,
       address,
     }));
-    this.parts = {
+    const parts: ClusterParts = {
       name: given.clusterName,
       backend: "libvirt",
       login: given.login,
@@ -116,7 +125,13 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       nodes: this.nodes.map(({ number, ...node }) => node),
       sshHosts: hosts,
     };
-    this.outputs = clusterOutputs(this.parts);
+    const balancers = this.machines.filter(({ plan }) => plan.labels.role === "balancer");
+    this.outputsSource = new LibvirtOutputsSource(
+      parts,
+      given.kubernetes,
+      balancers.map(({ booted }) => booted),
+    );
+    this.outputs = this.outputsSource.outputs();
     this.registerOutputs({ cluster: this.outputs.cluster });
   }
 }

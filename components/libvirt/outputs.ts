@@ -1,24 +1,25 @@
 import type { ClusterDns } from "../dns/cluster-dns";
+import type { ClusterOutputs } from "../handoff/outputs";
 import type { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
-import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../handoff/outputs";
+import { refuse } from "../runtime/arguments";
 import type { LibvirtCluster } from "./libvirt-cluster";
 
-interface LibvirtComponents {
+/** The components of a cluster on libvirt. */
+export interface LibvirtComponents {
+  /** The machines and their network. */
   cluster: LibvirtCluster;
+  /** Its names become the API's, in the outputs and in the API server's certificate. Default: none. */
   dns?: ClusterDns;
+  /** The `KubeadmCluster` that `cluster` was given. Default: that one. */
   kubernetes?: KubeadmCluster;
 }
 
-/** Clients get the API's name in the zone, and the nodes keep their network's. */
-function withNames({ api, ...parts }: ClusterParts, dns: ClusterDns): ClusterParts {
-  const names = { publicName: dns.publicName, privateName: api.privateName ?? dns.privateName };
-  return { ...parts, api: { ...api, ...names, otherNames: [dns.privateName] } };
-}
-
-/** The stack's outputs, from the components of a libvirt cluster. */
+/** Gives the stack's outputs, from the components of a cluster on libvirt. */
 export function libvirtOutputs({ cluster, dns, kubernetes }: LibvirtComponents): ClusterOutputs {
-  const parts = dns ? withNames(cluster.parts, dns) : cluster.parts;
-  const balancers = cluster.machines.filter(({ plan }) => plan.labels.role === "balancer");
-  const serving = balancers.map(({ booted }) => booted);
-  return { ...(dns ? clusterOutputs(parts) : cluster.outputs), ...kubernetes?.serve(parts, serving) };
+  if (kubernetes && kubernetes !== cluster.outputsSource.kubernetes) {
+    refuse(
+      "libvirtOutputs: the LibvirtCluster was not given this KubeadmCluster. Pass it there as kubernetes.",
+    );
+  }
+  return { ...cluster.outputsSource.outputs(dns) };
 }

@@ -20,9 +20,11 @@ export class ClusterLogin extends pulumi.ComponentResource {
   /** A secret. */
   readonly privateKey: pulumi.Output<string>;
   readonly publicKey: pulumi.Output<string>;
-  /** A secret: `privateKey`, followed by the earlier keys that a machine may need until a rotation has reached it. */
+  /** A secret: `privateKey`, followed by the earlier keys that a machine may need until a rotation has reached it.
+   * @internal */
   readonly privateKeys: pulumi.Output<string>;
-  /** Takes a change of keys to the machines that are running. */
+  /** Takes a change of keys to the machines that are running.
+   * @internal */
   readonly keyring: Keyring;
   private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
   private readonly sharedSample: typeof this.shared;
@@ -55,7 +57,8 @@ export class ClusterLogin extends pulumi.ComponentResource {
     this.registerOutputs({ publicKey: this.publicKey });
   }
 
-  /** As long as a real `firstBoot`, but known before any key is made, so that a preview can measure user data. */
+  /** As long as a real `firstBoot`, but known before any key is made, so that a preview can measure user data.
+   * @internal */
   sample(hostname: pulumi.Input<string>): pulumi.Output<FirstBoot> {
     return pulumi
       .all([this.sharedSample, hostname])
@@ -65,8 +68,9 @@ export class ClusterLogin extends pulumi.ComponentResource {
   /**
    * Makes a machine's host key, which outlives the machine's rebuilds.
    * `firstBoot` is a secret, ready for `renderCloudInit`.
+   * @internal
    */
-  admit(name: string, hostname: pulumi.Input<string>, parent: pulumi.Resource) {
+  createHostKey(name: string, hostname: pulumi.Input<string>, parent: pulumi.Resource) {
     const key = new PrivateKey(`${name}-host-key`, { algorithm: "ED25519" }, { parent });
     const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
     const firstBoot: pulumi.Output<FirstBoot> = pulumi

@@ -1,48 +1,47 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { MachineState, Quorum } from "../runtime/changes";
-import { onceDeclared, refuse } from "../runtime/arguments";
+import { afterCurrentCode, PerBatch } from "../runtime/declarations";
 import { Guard } from "../runtime/guard";
 
 type Machines = Record<string, pulumi.Input<MachineState>>;
 
 /**
- * Machines of which only one may be down at a time. They wait for one another, and where nothing can tell
- * when one is back, the guard refuses a run that takes down more than one.
+ * Machines of which only one may be down at a time. Each waits for the one before it. Where nothing can tell when a
+ * machine is back, a guard refuses a run that takes down more than one.
  */
-export class Turns {
-  readonly guard: Guard;
+export class Rollout {
+  private readonly guards: PerBatch<Guard>;
   private readonly machines: Machines = {};
   private awaited = true;
-  private installed?: true;
-  private closed = false;
   private last: pulumi.Resource[] = [];
 
-  /** `what` names the machines in the plural. */
-  constructor(
-    name: string,
-    private readonly what: string,
-    parent: pulumi.Resource,
-  ) {
-    const declared = onceDeclared(() => {
-      this.closed = true;
-      return { what, machines: this.machines, awaited: this.awaited, installed: this.installed };
+  constructor(name: string, kind: Pick<Quorum, "what" | "allowsDeletions">, parent: pulumi.Resource) {
+    this.guards = new PerBatch((suffix) => {
+      const declared = afterCurrentCode(() => ({
+        ...kind,
+        machines: { ...this.machines },
+        awaited: this.awaited,
+      }));
+      const quorum = pulumi.output(declared);
+      const guard = new Guard(`${name}-guard${suffix}`, { quorum }, { parent });
+      new Guard(
+        `${name}-built${suffix}`,
+        { quorum },
+        { parent, dependsOn: afterCurrentCode(() => this.last) },
+      );
+      return guard;
     });
-    const quorum = pulumi.output(declared);
-    this.guard = new Guard(`${name}-guard`, { quorum }, { parent });
-    // After a run that failed half way, only this one still knows which machines have their turn to come.
-    new Guard(`${name}-built`, { quorum }, { parent, dependsOn: onceDeclared(() => this.last) });
   }
 
-  enrol(machines: Machines, { awaited, installed }: Pick<Quorum, "awaited" | "installed">): void {
-    if (this.closed)
-      refuse(`Make all ${this.what} of a cluster together, with no await or apply between them.`);
+  /** Gives the guard of these machines. `awaited` says whether a step can tell when each of them is back. */
+  add(machines: Machines, awaited: boolean): Guard {
     Object.assign(this.machines, machines);
-    if (installed) this.installed = true;
     this.awaited &&= awaited || Object.keys(machines).length === 0;
+    return this.guards.current;
   }
 
-  /** `build` gets what its machine has to wait for, and returns what the next one has to. */
-  take(build: (after: pulumi.Resource[]) => pulumi.Resource[]): void {
-    this.last = build([this.guard, ...this.last]);
+  /** `build` gets what its machine has to wait for, and returns what the next machine has to wait for. */
+  next(build: (after: pulumi.Resource[]) => pulumi.Resource[]): void {
+    this.last = build([this.guards.current, ...this.last]);
   }
 }

@@ -15,6 +15,7 @@ import { ClusterNetwork } from "./cluster-network";
 import type { Firewall } from "./network/firewall";
 import { type BootedMachine, Fleet, type JumpHost, PLAIN_FLEET } from "./machines/fleet";
 import { PublicAddress } from "./network/public-address";
+import { takenName } from "./rules/references";
 
 const schema = section({
   ...bastionShape,
@@ -38,13 +39,24 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
   readonly firewall: Firewall;
   readonly machine: BootedMachine;
   readonly floatingIp?: openstack.networking.FloatingIp;
+  /** @internal */
+  readonly network: ClusterNetwork;
+  /** @internal */
+  readonly login: ClusterLogin;
 
   constructor(name: string, args: BastionArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { network, login, zone, floatingIp, protect, ...own } = checked(`Bastion "${name}"`, schema, args);
-    const { clusterName: cluster, allowedCidrs } = network.settings;
+    const settings = checked(`Bastion "${name}"`, schema, args, ({ network }) =>
+      network.context.declared.sections.bastion ? [takenName(["network"], "a bastion")] : [],
+    );
+    const { network, login, zone, floatingIp, protect, ...own } = settings;
+    const { clusterName: cluster, allowedCidrs } = network.context.settings;
     const ports = [{ port: 22, groups: ["bastion"], allowedCidrs }];
     const outline: Outline = { cluster, groups: { bastion: "bastion" }, ports };
     super("kube-foundation:index:Bastion", name, outline, opts);
+
+    network.context.declared.add({ bastion: settings });
+    this.network = network;
+    this.login = login;
 
     const group = {
       ...PLAIN_FLEET,
@@ -58,10 +70,10 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
       { network, login, group, groupName: "bastion", role: "bastion", setting: "bastion", single: true },
       this,
     );
-    const rules = allowedCidrs.map((cidr) => fleet.firewall.admit(tcp(22), cidr));
+    const rules = allowedCidrs.map((cidr) => fleet.firewall.allowFrom(tcp(22), cidr));
     const [machine] = fleet.boot({
       userData: ({ ssh }) => ssh?.firstBoot.apply(renderCloudInit),
-      sampleUserData: login.sample(network.named("bastion")).apply(renderCloudInit),
+      sampleUserData: login.sample(network.context.named("bastion")).apply(renderCloudInit),
     }) as [Required<BootedMachine>];
 
     const address = new PublicAddress(

@@ -4,6 +4,7 @@ import { asOutput } from "../runtime/arguments";
 import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../dns/cluster-dns";
 import { DynamicResource } from "../runtime/dynamic";
 import { publicUrl, required } from "./cloud/cloud";
+import type { ZoneRemovalInputs } from "./designate/zone-removal-provider";
 
 const designate: DnsService = (name, settings, opts) => {
   const { domain, ttl, email = `hostmaster@${settings.zone}` } = settings;
@@ -37,7 +38,7 @@ function removalOf(name: string, zone: openstack.dns.Zone, parent: pulumi.Resour
   const provider = zone.getProvider("openstack:dns/zone:Zone") as openstack.Provider | undefined;
   const cloud = provider ? provider.cloud : openstack.config.cloud;
   const inputs = { zoneId: zone.id, name: zone.name, cloud, region: zone.region };
-  return new DynamicResource("ZoneRemoval", name, inputs, { parent });
+  return new DynamicResource<ZoneRemovalInputs>("ZoneRemoval", name, inputs, { parent });
 }
 
 /** The provider has no look-up for these. The token is used here alone, and never reaches the state. */

@@ -1,10 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { asOutput, checked, onceDeclared } from "../runtime/arguments";
-import { Guard } from "../runtime/guard";
-import { Inventory } from "../machines/inventory/inventory";
-import { storedResources } from "../runtime/stack-state";
-import { Turns } from "../machines/rollout";
+import { checked } from "../runtime/arguments";
 import {
   type Admission,
   controlPlaneAdmissions,
@@ -12,21 +8,19 @@ import {
   nodeAdmissions,
   nodeDestinations,
 } from "../model/firewall";
-import { firstNameOf, type WantedGroup } from "../machines/inventory/planned-run";
 import { podMtu } from "../model/mtu";
 import type { DistributionName } from "../model/distributions";
-import { prefixOf } from "../model/group-rules";
 import { networkProblems, networkShape } from "../model/network";
 import { openStackShape, providerProblems } from "../settings/openstack";
 import type { Problem } from "../validation/problems";
 import { settingsShape } from "../settings/settings";
 import { instance, section } from "../validation/shapes";
-import { builtMachines } from "./machines/built";
-import { Cloud } from "./cloud/cloud";
 import { Constellation } from "./constellation";
 import { Firewall } from "./network/firewall";
 import { outdatedSdkWarning } from "./cloud/sdk";
 import { type Subnets, subnetsFor } from "./network/subnets";
+import { ClusterContext } from "./cloud/cluster-context";
+import { guardNetwork } from "./network/network-guard";
 
 const schema = section({
   ...networkShape,
@@ -60,67 +54,41 @@ function* problems(args: Arguments): Iterable<Problem> {
  * nodes share. The other components take from it what holds for the whole cluster.
  */
 export class ClusterNetwork extends pulumi.ComponentResource {
-  readonly settings: Arguments;
   /** The prefix of every name in the cloud: `clusterName`, with Constellation's id if there is one. */
   readonly clusterName: pulumi.Output<string>;
+  /** The distribution that the cluster is built for. */
   readonly distribution: DistributionName;
+  /** The tags on the cluster's resources. */
   readonly tags: pulumi.Output<string[]>;
+  /** The network and its two subnets. */
   readonly subnets: Subnets;
+  /** The largest packet that a pod may send: the network's MTU, less what the pod network's tunnel takes. */
   readonly podMtu: pulumi.Output<number>;
-  /** On every node. */
+  /** The security group that every node is in. */
   readonly nodeFirewall: Firewall;
-  /** On the control plane and the bootstrap node. */
+  /** The security group of the control planes and the bootstrap node. */
   readonly controlPlaneFirewall: Firewall;
-  /** Exists once every guard of the cluster has passed, those of components that are made later included. */
-  readonly verdict: pulumi.Resource;
-  readonly cloud = new Cloud(this);
-  private readonly inventory: Inventory;
-  /** The first name of each component's group of machines. */
-  private readonly fleets = new Map<string, string>();
-  private readonly guards: Guard[] = [];
-  private turns?: Turns;
+  /** @internal */
+  readonly context: ClusterContext;
 
-  constructor(
-    private readonly name: string,
-    args: ClusterNetworkArgs,
-    opts?: pulumi.ComponentResourceOptions,
-  ) {
+  constructor(name: string, args: ClusterNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`ClusterNetwork "${name}"`, schema, args, problems);
     super("kube-foundation:index:ClusterNetwork", name, {}, opts);
-    const { clusterName, constellation, distribution, discardDisks, tags } = settings;
-
     if (outdatedSdkWarning) void pulumi.log.warn(outdatedSdkWarning, this);
-    this.settings = settings;
+
+    const { distribution } = settings;
+    const context = new ClusterContext(name, settings, this);
+    this.context = context;
     this.distribution = distribution;
-    this.clusterName = constellation
-      ? pulumi.interpolate`${clusterName}-${constellation.uid}`
-      : asOutput(clusterName);
-    this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? asOutput(tags);
+    this.clusterName = context.clusterName;
+    this.tags = context.tags;
 
-    this.inventory = new Inventory(
-      `${name}-inventory`,
-      {
-        cluster: clusterName,
-        distribution,
-        discardDisks,
-        projectId: () => this.cloud.projectId(),
-        builtIn: (stored) => builtMachines(stored, clusterName, this.fleets),
-        isRunning: async ({ boot }) => boot !== undefined && this.cloud.isRunning(boot.id),
-        rebuildsAtOnce: true,
-      },
-      this,
-    );
-
-    const guards = onceDeclared(() => [...this.guards, ...(this.turns ? [this.turns.guard] : [])]);
-    this.verdict = new Guard(`${name}-verdict`, {}, { parent: this, dependsOn: guards });
-
-    const ownGuard = { fixed: this.fixedValues(), ifNew: this.takenNames(), passed: this.inventory.passed() };
-    const children = { parent: this, dependsOn: [this.guard(`${name}-guard`, ownGuard, this)] };
+    const children = { parent: this, dependsOn: [guardNetwork(`${name}-guard`, context, this)] };
     this.subnets = subnetsFor(settings, {
       name,
       clusterName: this.clusterName,
       tags: this.tags,
-      externalNetworkId: () => this.externalNetwork().id,
+      externalNetworkId: () => context.externalNetwork().id,
       opts: children,
     });
     this.podMtu = this.subnets.mtu.apply((mtu) => podMtu(mtu, distribution, settings.cni));
@@ -128,7 +96,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     const firewall = (members: string, egress: Destination[]) =>
       new Firewall(
         `${name}.${members}`,
-        { name: this.named(`all-${members}`), tags: this.tags, egress },
+        { name: context.named(`all-${members}`), tags: this.tags, egress },
         children,
       );
     this.nodeFirewall = firewall("nodes", nodeDestinations(distribution));
@@ -139,83 +107,14 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     this.registerOutputs({ networkId: this.subnets.networkId, subnetId: this.subnets.nodes.id });
   }
 
-  /** A name in the cloud. */
-  named(suffix: string): pulumi.Output<string> {
-    return this.clusterName.apply((prefix) => `${prefix}-${suffix}`);
-  }
-
-  /** Looked up only when something needs it, as a private cluster on an existing subnet does not. */
-  externalNetwork() {
-    return asOutput(this.settings.externalNetwork).apply((given) => this.cloud.externalNetwork(given));
-  }
-
-  /** Makes a guard that every machine and balancer of the cluster waits for. */
-  guard(name: string, args: ConstructorParameters<typeof Guard>[1], parent: pulumi.Resource): Guard {
-    const guard = new Guard(name, args, { parent });
-    this.guards.push(guard);
-    return guard;
-  }
-
-  /** Counts the machines of the component `name` among the cluster's. */
-  enrol(name: string, group: WantedGroup): Inventory {
-    this.inventory.enrol(group);
-    this.fleets.set(name, firstNameOf(group));
-    return this.inventory;
-  }
-
-  /** The control planes take turns, whichever groups they are in. */
-  controlPlaneTurns(): Turns {
-    return (this.turns ??= new Turns(`${this.name}-control-plane`, "control planes", this));
-  }
-
-  /** Adds rules to a security group of the cluster. */
+  /**
+   * Adds rules to a security group of the cluster.
+   * @internal
+   */
   open(firewall: Firewall, admissions: Admission[]): void {
     const groups = { nodes: this.nodeFirewall, "control-plane": this.controlPlaneFirewall };
     for (const { traffic, from } of admissions) {
-      firewall.admit(traffic, typeof from === "string" ? groups[from] : from.cidr);
+      firewall.allowFrom(traffic, typeof from === "string" ? groups[from] : from.cidr);
     }
-  }
-
-  /** OpenStack allows a name twice, but people, DNS and `recover` go by names. */
-  private async takenNames(): Promise<string[]> {
-    const { clusterName, constellation } = this.settings;
-    const isNew = !(await storedResources()).some(({ name }) => name === `${this.name}-guard`);
-    const group = `${clusterName}-all-nodes`;
-    if (!isNew || constellation || !(await this.cloud.hasSecurityGroup(group))) return [];
-    return [
-      `clusterName "${clusterName}" is taken: this project has a security group ${group}, which this stack did ` +
-        "not make. Give this stack another clusterName. If the cluster is this stack's own, bring its state " +
-        "back with `pulumi stack import`",
-    ];
-  }
-
-  private fixedValues() {
-    const { existing, cidr, loadBalancerCidr } = this.settings;
-    const fixed = (value: pulumi.Input<string>, consequence: string) => ({
-      value,
-      wayOut: `${consequence}. Set it back, or build a new stack beside this one`,
-    });
-    const rewiring = "every machine would be rebuilt on another network";
-    // Beside an existing subnet, the router only tells which outside address to admit.
-    const router = existing.subnetId ? [] : (["routerId"] as const);
-    const ids = (["networkId", "subnetId", "loadBalancerSubnetId", ...router] as const).map((key) => [
-      `network.existing.${key}`,
-      fixed(asOutput(existing[key] ?? "none"), rewiring),
-    ]);
-    return {
-      clusterName: fixed(prefixOf(this.settings), "running nodes would keep their old host names"),
-      ...Object.fromEntries(ids),
-      ...(!existing.subnetId && {
-        "network.cidr": fixed(cidr, rewiring),
-        "network.loadBalancerCidr": fixed(loadBalancerCidr, "the API would get another private address"),
-      }),
-      ...(!existing.subnetId &&
-        !existing.routerId && {
-          "openstack.externalNetwork": fixed(
-            this.externalNetwork().apply(({ name, id }) => name || id),
-            "the public addresses would be lost",
-          ),
-        }),
-    };
   }
 }

@@ -35,6 +35,7 @@ import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import { NodeGroup } from "./node-group";
 import { requireServing } from "./octavia/pool-health";
 import { PublicAddress } from "./network/public-address";
+import { referenceProblems, takenName } from "./rules/references";
 
 const schema = section({
   ...ingressShape,
@@ -61,15 +62,17 @@ type Arguments = z.output<typeof schema>;
 function* problems(args: Arguments): Iterable<Problem> {
   const { network, api, bastion } = args;
   const groups = args.groups.map(({ groupName }) => groupName);
+  yield* referenceProblems(args);
+  if (network.context.declared.sections.ingress) yield takenName(["network"], "an ingress tier");
   yield* trafficProblems(args, groups);
   yield* sizeProblems(
     args,
     Object.fromEntries(args.groups.map((each) => [each.groupName, each.nodes.length])),
   );
   yield* tierProblems(args, {
-    prefix: prefixOf(network.settings),
+    prefix: prefixOf(network.context.settings),
     groups,
-    hasSsh: bastion !== undefined || network.settings.directSsh,
+    hasSsh: bastion !== undefined || network.context.settings.directSsh,
     takenPorts: api?.balancer && [...api.balancer.ports.keys()],
   });
 }
@@ -93,16 +96,21 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   readonly floatingIp?: openstack.networking.FloatingIp;
   /** The statistics page's password, and the CA of generated certificates. */
   readonly outputs: IngressOutputs;
+  /** @internal */
+  readonly network: ClusterNetwork;
 
   constructor(name: string, args: HaproxyL7TierArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`HaproxyL7Tier "${name}"`, schema, args, problems);
     const { network, bastion, loadBalancer } = settings;
     const outline: Outline = {
-      cluster: network.settings.clusterName,
+      cluster: network.context.settings.clusterName,
       groups: { [INGRESS_GROUP]: "balancer" },
       ...outlineIngress(INGRESS_GROUP, settings),
     };
     super("kube-foundation:index:HaproxyL7Tier", name, outline, opts);
+
+    network.context.declared.add({ ingress: settings });
+    this.network = network;
 
     const wayOut =
       "the address that clients know would be given up. Set it back, or remove the ingress first";
@@ -127,10 +135,11 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     const setup = new IngressSetup(name, settings, this);
     const ingress = setup.plan(this.site(settings, fleet));
     this.machines = bootHaproxyMachines(name, { ...settings, fleet, login, ingress, fixed }, this);
+    if (!settings.login) login.keyring.declarations.finish();
     this.sshHosts = this.machines.flatMap(({ ssh }) => (ssh ? [ssh.host] : []));
     this.outputs = setup.outputs;
     const health = {
-      cloud: network.cloud,
+      cloud: network.context.cloud,
       port,
       machines: this.machines,
       timeoutSeconds: settings.readyTimeoutSeconds,
@@ -140,10 +149,10 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   }
 
   private openFirewalls({ network, groups, routes }: Arguments): void {
-    this.firewall.admit(tcp(PEER_PORT), this.firewall);
-    for (const range of insideRanges(network)) this.firewall.admit(tcp(STATISTICS_PORT), range);
+    this.firewall.allowFrom(tcp(PEER_PORT), this.firewall);
+    for (const range of insideRanges(network)) this.firewall.allowFrom(tcp(STATISTICS_PORT), range);
     for (const { group, port } of routes) {
-      groups.find(({ groupName }) => groupName === group)?.firewall.admit(tcp(port), this.firewall);
+      groups.find(({ groupName }) => groupName === group)?.firewall.allowFrom(tcp(port), this.firewall);
     }
   }
 
@@ -186,6 +195,6 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   }
 }
 
-function insideRanges({ subnets, settings }: ClusterNetwork) {
+function insideRanges({ subnets, context: { settings } }: ClusterNetwork) {
   return [subnets.nodes.range, ...routedPodRanges(settings)];
 }

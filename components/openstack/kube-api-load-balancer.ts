@@ -16,6 +16,7 @@ import { Balancer, clientsOf } from "./octavia/balancer";
 import { ClusterNetwork } from "./cluster-network";
 import { type Node, NodeGroup } from "./node-group";
 import { PublicAddress } from "./network/public-address";
+import { referenceProblems } from "./rules/references";
 
 const schema = section({
   ...apiShape,
@@ -33,7 +34,7 @@ export type KubeApiLoadBalancerArgs = z.input<typeof schema>;
 type Arguments = z.output<typeof schema>;
 
 function portSettings(api: Arguments): PortSettings {
-  const { distribution, constellation, allowedCidrs } = api.network.settings;
+  const { distribution, constellation, allowedCidrs } = api.network.context.settings;
   const nodeGroups = Object.fromEntries(
     api.groups.map(({ groupName, role, nodes }) => [
       groupName,
@@ -45,9 +46,10 @@ function portSettings(api: Arguments): PortSettings {
 
 function* problems(args: Arguments): Iterable<Problem> {
   const settings = portSettings(args);
+  yield* referenceProblems(args);
   yield* apiProblems(settings);
-  yield* octaviaProblems(settings, args.network.settings.loadBalancerProvider);
-  yield* adoptionProblems(settings, Boolean(args.network.settings.existing.subnetId));
+  yield* octaviaProblems(settings, args.network.context.settings.loadBalancerProvider);
+  yield* adoptionProblems(settings, Boolean(args.network.context.settings.existing.subnetId));
   if (!servedPorts(settings).some(({ ofControlPlane }) => ofControlPlane)) {
     const fix = "pass a group with control-plane nodes, or the API servers' addresses as members";
     yield { path: ["groups"], fix, restsOn: [["members"]] };
@@ -79,13 +81,15 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
   readonly balancer?: Balancer;
   /** Absent unless this component made it. */
   readonly floatingIp?: openstack.networking.FloatingIp;
+  /** @internal */
+  readonly network: ClusterNetwork;
 
   constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
     const { network, mode, flavorId, zone, adopt, floatingIp, protect } = settings;
     const plan = portSettings(settings);
     const ports = servedPorts(plan);
-    const { clusterName: cluster, allowUncheckedFloatingIp } = network.settings;
+    const { clusterName: cluster, allowUncheckedFloatingIp } = network.context.settings;
     const outline: Outline = {
       cluster,
       ports: outlinePorts(ports),
@@ -93,8 +97,12 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     };
     super("kube-foundation:index:KubeApiLoadBalancer", name, outline, opts);
 
+    network.context.declared.add({ api: settings, allowedCidrs: plan.allowedCidrs });
+    this.network = network;
+
     const wayOut = "the API would get another private address, which the nodes know. Set it back";
-    network.guard(`${name}-guard`, { fixed: { "api.mode": { value: mode, wayOut } } }, this);
+    const fixed = { "api.mode": { value: mode, wayOut } };
+    network.context.guard(`${name}-guard`, { fixed, passed: network.context.passed() }, this);
     if (plan.allowedCidrs.length === 0) {
       const fix = "To open it, list your own ranges, as in `allowedCidrs: [198.51.100.0/24]`.";
       void pulumi.log.warn(`Nobody outside the cluster can reach the API or SSH. ${fix}`, this);
@@ -156,7 +164,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     for (const port of ports) {
       // The node that holds the address sends from it, also when it calls itself there.
       for (const from of [...clientsOf(network, port), address.range])
-        group.firewall.admit(tcp(port.port), from);
+        group.firewall.allowFrom(tcp(port.port), from);
     }
     return group.nodes[0] as Node;
   }

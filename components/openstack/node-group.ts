@@ -28,6 +28,7 @@ import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { type Firewall, hostRange } from "./network/firewall";
 import { type BootedMachine, Fleet, type FleetSettings, type Machine } from "./machines/fleet";
+import { referenceProblems, takenName } from "./rules/references";
 
 const schema = section({
   ...nodeGroupShape,
@@ -56,12 +57,15 @@ export type NodeGroupArgs = Omit<z.input<typeof schema>, "groupName" | "image"> 
 type Arguments = z.output<typeof schema>;
 
 function* problems(args: Arguments): Iterable<Problem> {
-  yield* groupProblems(args.network.settings, args.groupName, args);
-  yield* openStackGroupProblems(args.network.settings, args.groupName, args);
-  const { directSsh, distribution } = args.network.settings;
-  if (args.kubernetes && !(args.login && (args.bastion || directSsh) && distribution === "kubeadm")) {
-    const fix =
-      "it needs its own login here, a bastion or the network's directSsh, and the distribution kubeadm";
+  yield* referenceProblems(args);
+  if (Object.hasOwn(args.network.context.declared.sections.nodeGroups, args.groupName)) {
+    yield takenName(["groupName"], `a group ${args.groupName}`);
+  }
+  yield* groupProblems(args.network.context.settings, args.groupName, args);
+  yield* openStackGroupProblems(args.network.context.settings, args.groupName, args);
+  const { directSsh, distribution } = args.network.context.settings;
+  if (args.kubernetes && !((args.bastion || directSsh) && distribution === "kubeadm")) {
+    const fix = "it needs a bastion or the network's directSsh, and the distribution kubeadm";
     yield { path: ["kubernetes"], shownAs: "given", fix };
   }
 }
@@ -83,6 +87,8 @@ export class NodeGroup extends pulumi.ComponentResource {
   /** On this group's nodes alone. */
   readonly firewall: Firewall;
   readonly nodes: Node[];
+  /** @internal */
+  readonly network: ClusterNetwork;
 
   constructor(given: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`NodeGroup "${given}"`, schema, { groupName: given, ...args }, problems);
@@ -91,7 +97,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     // A component that is named for its group stays in the state under the group's first name.
     const name = args.groupName ? given : (renamedFrom ?? given);
     const outline: Outline = {
-      cluster: network.settings.clusterName,
+      cluster: network.context.settings.clusterName,
       groups: { [groupName]: role },
       renamedFrom: renamedFrom ? { [groupName]: renamedFrom } : undefined,
     };
@@ -99,6 +105,11 @@ export class NodeGroup extends pulumi.ComponentResource {
     const setting = `nodeGroups.${groupName}`;
     const servesApi = role === "control-plane" || role === "bootstrap";
 
+    const { declared } = network.context;
+    declared.kubernetes ??= settings.kubernetes;
+    declared.add({ nodeGroups: { [groupName]: settings }, install: declared.kubernetes?.settings });
+
+    this.network = network;
     this.groupName = groupName;
     this.role = role;
     this.login = settings.login ?? new ClusterLogin(`${name}-login`, {}, { parent: this });
@@ -118,14 +129,13 @@ export class NodeGroup extends pulumi.ComponentResource {
       },
       this,
     );
-    if (!servesApi) network.open(fleet.firewall, workerAdmissions(network.settings));
+    if (!servesApi) network.open(fleet.firewall, workerAdmissions(network.context.settings));
     const userData = this.userDataFor(settings);
     const wayOut =
       "running nodes would stay what they are. Set it back, or add a new group and empty this one";
     const machines = fleet.boot({
       userData: ({ ssh }) => userData(ssh?.firstBoot),
       sampleUserData: userData(this.login.sample(fleet.machines.at(-1)?.name ?? "")),
-      turns: role === "control-plane" ? network.controlPlaneTurns() : undefined,
       readyCommand: CONTROL_PLANE_BACK,
       kubernetes: settings.kubernetes,
       rulesOf: servesApi ? (machine) => etcdRulesOf(network, machine) : undefined,
@@ -135,6 +145,7 @@ export class NodeGroup extends pulumi.ComponentResource {
       },
     });
     fleet.keepKeys();
+    if (!settings.login) this.login.keyring.declarations.finish();
 
     this.firewall = fleet.firewall;
     this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
@@ -147,7 +158,8 @@ export class NodeGroup extends pulumi.ComponentResource {
     const { bootFormat } = distributions[network.distribution];
     const source = ignitionSource(role, openshift);
     const untouched =
-      network.settings.constellation?.userData ?? (userData && (asOutput(userData) as pulumi.Output<string>));
+      network.context.settings.constellation?.userData ??
+      (userData && (asOutput(userData) as pulumi.Output<string>));
     if (bootFormat === "ignition" && !source && !userData && nodes.length > 0) {
       const needs = role === "bootstrap" ? "openshift.bootstrapUrl" : "openshift.ca and dns";
       void pulumi.log.warn(
@@ -167,14 +179,17 @@ export class NodeGroup extends pulumi.ComponentResource {
   }
 }
 
-function etcdRulesOf({ settings, controlPlaneFirewall }: ClusterNetwork, { key, address }: Machine) {
-  return admitsEtcdByAddress(settings) ? [controlPlaneFirewall.admit(ETCD, hostRange(key, address))] : [];
+function etcdRulesOf(
+  { context: { settings }, controlPlaneFirewall }: ClusterNetwork,
+  { key, address }: Machine,
+) {
+  return admitsEtcdByAddress(settings) ? [controlPlaneFirewall.allowFrom(ETCD, hostRange(key, address))] : [];
 }
 
 function fleetSettings(args: Arguments): FleetSettings {
   const { network, groupName, renamedFrom, role, kubernetes, tags, metadata } = args;
   const group = { ...args, installed: kubernetes !== undefined };
-  const marks = network.settings.constellation?.marks(renamedFrom ?? groupName, role);
+  const marks = network.context.settings.constellation?.marks(renamedFrom ?? groupName, role);
   if (!marks) return group;
   return {
     ...group,

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { asOutput } from "../runtime/arguments";
+import { z } from "zod";
+import { asOutput, checked } from "../runtime/arguments";
 import type { ClusterDns } from "../dns/cluster-dns";
 import type { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../machines/cluster-login";
@@ -10,6 +11,8 @@ import type { Constellation } from "./constellation";
 import type { HaproxyL7Tier } from "./haproxy-l7-tier";
 import type { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import type { NodeGroup } from "./node-group";
+import { referenceProblems } from "./rules/references";
+import type { Problem } from "../validation/problems";
 
 export interface OpenStackCluster {
   network: ClusterNetwork;
@@ -31,9 +34,28 @@ export interface OpenStackOutputs extends ClusterOutputs {
   constellation?: Pick<Constellation, "uid" | "initSecret" | "authUrl">;
 }
 
-/** The stack's outputs, from the components of an OpenStack cluster. */
+function* problems(parts: OpenStackCluster): Iterable<Problem> {
+  yield* referenceProblems(parts);
+  for (const [machines, login] of parts.network.context.declared.logins) {
+    if (login === parts.login) continue;
+    const fix = `the machines of ${machines} take another key, so sshPrivateKey would not open them; give them this login`;
+    yield { path: ["login"], shownAs: "given", fix };
+  }
+}
+
+/**
+ * Gives the stack's outputs, from the components of an OpenStack cluster. Call it after the cluster's last component:
+ * it also tells the components that the cluster is complete, which lets kubeadm start.
+ */
 export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
-  const { network, login, groups, api, bastion, dns, ingress, kubernetes } = parts;
+  const { network, login, groups, api, bastion, dns, ingress } = parts;
+  const { declared, declarations } = network.context;
+  const { kubernetes = declared.kubernetes } = parts;
+  checked("openStackOutputs", z.custom<OpenStackCluster>(), parts, problems);
+  declared.check();
+  declarations.finish();
+  login.keyring.declarations.finish();
+
   const nodes = groups.flatMap((group) => group.nodes);
   const { privateAddress, publicAddress } = api;
   const common: ClusterParts = {
@@ -46,8 +68,8 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     ingress: ingress?.outputs,
     networkMtu: network.subnets.mtu,
     podMtu: network.podMtu,
-    cni: network.settings.cni,
-    podCidr: network.settings.podCidr,
+    cni: network.context.settings.cni,
+    podCidr: network.context.settings.podCidr,
     nodes: nodes.map(({ name, group, role, address }) =>
       address.apply((address) => asOutput({ name, group, role, address })),
     ),
@@ -58,11 +80,11 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     ],
     withoutSsh: nodes.some(({ ssh }) => !ssh),
   };
-  const { constellation } = network.settings;
+  const { constellation } = network.context.settings;
   // Pulumi warns of each output that is undefined.
   return {
     ...clusterOutputs(common),
-    ...kubernetes?.serve(common, [api]),
+    ...(kubernetes && { kubeconfig: kubernetes.serve(common, [api]) }),
     ...(dns && { nameServers: dns.nameServers }),
     ...(bastion && { bastionAddress: bastion.publicAddress }),
     ...(constellation && {

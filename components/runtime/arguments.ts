@@ -1,5 +1,4 @@
 import * as pulumi from "@pulumi/pulumi";
-import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
 import { check } from "../validation/check";
 import { type Rule, SettingsError } from "../validation/problems";
@@ -36,10 +35,4 @@ export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown
 export function asOutput<T>(value: T): pulumi.Output<pulumi.Unwrap<T>> {
   const output: unknown = pulumi.Output.isInstance(value) ? value : pulumi.output(value);
   return output as pulumi.Output<pulumi.Unwrap<T>>;
-}
-
-/** What `read` gives after the program has declared the resources that follow the caller's. */
-export async function onceDeclared<T>(read: () => T): Promise<T> {
-  await setImmediate();
-  return read();
 }

@@ -140,19 +140,22 @@ export interface Quorum {
   machines: Machines;
   /** Whether a step can tell when each machine is back. Only then may one run restart or rebuild several. */
   awaited: boolean;
-  /** Whether `install` takes each machine out of etcd before the machine goes. */
-  installed?: boolean;
+  /** Whether the guard leaves deletions alone, because the cluster's `Inventory` judges them. */
+  allowsDeletions?: boolean;
 }
 
-export function simultaneousOutages(olds: Machines, { what, machines: news, awaited, installed }: Quorum) {
+export function simultaneousOutages(
+  olds: Machines,
+  { what, machines: news, awaited, allowsDeletions }: Quorum,
+) {
   const deleted = Object.keys(olds).filter((name) => !(name in news));
   const restarted = kept(olds, news)
     .filter(([, before, after]) => before.generation !== after.generation || isResized(before, after))
     .map(([name]) => name);
 
-  const deletions = installed ? [] : simultaneousDeletions(Object.keys(olds), Object.keys(news), what);
+  const deletions = allowsDeletions ? [] : simultaneousDeletions(Object.keys(olds), Object.keys(news), what);
   if (deletions.length > 0) return deletions;
-  if (awaited || deleted.length + restarted.length <= 1) return [];
+  if (awaited || restarted.length === 0 || deleted.length + restarted.length <= 1) return [];
   return [
     `this would take down the ${what} ${[...restarted, ...deleted].join(", ")} in one run, and without SSH ` +
       "nothing can tell when each is back: change one in each `pulumi up` (see nodeGenerations and " +

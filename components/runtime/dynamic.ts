@@ -14,20 +14,36 @@ class DynamicProvider extends pulumi.ProviderResource {
   }
 }
 
+/** `T`, in which any part may be an Input. */
+type DeepInput<T> = pulumi.Input<T> | Promise<DeepInput<T>> | (T extends object ? DynamicArgs<T> : never);
+
+/** What a program passes for a provider that reads `Inputs`. */
+export type DynamicArgs<Inputs> = { [Key in keyof Inputs]: DeepInput<Inputs[Key]> };
+
+export interface DynamicOptions extends pulumi.CustomResourceOptions {
+  /** The outputs that are no inputs. Pulumi gives a resource only the properties that it is told of. */
+  outputs?: string[];
+}
+
 /**
- * A resource whose provider is `kind` in `components/providers.ts`.
+ * A resource whose provider is `kind` in `components/providers.ts`. `Inputs` is what that provider reads.
  *
  * Pulumi keeps a dynamic provider's code in the state. This one line of it only loads the installed package,
  * so the state holds no path or version, and `refresh` and `destroy` run today's code.
  */
-export class DynamicResource extends pulumi.CustomResource {
-  constructor(kind: string, name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
+export class DynamicResource<Inputs = never> extends pulumi.CustomResource {
+  constructor(
+    kind: string,
+    name: string,
+    inputs: NoInfer<DynamicArgs<Inputs>>,
+    { outputs = [], ...opts }: DynamicOptions,
+  ) {
     const load = `require("node:module").createRequire(process.cwd() + "/")("kube-foundation/providers")`;
     const __provider = `exports.handler = () => ${load}.provider(${JSON.stringify(kind)});`;
     super(
       `pulumi-nodejs:dynamic/kube-foundation:${kind}`,
       name,
-      { ...inputs, __provider },
+      { ...inputs, ...Object.fromEntries(outputs.map((key) => [key, undefined])), __provider },
       { ...opts, provider: DynamicProvider.ofStack() },
     );
   }

@@ -12,6 +12,8 @@ import { type Problem, under } from "../validation/problems";
 import { providerProblems } from "./openstack";
 import type { Settings } from "./settings";
 
+export const WITHOUT_CONTROL_PLANE = "without a control plane";
+
 /** `hasNodeFirewall` says whether a firewall stands between the nodes. */
 export function* commonProblems(settings: Settings, hasNodeFirewall: boolean): Iterable<Problem> {
   yield* sizeProblems(settings);
@@ -53,7 +55,7 @@ function* sizeProblems(settings: Settings): Iterable<Problem> {
   );
   if (!servesApi && !(backends[settings.backend].takesOutsideApiServers && settings.api.members)) {
     const fix = "add a group such as `control: { role: control-plane, nodes: 3 }`";
-    yield { path: ["nodeGroups"], shownAs: "without a control plane", fix, restsOn: [["api", "members"]] };
+    yield { path: ["nodeGroups"], shownAs: WITHOUT_CONTROL_PLANE, fix, restsOn: [["api", "members"]] };
   }
   if (settings.bastion && `${prefixOf(settings)}-bastion`.length > LONGEST_LABEL) {
     yield {

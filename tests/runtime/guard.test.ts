@@ -47,9 +47,9 @@ test.each([
   expect(await passes(true, true)).toBe(passesWithSsh);
 });
 
-test("with install, the inventory judges how many control planes may go", async () => {
+test("a guard that allows deletions leaves their number to the inventory", async () => {
   const quorum = (machines) => ({
-    quorum: { what: "control planes", machines, awaited: true, installed: true },
+    quorum: { what: "control planes", machines, awaited: true, allowsDeletions: true },
   });
   expect(await refusals(quorum({ ...three, d: same, e: same }), quorum(three))).toEqual([]);
 });

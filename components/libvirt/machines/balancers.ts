@@ -6,7 +6,7 @@ import type { IngressSite } from "../../haproxy/ingress-plan";
 import { balancerAddress, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "../plan/cluster";
 import { servedPorts } from "../../model/ports";
 import type { Push } from "../../haproxy/machine/push";
-import type { Ground } from "./host";
+import type { LibvirtHost } from "./host";
 import { buildMachine, type Machine, machineResourceName } from "./machine";
 
 /** keepalived listens for its peer this long before it could take the address over. */
@@ -46,7 +46,7 @@ function planSite({ nodeGroups, network, ingress }: LibvirtSettings, cluster: Li
 
 /** Registers the HAProxy machines. Each is rebuilt, restarted or reconfigured only once the one before serves. */
 export function buildBalancers(
-  ground: Ground,
+  libvirtHost: LibvirtHost,
   settings: LibvirtSettings,
   cluster: LibvirtPlan,
   ingressSetup: IngressSetup | undefined,
@@ -55,14 +55,14 @@ export function buildBalancers(
   let after: Push[] = [];
   return cluster.balancers.map((plan) => {
     const setup = new BalancerSetup(
-      machineResourceName(ground, plan),
+      machineResourceName(libvirtHost, plan),
       {
         plan: asOutput({ ...planBalancer(settings, cluster, plan), ingress }),
-        generation: ground.generationOf(plan),
+        generation: libvirtHost.generationOf(plan),
       },
-      ground.parent,
+      libvirtHost.parent,
     );
-    const machine = buildMachine(ground, plan, { cloudConfig: setup.cloudConfig, after });
+    const machine = buildMachine(libvirtHost, plan, { cloudConfig: setup.cloudConfig, after });
     after = [
       setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, [...after, machine.booted]),
     ];

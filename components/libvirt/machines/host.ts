@@ -23,7 +23,7 @@ const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
 };
 
 /** What all machines of a cluster stand on: its mark, pool, images and network. */
-export class Ground {
+export class LibvirtHost {
   /** For every resource on the host, so that the guard's verdict comes before any change. */
   readonly opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
   readonly login: ClusterLogin;

@@ -7,6 +7,7 @@ import { BALANCER_GROUP } from "../../settings/libvirt";
 import type { Settings } from "../../settings/settings";
 import { builtMachines } from "./built";
 import { Virsh } from "../virsh/virsh";
+import { Declarations } from "../../runtime/declarations";
 
 export type InventorySettings = LibvirtSettings &
   Pick<Settings, "protect" | "discardDisks"> & { kubernetes?: object };
@@ -19,10 +20,12 @@ export function takeInventory(
   parent: pulumi.Resource,
 ) {
   const { clusterName: cluster, distribution, discardDisks, libvirt } = settings;
+  const declarations = new Declarations();
   const inventory = new Inventory(
     `${name}-inventory`,
     {
       cluster,
+      declarations,
       distribution,
       discardDisks,
       builtIn: (stored) => builtMachines(stored, name, plan.name),
@@ -33,7 +36,8 @@ export function takeInventory(
     parent,
   );
   const groups = wantedGroups(settings);
-  for (const group of groups) inventory.enrol(group);
+  for (const group of groups) inventory.add(group);
+  declarations.finish();
   return { inventory, groups: Object.fromEntries(groups.map((group) => [group.name, group])) };
 }
 

@@ -7,7 +7,9 @@ import { renderCloudInit } from "../../machines/cloud-init";
 import { renderMetaData, renderNetworkConfig } from "../render/nocloud";
 import { STACK_USER } from "../../machines/settings";
 import type { CloudConfig } from "../../model/user-data";
-import type { Ground } from "./host";
+import type { LibvirtHost } from "./host";
+import type { BootInputs } from "./boot-provider";
+import type { FlushInputs } from "../plugin-driver/flush-provider";
 
 export interface MachineOptions {
   /** What the machine's job needs on its first boot. */
@@ -44,36 +46,40 @@ export interface Machine {
 
 const LONGEST_SHUTDOWN_SECONDS = 300;
 
-export function machineResourceName(ground: Ground, { labels, number }: MachinePlan): string {
-  return `${ground.name}-${labels.group}-${number}`;
+export function machineResourceName(libvirtHost: LibvirtHost, { labels, number }: MachinePlan): string {
+  return `${libvirtHost.name}-${labels.group}-${number}`;
 }
 
 /** Registers one machine: its disks, its cloud-init seed, its domain, and the wait for its boot. */
-export function buildMachine(ground: Ground, plan: MachinePlan, options: MachineOptions = {}): Machine {
-  const { parent, driver, pool, login, proxyCommand } = ground;
+export function buildMachine(
+  libvirtHost: LibvirtHost,
+  plan: MachinePlan,
+  options: MachineOptions = {},
+): Machine {
+  const { parent, driver, pool, login, proxyCommand } = libvirtHost;
   const { domain: domainName, readyTimeoutSeconds: timeoutSeconds } = plan;
   const { cloudConfig = {}, after = [] } = options;
-  const generation = ground.generationOf(plan);
-  const protection = ground.protectionOf(plan);
+  const generation = libvirtHost.generationOf(plan);
+  const protection = libvirtHost.protectionOf(plan);
   // `false` would override what the component's own options say.
   const protect = protection.machine || undefined;
-  const name = machineResourceName(ground, plan);
+  const name = machineResourceName(libvirtHost, plan);
   const volume = (ending: string) => ({
     pool,
-    name: ground.mark.apply((mark) => `${domainName}-${mark}-${ending}`),
+    name: libvirtHost.mark.apply((mark) => `${domainName}-${mark}-${ending}`),
   });
   const opts = (...earlier: pulumi.Resource[]) => ({
     parent,
-    dependsOn: [...ground.opts.dependsOn, ...earlier],
+    dependsOn: [...libvirtHost.opts.dependsOn, ...earlier],
   });
 
-  const { hostKey, firstBoot } = login.admit(name, plan.name, parent);
+  const { hostKey, firstBoot } = login.createHostKey(name, plan.name, parent);
   const userData = asOutput({ firstBoot, cloudConfig, own: plan.userData }).apply(
     ({ firstBoot, cloudConfig, own }) => renderCloudInit(firstBoot, [cloudConfig], own),
   );
 
   // Replacing the boot disk is what deletes the domain, so everything else of a rebuild waits for it.
-  const boot = { image: ground.image(plan.image), generation };
+  const boot = { image: libvirtHost.image(plan.image), generation };
   const bootDisk = driver.volume(
     `${name}-boot`,
     {
@@ -88,7 +94,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
   const texts = {
     userData,
     metaData: generation.then((generation) => renderMetaData({ ...plan, generation })),
-    networkConfig: renderNetworkConfig(plan, ground.networkPlan),
+    networkConfig: renderNetworkConfig(plan, libvirtHost.networkPlan),
   };
   const seed = driver.seed(
     `${name}-seed`,
@@ -116,7 +122,7 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
       labels: plan.labels,
       autostart: plan.autostart,
       generation,
-      network: ground.network,
+      network: libvirtHost.network,
       bootDisk,
       seed,
       dataDisks: Object.fromEntries(dataDisks),
@@ -133,14 +139,14 @@ export function buildMachine(ground: Ground, plan: MachinePlan, options: Machine
     proxyCommand,
   }));
   const access = { host, privateKey: login.privateKeys, incarnation, timeoutSeconds };
-  if (cutsPower) new DynamicResource("Flush", name, access, { parent });
-  const booted = new DynamicResource(
+  if (cutsPower) new DynamicResource<FlushInputs>("Flush", name, access, { parent });
+  const booted = new DynamicResource<BootInputs>(
     "LibvirtBoot",
     name,
     { ...access, diskGiB: plan.diskGiB, consoleLog },
     { parent },
   );
-  ground.inventory.keep(booted);
+  libvirtHost.inventory.keep(booted);
   return {
     plan,
     generation,

@@ -3,7 +3,7 @@ import type { KubeadmCluster, KubeadmNode } from "../../kubeadm/kubeadm-cluster"
 import type { LibvirtPlan, MachinePlan } from "../plan/cluster";
 import { Readiness } from "../../machines/readiness";
 import { BOOTED, CONTROL_PLANE_BACK } from "../../runtime/wait";
-import type { Ground } from "./host";
+import type { LibvirtHost } from "./host";
 import { buildMachine, type Machine } from "./machine";
 
 /**
@@ -24,19 +24,23 @@ function asNode({ plan, generation, access: { host, incarnation }, diskId, boote
 }
 
 /** Registers the nodes. A control plane is rebuilt or restarted only once the one before it is back. */
-export function buildNodes(ground: Ground, { nodes }: LibvirtPlan, kubernetes?: KubeadmCluster): Machine[] {
+export function buildNodes(
+  libvirtHost: LibvirtHost,
+  { nodes }: LibvirtPlan,
+  kubernetes?: KubeadmCluster,
+): Machine[] {
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
   const first = kubernetes ? [kubernetes.roster] : [];
-  const admit = (machine: Machine) => (kubernetes ? [kubernetes.admit(asNode(machine))] : []);
+  const admit = (machine: Machine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
   let after: pulumi.Resource[] = first;
   return nodes.map((plan) => {
     if (!controlPlanes.includes(plan)) {
-      const worker = buildMachine(ground, plan, { after: first });
+      const worker = buildMachine(libvirtHost, plan, { after: first });
       admit(worker);
       return worker;
     }
 
-    const machine = buildMachine(ground, plan, { after });
+    const machine = buildMachine(libvirtHost, plan, { after });
     const later = controlPlanes.slice(controlPlanes.indexOf(plan) + 1);
     const command = machine.wasStopped.apply((stopped) =>
       stopped ? backFromStop(later) : CONTROL_PLANE_BACK,
@@ -44,7 +48,7 @@ export function buildNodes(ground: Ground, { nodes }: LibvirtPlan, kubernetes?: 
     const back = new Readiness(
       machine.resourceName,
       { ...machine.access, command },
-      { parent: ground.parent },
+      { parent: libvirtHost.parent },
     );
     after = [back, ...admit(machine)];
     return machine;

@@ -14,7 +14,7 @@ export interface DiskInputs extends InPool {
   /** The setting that gives the size. */
   setting?: string;
   /** Of a boot disk: what it stands on if it is made now. */
-  base?: { path: string; format: string; bytes: number };
+  base?: { path: string; format: string; bytes?: number };
   /** Of a boot disk. */
   generation?: string;
 

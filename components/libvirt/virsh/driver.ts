@@ -1,9 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
-import { DynamicResource } from "../../runtime/dynamic";
+import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
 import type { NetworkPlan } from "../plan/network";
 import { holdsPassword } from "../../settings/libvirt";
 import type * as driver from "../machines/driver";
+import type { CapacityInputs } from "./capacity-provider";
+import type { DiskInputs } from "./disk-provider";
+import type { DomainInputs, DomainOutputs } from "./domain-provider";
+import type { FilterInputs } from "./filter-provider";
+import type { HostsInputs } from "./hosts-provider";
+import type { ImageInputs, ImageOutputs } from "./image-provider";
+import type { NetworkInputs } from "./network-provider";
+import type { PoolInputs } from "./pool-provider";
+import type { SeedInputs } from "./seed-provider";
+import type { OnHost } from "./virsh";
 
 type Options = pulumi.CustomResourceOptions;
 
@@ -25,7 +35,7 @@ export class VirshDriver implements driver.Driver {
     this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark };
     if (holdsPassword(this.host.uri))
       refuse("LIBVIRT_DEFAULT_URI holds a password. Log in with an SSH key instead.");
-    const capacity = new DynamicResource(
+    const capacity = new DynamicResource<CapacityInputs>(
       "LibvirtCapacity",
       name,
       { uri: this.host.uri, machines: memory },
@@ -35,7 +45,7 @@ export class VirshDriver implements driver.Driver {
     const pool = pulumi.interpolate`${markedName}-consoles`;
     const path = pulumi.interpolate`${LOG_FOLDER}/${pool}`;
     const inputs = { ...this.host, name: pool, path, active: true, isAnchor: true };
-    const anchor = new DynamicResource(
+    const anchor = new DynamicResource<PoolInputs>(
       "LibvirtPool",
       `${name}-consoles`,
       inputs,
@@ -46,16 +56,19 @@ export class VirshDriver implements driver.Driver {
   }
 
   pool(name: string, args: driver.PoolArgs, opts: Options): driver.Pool {
-    return { name: this.register("LibvirtPool", name, { ...args, active: true }, this.anchored(opts)).id };
+    return {
+      name: this.register<PoolInputs>("LibvirtPool", name, { ...args, active: true }, this.anchored(opts)).id,
+    };
   }
 
   image(name: string, { pool, ...args }: driver.ImageArgs, opts: Options): driver.Image {
-    const inputs = { ...args, pool: pool.name, path: undefined, format: undefined, bytes: undefined };
-    const { id, path, format, bytes } = this.register<{ path?: string; format: string; bytes: number }>(
+    const inputs = { ...args, pool: pool.name };
+    const { id, path, format, bytes } = this.register<ImageInputs, ImageOutputs>(
       "LibvirtImage",
       name,
       inputs,
       opts,
+      ["path", "format", "bytes"],
     );
     return { id: pulumi.all([path, id]).apply(([current, first]) => current ?? first), format, bytes };
   }
@@ -63,14 +76,19 @@ export class VirshDriver implements driver.Driver {
   volume(name: string, { pool, boot, ...args }: driver.VolumeArgs, opts: Options): driver.Volume {
     const base = boot && { path: boot.image.id, format: boot.image.format, bytes: boot.image.bytes };
     const inputs = { ...args, pool: pool.name, base, generation: boot?.generation };
-    const resource = this.register("LibvirtDisk", name, inputs, opts);
+    const resource = this.register<DiskInputs>("LibvirtDisk", name, inputs, opts);
     return { id: resource.id, resource };
   }
 
   seed(name: string, args: driver.SeedArgs, opts: Options): driver.Volume {
     const { pool, userData, metaData, networkConfig, ...rest } = args;
     const files = { "user-data": userData, "meta-data": metaData, "network-config": networkConfig };
-    const resource = this.register("LibvirtSeed", name, { ...rest, pool: pool.name, files }, opts);
+    const resource = this.register<SeedInputs>(
+      "LibvirtSeed",
+      name,
+      { ...rest, pool: pool.name, files },
+      opts,
+    );
     return { id: resource.id, resource };
   }
 
@@ -80,13 +98,20 @@ export class VirshDriver implements driver.Driver {
     const filterName = pulumi.interpolate`${plan.name}-${this.host.mark}`;
     const filter =
       plan.filter &&
-      this.register("LibvirtFilter", name, { name: filterName, plan: plan.filter, intact: true }, opts).id;
+      this.register<FilterInputs>(
+        "LibvirtFilter",
+        name,
+        { name: filterName, plan: plan.filter, intact: true },
+        opts,
+      ).id;
     if (bridge) return { bridge, filter };
 
     const own = { name: plan.name, mode, cidr, gateway, domain, forwarders, active: true };
-    const network = plan.existing ? plan.name : this.register("LibvirtNetwork", name, own, opts).id;
+    const network = plan.existing
+      ? plan.name
+      : this.register<NetworkInputs>("LibvirtNetwork", name, own, opts).id;
     const entries = { network, expected: { mode, cidr, gateway }, hosts, complete: true };
-    return { id: this.register("LibvirtHosts", name, entries, opts).id, filter };
+    return { id: this.register<HostsInputs>("LibvirtHosts", name, entries, opts).id, filter };
   }
 
   domain(name: string, args: driver.DomainArgs, opts: Options): driver.Domain {
@@ -101,15 +126,11 @@ export class VirshDriver implements driver.Driver {
       consolePool: this.consoles.pool,
       consoleFile: this.consoles.path.apply((folder) => `${folder}/${log}`),
       state: "running",
-      incarnation: undefined,
-      wasStopped: undefined,
     };
-    const resource = this.register<{ incarnation: string; wasStopped: boolean }>(
-      "LibvirtDomain",
-      name,
-      inputs,
-      opts,
-    );
+    const resource = this.register<DomainInputs, DomainOutputs>("LibvirtDomain", name, inputs, opts, [
+      "incarnation",
+      "wasStopped",
+    ]);
     const consoleLog = this.consoles.pool.apply((pool) => ({
       uri: this.host.uri,
       domain: args.name,
@@ -124,11 +145,21 @@ export class VirshDriver implements driver.Driver {
     return pulumi.mergeOptions(opts, { dependsOn: this.anchor });
   }
 
-  /** Each of `Outputs` must be among the inputs, as `undefined`. */
-  private register<Outputs>(kind: string, name: string, inputs: pulumi.Inputs, opts: Options) {
-    // Also under `--replace`, where a successor would take the old one over and then be deleted with it.
-    const options = { ...opts, deleteBeforeReplace: true };
-    const resource = new DynamicResource(kind, name, { ...this.host, ...inputs }, options);
-    return resource as DynamicResource & { [Key in keyof Outputs]: pulumi.Output<Outputs[Key]> };
+  private register<Inputs extends OnHost, Outputs = object>(
+    kind: string,
+    name: string,
+    inputs: NoInfer<DynamicArgs<Omit<Inputs, keyof OnHost>>>,
+    opts: Options,
+    outputs: (keyof Outputs & string)[] = [],
+  ) {
+    // Under `--replace`, a successor that was made first would take the old one over, and then be deleted with it.
+    const options = { ...opts, outputs, deleteBeforeReplace: true };
+    const resource: pulumi.CustomResource = new DynamicResource<OnHost>(
+      kind,
+      name,
+      { ...this.host, ...inputs },
+      options,
+    );
+    return resource as pulumi.CustomResource & { [Key in keyof Outputs]-?: pulumi.Output<Outputs[Key]> };
   }
 }

@@ -5,6 +5,7 @@ import {
   type BuiltMachine,
   type ClusterRecord,
   type Fate,
+  type Run,
   firstNameOf,
   planRun,
   type WantedCluster,
@@ -12,12 +13,15 @@ import {
 } from "./planned-run";
 import { judge, recordOf, type Site } from "./safety";
 import { type Protection, protectionOf } from "./protection";
-import { onceDeclared, refuse } from "../../runtime/arguments";
+import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import { type StoredResource, storedResources } from "../../runtime/stack-state";
+import type { Declarations } from "../../runtime/declarations";
 
-export interface InventoryArgs extends Omit<WantedCluster, "groups" | "projectId">, Site {
+export interface InventoryArgs extends Omit<WantedCluster, "groups" | "projectId" | "isPartial">, Site {
   cluster: string;
+  /** Complete once the cluster has all its groups. */
+  declarations: Declarations;
   /** Asks the cloud which project the credentials lead to. */
   projectId?(): Promise<string | undefined>;
   /** Picks this cluster's machines from the state. */
@@ -32,51 +36,51 @@ function hasKubeadmMembers(stored: StoredResource[], cluster: string): boolean {
 }
 
 /**
- * Compares the machines and disks in the state with those that the program declares, and stops a run that
- * would lose more than the settings name. The program judges, and no resource does: Pulumi asks nobody before
- * it deletes a resource, but deletes none once the program has failed, whatever the run's options are.
+ * Compares the machines and disks in the state with those that the program declares, and stops a run that would
+ * lose more than the settings name. The program does this, and no resource: Pulumi asks nobody before it deletes a
+ * resource, but deletes none once the program has failed, whatever the run's options are.
+ *
+ * Each group is checked together with the groups before it, and its machines wait for that. Whether a group has left
+ * the program shows only once the cluster is complete, which is still before Pulumi deletes anything.
  */
 export class Inventory extends pulumi.ComponentResource {
-  /** The built machines, by group and number. Resolves only if the run may go on. */
-  private readonly built: Promise<Map<string, Map<number, BuiltMachine>>>;
-  /** The built machines that this run is to delete. */
-  readonly removed: Promise<Fate[]>;
-  private readonly groups: WantedGroup[] = [];
+  /** With the built machines of each. */
+  private readonly groups = new Map<WantedGroup, Promise<Map<number, BuiltMachine>>>();
   private readonly machines: pulumi.Resource[] = [];
-  private closed = false;
+  /** A check that has not begun yet, and so will see any group that is added now. */
+  private nextCheck?: Promise<Run>;
 
   constructor(
-    name: string,
+    private readonly name: string,
     private readonly args: InventoryArgs,
     parent: pulumi.Resource,
   ) {
     // Without inputs it is never updated, so its outputs outlast a run that fails.
     super("kube-foundation:index:Inventory", name, {}, { parent });
-    const declared = onceDeclared(() => {
-      this.closed = true;
-      this.lock(name, parent);
+    const record = args.declarations.whenComplete(async () => {
+      this.lock(parent);
+      return { cluster: args.cluster, ...recordOf(await this.check()) };
     });
-    const run = Promise.all([storedResources(), declared]).then(([stored]) => this.pass(name, stored));
-
-    this.built = run.then(({ machines }) => {
-      const byGroup = new Map(machines.map(({ group }) => [group, new Map<number, BuiltMachine>()]));
-      for (const machine of machines) byGroup.get(machine.group)?.set(machine.number, machine);
-      return byGroup;
-    });
-    this.removed = run.then(({ machines }) => machines.filter(({ removed }) => removed));
-    this.registerOutputs(run.then((passed) => ({ cluster: args.cluster, ...recordOf(passed) })));
+    this.registerOutputs(record);
   }
 
-  /** Resolves once the run may go on. */
+  /** Resolves once the run may go on with the groups that are declared so far. */
   async passed(): Promise<true> {
-    await this.built;
+    await this.check();
     return true;
   }
 
-  enrol(group: WantedGroup): void {
-    if (this.closed)
-      refuse("Make all components of a cluster together, with no await or apply between them.");
-    this.groups.push(group);
+  /** The built machines that this run is to delete, of the groups that are declared so far. */
+  async removed(): Promise<Fate[]> {
+    return (await this.check()).machines.filter(({ removed }) => removed);
+  }
+
+  add(group: WantedGroup): void {
+    const built = this.check().then(({ machines }) => {
+      const own = machines.filter((machine) => machine.group === firstNameOf(group));
+      return new Map(own.map((machine) => [machine.number, machine]));
+    });
+    this.groups.set(group, built);
   }
 
   /** Under `protect`, these outlast a `destroy`. They should be the last resources of each machine. */
@@ -84,9 +88,9 @@ export class Inventory extends pulumi.ComponentResource {
     this.machines.push(...resources);
   }
 
-  /** What the state holds of a group's machines, by number. */
+  /** What the state holds of a group's machines, by number. Resolves only if the run may go on. */
   async machinesOf(group: WantedGroup): Promise<Map<number, BuiltMachine>> {
-    return (await this.built).get(firstNameOf(group)) ?? new Map();
+    return (await this.groups.get(group)) ?? new Map();
   }
 
   /** What replaces a machine when it changes. It never goes down. */
@@ -99,30 +103,42 @@ export class Inventory extends pulumi.ComponentResource {
     return protectionOf(group, number, this.args.discardDisks);
   }
 
-  private async pass(name: string, stored: StoredResource[]) {
-    const { cluster, distribution, discardDisks, builtIn } = this.args;
+  private check(): Promise<Run> {
+    return (this.nextCheck ??= Promise.all([storedResources(), this.args.projectId?.()]).then(
+      ([stored, projectId]) => {
+        this.nextCheck = undefined;
+        return this.requireSafe(this.plan(stored, projectId));
+      },
+    ));
+  }
+
+  private plan(stored: StoredResource[], projectId: string | undefined): Run {
+    const { cluster, declarations, distribution, discardDisks, builtIn } = this.args;
     const records = stored.filter(({ kind, outputs }) => kind === "Inventory" && outputs.cluster);
     const own =
-      records.find((each) => each.name === name) ?? records.find((each) => each.outputs.cluster === cluster);
-    const record = own?.outputs as ClusterRecord | undefined;
+      records.find(({ name }) => name === this.name) ??
+      records.find((each) => each.outputs.cluster === cluster);
     // Until `install` has started the cluster, whatever etcd the control planes hold is somebody else's.
-    const groups = hasKubeadmMembers(stored, cluster)
-      ? this.groups
-      : this.groups.map((group) => ({ ...group, installed: false }));
-    const projectId = await this.args.projectId?.();
-    const run = planRun({ distribution, projectId, discardDisks, groups }, builtIn(stored), record);
+    const hasStarted = hasKubeadmMembers(stored, cluster);
+    const groups = [...this.groups.keys()].map((group) =>
+      hasStarted ? group : { ...group, installed: false },
+    );
+    const wanted = { distribution, projectId, discardDisks, groups, isPartial: !declarations.isComplete };
+    return planRun(wanted, builtIn(stored), own?.outputs as ClusterRecord | undefined);
+  }
 
+  private async requireSafe(run: Run): Promise<Run> {
     const { refusals, warnings } = await judge(run, this.args);
     if (refusals.length > 0) {
-      refuse([`The cluster "${cluster}" is left as it is:`, ...refusals].join("\n  - "));
+      refuse([`The cluster "${this.args.cluster}" is left as it is:`, ...refusals].join("\n  - "));
     }
-    for (const warning of warnings) void pulumi.log.warn(warning, this);
+    for (const warning of run.isPartial ? [] : warnings) void pulumi.log.warn(warning, this);
     return run;
   }
 
   /** `destroy --skip-preview` deletes whatever no protected resource depends on, such as the workers. */
-  private lock(name: string, parent: pulumi.Resource): void {
-    const protect = this.groups.some((group) => group.protect);
-    new Guard(`${name}-lock`, {}, { parent, ...(protect && { protect, dependsOn: this.machines }) });
+  private lock(parent: pulumi.Resource): void {
+    const protect = [...this.groups.keys()].some((group) => group.protect);
+    new Guard(`${this.name}-lock`, {}, { parent, ...(protect && { protect, dependsOn: this.machines }) });
   }
 }

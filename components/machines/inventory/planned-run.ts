@@ -40,6 +40,8 @@ export interface WantedCluster {
   projectId?: string;
   discardDisks: string[];
   groups: WantedGroup[];
+  /** Whether the program may yet declare more groups. The machines of an unknown group then count as staying. */
+  isPartial?: boolean;
 }
 
 /** What a run leaves for the next one, beyond what the machines tell. */
@@ -82,7 +84,7 @@ export function planRun(cluster: WantedCluster, built: BuiltMachine[], record?: 
     const { number, boot, dataDisks } = machine;
     const wanted = groups.get(machine.group);
     const groupName = wanted?.name ?? lastNames.get(machine.group) ?? machine.group;
-    const stays = wanted !== undefined && Boolean(numbers.get(wanted)?.has(number));
+    const stays = Boolean(wanted ? numbers.get(wanted)?.has(number) : cluster.isPartial);
     const last = boot?.generation;
     return {
       ...machine,
@@ -91,8 +93,12 @@ export function planRun(cluster: WantedCluster, built: BuiltMachine[], record?: 
       wanted,
       isControlPlane: wanted ? wanted.role === "control-plane" : machine.isControlPlane,
       removed: !stays,
-      rebuilt: stays && last !== undefined && nextGeneration(generationOf(wanted, number), last) !== last,
-      lostDisks: dataDisks.filter((disk) => !stays || !Object.hasOwn(wanted.dataDisks, disk)),
+      rebuilt:
+        wanted !== undefined &&
+        stays &&
+        last !== undefined &&
+        nextGeneration(generationOf(wanted, number), last) !== last,
+      lostDisks: dataDisks.filter((disk) => !stays || (wanted && !Object.hasOwn(wanted.dataDisks, disk))),
     };
   });
   machines.sort((one, other) => one.groupName.localeCompare(other.groupName) || one.number - other.number);

@@ -1,7 +1,7 @@
 // A `renamedFrom` that is wrong would delete a group's machines, and build others.
 import { firstNameOf, type Run } from "./planned-run";
 
-export function mistakenRenames({ groups, machines, record }: Run): string[] {
+export function mistakenRenames({ groups, machines, record, isPartial }: Run): string[] {
   const built = new Set(machines.map(({ group }) => group));
   const claimed = new Set(groups.map(firstNameOf));
   const recorded = new Map(Object.entries(record?.renamedFrom ?? {}));
@@ -15,7 +15,7 @@ export function mistakenRenames({ groups, machines, record }: Run): string[] {
         first === name ? "Remove the setting" : `Write \`renamedFrom: ${first}\`, and keep it there`;
       return [`${given}, but the group's machines were built as ${first}, and would be deleted. ${fix}.`];
     }
-    const orphans = [...built].filter((group) => !claimed.has(group));
+    const orphans = isPartial ? [] : [...built].filter((group) => !claimed.has(group));
     if (!renamedFrom || built.has(renamedFrom) || nodes.length === 0 || orphans.length === 0) return [];
     return [
       `${given}, but the cluster has no machines of that group, and those of ${orphans.join(", ")} would be ` +

@@ -2,10 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { PrivateKey } from "@pulumi/tls";
 import { isDeepStrictEqual } from "node:util";
 import type { SshHost } from "../../model/ssh";
-import { firstLedger, firstOwnKeys, type Ledger, nextLedger, type OwnKeys, rotate } from "./ledger";
-import { asOutput, onceDeclared, refuse } from "../../runtime/arguments";
-import { DynamicResource } from "../../runtime/dynamic";
+import { firstLedger, firstOwnKeys, type KeyPair, type Ledger, nextLedger, type OwnKeys, rotate } from "./ledger";
+import { asOutput, refuse } from "../../runtime/arguments";
+import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
 import { keyName, pairOf, type StoredKeys, storedKeys } from "./stored-keys";
+import { Declarations } from "../../runtime/declarations";
+import type { AuthorizedKeysInputs } from "./authorized-keys-provider";
+import type { KeyringOutputs } from "./keyring-provider";
 
 interface KeyringArgs {
   sshKeys: pulumi.Input<string[]>;
@@ -24,7 +27,7 @@ export interface KeyHolders {
   timeoutSeconds: number;
 }
 
-class KeyRecord extends DynamicResource {
+class KeyRecord extends DynamicResource<KeyringOutputs> {
   declare readonly people: pulumi.Output<Ledger>;
   declare readonly own: pulumi.Output<OwnKeys>;
 }
@@ -47,8 +50,13 @@ export class Keyring {
   private readonly people: pulumi.Output<Ledger>;
   private readonly revision: pulumi.Output<number>;
   private readonly rotations: pulumi.Output<number>;
-  private readonly verdicts: pulumi.Output<void>[] = [];
-  private readonly admissions: pulumi.Resource[] = [];
+  /** Complete once every group of machines that takes these keys is declared. */
+  readonly declarations = new Declarations();
+  /** The settings that this run changes. */
+  private readonly changedSettings: pulumi.Output<string[]>;
+  private readonly refusals: pulumi.Output<void>[] = [];
+  /** The steps that give the current keys to running machines. */
+  private readonly deliveries: pulumi.Resource[] = [];
 
   constructor(
     private readonly name: string,
@@ -77,10 +85,25 @@ export class Keyring {
       .apply(([edits, rotations]) => edits + rotations);
     this.isUpgrade = this.stored.apply(({ own, people }) => own !== undefined && people === undefined);
 
+    this.changedSettings = this.stored.apply(({ people, own }) =>
+      this.revision.apply((revision) => [
+        ...(people && people.revision !== revision ? ["sshKeys"] : []),
+        ...(own && this.rotates(own) ? ["machines.keyGeneration"] : []),
+      ]),
+    );
+
     // The last three are for the summary of a preview.
     const { revision, rotations } = this;
     const inputs = { people: this.people, own: pulumi.secret(own), sshKeys, revision, rotations };
-    const allowed = pulumi.output(onceDeclared(() => pulumi.all(this.verdicts))).apply(() => []);
+    // A change that a later group refuses must not be on record, or the next run would take it for done.
+    const allowed = this.changedSettings
+      .apply(
+        (changed) =>
+          (changed.length > 0
+            ? this.declarations.whenComplete(() => pulumi.all(this.refusals))
+            : []) as pulumi.Input<unknown>,
+      )
+      .apply(() => []);
     const record = new KeyRecord("Keyring", name, inputs, {
       parent,
       dependsOn: allowed,
@@ -95,45 +118,49 @@ export class Keyring {
   keep(name: string, { hosts, removed, after, timeoutSeconds }: KeyHolders, parent: pulumi.Resource): void {
     const { own, revision, rotations } = this;
     const { sshKeys, user } = this.args;
-    const step = (name: string, inputs: pulumi.Inputs, dependsOn: pulumi.ResourceOptions["dependsOn"]) => {
+    const step = (
+      name: string,
+      inputs: DynamicArgs<Pick<AuthorizedKeysInputs, "revision" | "pairs" | "people" | "withdrawn">>,
+      dependsOn: pulumi.ResourceOptions["dependsOn"],
+    ) => {
       const shared = { login: this.name, hosts, removed, rotations, timeoutSeconds };
-      return new DynamicResource("AuthorizedKeys", name, { ...shared, ...inputs }, { parent, dependsOn });
+      return new DynamicResource<AuthorizedKeysInputs>(
+        "AuthorizedKeys",
+        name,
+        { ...shared, ...inputs },
+        { parent, dependsOn },
+      );
     };
-    const admission = {
+    const delivery = {
       revision,
       pairs: own.pairs,
       people: asOutput({ sshKeys, user }),
       withdrawn: this.people.withdrawn,
     };
-    this.admissions.push(step(name, admission, after));
+    this.deliveries.push(step(name, delivery, after));
 
     rotations.apply((count) => {
       if (count === 0) return;
       const retirement = {
         revision: count,
-        pairs: own.apply(({ pairs }) => pairs.slice(0, 1)),
+        pairs: own.apply(({ pairs: [current] }): [KeyPair] => [current]),
         withdrawn: own.ledger.withdrawn,
       };
-      const everyAdmission = onceDeclared(() => this.admissions);
-      step(`${name}.retired`, retirement, everyAdmission);
+      const everyDelivery = this.declarations.whenComplete(() => this.deliveries);
+      step(`${name}.retired`, retirement, everyDelivery);
     });
   }
 
   /** For machines that the stack can't log in to: once `areBuilt`, their keys can't change. */
   freeze(areBuilt: Promise<boolean>, wayOut: string): void {
-    const verdict = (setting: string, isChanged: pulumi.Input<boolean>) =>
-      pulumi.all([isChanged, areBuilt]).apply(([isChanged, areBuilt]) => {
-        if (!isChanged || !areBuilt) return;
-        refuse(
-          `${setting} can't change, because the stack has no SSH to some of its machines, and they would keep ` +
-            `the keys that they have. ${wayOut}, or set ${setting} back.`,
-        );
-      });
-    const isEdited = this.stored.apply(({ people }) =>
-      this.revision.apply((revision) => people !== undefined && people.revision !== revision),
-    );
-    const isRotated = this.stored.apply(({ own }) => own !== undefined && this.rotates(own));
-    this.verdicts.push(verdict("sshKeys", isEdited), verdict("machines.keyGeneration", isRotated));
+    const refusal = pulumi.all([this.changedSettings, areBuilt]).apply(([[setting], areBuilt]) => {
+      if (!setting || !areBuilt) return;
+      refuse(
+        `${setting} can't change, because the stack has no SSH to some of its machines, and they would keep ` +
+          `the keys that they have. ${wayOut}, or set ${setting} back.`,
+      );
+    });
+    this.refusals.push(refusal);
   }
 
   private rotates(last: OwnKeys): boolean {
@@ -169,7 +196,7 @@ export class Keyring {
     const name = keyName(this.name, generation);
     // A preview runs no `apply` on the outputs of a resource that it is going to replace.
     const { isKnown } = this.key.publicKeyOpenssh as unknown as { isKnown: Promise<boolean> };
-    const verdict = (isSame: boolean) => {
+    const requireSame = (isSame: boolean) => {
       if (isSame) return;
       refuse(
         `The key ${name} can't be replaced, as no machine would take the new one. To rotate it, set ` +
@@ -179,8 +206,8 @@ export class Keyring {
     return this.stored.apply(async ({ pairs }) => {
       const earlier = pairs[name]?.publicKey;
       if (!earlier) return;
-      if (!(await isKnown)) verdict(false);
-      return this.key.publicKeyOpenssh.apply((key) => verdict(key.trim() === earlier));
+      if (!(await isKnown)) requireSame(false);
+      return this.key.publicKeyOpenssh.apply((key) => requireSame(key.trim() === earlier));
     }) as pulumi.Output<void>;
   }
 }

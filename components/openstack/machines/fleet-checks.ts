@@ -18,7 +18,7 @@ export function flavorOf({ flavor = "", nodeFlavors }: FleetSettings, number: nu
 
 /** `setting` is where the group stands in the settings, such as `nodeGroups.workers`. */
 export function buildObstacles(
-  { cloud, subnets }: ClusterNetwork,
+  { context: { cloud }, subnets }: ClusterNetwork,
   setting: string,
   group: FleetSettings,
 ): pulumi.Output<string[]> {

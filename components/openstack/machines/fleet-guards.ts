@@ -16,13 +16,13 @@ interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"
   passed: pulumi.Output<true>;
 }
 
-/** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's verdict. */
+/** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's other guards. */
 export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): Guard {
   const { network, group, setting, machines, sampleUserData, built, inState, passed } = args;
   const hasNodes = group.nodes.length > 0;
 
   const obstacles = buildObstacles(network, setting, group);
-  const sizeObstacles = pulumi.output(flavorObstacles(network.cloud, setting, group));
+  const sizeObstacles = pulumi.output(flavorObstacles(network.context.cloud, setting, group));
   pulumi.all([obstacles, sizeObstacles]).apply(([general, bySize]) => {
     for (const why of hasNodes ? [...general, ...Object.values(bySize)] : []) {
       void pulumi.log.warn(`No new machine can be built here: ${why}`, parent);
@@ -37,7 +37,7 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, { firstAddress });
   const fixed = hasNodes ? { ...args.fixed, ...ofGroup } : {};
   const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
-  network.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);
+  network.context.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);
 
   const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, { sizeGiB }]) => [
     disk,

@@ -1,10 +1,9 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { asOutput, onceDeclared } from "../../runtime/arguments";
+import { asOutput } from "../../runtime/arguments";
 import type { Inventory } from "../../machines/inventory/inventory";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
-import type { Turns } from "../../machines/rollout";
 import { untraced } from "../../runtime/untraced";
 import type { SshHost } from "../../model/ssh";
 import type { FixedValue, MachineState } from "../../runtime/changes";
@@ -27,6 +26,7 @@ import { withoutDrift } from "./fleet-drift";
 import { guardFleet } from "./fleet-guards";
 import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
 import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
+import { afterCurrentCode } from "../../runtime/declarations";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
@@ -100,11 +100,9 @@ interface BootArgs {
   userData: (machine: Machine) => pulumi.Input<string> | undefined;
   /** As large as the largest machine's user data, but known in a first preview. */
   sampleUserData: pulumi.Input<string | undefined>;
-  /** Makes the machines go down one at a time. */
-  turns?: Turns;
   /** Succeeds on a machine once it is back. Default: cloud-init has finished. */
   readyCommand?: string;
-  /** Makes nodes of the machines, and control planes of those that take turns. */
+  /** Makes Kubernetes nodes of the machines. */
   kubernetes?: KubeadmCluster;
   /** Firewall rules that a machine needs for as long as its server exists. */
   rulesOf?: (machine: Machine) => pulumi.Resource[];
@@ -140,18 +138,23 @@ export class Fleet {
     const { network, group, groupName, role, setting, bastion, nodeFirewalls, sshUser } = args;
     this.wanted = { ...group, name: groupName, role, setting };
     this.firstName = firstNameOf(this.wanted);
-    this.inventory = network.enrol(name, this.wanted);
+    this.inventory = network.context.inventory;
+    network.context.addFleet(name, this.wanted);
     this.context = serverContext(network, group, parent);
     this.firewall = new Firewall(
       name,
-      { name: network.named(this.firstName), tags: this.context.tags, egress: nodeFirewalls ? [] : ANYWHERE },
+      {
+        name: network.context.named(this.firstName),
+        tags: this.context.tags,
+        egress: nodeFirewalls ? [] : ANYWHERE,
+      },
       { parent },
     );
 
-    const { directSsh, allowedCidrs } = network.settings;
+    const { directSsh, allowedCidrs } = network.context.settings;
     const senders =
       sshUser === null ? [] : [...(bastion ? [bastion.firewall] : []), ...(directSsh ? allowedCidrs : [])];
-    this.sshRules = senders.map((from) => this.firewall.admit(tcp(22), from));
+    this.sshRules = senders.map((from) => this.firewall.allowFrom(tcp(22), from));
     this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
 
     const securityGroupIds = this.securityGroupIds();
@@ -161,28 +164,30 @@ export class Fleet {
   boot({
     userData,
     sampleUserData,
-    turns,
     readyCommand = BOOTED,
     kubernetes,
     rulesOf = () => [],
     fixed,
   }: BootArgs): BootedMachine[] {
-    const { group } = this.args;
+    const { network, group, role } = this.args;
     const withServer = this.builder(sampleUserData, fixed);
-    turns?.enrol(this.statesInCloud(), { awaited: this.reachable, installed: group.installed });
+    const { context } = network;
+    const isControlPlane = role === "control-plane";
+    const rollout = isControlPlane ? context.controlPlaneRollout : undefined;
+    if (rollout) context.waitFor(rollout.add(this.statesInCloud(), this.reachable));
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
       const build = (after: pulumi.Resource[]) => {
         const first = [...(kubernetes ? [kubernetes.roster] : []), ...rulesOf(machine)];
         const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
-        const ready = turns && this.readiness(made, readyCommand);
+        const ready = rollout && this.readiness(made, readyCommand);
         booted.push({ ...made, ready });
-        const member = kubernetes ? this.admit(kubernetes, made, Boolean(turns)) : [];
+        const member = kubernetes ? this.addNode(kubernetes, made, isControlPlane) : [];
         return ready ? [ready, ...member] : [made.server, ...made.attachments];
       };
       // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
-      if (turns) turns.take(build);
+      if (rollout) rollout.next(build);
       else build(group.antiAffinity === "hard" ? booted.slice(-1).map(({ server }) => server) : []);
     }
     return booted;
@@ -192,21 +197,23 @@ export class Fleet {
   builder(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]) {
     const { network, nodeFirewalls = [] } = this.args;
     const made: pulumi.Resource[] = [];
-    const built = onceDeclared(() => made);
+    const built = afterCurrentCode(() => made);
     const stored = this.inventory.machinesOf(this.wanted);
     const inState = stored.then(({ size }) => size > 0);
-    const passed = withoutDrift({
+    const { context } = network;
+    const drift = withoutDrift({
       ...this.args,
-      cloud: network.cloud,
+      cloud: context.cloud,
       machines: this.machines,
       built: stored,
     });
+    const passed = pulumi.all([context.passed(), drift]).apply(() => true as const);
     const guard = guardFleet(
       this.name,
       { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built, inState, passed },
       this.parent,
     );
-    const serverGroup = makeServerGroup(this.name, network.named(this.firstName), this.context);
+    const serverGroup = makeServerGroup(this.name, network.context.named(this.firstName), this.context);
     const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress ?? []);
     return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
       const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
@@ -233,28 +240,30 @@ export class Fleet {
   }
 
   private async removedNames() {
-    const own = (await this.inventory.removed).filter(({ group }) => group === this.firstName);
-    return pulumi.all(own.map(({ group, number }) => this.args.network.named(`${group}-${number}`)));
+    const own = (await this.inventory.removed()).filter(({ group }) => group === this.firstName);
+    return pulumi.all(own.map(({ group, number }) => this.args.network.context.named(`${group}-${number}`)));
   }
 
   private securityGroupIds(): pulumi.Output<string[]> {
     const { network, group, setting, nodeFirewalls = [] } = this.args;
     const ours = [this.firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
     const theirs = group.securityGroups.map((given) =>
-      asOutput(given).apply((name) => network.cloud.securityGroupId(`${setting}.securityGroups`, name)),
+      asOutput(given).apply((name) =>
+        network.context.cloud.securityGroupId(`${setting}.securityGroups`, name),
+      ),
     );
     return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
   }
 
   private prepare(number: number, securityGroupIds: pulumi.Output<string[]>): Machine {
     const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = this.args;
-    const { podCidr, addressPairs } = network.settings;
+    const { podCidr, addressPairs } = network.context.settings;
     const suffix = single ? "" : `-${number}`;
     const key = this.name + suffix;
-    const name = network.named(this.firstName + suffix);
+    const name = network.context.named(this.firstName + suffix);
     const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
     const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
-    const pairs = ownsPairs ? addressPairsOf(network.settings) : undefined;
+    const pairs = ownsPairs ? addressPairsOf(network.context.settings) : undefined;
 
     const port = new openstack.networking.Port(
       key,
@@ -268,7 +277,7 @@ export class Fleet {
       },
       {
         parent: this.parent,
-        dependsOn: network.verdict,
+        dependsOn: network.context.guardsPassed,
         // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
         ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
       },
@@ -278,8 +287,9 @@ export class Fleet {
     const protection = this.inventory.protectionOf(this.wanted, number);
     const machine = { number, key, name, port, address, generation, protection };
     if (sshUser === null) return machine;
+    network.context.declared.logins.set(this.args.setting, login);
 
-    const { hostKey, firstBoot } = login.admit(key, name, this.parent);
+    const { hostKey, firstBoot } = login.createHostKey(key, name, this.parent);
     const host = asOutput({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
     return { ...machine, ssh: { host, firstBoot } };
   }
@@ -292,7 +302,7 @@ export class Fleet {
   statesInCloud(): Record<string, Promise<MachineState>> {
     const inCloud = async (machine: Machine) => {
       const state = await this.stateOf(machine);
-      const flavor = await this.args.network.cloud.flavor(state.size);
+      const flavor = await this.args.network.context.cloud.flavor(state.size);
       return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
     };
     return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
@@ -306,12 +316,12 @@ export class Fleet {
     const { boot } = (await this.inventory.machinesOf(this.wanted)).get(number) ?? {};
     if (!boot || boot.generation) return undefined;
     const { name, role, installed } = this.wanted;
-    const { discardDisks } = this.args.network.settings;
+    const { discardDisks } = this.args.network.context.settings;
     const isDiscarded = entriesFor([name], number, BOOT_DISK).some((entry) => discardDisks.includes(entry));
     return { holdsEtcd: role === "control-plane" && !installed && !isDiscarded };
   }
 
-  private admit(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {
+  private addNode(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {
     const { number, generation, ssh, server, attachments } = machine;
     if (!ssh) return [];
     const node = {
@@ -323,7 +333,7 @@ export class Fleet {
       incarnation: incarnationOf(server),
       after: [server, ...attachments, ...this.sshRules],
     };
-    return [untraced(() => kubernetes.admit(node))];
+    return [untraced(() => kubernetes.addNode(node))];
   }
 
   private readiness(

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../../runtime/arguments";
 import { BalancerSetup } from "../../haproxy/balancer-setup";
 import type { ClusterLogin } from "../../machines/cluster-login";
-import { Turns } from "../../machines/rollout";
+import { Rollout } from "../../machines/rollout";
 import type { FixedValue } from "../../runtime/changes";
 import type { IngressPlan } from "../../haproxy/ingress-plan";
 import { LARGEST_CLOUD_CONFIG } from "../../haproxy/machine/files";
@@ -35,8 +35,8 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     userData(login.sample(fleet.machines.at(-1)?.name ?? ""), LARGEST_CLOUD_CONFIG),
     args.fixed,
   );
-  const turns = new Turns(`${name}-turns`, "ingress machines", parent);
-  turns.enrol(fleet.statesInCloud(), { awaited: updates === "push" });
+  const rollout = new Rollout(`${name}-turns`, { what: "ingress machines" }, parent);
+  rollout.add(fleet.statesInCloud(), updates === "push");
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<Machine>[]) {
@@ -46,7 +46,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     const setup = new BalancerSetup(key, { plan, generation, surroundings }, parent);
     if (updates === "replace") warnWhileBehind(machine, setup, parent);
 
-    turns.take((after) => {
+    rollout.next((after) => {
       const trigger = pulumi.interpolate`${generation}+${setup.record.rebuilds}`;
       const firstBoot = userData(ssh.firstBoot, setup.cloudConfig);
       const made = build(machine, { userData: firstBoot, trigger, after, drains: true });

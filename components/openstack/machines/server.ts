@@ -28,7 +28,7 @@ export function serverContext(network: ClusterNetwork, group: FleetSettings, par
   const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
   // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
   const imageId = asOutput(group.image).apply(
-    async (image) => (await network.cloud.image(image)).id ?? image,
+    async (image) => (await network.context.cloud.image(image)).id ?? image,
   );
   return { network, group, tags, imageId, parent };
 }
@@ -44,7 +44,7 @@ export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, c
   return new openstack.compute.ServerGroup(
     `${name}-${antiAffinity}`,
     { name: cloudName, policies },
-    { parent: context.parent, dependsOn: context.network.verdict },
+    { parent: context.parent, dependsOn: context.network.context.guardsPassed },
   );
 }
 
@@ -65,7 +65,7 @@ export function makeServer(
 ) {
   const { network, group, imageId, tags, parent } = context;
   const volumes = makeDataDisks(machine, context);
-  const flavorId = network.cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
+  const flavorId = network.context.cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
 
   const server = new openstack.compute.Instance(
     machine.key,
@@ -86,7 +86,7 @@ export function makeServer(
     },
     {
       parent,
-      dependsOn: [network.verdict, ...after],
+      dependsOn: [network.context.guardsPassed, ...after],
       // The provider repeats the metadata there, secret or not.
       additionalSecretOutputs: ["allMetadata"],
       ignoreChanges: FIRST_BOOT_INPUTS,
@@ -133,7 +133,8 @@ function makeDataDisks(
 ) {
   const zone = zoneOf(group.zones, number);
   // Many clouds have zones for servers and a single one for volumes.
-  const volumeZone = () => network.cloud.volumeZones().then((zones) => zones.find((each) => each === zone));
+  const volumeZone = () =>
+    network.context.cloud.volumeZones().then((zones) => zones.find((each) => each === zone));
   const volumes = Object.entries(group.dataDisks).map(([disk, { sizeGiB, type }]) => {
     const inputs = {
       name: pulumi.interpolate`${name}-${disk}`,
@@ -144,7 +145,7 @@ function makeDataDisks(
     };
     const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
       parent,
-      dependsOn: network.verdict,
+      dependsOn: network.context.guardsPassed,
       ignoreChanges: ["availabilityZone", "volumeType"],
       protect: protection.disk(disk) || undefined,
     });
@@ -162,7 +163,7 @@ function serverZone(
   const planned = zoneOf(group.zones, number);
   if (!planned || !disk) return planned;
   return pulumi
-    .all([disk.availabilityZone, network.cloud.computeZones(), network.cloud.volumeZones()])
+    .all([disk.availabilityZone, network.context.cloud.computeZones(), network.context.cloud.volumeZones()])
     .apply(([zone, ofServers, ofVolumes]) =>
       ofServers.includes(zone) && ofVolumes.includes(planned) ? zone : planned,
     );

@@ -55,7 +55,7 @@ export class Firewall {
   }
 
   /** Admits traffic from a range, or from the members of another group. */
-  admit(traffic: Traffic, from: Range | Firewall): openstack.networking.SecGroupRule {
+  allowFrom(traffic: Traffic, from: Range | Firewall): openstack.networking.SecGroupRule {
     const what = trafficName(traffic);
     const ports = portRange(traffic);
     const sender =

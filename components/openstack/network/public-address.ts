@@ -36,7 +36,7 @@ export class PublicAddress {
         wayOut: "the address that clients know would be given up. Set it back",
       },
     });
-    network.guard(
+    network.context.guard(
       `${name}-address-guard`,
       { fixed, builds: given && unused(setting, given, heldBy, parent) },
       parent,
@@ -46,11 +46,16 @@ export class PublicAddress {
       this.address = given;
       return;
     }
-    const pool = network.externalNetwork().apply((external) => `${external.name}`);
+    const pool = network.context.externalNetwork().apply((external) => `${external.name}`);
     this.floatingIp = new openstack.networking.FloatingIp(
       name,
-      { pool, description: network.named(purpose), tags: network.tags },
-      { parent, protect: protect || undefined, dependsOn: network.verdict, ignoreChanges: ["pool"] },
+      { pool, description: network.context.named(purpose), tags: network.tags },
+      {
+        parent,
+        protect: protect || undefined,
+        dependsOn: network.context.guardsPassed,
+        ignoreChanges: ["pool"],
+      },
     );
     this.address = this.floatingIp.address;
   }
@@ -62,8 +67,8 @@ export class PublicAddress {
 
   /** Gives the address, once it leads to the port. */
   pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
-    const { verdict, subnets } = this.args.network;
-    const dependsOn = [verdict, ...subnets.balancers.routing];
+    const { context, subnets } = this.args.network;
+    const dependsOn = [context.guardsPassed, ...subnets.balancers.routing];
     const opts = { parent: this.parent, dependsOn, deleteBeforeReplace: true };
     return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
       .floatingIp;

@@ -43,13 +43,13 @@ export interface Service extends Audience {
 
 /** Never empty, as an empty list opens an Octavia listener to all. */
 export function clientsOf(
-  { subnets, settings }: ClusterNetwork,
+  { subnets, context }: ClusterNetwork,
   { allowedCidrs, insideOnly }: Audience,
 ): Range[] {
   if (allowedCidrs.includes(EVERYONE)) return [EVERYONE];
   const cluster = [
     subnets.nodes.range,
-    ...routedPodRanges(settings),
+    ...routedPodRanges(context.settings),
     insideOnly ? undefined : subnets.routerRange,
   ];
   return [...allowedCidrs, ...cluster.filter((range) => range !== undefined)];
@@ -93,7 +93,7 @@ export class Balancer {
     parent: pulumi.Resource,
   ) {
     const { network, purpose, flavorId, zone, adopt, publicAddress } = args;
-    const provider = network.settings.loadBalancerProvider;
+    const provider = network.context.settings.loadBalancerProvider;
     const fixed = (value = "none") => ({
       value,
       wayOut: "the balancer would be rebuilt with another private address, which nodes know. Set it back",
@@ -108,7 +108,7 @@ export class Balancer {
     this.loadBalancer = new openstack.loadbalancer.LoadBalancer(
       name,
       {
-        name: network.named(purpose),
+        name: network.context.named(purpose),
         vipSubnetId: network.subnets.balancers.id,
         loadbalancerProvider: provider,
         flavorId,
@@ -117,13 +117,13 @@ export class Balancer {
       },
       {
         parent,
-        dependsOn: network.verdict,
+        dependsOn: network.context.guardsPassed,
         ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
         deleteBeforeReplace: true,
         import: adopt?.loadBalancerId,
       },
     );
-    const vip = soundVip(network.cloud, this.loadBalancer);
+    const vip = soundVip(network.context.cloud, this.loadBalancer);
     this.privateAddress = vip.address;
     // It comes after the balancer, so that a value that Octavia turned down can still be corrected.
     this.lastChange = new Guard(
@@ -140,7 +140,7 @@ export class Balancer {
     );
     this.publicAddress = publicAddress?.pointAt(vip.portId);
     if (this.isOvn) {
-      const own = { cloud: network.cloud, balancerId: this.loadBalancer.id, after: this.lastChange };
+      const own = { context: network.context, balancerId: this.loadBalancer.id, after: this.lastChange };
       this.ovnMonitors = new OvnMonitors(name, { ...own, lastChild: () => this.lastChange }, parent);
       this.lastChange = this.ovnMonitors.cleared;
     }
@@ -155,7 +155,7 @@ export class Balancer {
     const clients = clientsOf(network, service);
     const check = isOvn ? { type: "TCP" as const } : service.check;
     const key = `${this.name}-${port}`;
-    const name = network.named(`${purpose}-${port}`);
+    const name = network.context.named(`${purpose}-${port}`);
     const adopted = adopt?.ports[port];
     const opts = (id?: string) => ({ parent, import: id });
 
@@ -165,8 +165,8 @@ export class Balancer {
 
     const senders = this.sendersFor(clients);
     for (const firewall of service.firewalls) {
-      for (const from of senders) firewall.admit(tcp(targetPort), from);
-      if (check.port) firewall.admit(tcp(check.port), network.subnets.balancers.range);
+      for (const from of senders) firewall.allowFrom(tcp(targetPort), from);
+      if (check.port) firewall.allowFrom(tcp(check.port), network.subnets.balancers.range);
     }
 
     const proxying = {

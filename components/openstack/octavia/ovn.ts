@@ -1,12 +1,14 @@
 // The ways round two faults of Octavia's OVN provider, which its releases for Zed and 2023.1 began with.
 import * as pulumi from "@pulumi/pulumi";
-import { onceDeclared, refuse } from "../../runtime/arguments";
+import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
+import type { Declarations } from "../../runtime/declarations";
+import type { ClusterContext } from "../cloud/cluster-context";
 
 interface OvnMonitorsArgs {
-  cloud: Cloud;
+  context: ClusterContext;
   balancerId: pulumi.Output<string>;
   /** What the balancer's first child waits for. */
   after: pulumi.Resource;
@@ -44,17 +46,18 @@ export class OvnMonitors {
   private readonly portSet: Guard;
   private readonly ports: number[] = [];
   private previous: pulumi.Input<pulumi.Resource>;
-  private closed = false;
+  private readonly declarations: Declarations;
 
   constructor(
     private readonly name: string,
-    { cloud, balancerId, after, lastChild }: OvnMonitorsArgs,
+    { context: { cloud, declarations }, balancerId, after, lastChild }: OvnMonitorsArgs,
     parent: pulumi.Resource,
   ) {
-    const replacementTrigger = onceDeclared(() => {
-      this.closed = true;
-      return this.ports.toSorted((one, other) => one - other).join();
-    });
+    // An ingress tier adds its ports to the API's balancer, so the ports are known only once the cluster is complete.
+    this.declarations = declarations;
+    const replacementTrigger = declarations.whenComplete(() =>
+      this.ports.toSorted((one, other) => one - other).join(),
+    );
     const opts = { parent, dependsOn: after, replacementTrigger, deleteBeforeReplace: true };
     this.portSet = new Guard(`${name}-ports`, {}, opts);
 
@@ -62,7 +65,7 @@ export class OvnMonitors {
       .all([balancerId, this.portSet.id])
       .apply(([id]) => refuseToLock(cloud, id, this.ports, parent));
     this.cleared = new Guard(`${name}-cleared`, {}, { parent, dependsOn: checked.apply(() => this.portSet) });
-    this.previous = onceDeclared(lastChild);
+    this.previous = declarations.whenComplete(lastChild);
   }
 
   /** Gives what `make` returns. Its monitor must take the `poolId` that it is given, and wait for `after`. */
@@ -71,9 +74,9 @@ export class OvnMonitors {
     poolId: pulumi.Output<string>,
     make: (poolId: pulumi.Output<string>, after: pulumi.Input<pulumi.Resource>) => Monitor,
   ): Monitor {
-    if (this.closed) {
+    if (this.declarations.isComplete) {
       refuse(
-        `Give the OVN balancer "${this.name}" all its ports together, with no await or apply between them.`,
+        `The OVN balancer "${this.name}" can take no further port. Declare every component of the cluster before you call openStackOutputs.`,
       );
     }
     this.ports.push(port);
@@ -109,9 +112,9 @@ export function guardPublicOvnPort(
   const waysOut =
     `Use the amphora provider, or set ${purpose}.public to false. If the cloud's operator has ovn-octavia-provider ` +
     "2.2.0, 3.1.2 or 4.0.2, or if you accept the failed calls, set openstack.allowUncheckedFloatingIp to true";
-  const obstacles = network.settings.allowUncheckedFloatingIp
+  const obstacles = network.context.settings.allowUncheckedFloatingIp
     ? []
-    : whyUnchecked(network.cloud).then((why) => (why ? [`${why}. ${waysOut}`] : []));
+    : whyUnchecked(network.context.cloud).then((why) => (why ? [`${why}. ${waysOut}`] : []));
   const machines = { [`port ${port} at the public address`]: { generation: "1", size: "" } };
-  network.guard(`${name}-public-guard`, { builds: pulumi.output({ machines, obstacles }) }, parent);
+  network.context.guard(`${name}-public-guard`, { builds: pulumi.output({ machines, obstacles }) }, parent);
 }

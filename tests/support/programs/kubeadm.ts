@@ -24,7 +24,7 @@ for (const [key, generation] of nodes) {
   // The stand-in for SSH learns from this file which machine has the name now.
   const id = machine.hex.apply((hex) => (writeFileSync(`${process.env.STAND_INS}/k-${key}.id`, hex), hex));
   const node = { key, isControlPlane, generation, host, machineId: id, incarnation: id, after: [machine] };
-  turn = [kubernetes.admit(node)];
+  turn = [kubernetes.addNode(node)];
 }
 
 kubernetes.serve({ name: "k", api: { privateAddress: "192.0.2.2" }, networkMtu: 1500 }, []);

@@ -11,7 +11,7 @@ const login = new ClusterLogin("login", {
 const cluster = new pulumi.ComponentResource("kube-foundation:index:TestCluster", "cluster");
 
 function machine(name: string, address: string, via?: pulumi.Input<unknown>) {
-  const { hostKey, firstBoot } = login.admit(name, name, cluster);
+  const { hostKey, firstBoot } = login.createHostKey(name, name, cluster);
   const host = pulumi.output({ name, address, user: "kube-foundation", hostKey, via });
   login.keyring.keep(name, { hosts: pulumi.all([host]) as never, after: [], timeoutSeconds: 5 }, cluster);
   return { host, userData: firstBoot.apply(renderCloudInit) };

@@ -1,0 +1,55 @@
+// What can't change of a cluster's network, and what a new cluster needs to be free.
+import type * as pulumi from "@pulumi/pulumi";
+import { prefixOf } from "../../model/group-rules";
+import { asOutput } from "../../runtime/arguments";
+import type { Guard } from "../../runtime/guard";
+import { storedResources } from "../../runtime/stack-state";
+import type { ClusterContext } from "../cloud/cluster-context";
+
+export function guardNetwork(name: string, context: ClusterContext, parent: pulumi.Resource): Guard {
+  const args = { fixed: fixedValues(context), ifNew: takenNames(name, context), passed: context.passed() };
+  return context.guard(name, args, parent);
+}
+
+/** OpenStack allows a name twice, but people, DNS and `recover` go by names. */
+async function takenNames(name: string, { settings, cloud }: ClusterContext): Promise<string[]> {
+  const { clusterName, constellation } = settings;
+  const isNew = !(await storedResources()).some((stored) => stored.name === name);
+  const group = `${clusterName}-all-nodes`;
+  if (!isNew || constellation || !(await cloud.hasSecurityGroup(group))) return [];
+  return [
+    `clusterName "${clusterName}" is taken: this project has a security group ${group}, which this stack did ` +
+      "not make. Give this stack another clusterName. If the cluster is this stack's own, bring its state " +
+      "back with `pulumi stack import`",
+  ];
+}
+
+function fixedValues(context: ClusterContext) {
+  const { existing, cidr, loadBalancerCidr } = context.settings;
+  const fixed = (value: pulumi.Input<string>, consequence: string) => ({
+    value,
+    wayOut: `${consequence}. Set it back, or build a new stack beside this one`,
+  });
+  const rewiring = "every machine would be rebuilt on another network";
+  // Beside an existing subnet, the router only tells which outside address to admit.
+  const router = existing.subnetId ? [] : (["routerId"] as const);
+  const ids = (["networkId", "subnetId", "loadBalancerSubnetId", ...router] as const).map((key) => [
+    `network.existing.${key}`,
+    fixed(asOutput(existing[key] ?? "none"), rewiring),
+  ]);
+  return {
+    clusterName: fixed(prefixOf(context.settings), "running nodes would keep their old host names"),
+    ...Object.fromEntries(ids),
+    ...(!existing.subnetId && {
+      "network.cidr": fixed(cidr, rewiring),
+      "network.loadBalancerCidr": fixed(loadBalancerCidr, "the API would get another private address"),
+    }),
+    ...(!existing.subnetId &&
+      !existing.routerId && {
+        "openstack.externalNetwork": fixed(
+          context.externalNetwork().apply(({ name, id }) => name || id),
+          "the public addresses would be lost",
+        ),
+      }),
+  };
+}

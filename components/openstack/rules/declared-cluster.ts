@@ -1,0 +1,52 @@
+// The components of one cluster, put together as a stack file would describe them and held to the same rules.
+import { z } from "zod";
+import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
+import type { ClusterLogin } from "../../machines/cluster-login";
+import { checked } from "../../runtime/arguments";
+import { type Settings, settings } from "../../settings/settings";
+import type { Problem } from "../../validation/problems";
+import { openStackProblems } from "./stack-rules";
+import { WITHOUT_CONTROL_PLANE } from "../../settings/rules";
+
+/** The arguments of a `ClusterNetwork`. */
+export type SharedSettings = Settings["network"] &
+  Settings["openstack"] &
+  Pick<Settings, "clusterName" | "distribution" | "allowedCidrs" | "discardDisks">;
+
+/** The sections of a stack file that the other components stand for. */
+type Sections = Pick<Settings, "nodeGroups" | "api" | "allowedCidrs" | "bastion" | "ingress" | "install">;
+
+export class DeclaredCluster {
+  /** What installs Kubernetes on the nodes, once a group has named it. */
+  kubernetes?: KubeadmCluster;
+  /** The logins of the machines that take SSH keys, by what those machines are. */
+  readonly logins = new Map<string, ClusterLogin>();
+  private readonly whole: Settings;
+  private isChecked = true;
+
+  constructor(shared: SharedSettings) {
+    const defaults = settings.parse({ backend: "openstack", clusterName: shared.clusterName });
+    this.whole = { ...defaults, ...shared, network: shared, openstack: shared } as Settings;
+  }
+
+  get sections(): Readonly<Sections> {
+    return this.whole;
+  }
+
+  add({ nodeGroups, ...sections }: Partial<Sections>): void {
+    Object.assign(this.whole, sections, { nodeGroups: { ...this.whole.nodeGroups, ...nodeGroups } });
+    this.isChecked = false;
+  }
+
+  /** Stops the program if the components that are declared so far conflict. */
+  check(): void {
+    if (this.isChecked) return;
+    checked(`The cluster "${this.whole.clusterName}"`, z.custom<Settings>(), this.whole, conflicts);
+    this.isChecked = true;
+  }
+}
+
+/** A program may declare its control planes later, or none at all. */
+function conflicts(whole: Settings): Problem[] {
+  return [...openStackProblems(whole)].filter(({ shownAs }) => shownAs !== WITHOUT_CONTROL_PLANE);
+}
