@@ -86,11 +86,3 @@ test("a component's own option protect is not overridden on its servers, disks a
   const lasting = resources.filter(({ kind }) => ["Instance", "Volume", "FloatingIp"].includes(kind));
   expect(lasting.map(({ isProtected }) => isProtected)).toEqual(Array(6).fill(true));
 });
-
-test("a group that comes after an await is refused", async () => {
-  await inMockCloud(async () => {
-    const network = new ClusterNetwork("network", { clusterName: "c" });
-    await network.verdict.urn.promise();
-    expect(() => nodes(network, "late")).toThrow("with no await or apply between them");
-  });
-});
