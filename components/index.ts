@@ -3,7 +3,7 @@ export { ClusterLogin, type ClusterLoginArgs } from "./machines/cluster-login";
 export type { ClusterDnsArgs } from "./dns/cluster-dns";
 export type { IngressOutputs } from "./haproxy/ingress-setup";
 export type { ClusterOutputs } from "./handoff/outputs";
-export { readSettings } from "./stack/read-settings";
+export { readSettings, type ReadSettingsOptions } from "./stack/read-settings";
 export * from "./handoff";
 export { LibvirtCluster, type LibvirtClusterArgs, libvirtOutputs } from "./libvirt";
 export { Bastion, type BastionArgs } from "./openstack/bastion";

@@ -4,11 +4,12 @@ import { basename, dirname, join } from "node:path";
 import { SettingsError, showPath } from "../validation/problems";
 import { checkStack } from "../stack/secrets";
 import { readProject, readStackFile, Unreadable } from "../stack/stack-file";
+import { withoutOwnKeys } from "../stack/own-keys";
 
 const STACK_FILE = /^Pulumi\.(.+)\.ya?ml$/;
 
 /** Prints what it finds, and says whether all are in order. Each of `wanted` is a stack's name or a file. */
-export function checkStacks(wanted: string[]): boolean {
+export function checkStacks(wanted: string[], ownKeys: string[] = []): boolean {
   const project = () => readProject(".");
   const attempt = (action: () => void) => {
     try {
@@ -23,7 +24,7 @@ export function checkStacks(wanted: string[]): boolean {
 
   let files: string[] = [];
   const found = attempt(() => (files = stackFiles(wanted, project().folder)));
-  return found && files.map((file) => attempt(() => console.log(checkFile(file)))).every(Boolean);
+  return found && files.map((file) => attempt(() => console.log(checkFile(file, ownKeys)))).every(Boolean);
 }
 
 function stackFiles(wanted: string[], folder: string): string[] {
@@ -40,9 +41,12 @@ function stackFiles(wanted: string[], folder: string): string[] {
 
 const stackOf = (file: string) => STACK_FILE.exec(basename(file))?.[1];
 
-function checkFile(file: string): string {
-  const { usesEsc, ...given } = readStackFile(file, readProject(dirname(file), "."));
+function checkFile(file: string, ownKeys: string[]): string {
+  const { usesEsc, ...all } = readStackFile(file, readProject(dirname(file), "."));
   if (usesEsc) throw new Unreadable(`${file} takes settings from Pulumi ESC, which only a preview can read.`);
+
+  const config = withoutOwnKeys(all.config, ownKeys);
+  const given = { config, encrypted: all.encrypted.filter(([key]) => Object.hasOwn(config, `${key}`)) };
 
   const unread = given.encrypted.filter(([key]) => !`${key}`.includes(":")).map(showPath);
   const counts = (problem: string) => !unread.some((path) => isAboutValue(problem, path));

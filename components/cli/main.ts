@@ -8,8 +8,9 @@ import { RecoveryError, recoveryScript } from "./recover";
 const USAGE = `Usage:
   kube-foundation preview STACK [--fail-on LEVEL] [--pulumi PROGRAM] [-- OPTIONS OF PULUMI PREVIEW]
       Runs pulumi preview and prints Markdown for a reviewer. LEVEL is destructive or disruptive.
-  kube-foundation check [STACK | FILE]...
+  kube-foundation check [STACK | FILE]... [--own-key KEY]...
       Checks settings without a cloud, credentials or passphrase. Default: every stack file in this folder.
+      KEY is a setting that your own program reads, as in ownKeys of readSettings.
   kube-foundation recover STACK [--pulumi PROGRAM]
       After an interrupted run, prints a script that clears away what it left. Changes nothing itself.
 
@@ -22,6 +23,7 @@ class UsageError extends Error {}
 function parse(args: string[]) {
   const options = {
     "fail-on": { type: "string" },
+    "own-key": { type: "string", multiple: true },
     pulumi: { type: "string" },
     help: { type: "boolean", short: "h" },
   } as const;
@@ -35,20 +37,26 @@ function parse(args: string[]) {
 }
 
 async function main(args: string[]): Promise<number> {
-  const { values, positionals, forPulumi } = parse(args);
+  const {
+    values: { "own-key": ownKeys, ...values },
+    positionals,
+    forPulumi,
+  } = parse(args);
   const [command, ...stacks] = positionals;
   if (values.help) {
     console.log(USAGE);
     return EXIT.fine;
   }
   if (command === "check") {
-    if (Object.keys(values).length + forPulumi.length > 0) throw new UsageError("check takes no options.");
-    return checkStacks(stacks) ? EXIT.fine : EXIT.failed;
+    if (Object.keys(values).length + forPulumi.length > 0)
+      throw new UsageError("check takes only --own-key.");
+    return checkStacks(stacks, ownKeys) ? EXIT.fine : EXIT.failed;
   }
   if (command !== "preview" && command !== "recover") {
     throw new UsageError("Name a command: preview, check or recover.");
   }
 
+  if (ownKeys) throw new UsageError("Only check takes --own-key.");
   const [stack] = stacks;
   if (!stack || stacks.length > 1) throw new UsageError("Name one stack.");
   if (command === "recover") {

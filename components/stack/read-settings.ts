@@ -7,16 +7,27 @@ import { withoutPrefix } from "./stack-file";
 import { checked, refusing } from "../runtime/arguments";
 import { encryptedPaths } from "./encrypted-settings";
 import { Guard } from "../runtime/guard";
+import { withoutOwnKeys } from "./own-keys";
+
+/** How `readSettings` tells a stack's settings from those of your own program. */
+export interface ReadSettingsOptions {
+  /**
+   * The top-level keys that your program reads by itself, with `pulumi.Config`. Any other unknown key is refused as
+   * a misspelling. Default: none.
+   */
+  ownKeys?: string[];
+}
 
 /**
  * Reads the current stack's settings and checks them as a whole. Any problem stops the program.
  * What was set with `--secret` stays encrypted in the state of this package's components.
  * Call it once: it also registers the guard that keeps the stack on its backend.
  */
-export function readSettings(): Settings {
+export function readSettings({ ownKeys = [] }: ReadSettingsOptions = {}): Settings {
   const subject = `The settings of stack "${pulumi.getStack()}"`;
   const entries = Object.entries(withoutPrefix(pulumi.runtime.allConfig(), pulumi.getProject()));
-  const config = Object.fromEntries(entries.map(([key, text]) => [key, structured(`${text}`)]));
+  const all = Object.fromEntries(entries.map(([key, text]) => [key, structured(`${text}`)]));
+  const config = refusing(() => withoutOwnKeys(all, ownKeys));
   const given = { stack: pulumi.getStack(), config, encrypted: encryptedPaths(config) };
   // The values are checked while they are plain, as an Output can't be held against other settings.
   const plain = refusing(() => checkStack(subject, given));

@@ -2,7 +2,8 @@
 import { openstack, stackInLab } from "../support/openstack-lab";
 
 const workers = { dataDisks: { data: { sizeGiB: 1 } } };
-const attachedServer = async () => (await openstack("volume show late-workers-1-data")).attachments[0]?.server_id;
+const attachedServer = async () =>
+  (await openstack("volume show late-workers-1-data")).attachments[0]?.server_id;
 let stack, server;
 
 beforeAll(async () => {
