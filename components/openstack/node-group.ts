@@ -27,7 +27,8 @@ import { instance, section } from "../validation/shapes";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { type Firewall, hostRange } from "./network/firewall";
-import { type BootedMachine, Fleet, type FleetSettings, type Machine } from "./machines/fleet";
+import { type BootedMachine, Fleet, type FleetSettings } from "./machines/fleet";
+import { type Machine } from "./machines/fleet-addresses";
 import { referenceProblems, takenName } from "./rules/references";
 
 const schema = section({

@@ -5,7 +5,8 @@ import { type StoredResource, storedResources } from "../../runtime/stack-state"
 import type { BuiltMachine } from "../../machines/inventory/planned-run";
 import { groupBy } from "../../review/stack";
 import type { Cloud } from "../cloud/cloud";
-import type { FleetSettings, Machine } from "./fleet";
+import type { FleetSettings } from "./fleet";
+import type { Machine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
 import { isRecovering } from "../cloud/recovering";
 

@@ -1,32 +1,27 @@
-import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { asOutput } from "../../runtime/arguments";
 import type { Inventory } from "../../machines/inventory/inventory";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
 import { untraced } from "../../runtime/untraced";
 import type { SshHost } from "../../model/ssh";
-import type { FixedValue, MachineState } from "../../runtime/changes";
-import { entriesFor } from "../../machines/inventory/discarded-disks";
-import { addressPairsOf, ANYWHERE } from "../../model/firewall";
-import { BOOT_DISK, firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
+import type { FixedValue } from "../../runtime/changes";
+import { ANYWHERE } from "../../model/firewall";
+import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
 import type { Job } from "../../model/nodes";
-import type { Protection } from "../../machines/inventory/protection";
-import { fixedAddress } from "../../model/subnet";
-import { Readiness } from "../../machines/readiness";
+import type { Readiness } from "../../machines/readiness";
 import { BOOTED } from "../../runtime/wait";
-import type { FirstBoot } from "../../machines/first-boot";
-import { STACK_USER } from "../../machines/settings";
 import type { NodeGroupSettings } from "../../model/node-group";
 import { tcp } from "../../model/traffic";
 import type { ClusterNetwork } from "../cluster-network";
 import { Firewall } from "../network/firewall";
-import { flavorOf } from "./fleet-checks";
 import { withoutDrift } from "./fleet-drift";
 import { guardFleet } from "./fleet-guards";
 import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
 import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
 import { afterCurrentCode } from "../../runtime/declarations";
+import { type Machine, prepareMachines } from "./fleet-addresses";
+import { FleetStates } from "./fleet-states";
+import { awaitReturn, joinCluster } from "./fleet-steps";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
@@ -79,21 +74,6 @@ export interface FleetArgs {
   sshUser?: string | null;
 }
 
-export interface Machine {
-  number: number;
-  /** Its resources' name in the state. */
-  key: string;
-  name: pulumi.Output<string>;
-  /** Owns the address, and outlives the server. */
-  port: openstack.networking.Port;
-  address: pulumi.Output<string>;
-  /** What replaces its server when it changes. */
-  generation: Promise<string>;
-  protection: Protection;
-  /** Absent on machines without SSH. */
-  ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
-}
-
 export type BootedMachine = Machine & ReturnType<typeof makeServer> & { ready?: Readiness };
 
 interface BootArgs {
@@ -110,8 +90,6 @@ interface BootArgs {
   fixed?: Record<string, FixedValue>;
 }
 
-const incarnationOf = ({ id, flavorId }: BootedMachine["server"]) => pulumi.interpolate`${id} ${flavorId}`;
-
 /**
  * Numbered machines that are alike: the part that node groups, the bastion and the ingress tier share.
  * The constructor makes their addresses and keys, so that user data can hold them, and `boot` the servers.
@@ -124,7 +102,8 @@ export class Fleet {
   /** What must exist before it can. */
   readonly sshRules: pulumi.Resource[];
   private readonly context: ServerContext;
-  private readonly wanted: WantedGroup;
+  readonly wanted: WantedGroup & FleetSettings;
+  readonly states: FleetStates;
   private readonly inventory: Inventory;
   /** The group's name in the names of its machines. */
   private readonly firstName: string;
@@ -132,8 +111,8 @@ export class Fleet {
 
   constructor(
     private readonly name: string,
-    private readonly args: FleetArgs,
-    private readonly parent: pulumi.Resource,
+    readonly args: FleetArgs,
+    readonly parent: pulumi.Resource,
   ) {
     const { network, group, groupName, role, setting, bastion, nodeFirewalls, sshUser } = args;
     this.wanted = { ...group, name: groupName, role, setting };
@@ -157,8 +136,9 @@ export class Fleet {
     this.sshRules = senders.map((from) => this.firewall.allowFrom(tcp(22), from));
     this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
 
-    const securityGroupIds = this.securityGroupIds();
-    this.machines = untraced(() => group.nodes.map((number) => this.prepare(number, securityGroupIds)));
+    const { wanted, firewall, context } = this;
+    this.machines = untraced(() => prepareMachines({ name, args, wanted, firewall, context }));
+    this.states = new FleetStates(network.context, wanted, this.machines);
   }
 
   boot({
@@ -172,18 +152,17 @@ export class Fleet {
     const { network, group, role } = this.args;
     const withServer = this.builder(sampleUserData, fixed);
     const { context } = network;
-    const isControlPlane = role === "control-plane";
-    const rollout = isControlPlane ? context.controlPlaneRollout : undefined;
-    if (rollout) context.waitFor(rollout.add(this.statesInCloud(), this.reachable));
+    const rollout = role === "control-plane" ? context.controlPlaneRollout : undefined;
+    if (rollout) context.waitFor(rollout.add(this.states.inCloud(), this.reachable));
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
       const build = (after: pulumi.Resource[]) => {
         const first = [...(kubernetes ? [kubernetes.roster] : []), ...rulesOf(machine)];
         const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
-        const ready = rollout && this.readiness(made, readyCommand);
+        const ready = rollout && awaitReturn(this, made, readyCommand);
         booted.push({ ...made, ready });
-        const member = kubernetes ? this.addNode(kubernetes, made, isControlPlane) : [];
+        const member = kubernetes ? joinCluster(kubernetes, this, made) : [];
         return ready ? [ready, ...member] : [made.server, ...made.attachments];
       };
       // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
@@ -210,7 +189,7 @@ export class Fleet {
     const passed = pulumi.all([context.passed(), drift]).apply(() => true as const);
     const guard = guardFleet(
       this.name,
-      { ...this.args, machines: this.statesInCloud(), sampleUserData, fixed, built, inState, passed },
+      { ...this.args, machines: this.states.inCloud(), sampleUserData, fixed, built, inState, passed },
       this.parent,
     );
     const serverGroup = makeServerGroup(this.name, network.context.named(this.firstName), this.context);
@@ -242,112 +221,5 @@ export class Fleet {
   private async removedNames() {
     const own = (await this.inventory.removed()).filter(({ group }) => group === this.firstName);
     return pulumi.all(own.map(({ group, number }) => this.args.network.context.named(`${group}-${number}`)));
-  }
-
-  private securityGroupIds(): pulumi.Output<string[]> {
-    const { network, group, setting, nodeFirewalls = [] } = this.args;
-    const ours = [this.firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
-    const theirs = group.securityGroups.map((given) =>
-      asOutput(given).apply((name) =>
-        network.context.cloud.securityGroupId(`${setting}.securityGroups`, name),
-      ),
-    );
-    return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
-  }
-
-  private prepare(number: number, securityGroupIds: pulumi.Output<string[]>): Machine {
-    const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = this.args;
-    const { podCidr, addressPairs } = network.context.settings;
-    const suffix = single ? "" : `-${number}`;
-    const key = this.name + suffix;
-    const name = network.context.named(this.firstName + suffix);
-    const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
-    const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
-    const pairs = ownsPairs ? addressPairsOf(network.context.settings) : undefined;
-
-    const port = new openstack.networking.Port(
-      key,
-      {
-        name,
-        networkId: network.subnets.networkId,
-        fixedIps: [{ subnetId: network.subnets.nodes.id, ipAddress }],
-        securityGroupIds,
-        allowedAddressPairs: pairs?.map((pair) => ({ ipAddress: pair })),
-        tags: this.context.tags,
-      },
-      {
-        parent: this.parent,
-        dependsOn: network.context.guardsPassed,
-        // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
-        ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
-      },
-    );
-    const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
-    const generation = this.inventory.generationOf(this.wanted, number);
-    const protection = this.inventory.protectionOf(this.wanted, number);
-    const machine = { number, key, name, port, address, generation, protection };
-    if (sshUser === null) return machine;
-    network.context.declared.logins.set(this.args.setting, login);
-
-    const { hostKey, firstBoot } = login.createHostKey(key, name, this.parent);
-    const host = asOutput({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
-    return { ...machine, ssh: { host, firstBoot } };
-  }
-
-  states(): Record<string, Promise<MachineState>> {
-    return Object.fromEntries(this.machines.map((machine) => [machine.key, this.stateOf(machine)]));
-  }
-
-  /** The same, with the id that each flavor has today. */
-  statesInCloud(): Record<string, Promise<MachineState>> {
-    const inCloud = async (machine: Machine) => {
-      const state = await this.stateOf(machine);
-      const flavor = await this.args.network.context.cloud.flavor(state.size);
-      return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
-    };
-    return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
-  }
-
-  private async stateOf({ number, generation }: Machine): Promise<MachineState> {
-    return { generation: await generation, size: flavorOf(this.args.group, number) };
-  }
-
-  private async untoldOf({ number }: Machine): Promise<MachineState["untold"]> {
-    const { boot } = (await this.inventory.machinesOf(this.wanted)).get(number) ?? {};
-    if (!boot || boot.generation) return undefined;
-    const { name, role, installed } = this.wanted;
-    const { discardDisks } = this.args.network.context.settings;
-    const isDiscarded = entriesFor([name], number, BOOT_DISK).some((entry) => discardDisks.includes(entry));
-    return { holdsEtcd: role === "control-plane" && !installed && !isDiscarded };
-  }
-
-  private addNode(kubernetes: KubeadmCluster, machine: BootedMachine, isControlPlane: boolean) {
-    const { number, generation, ssh, server, attachments } = machine;
-    if (!ssh) return [];
-    const node = {
-      key: `${this.firstName}-${number}`,
-      isControlPlane,
-      generation,
-      host: ssh.host,
-      machineId: server.id,
-      incarnation: incarnationOf(server),
-      after: [server, ...attachments, ...this.sshRules],
-    };
-    return [untraced(() => kubernetes.addNode(node))];
-  }
-
-  private readiness(
-    { key, ssh, server, attachments }: BootedMachine,
-    command: string,
-  ): Readiness | undefined {
-    if (!ssh || !this.reachable) return undefined;
-    const inputs = {
-      host: ssh.host,
-      privateKey: this.args.login.privateKeys,
-      incarnation: incarnationOf(server),
-      command,
-      timeoutSeconds: this.args.group.readyTimeoutSeconds,
-    };
-    return new Readiness(key, inputs, { parent: this.parent, dependsOn: [...attachments, ...this.sshRules] });
   }
 }

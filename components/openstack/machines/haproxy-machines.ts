@@ -11,7 +11,9 @@ import { renderCloudInit } from "../../machines/cloud-init";
 import type { FirstBoot } from "../../machines/first-boot";
 import type { IngressSettings } from "../../haproxy/settings/ingress";
 import type { CloudConfig } from "../../model/user-data";
-import type { BootedMachine, Fleet, Machine } from "./fleet";
+import type { BootedMachine, Fleet } from "./fleet";
+import type { Machine } from "./fleet-addresses";
+import { incarnationOf } from "./fleet-steps";
 
 /** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
 const COMEBACK_SECONDS = 20;
@@ -36,7 +38,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     args.fixed,
   );
   const rollout = new Rollout(`${name}-turns`, { what: "ingress machines" }, parent);
-  rollout.add(fleet.statesInCloud(), updates === "push");
+  rollout.add(fleet.states.inCloud(), updates === "push");
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<Machine>[]) {
@@ -56,7 +58,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
       const access = {
         host: ssh.host,
         privateKey: login.privateKeys,
-        incarnation: pulumi.interpolate`${made.server.id} ${made.server.flavorId}`,
+        incarnation: incarnationOf(made.server),
         timeoutSeconds: args.readyTimeoutSeconds,
         comebackSeconds: COMEBACK_SECONDS,
       };
@@ -69,7 +71,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
 
 /** Differs from the last run's if the settings take any machine down in this one, or an earlier one is rebuilt. */
 function surroundingsOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<string> {
-  return pulumi.jsonStringify([fleet.states(), earlier.map(({ server }) => server.id)]);
+  return pulumi.jsonStringify([fleet.states.planned(), earlier.map(({ server }) => server.id)]);
 }
 
 function warnWhileBehind({ name }: Machine, { record }: BalancerSetup, parent: pulumi.Resource): void {

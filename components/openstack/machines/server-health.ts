@@ -1,7 +1,7 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput, refuse } from "../../runtime/arguments";
-import type { Machine } from "./fleet";
+import type { Machine } from "./fleet-addresses";
 
 /** The SDK leaves it out of its types. It resolves once every declared resource is done. */
 const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promise<void> };

@@ -1,0 +1,95 @@
+// What a machine has before its server exists, and keeps when its server is replaced: its port and its host key.
+import * as openstack from "@pulumi/openstack";
+import * as pulumi from "@pulumi/pulumi";
+import type { FirstBoot } from "../../machines/first-boot";
+import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
+import type { Protection } from "../../machines/inventory/protection";
+import { STACK_USER } from "../../machines/settings";
+import { addressPairsOf } from "../../model/firewall";
+import type { SshHost } from "../../model/ssh";
+import { fixedAddress } from "../../model/subnet";
+import { asOutput } from "../../runtime/arguments";
+import type { Firewall } from "../network/firewall";
+import type { FleetArgs } from "./fleet";
+import type { ServerContext } from "./server";
+
+export interface Machine {
+  number: number;
+  /** Its resources' name in the state. */
+  key: string;
+  name: pulumi.Output<string>;
+  /** Owns the address, and outlives the server. */
+  port: openstack.networking.Port;
+  address: pulumi.Output<string>;
+  /** What replaces its server when it changes. */
+  generation: Promise<string>;
+  protection: Protection;
+  /** Absent on machines without SSH. */
+  ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
+}
+
+interface FleetParts {
+  name: string;
+  args: FleetArgs;
+  wanted: WantedGroup;
+  firewall: Firewall;
+  context: ServerContext;
+}
+
+export function prepareMachines(fleet: FleetParts): Machine[] {
+  const securityGroupIds = securityGroupIdsOf(fleet);
+  return fleet.wanted.nodes.map((number) => prepareMachine(fleet, number, securityGroupIds));
+}
+
+function securityGroupIdsOf({ args, firewall }: FleetParts): pulumi.Output<string[]> {
+  const { network, group, setting, nodeFirewalls = [] } = args;
+  const ours = [firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
+  const theirs = group.securityGroups.map((given) =>
+    asOutput(given).apply((name) => network.context.cloud.securityGroupId(`${setting}.securityGroups`, name)),
+  );
+  return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
+}
+
+function prepareMachine(
+  fleet: FleetParts,
+  number: number,
+  securityGroupIds: pulumi.Output<string[]>,
+): Machine {
+  const { args, wanted, context } = fleet;
+  const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = args;
+  const { podCidr, addressPairs } = network.context.settings;
+  const suffix = single ? "" : `-${number}`;
+  const key = fleet.name + suffix;
+  const name = network.context.named(firstNameOf(wanted) + suffix);
+  const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
+  const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
+  const pairs = ownsPairs ? addressPairsOf(network.context.settings) : undefined;
+
+  const port = new openstack.networking.Port(
+    key,
+    {
+      name,
+      networkId: network.subnets.networkId,
+      fixedIps: [{ subnetId: network.subnets.nodes.id, ipAddress }],
+      securityGroupIds,
+      allowedAddressPairs: pairs?.map((pair) => ({ ipAddress: pair })),
+      tags: context.tags,
+    },
+    {
+      parent: context.parent,
+      dependsOn: network.context.guardsPassed,
+      // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
+      ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
+    },
+  );
+  const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
+  const generation = network.context.inventory.generationOf(wanted, number);
+  const protection = network.context.inventory.protectionOf(wanted, number);
+  const machine = { number, key, name, port, address, generation, protection };
+  if (sshUser === null) return machine;
+  network.context.declared.logins.set(args.setting, login);
+
+  const { hostKey, firstBoot } = login.createHostKey(key, name, context.parent);
+  const host = asOutput({ name, address, user: sshUser, hostKey, via: bastion?.sshHost });
+  return { ...machine, ssh: { host, firstBoot } };
+}

@@ -1,0 +1,48 @@
+// What the guards remember of each machine, to tell whether a run would restart or rebuild it.
+import { entriesFor } from "../../machines/inventory/discarded-disks";
+import { BOOT_DISK, type WantedGroup } from "../../machines/inventory/planned-run";
+import type { MachineState } from "../../runtime/changes";
+import type { ClusterContext } from "../cloud/cluster-context";
+import type { FleetSettings } from "./fleet";
+import type { Machine } from "./fleet-addresses";
+import { flavorOf } from "./fleet-checks";
+
+type States = Record<string, Promise<MachineState>>;
+
+export class FleetStates {
+  constructor(
+    private readonly context: ClusterContext,
+    private readonly wanted: WantedGroup & FleetSettings,
+    private readonly machines: Machine[],
+  ) {}
+
+  /** By each machine's key, from the settings alone. */
+  planned(): States {
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, this.stateOf(machine)]));
+  }
+
+  /** The planned states, with the id that each flavor has in the cloud today. */
+  inCloud(): States {
+    const inCloud = async (machine: Machine) => {
+      const state = await this.stateOf(machine);
+      const flavor = await this.context.cloud.flavor(state.size);
+      return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
+    };
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
+  }
+
+  private async stateOf({ number, generation }: Machine): Promise<MachineState> {
+    return { generation: await generation, size: flavorOf(this.wanted, number) };
+  }
+
+  private async untoldOf({ number }: Machine): Promise<MachineState["untold"]> {
+    const { inventory, settings } = this.context;
+    const { boot } = (await inventory.machinesOf(this.wanted)).get(number) ?? {};
+    if (!boot || boot.generation) return undefined;
+    const { name, role, installed } = this.wanted;
+    const isDiscarded = entriesFor([name], number, BOOT_DISK).some((entry) =>
+      settings.discardDisks.includes(entry),
+    );
+    return { holdsEtcd: role === "control-plane" && !installed && !isDiscarded };
+  }
+}
