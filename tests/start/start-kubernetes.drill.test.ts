@@ -1,27 +1,43 @@
-// `npm start -- --kubernetes` where no libvirt runs and no image can be downloaded.
-import { statSync } from "node:fs";
+// docs/getting-started.md as it is written, where no image can be downloaded. docs/testing.md lists what is substituted.
+// Each test carries on from the one before.
+import { existsSync, statSync, writeFileSync } from "node:fs";
 import { Clone, loginIn as lastCommand } from "../support/clone";
+import { WalkThrough } from "../support/walk-through";
 
 jest.setTimeout(90 * 60_000);
 
-let clone, first;
+let clone, page, first;
 beforeAll(async () => {
   // Its home is not this user's, where micromamba may have its settings.
   const settings = Object.entries(process.env).filter(([name]) =>
     /^(CONDA|MAMBA|SSL_|\w+_proxy$)/i.test(name),
   );
   clone = await Clone.create({ env: Object.fromEntries(settings) });
+  page = new WalkThrough("docs/getting-started.md", clone);
 });
 afterAll(() => clone.remove());
 
-test("it ends with a kubectl command that finds both nodes Ready", async () => {
-  first = await clone.run("npm start -- --private --kubernetes");
-  const { stdout } = await clone.run(`cd / && ${lastCommand(first)}`);
-  expect(stdout).toMatch(/dev-control-1 +Ready .*\ndev-workers-1 +Ready /);
+/** What the page says to put before a command that has to reach the private libvirt's machines. */
+const beside = (program) => ({
+  [program]: `${lastCommand(first).match(/^ip netns exec \S+/)[0]} ${program}`,
+});
+
+test("npm start ends with a kubectl command that finds both nodes Ready", async () => {
+  first = await page.run(1, { "--kubernetes": "--kubernetes --private" });
+  const bothReady = /dev-control-1 +Ready .*\ndev-workers-1 +Ready /;
+  expect((await clone.run(`cd / && ${lastCommand(first)}`)).stdout).toMatch(bothReady);
+  expect((await page.run(2, beside("kubectl"))).stdout).toMatch(bothReady);
   expect(statSync(clone.path(".local/kubeconfig")).mode & 0o077).toBe(0);
 });
 
-test("run again without the option, it keeps Kubernetes and changes nothing", async () => {
+test("a pod answers through the ingress, over verified TLS", async () => {
+  await page.run(3, { ...beside("kubectl"), "busybox:1.37": "lab.invalid/pause:3.10.1" });
+  writeFileSync(clone.path("Pulumi.dev.yaml"), page.yaml(4));
+  await page.run(4);
+  expect((await page.run(5, beside("curl"))).stdout).toMatch(/^Hello from hello-\S+\n$/);
+});
+
+test("run again without the option, npm start keeps Kubernetes and changes nothing", async () => {
   const again = await clone.run("npm start");
   expect(again.output).toMatch(/Resources:\n +\d+ unchanged\n/);
   expect(lastCommand(again)).toBe(lastCommand(first));
@@ -33,4 +49,11 @@ test("after a power cut, it brings the cluster back with its routes", async () =
   const login = stdout.split("\n").find((line) => line.includes(" ssh -F "));
   expect((await clone.run(`${login} ip route`)).stdout).toMatch(/^10\.244\.1\.0\/24 via /m);
   expect((await clone.run(lastCommand({ stdout }))).stdout).toMatch(/dev-control-1 +Ready /);
+});
+
+test("the page's last step removes it all", async () => {
+  const folders = [clone.workFolder(), clone.path(".local")];
+  await page.run(6);
+  expect(folders.filter(existsSync)).toEqual([]);
+  expect(page.stepsNotRun()).toEqual([]);
 });
