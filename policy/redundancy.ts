@@ -25,8 +25,10 @@ const CONTROL_PLANE_WORDS = /(?<![a-z])(control[-_ ]?planes?|control|masters?|cp
 function isControlPlane({ parent, name, props }: PolicyResource): boolean {
   if (parent?.type === types.nodeGroup) return parent.props.role === "control-plane";
   if (parent?.type.startsWith("kube-foundation:")) return false;
-  const marks = [name, known(() => props.name, ""), known(() => props.metadata?.role, "")];
-  return [...marks, ...knownItems<string>(() => props.tags)].some((mark) => CONTROL_PLANE_WORDS.test(mark));
+  const labels = [name, known(() => props.name, ""), known(() => props.metadata?.role, "")];
+  return [...labels, ...knownItems<string>(() => props.tags)].some((label) =>
+    CONTROL_PLANE_WORDS.test(label),
+  );
 }
 
 const controlPlanesAmong = (resources: PolicyResource[]) =>

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
-import { LEVELS } from "../review/verdict";
+import { RISK_LEVELS } from "../review/risk";
 import { checkStacks } from "./check";
 import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";
@@ -66,13 +66,13 @@ async function main(args: string[]): Promise<number> {
   }
 
   const failOn = values["fail-on"]?.trim().toLowerCase();
-  const threshold = failOn === undefined ? Infinity : LEVELS.findIndex((level) => level === failOn);
+  const threshold = failOn === undefined ? Infinity : RISK_LEVELS.findIndex((level) => level === failOn);
   if (threshold < 1) throw new UsageError(`--fail-on is "${failOn}": write destructive or disruptive.`);
 
   const { level, text } = await preview(stack, values.pulumi ?? "pulumi", forPulumi);
   process.stdout.write(text);
   if (!level) return EXIT.failed;
-  if (LEVELS.indexOf(level) < threshold) return EXIT.fine;
+  if (RISK_LEVELS.indexOf(level) < threshold) return EXIT.fine;
   console.error(`The change is ${level}, and --fail-on is ${failOn}.`);
   return EXIT.blocked;
 }

@@ -1,8 +1,8 @@
 import { failure, review } from "../review";
-import type { Digest } from "../review/digest";
-import type { Level } from "../review/verdict";
+import type { PreviewJson } from "../review/preview";
+import type { RiskLevel } from "../review/risk";
 import { structured } from "../validation/shapes";
-import { AS_DIGEST, jsonIn, pulumiOn } from "./programs";
+import { AS_JSON, jsonIn, pulumiOn } from "./programs";
 
 const BLINDED = "[secret]";
 
@@ -11,14 +11,14 @@ export async function preview(
   stack: string,
   program: string,
   options: string[],
-): Promise<{ level?: Level; text: string }> {
+): Promise<{ level?: RiskLevel; text: string }> {
   const pulumi = pulumiOn(stack, program);
   // Of an option that is given twice the last one counts, so none of the caller's can hide a step.
-  const previewed = await pulumi("preview", ...options, ...AS_DIGEST);
-  const digest = jsonIn<Digest>(previewed.stdout) ?? {};
+  const previewed = await pulumi("preview", ...options, ...AS_JSON);
+  const json = jsonIn<PreviewJson>(previewed.stdout) ?? {};
   const subject = { stack, secrets: credentials() };
 
-  const blinded = Object.entries(digest.config ?? {}).filter(([, text]) => text.includes(BLINDED));
+  const blinded = Object.entries(json.config ?? {}).filter(([, text]) => text.includes(BLINDED));
   if (blinded.length > 0) {
     const shown = await pulumi("config", "--json", "--show-secrets", ...configFileIn(options));
     const plain = jsonIn<Record<string, { value?: string }>>(shown.stdout);
@@ -30,9 +30,9 @@ export async function preview(
     }
   }
 
-  if (!previewed.ok) return { text: failure(digest, previewed.stderr, subject) };
-  if (!digest.steps) return { text: failure(digest, `${program} printed no preview as JSON.`, subject) };
-  return review(digest, subject);
+  if (!previewed.ok) return { text: failure(json, previewed.stderr, subject) };
+  if (!json.steps) return { text: failure(json, `${program} printed no preview as JSON.`, subject) };
+  return review(json, subject);
 }
 
 function configFileIn(options: string[]): string[] {

@@ -39,7 +39,7 @@ export function pulumiOn(stack: string, program: string, variables?: NodeJS.Proc
 }
 
 /** The options with which `pulumi preview` prints a `Digest`. */
-export const AS_DIGEST = ["--json", "--show-sames", "--show-replacement-steps", "--suppress-outputs"];
+export const AS_JSON = ["--json", "--show-sames", "--show-replacement-steps", "--suppress-outputs"];
 
 /** A wrapper, or Pulumi itself, may print other lines before the document. */
 export function jsonIn<T>(printed: string): T | undefined {

@@ -1,9 +1,9 @@
 import { RECOVERING } from "../runtime/recovering";
-import { StrayFinder } from "./recovery/orphans";
+import { OrphanFinder } from "./recovery/orphans";
 import { shellWord } from "../model/shell";
-import { type Digest, type Preview, readDigest } from "../review/digest";
+import { type PreviewJson, type Preview, readPreview } from "../review/preview";
 import { type Resource, textOf } from "../review/stack";
-import { AS_DIGEST, jsonIn, type Pulumi, pulumiOn, runClient } from "./programs";
+import { AS_JSON, jsonIn, type Pulumi, pulumiOn, runClient } from "./programs";
 
 export class RecoveryError extends Error {}
 
@@ -32,22 +32,22 @@ async function lastSuccess(pulumi: Pulumi): Promise<number> {
 export async function recoveryScript(stack: string, program: string): Promise<string> {
   const onStack = pulumiOn(stack, program, { [RECOVERING]: "true" });
   // A refresh fails over a server that is between two states, and the script ends with one anyway.
-  const previewed = await onStack("preview", "--refresh=false", ...AS_DIGEST);
-  const digest = jsonIn<Digest>(previewed.stdout);
-  if (!previewed.ok || !digest) {
+  const previewed = await onStack("preview", "--refresh=false", ...AS_JSON);
+  const json = jsonIn<PreviewJson>(previewed.stdout);
+  if (!previewed.ok || !json) {
     throw new RecoveryError(
       `The preview failed. \`${line(program, "preview", "--refresh=false", `--stack=${stack}`)}\` says why.`,
     );
   }
 
-  const preview = readDigest(digest);
-  const finder = new StrayFinder(async (resource, ...words) => {
+  const preview = readPreview(json);
+  const finder = new OrphanFinder(async (resource, ...words) => {
     const args = [...cloudOptions(preview, resource), ...words.map(String), "--format=json"];
     const { ok, stdout, stderr } = await runClient("openstack", args);
     if (!ok) throw new RecoveryError(`\`${line("openstack", ...args)}\` failed: ${stderr.trim()}`);
     return JSON.parse(stdout) as unknown;
   });
-  const strays = (await finder.find(preview, await lastSuccess(onStack))).flatMap(
+  const orphans = (await finder.find(preview, await lastSuccess(onStack))).flatMap(
     ({ resource, finding, remedy }) => [
       `# The ${finding.replaceAll(/\s/g, " ")}.`,
       ...(remedy ? [line("openstack", ...cloudOptions(preview, resource), ...remedy)] : []),
@@ -58,7 +58,7 @@ export async function recoveryScript(stack: string, program: string): Promise<st
   return [
     "# Read this, and run it once no other Pulumi is at work on the stack. Then run `pulumi up` or `destroy`.",
     "set -e",
-    ...strays,
+    ...orphans,
     pulumi("cancel"),
     pulumi("refresh", "--clear-pending-creates", "--skip-preview"),
     "",

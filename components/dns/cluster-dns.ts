@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
-import { apiNames, type DnsRecord, dnsRecords, domainOf } from "./records";
+import { apiNames, type PlannedRecord, dnsRecords, domainOf } from "./records";
 import { rfc2136Service } from "./dns-record";
 import { address } from "../validation/addresses";
 import { dnsProblems, type DnsSettings, dnsShape } from "./settings";
@@ -36,7 +36,7 @@ export type ClusterDnsArgs = z.input<typeof schema>;
 /** Keeps records in one kind of name server, and gives the zone's name servers. */
 export type DnsService = (
   name: string,
-  zone: DnsSettings & { domain: string; records: DnsRecord[] },
+  zone: DnsSettings & { domain: string; records: PlannedRecord[] },
   opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] },
 ) => { zone?: pulumi.Resource; records: pulumi.Resource[]; nameServers: pulumi.Input<string[]> };
 
@@ -61,11 +61,11 @@ export class ClusterDns extends pulumi.ComponentResource {
     super("kube-foundation:index:ClusterDns", name, {}, opts);
 
     const domain = domainOf(settings);
-    const wayOut =
+    const remedy =
       "the cluster's certificates hold these names; to do it anyway, remove dns in one `pulumi up` first";
     const fixed = {
-      "dns.zone": { value: settings.zone, wayOut },
-      "dns.domain": { value: domain, wayOut },
+      "dns.zone": { value: settings.zone, wayOut: remedy },
+      "dns.domain": { value: domain, wayOut: remedy },
       "dns.existing": {
         value: `${settings.existing}`,
         wayOut:

@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
 
-export interface DnsRecord {
+export interface PlannedRecord {
   /** Names the record in the state, and is known in every preview. */
   key: string;
   /** Without the domain. */
@@ -26,15 +26,15 @@ export function apiNames(domain: string) {
 }
 
 /** A cluster's records, for any kind of name server. */
-export function dnsRecords(domain: string, addresses: NamedAddresses): DnsRecord[] {
+export function dnsRecords(domain: string, addresses: NamedAddresses): PlannedRecord[] {
   const { apiAddress, internalApiAddress = apiAddress, ingressAddress, nodes } = addresses;
-  const a = (key: string, value: Input<string>, host: Input<string> = key): DnsRecord => ({
+  const a = (key: string, value: Input<string>, host: Input<string> = key): PlannedRecord => ({
     key,
     host,
     type: "A",
     value,
   });
-  const apps: DnsRecord = { key: "apps", host: "*.apps", type: "CNAME", value: `ingress.${domain}.` };
+  const apps: PlannedRecord = { key: "apps", host: "*.apps", type: "CNAME", value: `ingress.${domain}.` };
   return [
     a("api", apiAddress),
     a("api-int", internalApiAddress),

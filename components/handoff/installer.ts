@@ -12,7 +12,7 @@ export interface SshAccess {
   files: SshFiles;
 }
 
-export interface Member extends NodeDescription {
+export interface InstallerNode extends NodeDescription {
   ssh: SshHost;
 }
 
@@ -27,7 +27,7 @@ export function membersOf({ nodes }: ClusterDescription, { hosts }: SshAccess) {
   const members = nodes
     .filter(({ role }) => role !== "bootstrap")
     .sort((one, other) => numberOf(one) - numberOf(other) || (one.name < other.name ? -1 : 1))
-    .map((node): Member => {
+    .map((node): InstallerNode => {
       const ssh = byName.get(node.name);
       if (ssh) return { ...node, ssh };
       throw new Error(
@@ -61,7 +61,7 @@ export function proxyCommandOf({ via, proxyCommand }: SshHost, files: SshFiles):
  * For the path of a shared SSH connection. Installers name that by address, so a connection that is still open to
  * another cluster with the same addresses would be used, and no host key checked.
  */
-export function connectionMark(hosts: SshHost[]): string {
+export function connectionId(hosts: SshHost[]): string {
   const keys = hosts.map(({ hostKey }) => hostKey).sort();
   return createHash("sha256").update(keys.join()).digest("hex").slice(0, 16);
 }

@@ -1,6 +1,13 @@
 import type { CniName } from "../model/cni";
 import type { ClusterDescription } from "../model/cluster";
-import { connectionMark, hostOf, type Member, membersOf, proxyCommandOf, type SshAccess } from "./installer";
+import {
+  connectionId,
+  hostOf,
+  type InstallerNode,
+  membersOf,
+  proxyCommandOf,
+  type SshAccess,
+} from "./installer";
 import { toYaml } from "../model/yaml";
 import { SSH_PORT, type SshFiles, type SshHost } from "../model/ssh";
 
@@ -8,7 +15,7 @@ import { SSH_PORT, type SshFiles, type SshHost } from "../model/ssh";
 export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): string {
   const { controlPlanes, workers } = membersOf(cluster, access);
   const alone = workers.length === 0;
-  const host = ({ name, address, ssh }: Member) => ({
+  const host = ({ name, address, ssh }: InstallerNode) => ({
     hostname: name,
     privateAddress: address,
     ...connection(ssh, access.files),
@@ -48,7 +55,7 @@ function connection(host: SshHost, files: SshFiles) {
     UserKnownHostsFile: `"${files.knownHosts}"`,
     StrictHostKeyChecking: true,
     IdentitiesOnly: true,
-    ControlPath: `~/.ssh/k0sctl-${connectionMark([host])}`,
+    ControlPath: `~/.ssh/k0sctl-${connectionId([host])}`,
   };
   return { openSSH: { address, user, port: SSH_PORT, keyPath: files.privateKey, options } };
 }

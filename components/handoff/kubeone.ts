@@ -1,5 +1,5 @@
 import type { ClusterDescription } from "../model/cluster";
-import { hostOf, type Member, membersOf, type SshAccess } from "./installer";
+import { hostOf, type InstallerNode, membersOf, type SshAccess } from "./installer";
 import { SSH_PORT, type SshHost } from "../model/ssh";
 
 /** For `kubeone apply --tfjson`. Workers are static ones, as the stack has made their machines. */
@@ -33,7 +33,7 @@ export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): s
 const bareKey = ({ hostKey }: SshHost) => hostKey.split(" ")[1];
 
 /** The format has one login for a whole list. */
-function hostList(members: Member[], { files }: SshAccess) {
+function hostList(members: InstallerNode[], { files }: SshAccess) {
   const { user, via } = members[0]?.ssh ?? {};
   return {
     private_address: members.map(({ address }) => address),

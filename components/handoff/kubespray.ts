@@ -4,9 +4,9 @@ import type { CniName } from "../model/cni";
 import { API_PORT } from "../model/distributions";
 import type { ClusterDescription } from "../model/cluster";
 import {
-  connectionMark,
+  connectionId,
   hostOf,
-  type Member,
+  type InstallerNode,
   membersOf,
   proxyCommandOf,
   type SshAccess,
@@ -26,7 +26,11 @@ export function renderKubespray(cluster: ClusterDescription, access: SshAccess):
 
   // Only a host's own variables win over `group_vars`, where Kubespray's sample names a plugin and a range.
   const network = networkVariables(cluster);
-  const node = ({ address, ssh }: Member) => ({ ...login(ssh, access.files), ip: address, ...network });
+  const node = ({ address, ssh }: InstallerNode) => ({
+    ...login(ssh, access.files),
+    ip: address,
+    ...network,
+  });
   return toYaml({
     all: {
       vars: { ...sshVariables(access), ...apiVariables(cluster), ...network },
@@ -54,7 +58,7 @@ function literal(text: string) {
 /** These take the place of Kubespray's `ansible.cfg`, which turns the check of host keys off. */
 function sshVariables({ files, hosts }: SshAccess) {
   return {
-    ansible_control_path_dir: `~/.ansible/cp-${connectionMark(hosts)}`,
+    ansible_control_path_dir: `~/.ansible/cp-${connectionId(hosts)}`,
     ansible_ssh_private_key_file: literal(files.privateKey),
     ansible_ssh_host_key_checking: true,
     ansible_ssh_args: literal(`-o ControlMaster=auto -o ControlPersist=30m ${strictOptions(files)}`),

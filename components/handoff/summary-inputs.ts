@@ -4,7 +4,7 @@ import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
 import { isOutput } from "../validation/inputs";
 import type { Job } from "../model/nodes";
 
-export interface PortOutline {
+export interface PortSummary {
   port: number;
   /** The groups that serve it. */
   groups: string[];
@@ -13,32 +13,35 @@ export interface PortOutline {
 }
 
 /** Without the settings that can hold a token. */
-export type RouteOutline = Omit<RouteSettings, "host" | "path" | "addresses" | "raw" | "healthCheckPath"> & {
+export type RouteSummary = Omit<RouteSettings, "host" | "path" | "addresses" | "raw" | "healthCheckPath"> & {
   /** Absent also if they are an Output. */
   addresses?: string[];
 };
 
 /** A component's inputs. It holds no secret, and no Output, for which all its children would wait. */
-export interface Outline {
+export interface SummaryInputs {
   cluster: string;
   groups?: Record<string, Job>;
   /** The name in the machines' names, for each group that has been renamed. */
   renamedFrom?: Record<string, string>;
-  ports?: PortOutline[];
+  ports?: PortSummary[];
   /** By host and path. */
-  routes?: Record<string, RouteOutline>;
+  routes?: Record<string, RouteSummary>;
   /** On OpenStack: `openstack.allowUncheckedFloatingIp`, if it is set. */
   allowUncheckedFloatingIp?: boolean;
   /** On libvirt. Behind NAT only the host reaches the address. */
   virtualAddress?: { address: string; behindNat: boolean };
 }
 
-export function outlinePorts(served: PortOutline[]): PortOutline[] {
+export function summarizePorts(served: PortSummary[]): PortSummary[] {
   return served.map(({ port, groups, allowedCidrs }) => ({ port, groups, allowedCidrs }));
 }
 
 /** `group` is the one that runs HAProxy. */
-export function outlineIngress(group: string, ingress: { routes: RouteSettings[]; allowedCidrs: string[] }) {
+export function summarizeIngress(
+  group: string,
+  ingress: { routes: RouteSettings[]; allowedCidrs: string[] },
+) {
   const { allowedCidrs } = ingress;
   const routes = ingress.routes.map(({ host, path, addresses, raw, healthCheckPath, ...rest }) => {
     const match = rest.tls === "passthrough" ? host : host + path;

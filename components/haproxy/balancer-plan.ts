@@ -3,7 +3,7 @@ import type { HealthCheck } from "../model/distributions";
 import type { IngressPlan } from "./ingress-plan";
 
 /** A server behind a balancer. */
-export interface Member {
+export interface BalancedServer {
   name: string;
   address: string;
 }
@@ -11,7 +11,7 @@ export interface Member {
 /** A port that is passed on as it is, such as the Kubernetes API's. */
 export interface TcpListener {
   port: number;
-  members: Member[];
+  members: BalancedServer[];
   /** Default: `port`. */
   memberPort?: number;
   healthCheck: HealthCheck;
@@ -30,7 +30,7 @@ export interface VirtualAddress {
   preferred: boolean;
 }
 
-export interface BalancerPlan extends Member {
+export interface BalancerPlan extends BalancedServer {
   listeners: TcpListener[];
   virtualAddress?: VirtualAddress;
   ingress?: IngressPlan;

@@ -20,7 +20,7 @@ export interface BalancerSetupArgs {
   /** What rebuilds the machine when it changes. */
   generation: pulumi.Input<string>;
   /** Given where no push can follow, so that a new plan rebuilds the machine. See `BootWish`. */
-  surroundings?: pulumi.Input<string>;
+  peerFingerprint?: pulumi.Input<string>;
 }
 
 /** One balancer's configuration and its two ways to the machine: user data at first, then SSH. */
@@ -32,16 +32,20 @@ export class BalancerSetup {
 
   constructor(
     private readonly name: string,
-    { plan, generation, surroundings }: BalancerSetupArgs,
+    { plan, generation, peerFingerprint }: BalancerSetupArgs,
     private readonly parent: pulumi.Resource,
   ) {
     const secretPlan = pulumi.secret(plan);
     this.files = secretPlan.apply(balancerFiles);
-    const bootFiles = surroundings ? this.files.apply(requireFit) : secretPlan.apply(filesBeforePush);
+    const bootFiles = peerFingerprint ? this.files.apply(requireFit) : secretPlan.apply(filesBeforePush);
     this.cloudConfig = bootFiles.apply(balancerCloudConfig);
     const wanted = pulumi.unsecret(bootFiles.apply(revisionOf));
     const settings = pulumi.unsecret(secretPlan.apply(digestOf));
-    this.record = new BootRecord(`${name}-boot`, { generation, wanted, settings, surroundings }, { parent });
+    this.record = new BootRecord(
+      `${name}-boot`,
+      { generation, wanted, settings, surroundings: peerFingerprint },
+      { parent },
+    );
   }
 
   /**

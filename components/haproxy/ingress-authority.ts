@@ -11,17 +11,20 @@ export class IngressAuthority {
     private readonly name: string,
     private readonly opts: { parent: pulumi.Resource },
   ) {
-    const wish = { commonName: "kube-foundation ingress CA", allowedUses: ["cert_signing", "crl_signing"] };
-    this.authority = makeAuthority(`${name}-ca`, wish, opts);
+    const request = {
+      commonName: "kube-foundation ingress CA",
+      allowedUses: ["cert_signing", "crl_signing"],
+    };
+    this.authority = makeAuthority(`${name}-ca`, request, opts);
     this.certificate = this.authority.certPem;
   }
 
   issue(host: string) {
     // A common name holds only 64 characters, and clients don't read it.
-    const wish = { dnsNames: [host], subject: { organization: "kube-foundation" } };
+    const request = { dnsNames: [host], subject: { organization: "kube-foundation" } };
     return issueCertificate(
       `${this.name}:${host}`,
-      { ...wish, authority: this.authority, use: "server_auth" },
+      { ...request, authority: this.authority, use: "server_auth" },
       this.opts,
     );
   }

@@ -3,7 +3,7 @@ import type { Unwrap } from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
 import { type Certificate, coverage } from "./settings/certificates";
 import { ANY_HOST, healthCheckHostOf, type RouteSettings } from "./settings/routes";
-import type { Member } from "./balancer-plan";
+import type { BalancedServer } from "./balancer-plan";
 
 export type Route = Unwrap<RouteSettings>;
 
@@ -12,9 +12,9 @@ export const STATISTICS_USER = "admin";
 /** Where the ingress stands. The backend knows this; the user's settings don't say it. */
 export interface IngressSite {
   /** The nodes of each group that a route names. */
-  groups: Record<string, Member[]>;
+  groups: Record<string, BalancedServer[]>;
   /** Every balancer of this ingress. */
-  peers: Member[];
+  peers: BalancedServer[];
   /** Who may read the metrics and statistics. */
   insideCidrs: string[];
   /** Who may connect. Default: everyone, for where a firewall in front decides. */
@@ -38,7 +38,7 @@ export interface Backend extends Omit<Route, "host" | "path" | "group" | "addres
   name: string;
   /** Names the servers and their port, and outlasts changes to anything else. */
   target: string;
-  members: Member[];
+  members: BalancedServer[];
   passthrough: boolean;
   /** The name under which `healthCheckPath` is asked for. */
   healthCheckHost?: string;

@@ -187,7 +187,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
 
   private start({ host, after }: KubeadmNode): pulumi.Resource {
     const { version, upgradedTo = version, serviceCidr, podNetwork, imageRegistry, kubeadm } = this.settings;
-    const commitments = {
+    const immutable = {
       version,
       serviceCidr,
       podCidr: this.planned(({ podCidr }) => podCidr),
@@ -203,7 +203,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       isControlPlane: true,
       plan: this.fromSite(({ plan }) => plan),
       pki: this.pki.files,
-      commitments,
+      commitments: immutable,
       wishes: { version: upgradedTo, imageRegistry, kubeadm: kubeadm && pulumi.secret(kubeadm) },
     };
     const earlier = this.fromSite(({ balancer }) => [...after, ...balancer]);

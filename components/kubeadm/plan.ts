@@ -54,7 +54,7 @@ export function planInstall(
 }
 
 /** What a cluster that runs holds the settings to. A preview leaves out what it does not know yet. */
-export interface Commitments {
+export interface ImmutableSettings {
   version: string;
   serviceCidr: string;
   podCidr?: string;
@@ -66,7 +66,7 @@ export interface Commitments {
   generations: Record<string, string>;
 }
 
-function fixedValues({ version, serviceCidr, podCidr, endpoint, bridge }: Commitments) {
+function fixedValues({ version, serviceCidr, podCidr, endpoint, bridge }: ImmutableSettings) {
   const anew = "Set it back, or build a new stack beside this one";
   const upgrade =
     "the stack upgrades no cluster. Set it back, run `kubeadm upgrade` on the nodes, and then record that " +
@@ -86,7 +86,7 @@ export const soleControlPlane = (name: string) =>
   `${name} is the only control plane, and the cluster's data would go with it. Set its generation back, ` +
   "and add two more control planes in one `pulumi up` first";
 
-export function brokenCommitments(olds: Commitments, news: Commitments): string[] {
+export function immutableChanges(olds: ImmutableSettings, news: ImmutableSettings): string[] {
   const replaced = Object.keys(olds.authorities).filter(
     (what) => olds.authorities[what] !== news.authorities[what],
   );
@@ -112,7 +112,7 @@ export interface EtcdVoter {
  * Why etcd can't spare one of its `voters`. While another is down, a healthy vote is the margin that is left, and
  * etcd takes in no machine that `returns`. Only the removal of a vote that is dead already makes matters better.
  */
-export function obstacleToLeaving(name: string, voters: EtcdVoter[], returns: boolean): string | undefined {
+export function reasonToStay(name: string, voters: EtcdVoter[], returns: boolean): string | undefined {
   const others = voters.filter((voter) => voter.name !== name);
   const down = others.filter(({ healthy }) => !healthy).map((voter) => voter.name);
   if (others.length === 0) return soleControlPlane(name);

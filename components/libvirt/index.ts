@@ -5,5 +5,5 @@ export { ClusterLogin, type ClusterLoginArgs } from "../machines/cluster-login";
 export type { ClusterOutputs } from "../handoff/outputs";
 export * from "../handoff";
 export { LibvirtCluster, type LibvirtClusterArgs } from "./libvirt-cluster";
-export type { Machine } from "./machines/machine";
+export type { LibvirtMachine as Machine } from "./machines/machine";
 export { libvirtOutputs } from "./outputs";

@@ -8,7 +8,7 @@ import { type ClusterOutputs, type ClusterParts } from "../handoff/outputs";
 import { untraced } from "../runtime/untraced";
 import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
-import { outlineLibvirt } from "./plan/summary-inputs";
+import { summarizeLibvirt } from "./plan/summary-inputs";
 import { cnis } from "../model/cni";
 import type { Problem } from "../validation/problems";
 import { settings, settingsShape } from "../settings/settings";
@@ -16,7 +16,7 @@ import { libvirtProblems } from "./rules/stack-rules";
 import { instance, pick, section } from "../validation/shapes";
 import { buildBalancers } from "./machines/balancers";
 import { LibvirtHost } from "./machines/host";
-import type { Machine } from "./machines/machine";
+import type { LibvirtMachine } from "./machines/machine";
 import { LibvirtOutputsSource } from "./machines/outputs-source";
 import { buildNodes } from "./machines/nodes";
 
@@ -72,7 +72,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
   readonly ingressAddress?: string;
   readonly nodes: (NodeDescription & { number: number })[];
   /** Nodes and balancers, with all that it takes to act on one once it has booted. */
-  readonly machines: Machine[];
+  readonly machines: LibvirtMachine[];
   /** The stack's outputs. With a `ClusterDns`, take them from `libvirtOutputs`, which adds the API's names. */
   readonly outputs: ClusterOutputs;
   /** @internal */
@@ -81,7 +81,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
   constructor(name: string, args: LibvirtClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     const given = checked(`LibvirtCluster "${name}"`, schema, args, problems);
     const plan = planLibvirt(given);
-    super("kube-foundation:index:LibvirtCluster", name, outlineLibvirt(given, plan), opts);
+    super("kube-foundation:index:LibvirtCluster", name, summarizeLibvirt(given, plan), opts);
 
     const libvirtHost = new LibvirtHost(name, given, plan, this);
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);

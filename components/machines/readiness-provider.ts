@@ -21,10 +21,10 @@ export const readinessProvider: Provider<ReadinessInputs, Pick<ReadinessInputs, 
   },
 
   async update(_id, _olds, { incarnation, command, timeoutSeconds, ...connection }) {
-    const obstacle = await waitUntil(connection, command, timeoutSeconds);
-    if (obstacle === undefined) return { outs: { incarnation } };
+    const reason = await waitUntil(connection, command, timeoutSeconds);
+    if (reason === undefined) return { outs: { incarnation } };
     throw new Error(
-      `${connection.host.name} is not back after ${timeoutSeconds} s: ${obstacle}\n` +
+      `${connection.host.name} is not back after ${timeoutSeconds} s: ${reason}\n` +
         "The machines after it were left alone. Once it is back, run `pulumi up` again.",
     );
   },

@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { asOutput, checked } from "../runtime/arguments";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
-import type { Outline } from "../handoff/summary-inputs";
+import type { SummaryInputs } from "../handoff/summary-inputs";
 import { renderCloudInit } from "../machines/cloud-init";
 import { flag } from "../validation/fields";
 import { image } from "../model/node-group";
@@ -51,8 +51,8 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
     const { network, login, zone, floatingIp, protect, ...own } = settings;
     const { clusterName: cluster, allowedCidrs } = network.context.settings;
     const ports = [{ port: 22, groups: ["bastion"], allowedCidrs }];
-    const outline: Outline = { cluster, groups: { bastion: "bastion" }, ports };
-    super("kube-foundation:index:Bastion", name, outline, opts);
+    const summary: SummaryInputs = { cluster, groups: { bastion: "bastion" }, ports };
+    super("kube-foundation:index:Bastion", name, summary, opts);
 
     network.context.declared.add({ bastion: settings });
     this.network = network;

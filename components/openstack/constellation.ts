@@ -47,7 +47,7 @@ export class Constellation extends pulumi.ComponentResource {
   }
 
   /** The tags and metadata by which the nodes of a group know what they are. */
-  marks(group: string, role: Role) {
+  tagsAndMetadata(group: string, role: Role) {
     const ownRole = role === "control-plane" ? role : "worker";
     return {
       tags: [`constellation-role-${ownRole}`, `constellation-node-group-${group}`],

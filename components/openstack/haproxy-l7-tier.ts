@@ -7,7 +7,7 @@ import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
 import { routedPodRanges } from "../model/firewall";
 import type { IngressSite } from "../haproxy/ingress-plan";
-import { type Outline, outlineIngress } from "../handoff/summary-inputs";
+import { type SummaryInputs, summarizeIngress } from "../handoff/summary-inputs";
 import { flag } from "../validation/fields";
 import { prefixOf } from "../model/group-rules";
 import { INGRESS_GROUP, ingressShape } from "../haproxy/settings/ingress";
@@ -30,7 +30,7 @@ import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall } from "./network/firewall";
 import { type BootedMachine, Fleet, PLAIN_FLEET } from "./machines/fleet";
-import { type Machine } from "./machines/fleet-addresses";
+import { type FleetMachine } from "./machines/fleet-addresses";
 import { bootHaproxyMachines } from "./machines/haproxy-machines";
 import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import { NodeGroup } from "./node-group";
@@ -78,7 +78,7 @@ function* problems(args: Arguments): Iterable<Problem> {
   });
 }
 
-const asMembers = (machines: Machine[]) => machines.map(({ name, address }) => ({ name, address }));
+const asMembers = (machines: FleetMachine[]) => machines.map(({ name, address }) => ({ name, address }));
 
 /**
  * HAProxy machines behind an Octavia balancer, which route HTTP and TLS to node groups or to any other servers.
@@ -103,19 +103,19 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   constructor(name: string, args: HaproxyL7TierArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checked(`HaproxyL7Tier "${name}"`, schema, args, problems);
     const { network, bastion, loadBalancer } = settings;
-    const outline: Outline = {
+    const summary: SummaryInputs = {
       cluster: network.context.settings.clusterName,
       groups: { [INGRESS_GROUP]: "balancer" },
-      ...outlineIngress(INGRESS_GROUP, settings),
+      ...summarizeIngress(INGRESS_GROUP, settings),
     };
-    super("kube-foundation:index:HaproxyL7Tier", name, outline, opts);
+    super("kube-foundation:index:HaproxyL7Tier", name, summary, opts);
 
     network.context.declared.add({ ingress: settings });
     this.network = network;
 
-    const wayOut =
+    const remedy =
       "the address that clients know would be given up. Set it back, or remove the ingress first";
-    const fixed = { "ingress.loadBalancer": { value: loadBalancer, wayOut } };
+    const fixed = { "ingress.loadBalancer": { value: loadBalancer, wayOut: remedy } };
     const login = settings.login ?? new ClusterLogin(`${name}-login`, {}, { parent: this });
     const group = { ...PLAIN_FLEET, ...settings };
     const fleet = new Fleet(

@@ -2,7 +2,7 @@ import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { asOutput, checked } from "../runtime/arguments";
-import { type Outline, outlinePorts } from "../handoff/summary-inputs";
+import { type SummaryInputs, summarizePorts } from "../handoff/summary-inputs";
 import { type PortSettings, type ServedPort, servedPorts } from "../model/ports";
 import { cidrs, EVERYONE } from "../validation/addresses";
 import { apiShape } from "../model/api";
@@ -90,18 +90,18 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     const plan = portSettings(settings);
     const ports = servedPorts(plan);
     const { clusterName: cluster, allowUncheckedFloatingIp } = network.context.settings;
-    const outline: Outline = {
+    const summary: SummaryInputs = {
       cluster,
-      ports: outlinePorts(ports),
+      ports: summarizePorts(ports),
       ...(allowUncheckedFloatingIp && { allowUncheckedFloatingIp }),
     };
-    super("kube-foundation:index:KubeApiLoadBalancer", name, outline, opts);
+    super("kube-foundation:index:KubeApiLoadBalancer", name, summary, opts);
 
     network.context.declared.add({ api: settings, allowedCidrs: plan.allowedCidrs });
     this.network = network;
 
-    const wayOut = "the API would get another private address, which the nodes know. Set it back";
-    const fixed = { "api.mode": { value: mode, wayOut } };
+    const remedy = "the API would get another private address, which the nodes know. Set it back";
+    const fixed = { "api.mode": { value: mode, wayOut: remedy } };
     network.context.guard(`${name}-guard`, { fixed, passed: network.context.passed() }, this);
     if (plan.allowedCidrs.length === 0) {
       const fix = "To open it, list your own ranges, as in `allowedCidrs: [198.51.100.0/24]`.";

@@ -5,7 +5,7 @@ import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { fixedOfGroup } from "../runtime/changes";
 import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../model/firewall";
-import type { Outline } from "../handoff/summary-inputs";
+import type { SummaryInputs } from "../handoff/summary-inputs";
 import { CONTROL_PLANE_BACK } from "../runtime/wait";
 import { renderCloudInit } from "../machines/cloud-init";
 import type { FirstBoot } from "../machines/first-boot";
@@ -28,7 +28,7 @@ import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { type Firewall, hostRange } from "./network/firewall";
 import { type BootedMachine, Fleet, type FleetSettings } from "./machines/fleet";
-import { type Machine } from "./machines/fleet-addresses";
+import { type FleetMachine } from "./machines/fleet-addresses";
 import { referenceProblems, takenName } from "./rules/references";
 
 const schema = section({
@@ -97,12 +97,12 @@ export class NodeGroup extends pulumi.ComponentResource {
     const firstName = renamedFrom ?? groupName;
     // A component that is named for its group stays in the state under the group's first name.
     const name = args.groupName ? given : (renamedFrom ?? given);
-    const outline: Outline = {
+    const summary: SummaryInputs = {
       cluster: network.context.settings.clusterName,
       groups: { [groupName]: role },
       renamedFrom: renamedFrom ? { [groupName]: renamedFrom } : undefined,
     };
-    super("kube-foundation:index:NodeGroup", name, outline, opts);
+    super("kube-foundation:index:NodeGroup", name, summary, opts);
     const setting = `nodeGroups.${groupName}`;
     const servesApi = role === "control-plane" || role === "bootstrap";
 
@@ -132,7 +132,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     );
     if (!servesApi) network.open(fleet.firewall, workerAdmissions(network.context.settings));
     const userData = this.userDataFor(settings);
-    const wayOut =
+    const remedy =
       "running nodes would stay what they are. Set it back, or add a new group and empty this one";
     const machines = fleet.boot({
       userData: ({ ssh }) => userData(ssh?.firstBoot),
@@ -141,8 +141,8 @@ export class NodeGroup extends pulumi.ComponentResource {
       kubernetes: settings.kubernetes,
       rulesOf: servesApi ? (machine) => etcdRulesOf(network, machine) : undefined,
       fixed: {
-        ...fixedOfGroup({ setting, renamedFrom }, { role: { value: role, wayOut } }),
-        groupName: { value: firstName, wayOut },
+        ...fixedOfGroup({ setting, renamedFrom }, { role: { value: role, wayOut: remedy } }),
+        groupName: { value: firstName, wayOut: remedy },
       },
     });
     fleet.keepKeys();
@@ -151,7 +151,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     this.firewall = fleet.firewall;
     this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
     // The policy pack and the next run's `Inventory` see outputs alone.
-    this.registerOutputs({ cluster: outline.cluster, group: firstName, role });
+    this.registerOutputs({ cluster: summary.cluster, group: firstName, role });
   }
 
   /** Gives a node's first-boot data, in the distribution's format. */
@@ -182,7 +182,7 @@ export class NodeGroup extends pulumi.ComponentResource {
 
 function etcdRulesOf(
   { context: { settings }, controlPlaneFirewall }: ClusterNetwork,
-  { key, address }: Machine,
+  { key, address }: FleetMachine,
 ) {
   return admitsEtcdByAddress(settings) ? [controlPlaneFirewall.allowFrom(ETCD, hostRange(key, address))] : [];
 }
@@ -190,7 +190,7 @@ function etcdRulesOf(
 function fleetSettings(args: Arguments): FleetSettings {
   const { network, groupName, renamedFrom, role, kubernetes, tags, metadata } = args;
   const group = { ...args, installed: kubernetes !== undefined };
-  const marks = network.context.settings.constellation?.marks(renamedFrom ?? groupName, role);
+  const marks = network.context.settings.constellation?.tagsAndMetadata(renamedFrom ?? groupName, role);
   if (!marks) return group;
   return {
     ...group,

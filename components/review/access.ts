@@ -1,7 +1,7 @@
 // Who can newly reach what, and who no longer can.
 import { isValidCIDR, parseCIDR } from "ipaddr.js";
-import type { Preview } from "./digest";
-import { type Grant, grantsOf, type Sender, type Traffic } from "./grants";
+import type { Preview } from "./preview";
+import { type Grant, grantsOf, type GrantSender, type GrantTraffic } from "./grants";
 import { keyAccessOf } from "./keys";
 import { libvirtGrantsOf } from "./libvirt-grants";
 import { groupBy, isHidden, type Stack, textOf, titleOf } from "./stack";
@@ -61,7 +61,7 @@ export function accessOf(preview: Preview): Access {
 function beyond(
   grants: Grant[],
   others: Grant[],
-  covers: (wide: Sender, narrow: Sender) => boolean,
+  covers: (wide: GrantSender, narrow: GrantSender) => boolean,
 ): Grant[] {
   const byTarget = groupBy(others, ({ to }) => to.key);
   return grants.filter(
@@ -72,7 +72,7 @@ function beyond(
   );
 }
 
-function includes(wide: Sender, narrow: Sender): boolean {
+function includes(wide: GrantSender, narrow: GrantSender): boolean {
   const [outer, inner] = [wide, narrow].map(({ cidr = "" }) =>
     isValidCIDR(cidr) ? parseCIDR(cidr) : undefined,
   );
@@ -80,7 +80,7 @@ function includes(wide: Sender, narrow: Sender): boolean {
   return outer[0].kind() === inner[0].kind() && outer[1] <= inner[1] && inner[0].match(...outer);
 }
 
-function carries({ protocol, ports }: Traffic = {}, narrow: Traffic = {}): boolean {
+function carries({ protocol, ports }: GrantTraffic = {}, narrow: GrantTraffic = {}): boolean {
   if (protocol && protocol !== narrow.protocol) return false;
   return !ports || (!!narrow.ports && ports.first <= narrow.ports.first && ports.last >= narrow.ports.last);
 }
@@ -103,7 +103,7 @@ function sentences(grants: Grant[], verb: string): Phrase[] {
   });
 }
 
-function describe({ protocol, ports }: Traffic): Phrase {
+function describe({ protocol, ports }: GrantTraffic): Phrase {
   if (!protocol) return say`every port`;
   const isCommon = ["tcp", "udp", "icmp"].includes(protocol);
   const name = isCommon ? ours(protocol.toUpperCase()) : say`protocol ${protocol}`;

@@ -1,8 +1,8 @@
 // The nodes, routes and records that change.
 import { isDeepStrictEqual } from "node:util";
-import type { RouteOutline } from "../handoff/summary-inputs";
-import type { Change, Preview } from "./digest";
-import { diskTitle, isDisk, type Machine } from "./machines";
+import type { RouteSummary } from "../handoff/summary-inputs";
+import type { Change, Preview } from "./preview";
+import { diskTitle, isDisk, type MachineChange } from "./machines";
 import { groupBy, inOrder, type Resource, type Stack, textOf, titleOf } from "./stack";
 import { listed, named, ours, patternOf, type Phrase, say } from "./words";
 
@@ -21,7 +21,7 @@ const ASPECTS: Record<string, string> = {
   disks: "dataDisks",
 };
 
-export function machineChanges({ changes }: Preview, machines: Machine[]): Phrase[] {
+export function machineChanges({ changes }: Preview, machines: MachineChange[]): Phrase[] {
   const ofMachines = Object.entries(FATES).flatMap(([fate, done]) => {
     const some = machines.filter((machine) => machine.fate === fate);
     const byGroup = groupBy(some, ({ place }) => `${place?.cluster} ${place?.group}`);
@@ -62,25 +62,25 @@ export function routeChanges({ before, after, changes }: Preview): Phrase[] {
 function routesOf(stack: Stack) {
   const entries = stack
     .components()
-    .flatMap(({ urn, outline }) =>
-      Object.entries(outline.routes ?? {}).map(
+    .flatMap(({ urn, summary }) =>
+      Object.entries(summary.routes ?? {}).map(
         ([match, route]) => [`${urn} ${match}`, { match, route }] as const,
       ),
     );
   return new Map(entries);
 }
 
-function describeRoute(match: string, old?: RouteOutline, next?: RouteOutline): Phrase[] {
+function describeRoute(match: string, old?: RouteSummary, next?: RouteSummary): Phrase[] {
   if (!next) return [say`Removed: ${match}.`];
   if (!old) return [say`Added: ${match} to ${serversOf(next)}${next.tls ? say`, TLS ${next.tls}` : say``}.`];
-  const keys = (Object.keys({ ...old, ...next }) as (keyof RouteOutline)[]).sort();
+  const keys = (Object.keys({ ...old, ...next }) as (keyof RouteSummary)[]).sort();
   const differences = keys
     .filter((key) => !isDeepStrictEqual(old[key], next[key]))
     .map((key) => say`${key} from ${shown(old[key])} to ${shown(next[key])}`);
   return differences.length > 0 ? [say`Changed: ${match}, ${listed(differences)}.`] : [];
 }
 
-function serversOf({ group, addresses, port }: RouteOutline): Phrase {
+function serversOf({ group, addresses, port }: RouteSummary): Phrase {
   const servers = group ?? (addresses ? listed(addresses, 3) : say`addresses that the program computes`);
   return say`port ${port} of ${servers}`;
 }

@@ -12,7 +12,7 @@ export interface Party {
   within?: string[];
 }
 
-export interface Sender extends Party {
+export interface GrantSender extends Party {
   cidr?: string;
   /** A part of the cluster. */
   inside?: boolean;
@@ -20,29 +20,29 @@ export interface Sender extends Party {
   hidden?: boolean;
 }
 
-export interface Traffic {
+export interface GrantTraffic {
   /** Absent for any. */
   protocol?: string;
   ports?: { first: number; last: number };
 }
 
 export interface Grant {
-  from: Sender;
+  from: GrantSender;
   to: Party;
   /** Absent for a route. */
-  traffic?: Traffic;
+  traffic?: GrantTraffic;
   /** The URN of the rule or listener. */
   source?: string;
 }
 
-const HIDDEN: Sender = {
+const HIDDEN: GrantSender = {
   key: "hidden",
   hidden: true,
   phrase: say`An address that is secret or not known yet`,
 };
-const CLUSTER: Sender = { key: "cluster", hidden: true, inside: true, phrase: say`The cluster itself` };
+const CLUSTER: GrantSender = { key: "cluster", hidden: true, inside: true, phrase: say`The cluster itself` };
 
-const tcp = (port: number): Traffic => ({ protocol: "tcp", ports: { first: port, last: port } });
+const tcp = (port: number): GrantTraffic => ({ protocol: "tcp", ports: { first: port, last: port } });
 
 export function grantsOf(stack: Stack): Grant[] {
   return [
@@ -52,7 +52,7 @@ export function grantsOf(stack: Stack): Grant[] {
   ];
 }
 
-export function range(value: unknown, stack: Stack): Sender {
+export function range(value: unknown, stack: Stack): GrantSender {
   const cidr = textOf(value);
   if (!cidr) return HIDDEN;
   if (cidr.endsWith("/0")) return { key: cidr, cidr, phrase: say`**Everyone** (${cidr})` };
@@ -96,23 +96,23 @@ function ofListener(listener: Resource, stack: Stack): Grant[] {
   const { key, phrase } = party(listener, "loadbalancerId", "loadbalancer.LoadBalancer", stack);
   const to = { key, phrase: say`the balancer ${phrase}` };
   const traffic = { ...tcp(Number(protocolPort)), ...(protocol === "UDP" && { protocol: "udp" }) };
-  const outlined = stack.ownerOf(listener)?.outline.ports?.find(({ port }) => port === protocolPort);
+  const summarized = stack.ownerOf(listener)?.summary.ports?.find(({ port }) => port === protocolPort);
 
   const admit = (ranges: unknown[] = []) => ranges.map((cidr) => range(cidr, stack));
   let senders = admit([EVERYONE]);
   if (Array.isArray(allowedCidrs) && allowedCidrs.length > 0) senders = admit(allowedCidrs);
   // Our list holds the router's address, so a first preview knows none of it.
-  else if (outlined && hasUnknowns(allowedCidrs)) senders = [...admit(outlined.allowedCidrs), CLUSTER];
+  else if (summarized && hasUnknowns(allowedCidrs)) senders = [...admit(summarized.allowedCidrs), CLUSTER];
   else if (isHidden(allowedCidrs)) senders = [HIDDEN];
   // OVN has no allow-list, and passes clients on to the members' own rules.
-  else if (outlined && balancer?.inputs.loadbalancerProvider === "ovn")
-    senders = admit(outlined.allowedCidrs);
+  else if (summarized && balancer?.inputs.loadbalancerProvider === "ovn")
+    senders = admit(summarized.allowedCidrs);
   return senders.map((from) => ({ from, to, traffic, source: listener.urn }));
 }
 
-function ofRoutes({ urn, outline }: Component, stack: Stack): Grant[] {
+function ofRoutes({ urn, summary }: Component, stack: Stack): Grant[] {
   const anyClient = { key: "ingress", cidr: EVERYONE, phrase: say`Whoever reaches the ingress` };
-  return Object.entries(outline.routes ?? {}).flatMap(([match, { allowedCidrs }]) => {
+  return Object.entries(summary.routes ?? {}).flatMap(([match, { allowedCidrs }]) => {
     const to = { key: `${urn} ${match}`, phrase: say`the route ${match}` };
     return (allowedCidrs?.map((cidr) => range(cidr, stack)) ?? [anyClient]).map((from) => ({ from, to }));
   });

@@ -1,5 +1,5 @@
 // What changes about machines while no resource does: the names of their groups, and their protection.
-import type { Preview } from "./digest";
+import type { Preview } from "./preview";
 import { diskTitle, isDisk, MACHINE_KINDS } from "./machines";
 import type { Stack } from "./stack";
 import { named, ours, type Phrase, say } from "./words";
@@ -8,7 +8,7 @@ import { named, ours, type Phrase, say } from "./words";
 function groupsOf(stack: Stack): Map<string, string> {
   const entries = stack
     .components()
-    .flatMap(({ urn, outline: { groups = {}, renamedFrom = {} } }) =>
+    .flatMap(({ urn, summary: { groups = {}, renamedFrom = {} } }) =>
       Object.keys(groups).map((name) => [`${urn} ${renamedFrom[name] ?? name}`, name] as const),
     );
   return new Map(entries);

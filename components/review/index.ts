@@ -1,18 +1,18 @@
 // A preview as Markdown, for whoever reviews a pull request.
 import { accessOf } from "./access";
 import { machineChanges, recordChanges, resourceChanges, routeChanges } from "./changes";
-import { type Digest, readDigest } from "./digest";
+import { type PreviewJson, readPreview } from "./preview";
 import { protectionChanges, renamedGroups } from "./groups";
 import { machinesOf } from "./machines";
 import { folded, Markdown } from "./markdown";
 import { pictureOf } from "./picture";
-import { type Level, verdictOf } from "./verdict";
+import { type RiskLevel, riskOf } from "./risk";
 import { ours, type Phrase, say } from "./words";
 
 /** In characters. Together they stay below the 65,536 of a comment on GitHub, whatever the stack holds. */
-const ROOM = { verdict: 8000, opened: 8000, section: 4000, picture: 10_000, resources: 8000, errors: 30_000 };
+const ROOM = { risk: 8000, opened: 8000, section: 4000, picture: 10_000, resources: 8000, errors: 30_000 };
 
-const HEADLINES: Record<Level, string> = {
+const HEADLINES: Record<RiskLevel, string> = {
   safe: "🟢 Safe",
   disruptive: "🟡 Disruptive",
   destructive: "🔴 Destructive",
@@ -24,14 +24,14 @@ export interface Subject {
   secrets: string[];
 }
 
-export function review(digest: Digest, { stack, secrets }: Subject): { level: Level; text: string } {
+export function review(json: PreviewJson, { stack, secrets }: Subject): { level: RiskLevel; text: string } {
   const markdown = new Markdown(secrets);
-  const preview = readDigest(digest);
+  const preview = readPreview(json);
   const machines = machinesOf(preview);
-  const { level, findings } = verdictOf(preview, machines);
+  const { level, findings } = riskOf(preview, machines);
   const access = accessOf(preview);
   const picture = pictureOf(preview.after, machines, markdown);
-  const warnings = messagesOf(digest, "warning");
+  const warnings = messagesOf(json, "warning");
 
   const section = (title: string, items: Phrase[], room = ROOM.section) =>
     items.length > 0 && `### ${title}\n\n${markdown.shortList(items, room)}`;
@@ -42,7 +42,7 @@ export function review(digest: Digest, { stack, secrets }: Subject): { level: Le
 
   const protection = protectionChanges(preview);
   const ofChanges = [
-    markdown.list(findings, ROOM.verdict),
+    markdown.list(findings, ROOM.risk),
     section("Who can newly reach what", access.opened.length > 0 ? access.opened : [nobody], ROOM.opened),
     fold("Inside the cluster", access.openedInside),
     section("Who no longer can", access.closed),
@@ -61,14 +61,14 @@ export function review(digest: Digest, { stack, secrets }: Subject): { level: Le
 }
 
 /** A preview that failed has seen only a part of the stack, so it gets no verdict. */
-export function failure(digest: Digest, stderr: string, { stack, secrets }: Subject): string {
+export function failure(json: PreviewJson, stderr: string, { stack, secrets }: Subject): string {
   const markdown = new Markdown(secrets);
-  const errors = [messagesOf(digest, "error"), messagesOf(digest, "info#err"), stderr.trim()];
+  const errors = [messagesOf(json, "error"), messagesOf(json, "info#err"), stderr.trim()];
   const headline = markdown.line(say`⛔ The preview failed: ${stack}`);
   return `## ${headline}\n\n${markdown.block(errors.filter(Boolean).join("\n"), ROOM.errors)}\n`;
 }
 
-function messagesOf({ diagnostics = [] }: Digest, wanted: string): string {
+function messagesOf({ diagnostics = [] }: PreviewJson, wanted: string): string {
   const messages = diagnostics
     .filter(({ severity }) => severity === wanted)
     .map(({ urn, message = "" }) => {

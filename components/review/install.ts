@@ -1,7 +1,7 @@
 // What a change lets a drain lose, and whether the nodes are well.
-import type { Change, Preview } from "./digest";
+import type { Change, Preview } from "./preview";
 import type { Stack } from "./stack";
-import type { Finding } from "./verdict";
+import type { Finding } from "./risk";
 import { named, ours, say } from "./words";
 
 const CONSENTS = {

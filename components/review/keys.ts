@@ -1,7 +1,7 @@
 // Whose SSH keys start and stop working.
 import { createHash } from "node:crypto";
 import { bodyOf } from "../machines/keys/ledger";
-import type { Change, Preview } from "./digest";
+import type { Change, Preview } from "./preview";
 import { isHidden, type Resource } from "./stack";
 import { type Phrase, say } from "./words";
 

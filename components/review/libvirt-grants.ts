@@ -3,7 +3,7 @@ import { portRange } from "../model/firewall";
 import type { FilterAdmission, FilterPlan, FilterSender, FilterTarget } from "../libvirt/plan/filter";
 import { EVERYONE } from "../validation/addresses";
 import { ANYTHING, tcp } from "../model/traffic";
-import { type Grant, type Party, range, type Sender } from "./grants";
+import { type Grant, type Party, range, type GrantSender } from "./grants";
 import type { Component, Stack } from "./stack";
 import { ours, say } from "./words";
 
@@ -23,7 +23,7 @@ const NOUNS = {
 
 export function libvirtGrantsOf(stack: Stack): Grant[] {
   return stack.components().flatMap((cluster) => {
-    const { virtualAddress } = cluster.outline;
+    const { virtualAddress } = cluster.summary;
     if (!virtualAddress) return [];
     const grant = (admission: FilterAdmission) => grantOf(admission, cluster, stack);
     if (virtualAddress.behindNat) return [grant({ from: "host", to: "machines", traffic: ANYTHING })];
@@ -31,7 +31,7 @@ export function libvirtGrantsOf(stack: Stack): Grant[] {
     const filter = stack.all("LibvirtFilter").find(({ parent }) => parent === cluster.urn);
     const { plan, admissions } = (filter?.inputs ?? {}) as { plan?: FilterPlan; admissions?: OpenFilter };
     if (!admissions) return plan?.admissions.map(grant) ?? [];
-    const phrase = say`the unguarded ports of the machines of ${cluster.outline.cluster}`;
+    const phrase = say`the unguarded ports of the machines of ${cluster.summary.cluster}`;
     const unguarded = { from: range(EVERYONE, stack), to: { key: `${cluster.urn} unguarded`, phrase } };
     return [...ofOpenFilter(admissions, cluster).map(grant), unguarded];
   });
@@ -49,13 +49,13 @@ function grantOf({ from, to, traffic }: FilterAdmission, cluster: Component, sta
   };
 }
 
-function senderOf(from: FilterSender, cluster: Component, stack: Stack): Sender {
+function senderOf(from: FilterSender, cluster: Component, stack: Stack): GrantSender {
   if (from === "host") return { key: "host", phrase: say`The libvirt host` };
   if (typeof from === "object" && "cidr" in from) return range(from.cidr, stack);
   return { ...targetOf(from, cluster, "The"), inside: true };
 }
 
-function targetOf(to: FilterTarget, { urn, outline }: Component, article = "the"): Party {
+function targetOf(to: FilterTarget, { urn, summary }: Component, article = "the"): Party {
   const keyOf = (part: string) => `${urn} ${part}`;
   const the = ours(article);
   if (typeof to === "object") {
@@ -63,18 +63,18 @@ function targetOf(to: FilterTarget, { urn, outline }: Component, article = "the"
     return { key: keyOf(`group ${to.group}`), phrase, within: ["nodes", "machines"].map(keyOf) };
   }
   if (to === "virtual-address") {
-    const phrase = say`${the} balancer ${outline.virtualAddress?.address ?? ""}`;
+    const phrase = say`${the} balancer ${summary.virtualAddress?.address ?? ""}`;
     return { key: keyOf(to), phrase, within: ["balancers", "machines"].map(keyOf) };
   }
   const within = ["control-plane", "pods"].includes(to) ? ["nodes", "machines"] : ["machines"];
   return {
     key: keyOf(to),
-    phrase: say`${the} ${ours(NOUNS[to])} of ${outline.cluster}`,
+    phrase: say`${the} ${ours(NOUNS[to])} of ${summary.cluster}`,
     within: within.map(keyOf),
   };
 }
 
-function ofOpenFilter({ cluster, ports: guarded }: OpenFilter, { outline }: Component): FilterAdmission[] {
+function ofOpenFilter({ cluster, ports: guarded }: OpenFilter, { summary }: Component): FilterAdmission[] {
   // On a bridge the filter named each machine, and in a routed network the whole range, with the host.
   const host = cluster[0]?.endsWith("/32") ? [] : (["host"] as const);
   const inside = ["nodes", "control-plane", "balancers", ...host] as const;
@@ -83,7 +83,7 @@ function ofOpenFilter({ cluster, ports: guarded }: OpenFilter, { outline }: Comp
   return [
     ...inside.map((from) => ({ from, to: "machines" as const, traffic: ANYTHING })),
     ...guarded.flatMap(({ port, allowed }) => admit(allowed, port === 22 ? "machines" : "nodes", port)),
-    ...(outline.ports ?? []).flatMap(({ port, allowedCidrs }) =>
+    ...(summary.ports ?? []).flatMap(({ port, allowedCidrs }) =>
       admit(allowedCidrs, "virtual-address", port),
     ),
   ];

@@ -1,17 +1,17 @@
 // What becomes of each machine, on either backend and with either driver.
 import type { Job } from "../model/nodes";
-import { type Change, destroys, type Preview } from "./digest";
+import { type Change, destroys, type Preview } from "./preview";
 import { type Resource, type Stack, titleOf } from "./stack";
 
 export const MACHINE_KINDS = ["compute.Instance", "LibvirtDomain", "libvirt.Domain"];
 const DISK_KINDS = ["blockstorage.Volume", "LibvirtDisk", "libvirt.Volume"];
 
-export type Fate = "kept" | "added" | "changed" | "restarted" | "rebuilt" | "deleted" | "released";
+export type MachineFate = "kept" | "added" | "changed" | "restarted" | "rebuilt" | "deleted" | "released";
 
-export interface Machine {
+export interface MachineChange {
   name: string;
   resource: Resource;
-  fate: Fate;
+  fate: MachineFate;
   /** The inputs that differ. */
   keys: string[];
   /** Absent if none of our components made it. */
@@ -35,7 +35,7 @@ export const isDisk = ({ kind, inputs }: Resource) => DISK_KINDS.includes(kind) 
 const bootDiskOf = (machine: Resource, stack: Stack) =>
   stack.sibling(machine, `${machine.name}-boot`, ...DISK_KINDS);
 
-export function machinesOf({ before, after, changes }: Preview): Machine[] {
+export function machinesOf({ before, after, changes }: Preview): MachineChange[] {
   const changeOf = new Map(changes.map((change) => [change.resource, change]));
   const leaving = before.all(...MACHINE_KINDS).filter((resource) => changeOf.has(resource));
 
@@ -56,7 +56,7 @@ export function machinesOf({ before, after, changes }: Preview): Machine[] {
   return [...after.all(...MACHINE_KINDS).map(describe(after)), ...leaving.map(describe(before))];
 }
 
-function fateOf(change: Change | undefined, keepsDisk: boolean): Fate {
+function fateOf(change: Change | undefined, keepsDisk: boolean): MachineFate {
   switch (change?.action) {
     case undefined:
       return "kept";
@@ -76,21 +76,21 @@ function fateOf(change: Change | undefined, keepsDisk: boolean): Fate {
 }
 
 /** A component with several groups names its machines `<component>-<group>-<number>`. */
-function placeOf(machine: Resource, stack: Stack): Machine["place"] {
+function placeOf(machine: Resource, stack: Stack): MachineChange["place"] {
   const owner = stack.ownerOf(machine);
   if (!owner) return undefined;
-  const groups = Object.entries(owner.outline.groups ?? {});
+  const groups = Object.entries(owner.summary.groups ?? {});
   const stem = machine.name.replace(/-\d+$/, "");
-  const stemOf = (group: string) => `${owner.name}-${owner.outline.renamedFrom?.[group] ?? group}`;
+  const stemOf = (group: string) => `${owner.name}-${owner.summary.renamedFrom?.[group] ?? group}`;
   const found = groups.find(([group]) => groups.length === 1 || stem === stemOf(group));
-  return found && { cluster: owner.outline.cluster, group: found[0], job: found[1] };
+  return found && { cluster: owner.summary.cluster, group: found[0], job: found[1] };
 }
 
-export const withFate = (machines: Machine[], ...fates: Fate[]) =>
+export const withFate = (machines: MachineChange[], ...fates: MachineFate[]) =>
   machines.filter(({ fate }) => fates.includes(fate));
 
 /** The disks that go, apart from the boot disks of the machines that do. */
-export function lostDisks({ before, changes }: Preview, machines: Machine[]): Resource[] {
+export function lostDisks({ before, changes }: Preview, machines: MachineChange[]): Resource[] {
   const gone = withFate(machines, "rebuilt", "deleted");
   const bootDisks = new Set(gone.map(({ resource }) => bootDiskOf(resource, before)));
   return changes

@@ -1,9 +1,9 @@
 // The cluster after the change, by groups, from its public addresses to its nodes.
 import type { Job } from "../model/nodes";
-import { type Fate, type Machine, withFate } from "./machines";
+import { type MachineFate, type MachineChange, withFate } from "./machines";
 import type { Markdown } from "./markdown";
 import { type Component, groupBy, type Resource, type Stack, textOf, titleOf } from "./stack";
-import { counted, listed, ours, type Part, type Phrase, say } from "./words";
+import { counted, listed, ours, type PhrasePart, type Phrase, say } from "./words";
 
 const NOUNS: Record<Job, string> = {
   "control-plane": "control plane",
@@ -15,7 +15,7 @@ const NOUNS: Record<Job, string> = {
 };
 
 /** A group takes the colour of the first of these that happens to any of its machines. */
-const MARKS: { fate: Fate; done: string; style: string }[] = [
+const HIGHLIGHTS: { fate: MachineFate; done: string; style: string }[] = [
   { fate: "deleted", done: "deleted", style: "lost" },
   { fate: "rebuilt", done: "replaced", style: "lost" },
   { fate: "restarted", done: "restarted", style: "restarted" },
@@ -34,14 +34,14 @@ const MOST_GROUPS = 24;
 const groupKey = (cluster: string, group: string) => `group ${cluster} ${group}`;
 
 /** Mermaid's text, or nothing for a stack without our machines. */
-export function pictureOf(stack: Stack, machines: Machine[], markdown: Markdown): string | undefined {
+export function pictureOf(stack: Stack, machines: MachineChange[], markdown: Markdown): string | undefined {
   const drawing = new Drawing(markdown);
   const placed = machines.filter(({ place }) => place);
   if (placed.length === 0) return undefined;
 
   drawGroups(drawing, placed);
   for (const component of stack.components()) {
-    const { cluster, groups = {}, routes = {} } = component.outline;
+    const { cluster, groups = {}, routes = {} } = component.summary;
     drawPorts(drawing, component, stack);
     const haproxy = groupKey(cluster, Object.keys(groups).find((name) => groups[name] === "balancer") ?? "");
     for (const [group, some] of groupBy(Object.values(routes), ({ group = "" }) => group)) {
@@ -52,21 +52,22 @@ export function pictureOf(stack: Stack, machines: Machine[], markdown: Markdown)
   return ["flowchart LR", ...[...drawing.lines, ...STYLES].map((line) => `  ${line}`)].join("\n");
 }
 
-function drawGroups(drawing: Drawing, machines: Machine[]): void {
+function drawGroups(drawing: Drawing, machines: MachineChange[]): void {
   const groups = [...groupBy(machines, ({ place }) => groupKey(place?.cluster ?? "", place?.group ?? ""))];
-  const rank = (members: Machine[]) =>
+  const rank = (members: MachineChange[]) =>
     members[0]?.place?.job !== "worker" ? 0 : members.some(({ fate }) => fate !== "kept") ? 1 : 2;
   groups.sort(([, one], [, other]) => rank(one) - rank(other));
 
   for (const [key, members] of groups.slice(0, MOST_GROUPS)) {
-    const { cluster, group, job } = members[0]?.place as NonNullable<Machine["place"]>;
-    const marks = MARKS.map((mark) => ({ ...mark, count: withFate(members, mark.fate).length })).filter(
-      ({ count }) => count > 0,
-    );
+    const { cluster, group, job } = members[0]?.place as NonNullable<MachineChange["place"]>;
+    const highlights = HIGHLIGHTS.map((highlight) => ({
+      ...highlight,
+      count: withFate(members, highlight.fate).length,
+    })).filter(({ count }) => count > 0);
     const size = counted(members.length - withFate(members, "deleted", "released").length, NOUNS[job]);
-    const news = listed(marks.map(({ count, done }) => say`${count} ${ours(done)}`));
-    const label = say`<b>${`${cluster}-${group}`}</b><br>${size}${marks.length > 0 ? say`<br>${news}` : say``}`;
-    drawing.box(key, label, { style: marks[0]?.style });
+    const news = listed(highlights.map(({ count, done }) => say`${count} ${ours(done)}`));
+    const label = say`<b>${`${cluster}-${group}`}</b><br>${size}${highlights.length > 0 ? say`<br>${news}` : say``}`;
+    drawing.box(key, label, { style: highlights[0]?.style });
   }
   const rest = groups.slice(MOST_GROUPS);
   const inRest = rest.flatMap(([, members]) => members).filter(({ fate }) => fate !== "deleted").length;
@@ -76,7 +77,7 @@ function drawGroups(drawing: Drawing, machines: Machine[]): void {
 }
 
 function drawPorts(drawing: Drawing, component: Component, stack: Stack): void {
-  const { cluster, ports = [] } = component.outline;
+  const { cluster, ports = [] } = component.summary;
   const front = ports.length > 0 ? drawFront(drawing, component, stack) : undefined;
   const served = ports.flatMap(({ port, groups }) => groups.map((group) => ({ port, group })));
   for (const [group, some] of groupBy(served, ({ group }) => group)) {
@@ -92,7 +93,7 @@ function drawPorts(drawing: Drawing, component: Component, stack: Stack): void {
 
 /** Draws what clients meet before a component's groups, and gives the last box of it. */
 function drawFront(drawing: Drawing, component: Component, stack: Stack): string | undefined {
-  const { cluster, groups = {}, ports = [], virtualAddress } = component.outline;
+  const { cluster, groups = {}, ports = [], virtualAddress } = component.summary;
   const round = { round: true };
   if (virtualAddress) {
     const haproxy = groupKey(cluster, Object.keys(groups).find((name) => groups[name] === "balancer") ?? "");
@@ -119,7 +120,7 @@ function drawFront(drawing: Drawing, component: Component, stack: Stack): string
   return balancer.urn;
 }
 
-const addressOf = (value: unknown): Part => textOf(value) ?? say`new address`;
+const addressOf = (value: unknown): PhrasePart => textOf(value) ?? say`new address`;
 
 const balancerLabel = (balancer: Resource) =>
   say`<b>${titleOf(balancer)}</b><br>balancer<br>${addressOf(balancer.outputs.vipAddress)}`;

@@ -1,14 +1,14 @@
-import { type Machine, withFate } from "./machines";
+import { type MachineChange, withFate } from "./machines";
 import { groupBy } from "./stack";
 import { type Phrase, say } from "./words";
 
-export interface Quorum {
+export interface QuorumOutcome {
   kept: boolean;
   finding: Phrase;
 }
 
 /** For each cluster that has control planes today. */
-export function quorumsOf(machines: Machine[]): Quorum[] {
+export function quorumsOf(machines: MachineChange[]): QuorumOutcome[] {
   const members = machines.filter(({ place, fate }) => place?.job === "control-plane" && fate !== "added");
   return [...groupBy(members, ({ place }) => place?.cluster ?? "")].map(([cluster, all]) =>
     judge(cluster, all),
@@ -19,7 +19,7 @@ export function quorumsOf(machines: Machine[]): Quorum[] {
  * A restarted member comes back with its data. A rebuilt one comes back empty, and a preview can't tell that
  * anything joins it again, so those add up. New machines have not joined yet either.
  */
-function judge(cluster: string, members: Machine[]): Quorum {
+function judge(cluster: string, members: MachineChange[]): QuorumOutcome {
   const restarted = withFate(members, "restarted");
   const rebuilt = withFate(members, "rebuilt").length;
   const atOnce = restarted.every(({ awaited }) => awaited) ? Math.min(restarted.length, 1) : restarted.length;

@@ -1,5 +1,5 @@
 // A stack's resources, before or after a change.
-import type { Outline } from "../handoff/summary-inputs";
+import type { SummaryInputs } from "../handoff/summary-inputs";
 import { hasUnknowns } from "../runtime/unknown";
 
 /** A resource as the engine describes it. */
@@ -29,7 +29,7 @@ export interface Resource extends State {
   outputs: Record<string, unknown>;
 }
 
-export type Component = Resource & { outline: Outline };
+export type Component = Resource & { summary: SummaryInputs };
 
 /** `lasting` has the id and the outputs, which a preview knows only of what exists and stays. */
 export function resourceOf(state: State, lasting: Partial<State>): Resource {
@@ -107,7 +107,7 @@ export class Stack {
 
 function asComponent(resource: Resource | undefined): Component | undefined {
   if (!resource?.type.startsWith("kube-foundation:") || !resource.inputs.cluster) return undefined;
-  return { ...resource, outline: resource.inputs as unknown as Outline };
+  return { ...resource, summary: resource.inputs as unknown as SummaryInputs };
 }
 
 /** Puts `workers-2` before `workers-10`. */

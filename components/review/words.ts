@@ -2,24 +2,24 @@
 import { inOrder } from "./stack";
 
 /** A string is the user's text. */
-export type Part = string | number | Phrase;
+export type PhrasePart = string | number | Phrase;
 
 export class Phrase {
   constructor(
     private readonly words: readonly string[],
-    private readonly parts: Part[] = [],
+    private readonly parts: PhrasePart[] = [],
   ) {}
 
   /** `quote` makes the user's text harmless. */
   render(quote: (text: string) => string): string {
-    const show = (part: Part) =>
+    const show = (part: PhrasePart) =>
       part instanceof Phrase ? part.render(quote) : typeof part === "number" ? `${part}` : quote(part);
     return String.raw({ raw: this.words }, ...this.parts.map(show));
   }
 }
 
 /** As in say`${name} is deleted`. */
-export const say = (words: TemplateStringsArray, ...parts: Part[]) => new Phrase(words, parts);
+export const say = (words: TemplateStringsArray, ...parts: PhrasePart[]) => new Phrase(words, parts);
 
 /** For words that stand in our own source. */
 export const ours = (words: string) => new Phrase([words]);
@@ -29,7 +29,7 @@ export function counted(count: number, one: string, many = `${one}s`): Phrase {
 }
 
 /** "a, b and c", or "a, b and 7 more". */
-export function listed(parts: Part[], most = 8): Phrase {
+export function listed(parts: PhrasePart[], most = 8): Phrase {
   const shown = parts.length > most ? [...parts.slice(0, most), say`${parts.length - most} more`] : parts;
   const joints = shown.slice(1).map((_, i) => (i === shown.length - 2 ? " and " : ", "));
   return new Phrase(["", ...joints, ""], shown);
@@ -51,6 +51,6 @@ export function named(names: string[]): Phrase {
     else runs.push([name]);
   }
   return listed(
-    runs.flatMap<Part>((run) => (run.length < 3 ? run : say`${run[0] ?? ""} to ${run.at(-1) ?? ""}`)),
+    runs.flatMap<PhrasePart>((run) => (run.length < 3 ? run : say`${run[0] ?? ""} to ${run.at(-1) ?? ""}`)),
   );
 }

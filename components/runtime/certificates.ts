@@ -38,7 +38,7 @@ export function issueCertificate(
   {
     authority,
     use,
-    ...wish
+    ...request
   }: Pick<tls.CertRequestArgs, "subject" | "dnsNames"> & {
     authority: Authority;
     use: "server_auth" | "client_auth";
@@ -47,7 +47,7 @@ export function issueCertificate(
 ) {
   const { privateKeyPem } = new tls.PrivateKey(name, KEY, opts);
   const inputs = {
-    certRequestPem: new tls.CertRequest(name, { privateKeyPem, ...wish }, opts).certRequestPem,
+    certRequestPem: new tls.CertRequest(name, { privateKeyPem, ...request }, opts).certRequestPem,
     caPrivateKeyPem: authority.key,
     caCertPem: authority.certPem,
     allowedUses: ["digital_signature", use],

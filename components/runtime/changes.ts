@@ -91,7 +91,10 @@ export interface Builds {
 }
 
 /** An obstacle counts only in a run that needs what is missing. */
-export function blocked(olds: Machines, { machines, obstacles, sizeObstacles = {} }: Builds) {
+export function blocked(
+  olds: Machines,
+  { machines, obstacles: reasons, sizeObstacles: reasonsBySize = {} }: Builds,
+) {
   const where = (test: (after: MachineState, before?: MachineState) => boolean) =>
     Object.entries(machines).flatMap(([name, after]) => (test(after, olds[name]) ? [name] : []));
   const isBuilt = (after: MachineState, before?: MachineState) => before?.generation !== after.generation;
@@ -103,8 +106,8 @@ export function blocked(olds: Machines, { machines, obstacles, sizeObstacles = {
   const refusal = (names: string[], why: string) =>
     names.length === 0 ? [] : [`can't set up ${someOf(names)}: ${why}`];
   return [
-    ...obstacles.flatMap((why) => refusal(where(isBuilt), why)),
-    ...Object.entries(sizeObstacles).flatMap(([size, why]) => refusal(needing(size), why)),
+    ...reasons.flatMap((why) => refusal(where(isBuilt), why)),
+    ...Object.entries(reasonsBySize).flatMap(([size, why]) => refusal(needing(size), why)),
   ];
 }
 

@@ -35,8 +35,8 @@ export function readSettings({ ownKeys = [] }: ReadSettingsOptions = {}): Settin
     plain && given.encrypted.length === 0
       ? plain
       : checked(subject, settings, concealed(given, pulumi.secret));
-  const wayOut = "every machine would be deleted. Set it back, and make a new stack for the other backend";
-  new Guard("backend", { fixed: { backend: { value: result.backend, wayOut } } }, {});
+  const remedy = "every machine would be deleted. Set it back, and make a new stack for the other backend";
+  new Guard("backend", { fixed: { backend: { value: result.backend, wayOut: remedy } } }, {});
   return withConfigServer(result);
 }
 

@@ -1,5 +1,5 @@
-import { StrayFinder } from "../../components/cli/recovery/orphans";
-import { readDigest } from "../../components/review/digest";
+import { OrphanFinder } from "../../components/cli/recovery/orphans";
+import { readPreview } from "../../components/review/preview";
 import { create, openstack, same, state, UNKNOWN } from "../support/digest";
 
 const stack = same({ ...state("pulumi:pulumi:Stack", "prod"), created: "2026-01-02T00:00:00Z" });
@@ -9,15 +9,15 @@ const [network, server] = [named("networking", "Network"), named("compute", "Ins
 const [LATER, EARLIER] = ["2026-01-02T00:00:01", "2026-01-01T23:59:59"];
 
 /** Gives each stray's command, or its finding. */
-async function straysBy(client, ...steps) {
-  const finder = new StrayFinder(async (_, ...words) => client(...words));
-  const strays = await finder.find(readDigest({ steps: [stack, ...steps] }));
+async function orphansBy(client, ...steps) {
+  const finder = new OrphanFinder(async (_, ...words) => client(...words));
+  const strays = await finder.find(readPreview({ steps: [stack, ...steps] }));
   return strays.map(({ finding, remedy }) => remedy?.join(" ") ?? finding);
 }
 
 /** `cloud` has the rows for each of the client's nouns. */
-const straysIn = (cloud, ...steps) =>
-  straysBy(
+const orphansIn = (cloud, ...steps) =>
+  orphansBy(
     (noun, verb, id) => (verb === "list" ? (cloud[noun] ?? []) : cloud[noun].find(({ ID }) => ID === id)),
     ...steps,
   );
@@ -35,26 +35,26 @@ const row = (ID, created_at = LATER, more = {}) => ({ ID, Name: "prod", created_
 
 test("what `up` would make twice is deleted, each before what it stands on", async () => {
   const cloud = { network: [row("n"), row("other", LATER, { Name: "prod-2" })], server: [row("s")] };
-  expect(await straysIn(cloud, create(network), create(server))).toEqual([
+  expect(await orphansIn(cloud, create(network), create(server))).toEqual([
     "server delete --wait s",
     "network delete n",
   ]);
 });
 
 test("a namesake that is older than the stack is left alone", async () => {
-  expect(await straysIn({ network: [row("n", EARLIER)] }, create(network))).toEqual([
+  expect(await orphansIn({ network: [row("n", EARLIER)] }, create(network))).toEqual([
     "network prod (n), made 2026-01-01T23:59:59.000Z, is older than the runs that failed, and is left alone",
   ]);
 });
 
 test("so is one that the state holds under another name", async () => {
   const renamed = { ...network, urn: `${network.urn}-2` };
-  expect(await straysIn({ network: [row(network.id)] }, same(network), create(renamed))).toEqual([]);
+  expect(await orphansIn({ network: [row(network.id)] }, same(network), create(renamed))).toEqual([]);
 });
 
 test("and one on a network that is not the stack's, as that does not exist yet", async () => {
   const port = named("networking", "Port", { networkId: UNKNOWN });
-  expect(await straysIn({ port: [row("p")] }, create(port))).toEqual([]);
+  expect(await orphansIn({ port: [row("p")] }, create(port))).toEqual([]);
 });
 
 test.each([
@@ -62,12 +62,12 @@ test.each([
   [LATER, [`server reboot --hard --wait ${server.id}`]],
 ])("a server in ERROR goes only if it has never run (launched at %s)", async (launched, expected) => {
   const broken = { Status: "ERROR", status: "ERROR", "OS-SRV-USG:launched_at": launched };
-  expect(await straysIn({ server: [row(server.id, LATER, broken)] }, same(server))).toEqual(expected);
+  expect(await orphansIn({ server: [row(server.id, LATER, broken)] }, same(server))).toEqual(expected);
 });
 
 test("a resize that a killed run left unconfirmed is confirmed", async () => {
   const cloud = { server: [row(server.id, LATER, { Status: "VERIFY_RESIZE" })] };
-  expect(await straysIn(cloud, same(server))).toEqual([`server resize confirm ${server.id}`]);
+  expect(await orphansIn(cloud, same(server))).toEqual([`server resize confirm ${server.id}`]);
 });
 
 test.each([
@@ -76,12 +76,15 @@ test.each([
 ])("a balancer in ERROR goes only if it has no listener (%j)", async (listeners, expected) => {
   const balancer = named("loadbalancer", "LoadBalancer", { vipSubnetId: "subnet" });
   const cloud = { loadbalancer: [row(balancer.id, LATER, { provisioning_status: "ERROR", listeners })] };
-  expect(await straysIn(cloud, same(balancer))).toEqual([expect.stringMatching(expected)]);
+  expect(await orphansIn(cloud, same(balancer))).toEqual([expect.stringMatching(expected)]);
 });
 
 test("what was there when an `up` last succeeded stays, even if the state has lost it", async () => {
-  const finder = new StrayFinder(async (_, noun, verb) => (verb === "list" ? [row("n")] : row("n")));
-  const strays = await finder.find(readDigest({ steps: [stack, create(network)] }), Date.parse("2026-02-01"));
+  const finder = new OrphanFinder(async (_, noun, verb) => (verb === "list" ? [row("n")] : row("n")));
+  const strays = await finder.find(
+    readPreview({ steps: [stack, create(network)] }),
+    Date.parse("2026-02-01"),
+  );
   expect(strays).toEqual([
     { resource: expect.anything(), finding: expect.stringContaining("is left alone") },
   ]);
@@ -95,20 +98,21 @@ describe.each([
   ["networking", "RouterInterface", { routerId: "router", subnetId: "subnet" }],
 ])("where the client can't list each %s %s", (module, type, inputs) => {
   const parents = Object.values(inputs);
-  const straysWithout = (gone) => {
+  const orphansWithout = (gone) => {
     const lists = parents.map((noun) => [`${noun} list`, [[row(noun === gone ? "another" : noun)]]]);
-    return straysBy(answering(Object.fromEntries(lists)), create(named(module, type, inputs)));
+    return orphansBy(answering(Object.fromEntries(lists)), create(named(module, type, inputs)));
   };
 
   test.each(parents)("there is none if a killed `destroy` took the %s", async (gone) => {
-    expect(await straysWithout(gone)).toEqual([]);
+    expect(await orphansWithout(gone)).toEqual([]);
   });
 
-  test("any other cause is reported", () => expect(straysWithout("nothing")).rejects.toThrow("refused"));
+  test("any other cause is reported", () => expect(orphansWithout("nothing")).rejects.toThrow("refused"));
 });
 
 test("what the cloud deletes meanwhile is no stray, but a failure to show what stays is reported", async () => {
-  const straysAfter = (rows) => straysBy(answering({ "network list": [[row("n")], rows] }), create(network));
-  expect(await straysAfter([])).toEqual([]);
-  await expect(straysAfter([row("n")])).rejects.toThrow("refused");
+  const orphansAfter = (rows) =>
+    orphansBy(answering({ "network list": [[row("n")], rows] }), create(network));
+  expect(await orphansAfter([])).toEqual([]);
+  await expect(orphansAfter([row("n")])).rejects.toThrow("refused");
 });

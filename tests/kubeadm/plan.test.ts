@@ -1,6 +1,6 @@
 import { runtime } from "@pulumi/pulumi";
 import { parseAllDocuments } from "yaml";
-import { brokenCommitments, obstacleToLeaving, planInstall } from "../../components/kubeadm/plan";
+import { immutableChanges, reasonToStay, planInstall } from "../../components/kubeadm/plan";
 import { initProvider } from "../../components/kubeadm/steps/init-provider";
 import { memberProvider } from "../../components/kubeadm/steps/member-provider";
 import { rosterProvider } from "../../components/kubeadm/steps/roster-provider";
@@ -124,7 +124,7 @@ describe("a cluster that runs", () => {
 
   test("lets two control planes be rebuilt, as they take turns", () => {
     const at = (generation) => ({ ...before, generations: { a: generation, b: generation } });
-    expect(brokenCommitments(at("1.1"), at("2.1"))).toEqual([]);
+    expect(immutableChanges(at("1.1"), at("2.1"))).toEqual([]);
   });
 });
 
@@ -139,12 +139,12 @@ test.each([
   ["down", "up up up down", true, /takes in no member .* remove every control plane that is down/],
   ["down", "up up up down", false, undefined],
   ["up", "", false, /only control plane/],
-])("a voter that is %s, beside %j, which returns: %s", (own, others, returns, obstacle) => {
+])("a voter that is %s, beside %j, which returns: %s", (own, others, returns, reason) => {
   const voters = [
     { name: "it", healthy: own === "up" },
     ...(others.match(/\w+/g) ?? []).map((name) => ({ name, healthy: name === "up" })),
   ];
-  expect(obstacleToLeaving("it", voters, returns)).toEqual(obstacle && expect.stringMatching(obstacle));
+  expect(reasonToStay("it", voters, returns)).toEqual(reason && expect.stringMatching(reason));
 });
 
 test("a drain loses nothing by default, and consents are read as people type them", () => {

@@ -44,7 +44,7 @@ test("ShellCheck finds nothing in the scripts", async () => {
   const input = renderScript(
     scripts.ALONE,
     scripts.logging(60),
-    scripts.standing("id"),
+    scripts.joinState("id"),
     scripts.prepare(plan),
     scripts.RESET,
     scripts.requireNoCluster(plan),

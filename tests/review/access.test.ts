@@ -1,5 +1,5 @@
 import { planLibvirt } from "../../components/libvirt/plan/cluster";
-import { outlineLibvirt } from "../../components/libvirt/plan/summary-inputs";
+import { summarizeLibvirt } from "../../components/libvirt/plan/summary-inputs";
 import { settings } from "../../components/settings/settings";
 import {
   component,
@@ -128,13 +128,13 @@ describe("on libvirt the network filter decides", () => {
       nodeGroups: { control: { role: "control-plane", nodes: 1 }, workers: { role: "worker", nodes: 1 } },
     });
     const plan = planLibvirt(all);
-    return { outline: outlineLibvirt(all, plan), filter: { plan: plan.network.filter } };
+    return { summary: summarizeLibvirt(all, plan), filter: { plan: plan.network.filter } };
   }
 
   function change(before, after) {
-    const cluster = component("LibvirtCluster", "cluster", before.outline);
+    const cluster = component("LibvirtCluster", "cluster", before.summary);
     const filter = state(dynamic("LibvirtFilter"), "cluster", before.filter, cluster);
-    return access(update(cluster, after.outline), update(filter, { admissions: undefined, ...after.filter }));
+    return access(update(cluster, after.summary), update(filter, { admissions: undefined, ...after.filter }));
   }
 
   test("allowedCidrs reach SSH and the balancer", () => {

@@ -14,8 +14,8 @@ export function state(type, name, inputs = {}, parent = undefined) {
   return { urn, type, custom, id: `${name}-id`, parent: parent?.urn, inputs };
 }
 
-export const component = (type, name, outline) =>
-  state(`kube-foundation:index:${type}`, name, { cluster: "prod", ...outline });
+export const component = (type, name, summary) =>
+  state(`kube-foundation:index:${type}`, name, { cluster: "prod", ...summary });
 
 const edited = (old, inputs) => ({ ...old, id: undefined, inputs: { ...old.inputs, ...inputs } });
 

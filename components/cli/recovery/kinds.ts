@@ -4,7 +4,7 @@ import { type Resource, textOf } from "../../review/stack";
 /** A row of `openstack … list`, or the answer of `show`. */
 export type Row = Record<string, unknown>;
 
-export interface Kind {
+export interface OpenStackKind {
   /** The client's word for it, before `list`, `show` and `delete`. */
   noun: string;
   /** The inputs that must be known. One that is not names a resource that does not exist yet. */
@@ -20,19 +20,19 @@ export interface Kind {
   /** The whole command. Default: `delete`, with what follows `show`. */
   removal?: (id: string, inputs: Row) => unknown[];
   /** Whether one that the state holds never came to work, so that nothing is lost with it. */
-  stillborn?: (details: Row) => boolean;
+  failedAtCreation?: (details: Row) => boolean;
   /** By status, what is wrong with one that the state holds and that has worked, and the command that mends it. */
   faults?: Record<string, (id: string) => { fault: string; remedy?: unknown[] }>;
 }
 
-const named = (noun: string, ...needs: string[]): Kind => ({ noun, needs: ["name", ...needs] });
+const named = (noun: string, ...needs: string[]): OpenStackKind => ({ noun, needs: ["name", ...needs] });
 
-const awaited = (noun: string, ...needs: string[]): Kind => ({
+const awaited = (noun: string, ...needs: string[]): OpenStackKind => ({
   ...named(noun, ...needs),
   removal: (id) => [...noun.split(" "), "delete", "--wait", id],
 });
 
-const onNetwork = (noun: string): Kind => ({
+const onNetwork = (noun: string): OpenStackKind => ({
   ...named(noun, "networkId"),
   listed: ({ networkId }) => ["--network", networkId],
   parents: { networkId: "network" },
@@ -53,7 +53,7 @@ function isRule(row: Row, { direction, ethertype, protocol, remoteIpPrefix, ...r
 }
 
 /** Members and a floating IP's association are missing, as making them again does no harm. */
-export const KINDS: Record<string, Kind> = {
+export const KINDS: Record<string, OpenStackKind> = {
   "compute.VolumeAttach": {
     noun: "volume",
     needs: ["instanceId", "volumeId"],
@@ -63,7 +63,7 @@ export const KINDS: Record<string, Kind> = {
   },
   "compute.Instance": {
     ...awaited("server"),
-    stillborn: (server) => server.status === "ERROR" && !server["OS-SRV-USG:launched_at"],
+    failedAtCreation: (server) => server.status === "ERROR" && !server["OS-SRV-USG:launched_at"],
     faults: {
       ERROR: (id) => ({
         fault: "is in ERROR. If this restart does not help, raise its generation to rebuild it",
@@ -84,7 +84,7 @@ export const KINDS: Record<string, Kind> = {
   "loadbalancer.Listener": awaited("loadbalancer listener", "loadbalancerId"),
   "loadbalancer.LoadBalancer": {
     ...awaited("loadbalancer", "vipSubnetId"),
-    stillborn: (balancer) => balancer.provisioning_status === "ERROR" && !balancer.listeners,
+    failedAtCreation: (balancer) => balancer.provisioning_status === "ERROR" && !balancer.listeners,
     faults: {
       ERROR: (id) => ({
         fault:
@@ -129,6 +129,6 @@ export const KINDS: Record<string, Kind> = {
   "networking.Network": named("network"),
 };
 
-export function kindOf({ kind, inputs }: Resource): Kind | undefined {
+export function kindOf({ kind, inputs }: Resource): OpenStackKind | undefined {
   return KINDS[kind]?.needs.every((key) => textOf(inputs[key])) ? KINDS[kind] : undefined;
 }

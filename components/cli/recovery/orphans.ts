@@ -1,13 +1,13 @@
 // What an interrupted run has left in the cloud without the state knowing of it.
 import { poll } from "../../runtime/poll";
-import type { Preview } from "../../review/digest";
+import type { Preview } from "../../review/preview";
 import { type Resource, titleOf } from "../../review/stack";
-import { type Kind, kindOf, KINDS, type Row } from "./kinds";
+import { type OpenStackKind, kindOf, KINDS, type Row } from "./kinds";
 
 /** Runs the `openstack` client on the cloud of a resource's provider, and gives its JSON. */
 export type Ask = (resource: Resource, ...words: unknown[]) => Promise<unknown>;
 
-export interface Stray {
+export interface Orphan {
   resource: Resource;
   /** For a reader, who has to agree. */
   finding: string;
@@ -15,7 +15,7 @@ export interface Stray {
   remedy?: unknown[];
 }
 
-type Listing = Pick<Kind, "noun" | "listed" | "parents">;
+type Listing = Pick<OpenStackKind, "noun" | "listed" | "parents">;
 
 const BUSY = /^(BUILD|PENDING|creating|downloading|reserved|attaching|RESIZE)/;
 const LONGEST_WAIT_SECONDS = 900;
@@ -30,26 +30,28 @@ function madeAt({ created_at, created }: Row): number | undefined {
   return typeof text === "string" ? Date.parse(text.replace(/Z?$/, "Z")) : undefined;
 }
 
-export class StrayFinder {
+export class OrphanFinder {
   private readonly lists = new Map<string, Promise<Row[]>>();
 
   constructor(private readonly ask: Ask) {}
 
   /** In an order in which they can be deleted. `lastSuccess` is when the last `up` that succeeded ended. */
-  async find({ before, changes }: Preview, lastSuccess = 0): Promise<Stray[]> {
+  async find({ before, changes }: Preview, lastSuccess = 0): Promise<Orphan[]> {
     const born = Math.min(...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity));
     const since = Math.max(born, lastSuccess);
     const held = new Set(before.resources.map(({ id }) => id));
     const wanted = changes.filter(({ action }) => action === "create").map(({ resource }) => resource);
 
-    const strays: Stray[] = [];
-    for (const resource of wanted) strays.push(...(await this.unrecorded(resource, held, since)));
-    for (const resource of before.resources) strays.push(...(await this.broken(resource)));
+    const orphans: Orphan[] = [];
+    for (const resource of wanted) orphans.push(...(await this.unrecorded(resource, held, since)));
+    for (const resource of before.resources) orphans.push(...(await this.broken(resource)));
     const order = Object.keys(KINDS);
-    return strays.sort((one, other) => order.indexOf(one.resource.kind) - order.indexOf(other.resource.kind));
+    return orphans.sort(
+      (one, other) => order.indexOf(one.resource.kind) - order.indexOf(other.resource.kind),
+    );
   }
 
-  private async unrecorded(resource: Resource, held: Set<unknown>, since: number): Promise<Stray[]> {
+  private async unrecorded(resource: Resource, held: Set<unknown>, since: number): Promise<Orphan[]> {
     const kind = kindOf(resource);
     if (!kind) return [];
     const { matches = hasName } = kind;
@@ -59,14 +61,14 @@ export class StrayFinder {
       (row) => matches(row, resource.inputs) && isFree(row),
     );
 
-    const strays: Stray[] = [];
+    const orphans: Orphan[] = [];
     for (const id of rows.map(idOf)) {
       const details = await this.settled(resource, kind, id);
       if (!details) continue;
       const time = madeAt(details);
       const what = `${kind.noun} ${titleOf(resource)} (${id})`;
       const made = time ? `, made ${new Date(time).toISOString()},` : "";
-      strays.push(
+      orphans.push(
         time && time < since
           ? { resource, finding: `${what}${made} is older than the runs that failed, and is left alone` }
           : {
@@ -76,10 +78,10 @@ export class StrayFinder {
             },
       );
     }
-    return strays;
+    return orphans;
   }
 
-  private async broken(resource: Resource): Promise<Stray[]> {
+  private async broken(resource: Resource): Promise<Orphan[]> {
     const { id = "" } = resource;
     const kind = kindOf(resource);
     if (!kind?.faults) return [];
@@ -89,7 +91,7 @@ export class StrayFinder {
     if (!details) return [];
 
     const what = `${kind.noun} ${titleOf(resource)} (${id})`;
-    if (kind.stillborn?.(details)) {
+    if (kind.failedAtCreation?.(details)) {
       const finding = `${what} failed as it was built, and has never run`;
       return [{ resource, finding, remedy: removalOf(resource, kind, id) }];
     }
@@ -98,7 +100,7 @@ export class StrayFinder {
   }
 
   /** Asks once, however many resources share the question. */
-  private list(resource: Resource, kind: Kind): Promise<Row[]> {
+  private list(resource: Resource, kind: OpenStackKind): Promise<Row[]> {
     const key = [resource.provider, kind.noun, ...(kind.listed?.(resource.inputs) ?? [])].join(" ");
     const rows = this.lists.get(key) ?? this.listAfresh(resource, kind);
     this.lists.set(key, rows);
@@ -126,7 +128,7 @@ export class StrayFinder {
    * The cloud goes on working after Pulumi has died, and refuses to delete until it is done. Gives nothing if that
    * work was to delete it.
    */
-  private async settled(resource: Resource, kind: Kind, id: string): Promise<Row | undefined> {
+  private async settled(resource: Resource, kind: OpenStackKind, id: string): Promise<Row | undefined> {
     const words = [...kind.noun.split(" "), "show", ...(kind.shown?.(id, resource.inputs) ?? [id])];
     try {
       return await poll(() => this.ask(resource, ...words) as Promise<Row>, {
@@ -141,6 +143,6 @@ export class StrayFinder {
   }
 }
 
-function removalOf({ inputs }: Resource, { noun, shown, removal }: Kind, id: string): unknown[] {
+function removalOf({ inputs }: Resource, { noun, shown, removal }: OpenStackKind, id: string): unknown[] {
   return removal?.(id, inputs) ?? [...noun.split(" "), "delete", ...(shown?.(id, inputs) ?? [id])];
 }

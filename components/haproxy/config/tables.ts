@@ -1,5 +1,5 @@
 // Stick tables, and the peers that share them.
-import type { Member } from "../balancer-plan";
+import type { BalancedServer } from "../balancer-plan";
 import type { Backend } from "../ingress-plan";
 import { LOCAL_PEER_PORT, PEER_PORT } from "../ports";
 import { admitOnly, type Lines, section } from "./syntax";
@@ -18,7 +18,7 @@ function tablesOf(backend: Backend): string[] {
   ];
 }
 
-export function peerSections(self: string, peers: Member[], backends: Backend[]): Lines {
+export function peerSections(self: string, peers: BalancedServer[], backends: Backend[]): Lines {
   const others = peers.filter(({ name }) => name !== self);
   const local = `127.0.0.1:${LOCAL_PEER_PORT}`;
   return [

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { isMap } from "../../validation/shapes";
 import type { BalancerPlan } from "../balancer-plan";
 
-export interface BootWish {
+export interface BootInputs {
   /** A change rebuilds the machine, whatever else holds. */
   generation: string;
   /** The revision that a machine built now would boot with. A new version of this package can change it. */
@@ -17,7 +17,7 @@ export interface BootWish {
   surroundings?: string;
 }
 
-export interface BootState extends BootWish {
+export interface BootState extends BootInputs {
   /** The revision that the machine has from its first boot, unless pushes have overwritten it. */
   revision: string;
   /** The digest of the settings that it has from its first boot. The state of release 0.1.0 lacks it. */
@@ -42,16 +42,16 @@ export function digestOf(plan: BalancerPlan): string {
   return createHash("sha256").update(canonical(plan)).digest("hex");
 }
 
-export function nextBoot(last: BootState | undefined, wish: BootWish): BootState {
-  const upToDate = { ...wish, revision: wish.wanted, builtFrom: wish.settings };
+export function nextBoot(last: BootState | undefined, inputs: BootInputs): BootState {
+  const upToDate = { ...inputs, revision: inputs.wanted, builtFrom: inputs.settings };
   if (!last) return { ...upToDate, rebuilds: 0 };
   const { revision, rebuilds } = last;
-  if (last.generation !== wish.generation || revision === wish.wanted) return { ...upToDate, rebuilds };
-  if (wish.surroundings === undefined) return { ...wish, revision: PUSHED, builtFrom: PUSHED, rebuilds };
+  if (last.generation !== inputs.generation || revision === inputs.wanted) return { ...upToDate, rebuilds };
+  if (inputs.surroundings === undefined) return { ...inputs, revision: PUSHED, builtFrom: PUSHED, rebuilds };
 
   // Without a digest, a machine that was not behind is taken to have today's settings.
-  const builtFrom = last.builtFrom ?? (revision === last.wanted ? wish.settings : revision);
-  return builtFrom !== wish.settings && wish.surroundings === last.surroundings
+  const builtFrom = last.builtFrom ?? (revision === last.wanted ? inputs.settings : revision);
+  return builtFrom !== inputs.settings && inputs.surroundings === last.surroundings
     ? { ...upToDate, rebuilds: rebuilds + 1 }
-    : { ...wish, revision, builtFrom, rebuilds };
+    : { ...inputs, revision, builtFrom, rebuilds };
 }

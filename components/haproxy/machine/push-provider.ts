@@ -41,11 +41,11 @@ function outcome({ host, privateKey, incarnation, files }: PushInputs): PushOutp
 const SPARED = "The balancers after it were left alone.";
 
 async function awaitBoot({ host, privateKey, timeoutSeconds }: PushInputs) {
-  const obstacle = await waitUntil({ host, privateKey }, BOOTED, timeoutSeconds);
-  if (obstacle === undefined) return;
+  const reason = await waitUntil({ host, privateKey }, BOOTED, timeoutSeconds);
+  if (reason === undefined) return;
   throw new Error(
     `${host.name} can't be given its configuration after ${timeoutSeconds} s: ` +
-      `${obstacle || "cloud-init has not finished"}\n${SPARED} Run \`pulumi up\` again once it answers, ` +
+      `${reason || "cloud-init has not finished"}\n${SPARED} Run \`pulumi up\` again once it answers, ` +
       "or rebuild it by raising its entry in nodeGenerations.",
   );
 }

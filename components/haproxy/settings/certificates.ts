@@ -35,7 +35,7 @@ export const certificates = named(
   1000,
 );
 
-export interface KeyPair {
+export interface CertificateWithKey {
   certificate: string;
   key: string;
 }
@@ -78,8 +78,12 @@ function isWeak({ asymmetricKeyDetails }: KeyObject): boolean {
   return (asymmetricKeyDetails?.modulusLength ?? Infinity) < 2048;
 }
 
-export function readCertificate({ certificate, key }: KeyPair): Certificate | Problem {
-  const problem = (part: keyof KeyPair, fix: string) => ({ path: [part], fix, shownAs: "a secret" });
+export function readCertificate({ certificate, key }: CertificateWithKey): Certificate | Problem {
+  const problem = (part: keyof CertificateWithKey, fix: string) => ({
+    path: [part],
+    fix,
+    shownAs: "a secret",
+  });
   const chain = attempt(() => pemBlocks(certificate, /^CERTIFICATE$/).map((pem) => new X509Certificate(pem)));
   if (!chain?.length) {
     return problem(
@@ -104,7 +108,7 @@ export function readCertificate({ certificate, key }: KeyPair): Certificate | Pr
 }
 
 /** For pairs that have been checked. */
-export function readCertificates(pairs: Record<string, KeyPair>): Record<string, Certificate> {
+export function readCertificates(pairs: Record<string, CertificateWithKey>): Record<string, Certificate> {
   const read = Object.entries(pairs).map(([name, pair]) => {
     const certificate = readCertificate(pair);
     if ("fix" in certificate) throw new Error(`The certificate ${name} can't be used: ${certificate.fix}`);
@@ -129,7 +133,7 @@ export function coverage(given: Certificate[], routes: RouteTls[]): (host: strin
 
 /** Paths are relative to the section that holds both. Outputs are passed over: ask again once they arrive. */
 export function* certificateProblems(ingress: {
-  certificates: Record<string, Record<keyof KeyPair, unknown>>;
+  certificates: Record<string, Record<keyof CertificateWithKey, unknown>>;
   routes: RouteTls[];
 }): Iterable<Problem> {
   const valid: Certificate[] = [];

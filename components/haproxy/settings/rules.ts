@@ -54,7 +54,7 @@ function* sharedMachineProblems(takenPorts: number[]): Iterable<Problem> {
 }
 
 /** What an OpenStack tier stands among. */
-export interface TierSurroundings {
+export interface TierContext {
   /** Of every name in the cloud. */
   prefix: string;
   groups: string[];
@@ -63,7 +63,7 @@ export interface TierSurroundings {
   takenPorts: number[] | undefined;
 }
 
-export function* tierProblems(tier: IngressSettings, around: TierSurroundings): Iterable<Problem> {
+export function* tierProblems(tier: IngressSettings, context: TierContext): Iterable<Problem> {
   if (!tier.flavor && tier.nodes.some((number) => !tier.nodeFlavors[number])) {
     yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
   }
@@ -71,19 +71,19 @@ export function* tierProblems(tier: IngressSettings, around: TierSurroundings): 
   const userData = typeof tier.userData === "string" && readCloudInit(tier.userData);
   if (userData instanceof Refusal) yield { path: ["userData"], shownAs: "not usable", fix: userData.fix };
 
-  const longest = nodeName(around.prefix, INGRESS_GROUP, tier.nodes.at(-1) ?? 1);
+  const longest = nodeName(context.prefix, INGRESS_GROUP, tier.nodes.at(-1) ?? 1);
   if (longest.length > LONGEST_LABEL) {
     const fix = `the host name ${longest} passes ${LONGEST_LABEL} characters; shorten clusterName`;
     yield { path: ["nodes"], fix, restsOn: [["..", "clusterName"]] };
   }
-  if (around.groups.includes(INGRESS_GROUP)) {
+  if (context.groups.includes(INGRESS_GROUP)) {
     yield { path: ["nodes"], fix: `the node group ${INGRESS_GROUP} has the same host names; rename it` };
   }
-  yield* updateProblems(tier, around);
-  yield* balancerProblems(tier, around);
+  yield* updateProblems(tier, context);
+  yield* balancerProblems(tier, context);
 }
 
-function* updateProblems(tier: IngressSettings, { hasSsh }: TierSurroundings): Iterable<Problem> {
+function* updateProblems(tier: IngressSettings, { hasSsh }: TierContext): Iterable<Problem> {
   if (tier.updates === "push" && !hasSsh) {
     const fix =
       "changes are pushed over SSH, which can't reach the machines; add a `bastion`, set network.directSsh " +
@@ -108,7 +108,7 @@ function* updateProblems(tier: IngressSettings, { hasSsh }: TierSurroundings): I
   }
 }
 
-function* balancerProblems(tier: IngressSettings, { takenPorts }: TierSurroundings): Iterable<Problem> {
+function* balancerProblems(tier: IngressSettings, { takenPorts }: TierContext): Iterable<Problem> {
   if (tier.loadBalancer === "own") {
     if (tier.floatingIp && tier.public === false) {
       yield {

@@ -57,11 +57,11 @@ function readNodes(printed: string): Map<string, NodeStatus> {
 }
 
 /** A line for each of the `names` that is missing or `lacks` something. */
-export function obstaclesAmong(nodes: Map<string, NodeStatus>, names: string[], lacks: Lack): string[] {
+export function faultsAmong(nodes: Map<string, NodeStatus>, names: string[], lacks: Lack): string[] {
   return names.flatMap((name) => {
     const node = nodes.get(name);
-    const obstacle = node ? lacks(node) : "Kubernetes does not know it";
-    return obstacle ? [`${name}: ${obstacle}`] : [];
+    const reason = node ? lacks(node) : "Kubernetes does not know it";
+    return reason ? [`${name}: ${reason}`] : [];
   });
 }
 
@@ -87,7 +87,7 @@ export class ClusterApi {
   /** Tries one control plane after another, until `script` succeeds or the time is up. It may run many times. */
   async attempt(script: Script, seconds = this.access.timeoutSeconds): Promise<Outcome> {
     const { clusterId, privateKey } = this.access;
-    const obstacles = new Map<string, string>();
+    const reasons = new Map<string, string>();
     const tryEachHost = async (secondsLeft: number) => {
       for (const host of [...this.hosts]) {
         const outcome = await runAsRoot(
@@ -96,7 +96,7 @@ export class ClusterApi {
           secondsLeft + 60,
         );
         if (outcome.ok) return outcome;
-        obstacles.set(host.name, `${host.name}: ${outcome.obstacle}`);
+        reasons.set(host.name, `${host.name}: ${outcome.reason}`);
         this.hosts.push(...this.hosts.splice(0, 1));
       }
       return undefined;
@@ -107,14 +107,14 @@ export class ClusterApi {
       intervalSeconds: 3,
     });
     if (success) return success;
-    return { ok: false, obstacle: [...obstacles.values()].join("\n") || "there is no other control plane" };
+    return { ok: false, reason: [...reasons.values()].join("\n") || "there is no other control plane" };
   }
 
   /** The same, but gives what it printed, and throws if it never succeeds. `what` completes "could not …". */
   async run(what: string, script: Script, seconds?: number): Promise<string> {
     const outcome = await this.attempt(script, seconds);
     if (outcome.ok) return outcome.printed;
-    throw failure(`${this.subject}, as no control plane could ${what}`, outcome.obstacle);
+    throw failure(`${this.subject}, as no control plane could ${what}`, outcome.reason);
   }
 
   async nodes(only?: string): Promise<Map<string, NodeStatus>> {
@@ -131,13 +131,13 @@ export class ClusterApi {
   async awaitNodes(names: string[], lacks: Lack, advice?: string): Promise<NodeStatus[]> {
     const { timeoutSeconds } = this.access;
     const nodes = await poll(() => this.nodes(names.length === 1 ? names[0] : undefined), {
-      until: (nodes) => obstaclesAmong(nodes, names, lacks).length === 0,
+      until: (nodes) => faultsAmong(nodes, names, lacks).length === 0,
       timeoutSeconds,
       intervalSeconds: 5,
     });
-    const obstacles = obstaclesAmong(nodes, names, lacks);
-    if (obstacles.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
-    throw failure(`${this.subject} after ${timeoutSeconds} s`, obstacles.join("\n"), advice);
+    const reasons = faultsAmong(nodes, names, lacks);
+    if (reasons.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
+    throw failure(`${this.subject} after ${timeoutSeconds} s`, reasons.join("\n"), advice);
   }
 
   /** One of kubeadm's configurations, as the cluster stores it. Nothing if it has none, as without kube-proxy. */

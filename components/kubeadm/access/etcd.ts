@@ -1,5 +1,5 @@
 // etcd's members, by its JSON gateway: curl is on every node, and etcdctl only inside a pod.
-import { type NodePlan, obstacleToLeaving } from "../plan";
+import { type NodePlan, reasonToStay } from "../plan";
 import { PKI } from "../scripts/script";
 import { shellWord } from "../../model/shell";
 import type { ClusterApi } from "./cluster-api";
@@ -35,8 +35,8 @@ export class Etcd {
       name: isOf(node, member) ? node.name : (member.name ?? member.peerURLs.join()),
       healthy: answers[index] === "up",
     }));
-    const obstacle = obstacleToLeaving(node.name, health, returns);
-    if (obstacle) throw new Error(`${this.api.subject}: ${obstacle}.`);
+    const reason = reasonToStay(node.name, health, returns);
+    if (reason) throw new Error(`${this.api.subject}: ${reason}.`);
   }
 
   async remove(node: NodePlan): Promise<void> {

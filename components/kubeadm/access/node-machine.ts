@@ -26,25 +26,25 @@ export class NodeMachine {
   }
 
   /** Waits for its boot. It throws if the machine is in another cluster, so that nothing is ever done to that. */
-  async standing(): Promise<Exclude<scripts.Standing, "foreign">> {
+  async joinState(): Promise<Exclude<scripts.JoinState, "foreign">> {
     const { host, clusterId, timeoutSeconds } = this.inputs;
-    const obstacle = await waitUntil(this.inputs, BOOTED, timeoutSeconds);
-    if (obstacle !== undefined) {
+    const reason = await waitUntil(this.inputs, BOOTED, timeoutSeconds);
+    if (reason !== undefined) {
       throw failure(
         `${host.name} is not up after ${timeoutSeconds} s`,
-        obstacle || "cloud-init has not finished",
+        reason || "cloud-init has not finished",
       );
     }
-    const standing = (await this.step("be inspected", [scripts.standing(clusterId)])) as scripts.Standing;
-    if (standing !== "foreign") return standing;
+    const joinState = (await this.step("be inspected", [scripts.joinState(clusterId)])) as scripts.JoinState;
+    if (joinState !== "foreign") return joinState;
     throw new Error(
       `${host.name} is a node of a cluster that this \`install\` did not start, and was left as it is. ` +
         "Remove install, or rebuild the machine by raising its generation.",
     );
   }
 
-  async prepare(standing: scripts.Standing): Promise<void> {
-    const reset = standing === "unfinished" ? [scripts.RESET] : [];
+  async prepare(joinState: scripts.JoinState): Promise<void> {
+    const reset = joinState === "unfinished" ? [scripts.RESET] : [];
     await this.step("be made ready for kubeadm", [scripts.prepare(this.inputs.plan), ...reset]);
   }
 
@@ -64,7 +64,7 @@ export class NodeMachine {
     const script = [scripts.ALONE, scripts.logging(timeoutSeconds), ...parts];
     const outcome = await runAsRoot(this.inputs, script, LONG_COMMANDS * timeoutSeconds);
     if (outcome.ok) return outcome.printed;
-    const obstacle = secret ? outcome.obstacle.replaceAll(secret, "[secret]") : outcome.obstacle;
-    throw failure(`${host.name} could not ${what}`, obstacle);
+    const reason = secret ? outcome.reason.replaceAll(secret, "[secret]") : outcome.reason;
+    throw failure(`${host.name} could not ${what}`, reason);
   }
 }

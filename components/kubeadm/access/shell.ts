@@ -3,8 +3,7 @@ import { renderScript } from "../scripts/script";
 import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
 /** What a script printed, or else why it failed. */
-export type Outcome =
-  { ok: true; printed: string } | { ok: false; obstacle: string; isUnreachable?: boolean };
+export type Outcome = { ok: true; printed: string } | { ok: false; reason: string; isUnreachable?: boolean };
 
 export async function runAsRoot(machine: Connection, parts: string[], seconds: number): Promise<Outcome> {
   const options = { input: renderScript(...parts), timeoutSeconds: seconds };
@@ -12,13 +11,13 @@ export async function runAsRoot(machine: Connection, parts: string[], seconds: n
   if (status === 0) return { ok: true, printed: stdout.trim() };
   const said = stripVTControlCharacters(stderr).trim();
   if (status === SSH_FAILED && said) {
-    return { ok: false, obstacle: `SSH does not answer (${said})`, isUnreachable: true };
+    return { ok: false, reason: `SSH does not answer (${said})`, isUnreachable: true };
   }
-  return { ok: false, obstacle: said || `it failed without a word, or took more than ${seconds} s` };
+  return { ok: false, reason: said || `it failed without a word, or took more than ${seconds} s` };
 }
 
 const CARRY_ON = "Once the cause is mended, `pulumi up` carries on from here.";
 
-export function failure(what: string, obstacle: string, advice = CARRY_ON): Error {
-  return new Error([`${what}:`, ...obstacle.split("\n").map((line) => `  | ${line}`), advice].join("\n"));
+export function failure(what: string, reason: string, advice = CARRY_ON): Error {
+  return new Error([`${what}:`, ...reason.split("\n").map((line) => `  | ${line}`), advice].join("\n"));
 }

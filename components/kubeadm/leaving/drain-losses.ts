@@ -27,7 +27,7 @@ export interface Pod {
   status: { phase?: string };
 }
 
-export interface Claim {
+export interface VolumeClaim {
   metadata: { namespace: string; name: string };
   spec: { volumeName?: string };
 }
@@ -37,7 +37,7 @@ export interface VolumeAttachment {
   spec: { nodeName: string; source: { persistentVolumeName?: string } };
 }
 
-export const titleOf = ({ metadata }: Pod | Claim) => `${metadata.namespace}/${metadata.name}`;
+export const titleOf = ({ metadata }: Pod | VolumeClaim) => `${metadata.namespace}/${metadata.name}`;
 
 const controllerOf = ({ metadata }: Pod) => metadata.ownerReferences?.find(({ controller }) => controller);
 
@@ -78,7 +78,7 @@ export interface NodeVolumes {
   attachments: VolumeAttachment[];
   /** From the Node's status, which also has the volumes that no CSI driver attaches, such as iSCSI's. */
   attached: string[];
-  claims: Claim[];
+  claims: VolumeClaim[];
 }
 
 /** The volumes that have yet to leave a node. Those of the `staying` pods never will. */

@@ -3,7 +3,7 @@
 import { poll } from "../../runtime/poll";
 import {
   belongsToNode,
-  type Claim,
+  type VolumeClaim,
   isEnding,
   type Pod,
   titleOf,
@@ -41,32 +41,32 @@ export class Drain {
   /** Evicts the pods and waits for their volumes. Gives what is still in the way at the deadline. */
   async run(pods: Pod[]): Promise<string[]> {
     const uids = new Set(pods.map(({ metadata }) => metadata.uid));
-    const { obstacles } = await poll(() => this.look(uids), {
-      until: ({ obstacles }) => obstacles.length === 0,
+    const { reasons } = await poll(() => this.look(uids), {
+      until: ({ reasons }) => reasons.length === 0,
       timeoutSeconds: (this.deadline - Date.now()) / 1000,
       intervalSeconds: PAUSE_SECONDS,
       beforePause: ({ waiting }) => this.evict(waiting.filter((pod) => !isEnding(pod))),
     });
-    return obstacles;
+    return reasons;
   }
 
-  private async look(uids: Set<string>): Promise<{ waiting: Pod[]; obstacles: string[] }> {
+  private async look(uids: Set<string>): Promise<{ waiting: Pod[]; reasons: string[] }> {
     const [node] = await this.list<NodeObject>("nodes", `--field-selector metadata.name=${this.name}`);
     const ready = node?.status.conditions?.find(({ type }) => type === "Ready")?.status ?? "Unknown";
     // No kubelet will ever say that a dead node's pods have ended, or unmount their volumes.
     const isDead = ready === "Unknown";
     const pods = await this.pods();
     const waiting = pods.filter((pod) => uids.has(pod.metadata.uid) && !(isDead && isEnding(pod)));
-    if (waiting.length > 0 || isDead) return { waiting, obstacles: waiting.map((pod) => this.explain(pod)) };
+    if (waiting.length > 0 || isDead) return { waiting, reasons: waiting.map((pod) => this.explain(pod)) };
 
     const attachments = await this.list<VolumeAttachment>("volumeattachments");
     const volumes = {
       attachments: attachments.filter(({ spec }) => spec.nodeName === this.name),
       attached: node?.status.volumesAttached?.map(({ name }) => name) ?? [],
-      claims: await this.list<Claim>("persistentvolumeclaims", "--all-namespaces"),
+      claims: await this.list<VolumeClaim>("persistentvolumeclaims", "--all-namespaces"),
     };
-    const obstacles = volumesToDetach(volumes, pods).map((name) => `the volume ${name} is still attached`);
-    return { waiting, obstacles };
+    const reasons = volumesToDetach(volumes, pods).map((name) => `the volume ${name} is still attached`);
+    return { waiting, reasons };
   }
 
   private explain(pod: Pod): string {

@@ -1,7 +1,7 @@
 // How a node leaves its cluster. Whatever throws here keeps its machine, which Pulumi deletes only afterwards.
 import { lossesOf } from "./drain-losses";
 import { type NodePlan, soleControlPlane } from "../plan";
-import { ALONE, standing, WITHDRAW } from "../scripts/node-scripts";
+import { ALONE, joinState, WITHDRAW } from "../scripts/node-scripts";
 import type { SshHost } from "../../model/ssh";
 import { ClusterApi } from "../access/cluster-api";
 import { cordon, undoCordon } from "./cordon";
@@ -49,7 +49,10 @@ export class Departure {
 
   /** Waits for a join that an interrupted run has left going, as that may yet give the machine a vote. */
   private async answersAsNode(): Promise<boolean> {
-    const found = await this.onMachine("it could not be inspected", [ALONE, standing(this.roster.clusterId)]);
+    const found = await this.onMachine("it could not be inspected", [
+      ALONE,
+      joinState(this.roster.clusterId),
+    ]);
     return found === "member" || found === "unfinished";
   }
 
@@ -82,11 +85,11 @@ export class Departure {
     const losses = lossesOf(pods, roster);
     if (losses.length > 0) this.stop("a drain loses what nothing brings back", losses.join("\n"));
 
-    const obstacles = await drain.run(pods);
-    if (obstacles.length === 0) return;
+    const reasons = await drain.run(pods);
+    if (reasons.length === 0) return;
     this.stop(
       `it was not drained within ${roster.drainSeconds} s (install.drainSeconds)`,
-      obstacles.join("\n"),
+      reasons.join("\n"),
     );
   }
 
@@ -95,20 +98,16 @@ export class Departure {
     const { privateKey, timeoutSeconds } = this.roster;
     const outcome = await runAsRoot({ host: this.host, privateKey }, script, timeoutSeconds);
     if (outcome.ok) return outcome.printed;
-    if (!outcome.isUnreachable) this.stop(what, outcome.obstacle);
+    if (!outcome.isUnreachable) this.stop(what, outcome.reason);
     return undefined;
   }
 
   /** Throws, unless the settings say that the node goes whatever is in the way. */
-  private stop(what: string, obstacle: string): void {
+  private stop(what: string, reason: string): void {
     const { name } = this.node;
     const advice = `Mend that and run \`pulumi up\` again or, to let the node go regardless, write \`install.forceLeave: [${name}]\`.`;
-    if (!this.isForced) throw failure(`${this.api.subject}, as ${what}`, obstacle, advice);
-    const forced = failure(
-      `warning: ${name} goes although ${what}`,
-      obstacle,
-      "It is in install.forceLeave.",
-    );
+    if (!this.isForced) throw failure(`${this.api.subject}, as ${what}`, reason, advice);
+    const forced = failure(`warning: ${name} goes although ${what}`, reason, "It is in install.forceLeave.");
     console.warn(forced.message);
   }
 }

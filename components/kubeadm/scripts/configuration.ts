@@ -3,7 +3,12 @@ import { createHash, X509Certificate } from "node:crypto";
 import { toYaml } from "../../model/yaml";
 import type { InstallPlan, NodePlan } from "../plan";
 import { Refusal } from "../../validation/fields";
-import { API_VERSIONS, type Kind, type KubeadmFile, readKubeadmFile } from "../settings/kubeadm-file";
+import {
+  API_VERSIONS,
+  type ConfigurationKind,
+  type KubeadmFile,
+  readKubeadmFile,
+} from "../settings/kubeadm-file";
 import { SettingsError } from "../../validation/problems";
 import { merge } from "../../model/merge";
 
@@ -11,7 +16,7 @@ import { merge } from "../../model/merge";
 function withUsersOwn({ kubeadm = "" }: InstallPlan, documents: KubeadmFile): string {
   const own = readKubeadmFile(kubeadm);
   if (own instanceof Refusal) throw new SettingsError("install.kubeadm", [own.fix]);
-  return (Object.keys(documents) as Kind[])
+  return (Object.keys(documents) as ConfigurationKind[])
     .filter((kind) => documents[kind] ?? own[kind])
     .map((kind) => merge({ apiVersion: API_VERSIONS[kind], kind, ...documents[kind] }, own[kind]))
     .map((document) => toYaml(document as object))

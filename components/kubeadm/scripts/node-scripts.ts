@@ -22,9 +22,9 @@ export const logging = (seconds: number) => `logged() {
 }`;
 
 /** `foreign` is in a cluster that is not the stack's, and `unfinished` half way into or out of the stack's. */
-export type Standing = "new" | "unfinished" | "member" | "foreign";
+export type JoinState = "new" | "unfinished" | "member" | "foreign";
 
-export const standing = (
+export const joinState = (
   clusterId: string,
 ) => `if grep -qsxF ${shellWord(clusterId)} ${JOINED}; then echo member
 elif [[ -e ${JOINED} ]]; then echo foreign

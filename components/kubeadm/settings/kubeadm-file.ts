@@ -11,13 +11,13 @@ export const API_VERSIONS = {
   KubeProxyConfiguration: "kubeproxy.config.k8s.io/v1alpha1",
 };
 
-export type Kind = keyof typeof API_VERSIONS;
-export type KubeadmFile = Partial<Record<Kind, object>>;
+export type ConfigurationKind = keyof typeof API_VERSIONS;
+export type KubeadmFile = Partial<Record<ConfigurationKind, object>>;
 
 const OURS = "the stack sets it";
 
 /** What the stack relies on, and why it is not the user's to say. */
-const RESERVED: Partial<Record<Kind, Record<string, string>>> = {
+const RESERVED: Partial<Record<ConfigurationKind, Record<string, string>>> = {
   InitConfiguration: { "nodeRegistration.name": OURS, localAPIEndpoint: OURS },
   JoinConfiguration: { "nodeRegistration.name": OURS, controlPlane: OURS, discovery: OURS },
   ClusterConfiguration: {
@@ -47,7 +47,7 @@ export function readKubeadmFile(text: string): KubeadmFile | Refusal {
       return new Refusal(`give each document a kind, one of ${Object.keys(API_VERSIONS).join(", ")}`);
     }
 
-    const kind = document.kind as Kind;
+    const kind = document.kind as ConfigurationKind;
     if (file[kind]) return new Refusal(`${kind} is there twice; keep one`);
     if ((document.apiVersion ?? API_VERSIONS[kind]) !== API_VERSIONS[kind]) {
       return new Refusal(`write ${kind} for apiVersion ${API_VERSIONS[kind]}`);

@@ -32,14 +32,13 @@ async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
   const nodeOf = ({ name, address }: SshHost) => ({ name, address, range: `${ranges.get(name)}` });
   const plan = { podCidr, mtu, nodes: hosts.map(nodeOf) };
 
-  const inTurn = pLimit(AT_ONCE);
+  const limit = pLimit(AT_ONCE);
   const setUp = async (host: SshHost) => {
     const outcome = await runAsRoot({ host, privateKey }, [setUpBridge(plan, nodeOf(host))], timeoutSeconds);
-    return outcome.ok ? [] : [`${host.name}: ${outcome.obstacle}`];
+    return outcome.ok ? [] : [`${host.name}: ${outcome.reason}`];
   };
-  const obstacles = (await Promise.all(hosts.map((host) => inTurn(setUp, host)))).flat();
-  if (obstacles.length > 0)
-    throw failure("The pod network is not set up on every node", obstacles.join("\n"));
+  const reasons = (await Promise.all(hosts.map((host) => limit(setUp, host)))).flat();
+  if (reasons.length > 0) throw failure("The pod network is not set up on every node", reasons.join("\n"));
   return { incarnations, mtu, ranges: Object.fromEntries(ranges) };
 }
 

@@ -1,5 +1,5 @@
 import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
-import { brokenCommitments, type Commitments, type InstallPlan, type Pki } from "../plan";
+import { immutableChanges, type ImmutableSettings, type InstallPlan, type Pki } from "../plan";
 import { changedKinds, pathsNotTaken, STORED_IN } from "../configuration-changes";
 import { renderInit } from "../scripts/configuration";
 import { kubeadm, requireNoCluster } from "../scripts/node-scripts";
@@ -11,27 +11,27 @@ import { failure } from "../access/shell";
 
 export interface InitInputs extends NodeInputs {
   pki: Pki;
-  commitments: Commitments;
+  commitments: ImmutableSettings;
   /** What of `plan` a change is noticed in. Unlike that, every preview knows it. */
-  wishes: Wishes;
+  wishes: MutableSettings;
 }
 
-type Wishes = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm">;
+type MutableSettings = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm">;
 
 /** An authority that is not known is one that is about to be replaced, so those stay. */
-function known({ podCidr, endpoint, ...commitments }: Commitments): Commitments {
+function known({ podCidr, endpoint, ...immutable }: ImmutableSettings): ImmutableSettings {
   const ifKnown = (value?: string) => (hasUnknowns(value) ? undefined : value);
-  return { ...commitments, podCidr: ifKnown(podCidr), endpoint: ifKnown(endpoint) };
+  return { ...immutable, podCidr: ifKnown(podCidr), endpoint: ifKnown(endpoint) };
 }
 
-function configurationOf({ kubeadm = "", imageRegistry }: Wishes): KubeadmFile {
+function configurationOf({ kubeadm = "", imageRegistry }: MutableSettings): KubeadmFile {
   const read = readKubeadmFile(kubeadm);
   const file = read instanceof Refusal ? {} : read;
   return { ...file, ClusterConfiguration: { ...file.ClusterConfiguration, imageRepository: imageRegistry } };
 }
 
 /** The stack reconfigures no cluster, so it takes a change only once the cluster has it. Values may be secrets. */
-async function requireTaken(api: ClusterApi, olds: Wishes, news: Wishes): Promise<void> {
+async function requireTaken(api: ClusterApi, olds: MutableSettings, news: MutableSettings): Promise<void> {
   const [before, after] = [configurationOf(olds), configurationOf(news)];
   const lines: string[] = [];
   for (const kind of changedKinds(before, after)) {
@@ -47,34 +47,34 @@ async function requireTaken(api: ClusterApi, olds: Wishes, news: Wishes): Promis
 }
 
 /** Starts the cluster. Nothing replaces this resource, so that happens once, whatever becomes of the machine. */
-export const initProvider: Provider<InitInputs, Wishes> = {
+export const initProvider: Provider<InitInputs, MutableSettings> = {
   async check(olds, news) {
-    const reasons = "commitments" in olds ? brokenCommitments(olds.commitments, known(news.commitments)) : [];
+    const reasons = "commitments" in olds ? immutableChanges(olds.commitments, known(news.commitments)) : [];
     return { inputs: news, failures: reasons.map((reason) => ({ property: "", reason })) };
   },
 
   async create(inputs) {
-    const { plan, clusterId, pki, wishes } = inputs;
+    const { plan, clusterId, pki, wishes: mutable } = inputs;
     const machine = new NodeMachine(inputs);
-    const standing = await machine.standing();
-    if (standing !== "member") {
-      await machine.prepare(standing);
+    const joinState = await machine.joinState();
+    if (joinState !== "member") {
+      await machine.prepare(joinState);
       console.log(`${machine.node.name}: starting the cluster`);
       const init = kubeadm("init", renderInit(plan, machine.node), clusterId, pki);
       await machine.step("start the cluster", [requireNoCluster(plan), init]);
     }
-    return { id: clusterId, outs: wishes };
+    return { id: clusterId, outs: mutable };
   },
 
-  async diff(_id, olds, { wishes }) {
-    return { changes: changedKeys(olds, wishes, ["version", "imageRegistry", "kubeadm"]).length > 0 };
+  async diff(_id, olds, { wishes: mutable }) {
+    return { changes: changedKeys(olds, mutable, ["version", "imageRegistry", "kubeadm"]).length > 0 };
   },
 
-  async update(_id, olds, { wishes, ...access }) {
-    if (olds.version !== wishes.version) {
-      await new ClusterApi(access, "The upgrade can't be recorded").requireVersion(wishes.version);
+  async update(_id, olds, { wishes: mutable, ...access }) {
+    if (olds.version !== mutable.version) {
+      await new ClusterApi(access, "The upgrade can't be recorded").requireVersion(mutable.version);
     }
-    await requireTaken(new ClusterApi(access, "The change to install can't be recorded"), olds, wishes);
-    return { outs: wishes };
+    await requireTaken(new ClusterApi(access, "The change to install can't be recorded"), olds, mutable);
+    return { outs: mutable };
   },
 };

@@ -27,13 +27,17 @@ type JoinOutputs = Pick<JoinInputs, (typeof KEPT)[number]>;
 async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void> {
   try {
     // A join whose connection broke runs on, and may succeed.
-    if ((await machine.standing()) !== "member") await forget(api, machine.node);
+    if ((await machine.joinState()) !== "member") await forget(api, machine.node);
   } catch {
     console.warn(`warning: ${machine.node.name} may have a vote in etcd until the next \`pulumi up\`.`);
   }
 }
 
-async function join(machine: NodeMachine, standing: "new" | "unfinished", inputs: JoinInputs): Promise<void> {
+async function join(
+  machine: NodeMachine,
+  joinState: "new" | "unfinished",
+  inputs: JoinInputs,
+): Promise<void> {
   const { plan, clusterId, ca, pki, timeoutSeconds } = inputs;
   const { node } = machine;
   const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
@@ -41,7 +45,7 @@ async function join(machine: NodeMachine, standing: "new" | "unfinished", inputs
   if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
   // What an earlier machine or attempt left. It goes before the reset, while a half-joined etcd can still vote.
   await forget(api, node);
-  await machine.prepare(standing);
+  await machine.prepare(joinState);
 
   console.log(`${node.name}: joining the cluster`);
   const create = `kubeadm token create --ttl ${timeoutSeconds + 60}s --description ${shellWord(`for ${node.name}`)}`;
@@ -62,7 +66,7 @@ async function join(machine: NodeMachine, standing: "new" | "unfinished", inputs
 }
 
 /** A kubelet that registers anew does not give its Node a control plane's label and taint. */
-function lacksMark({ isControlPlane, plan }: JoinInputs, status?: NodeStatus): boolean {
+function lacksRoleLabel({ isControlPlane, plan }: JoinInputs, status?: NodeStatus): boolean {
   return isControlPlane && !status?.isControlPlane && !plan.kubeadm?.includes("mark-control-plane");
 }
 
@@ -84,7 +88,7 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
     const note = shellWord(`kubeadm.alpha.kubernetes.io/cri-socket=${socket}`);
     if (socket) await api.run("note its runtime", `kubectl annotate node ${name} --overwrite ${note}`);
   }
-  if (lacksMark(inputs, status)) {
+  if (lacksRoleLabel(inputs, status)) {
     await machine.step("be marked as a control plane", [markControlPlane(inputs.plan, machine.node)]);
   }
 }
@@ -92,8 +96,8 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
 async function establish(inputs: JoinInputs): Promise<JoinOutputs> {
   const { clusterId, incarnation, certSans, isControlPlane } = inputs;
   const machine = new NodeMachine(inputs);
-  const standing = await machine.standing();
-  await (standing === "member" ? restore(machine, inputs) : join(machine, standing, inputs));
+  const joinState = await machine.joinState();
+  await (joinState === "member" ? restore(machine, inputs) : join(machine, joinState, inputs));
   if (isControlPlane) await machine.certify();
   return { clusterId, incarnation, certSans };
 }
@@ -109,7 +113,7 @@ export const joinProvider: Provider<JoinInputs, JoinOutputs> = {
     const nodes = await survey(news);
     if (!nodes) return { changes: false };
     const status = nodes.get(news.host.name);
-    return { changes: !status || Boolean(status.leaving) || lacksMark(news, status) };
+    return { changes: !status || Boolean(status.leaving) || lacksRoleLabel(news, status) };
   },
 
   async update(_id, _olds, news) {

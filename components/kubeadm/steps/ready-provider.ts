@@ -1,6 +1,6 @@
 import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
 import type { SshHost } from "../../model/ssh";
-import { type ClusterAccess, ClusterApi, type NodeStatus, obstaclesAmong } from "../access/cluster-api";
+import { type ClusterAccess, ClusterApi, type NodeStatus, faultsAmong } from "../access/cluster-api";
 import { survey } from "../access/survey";
 
 export interface ReadyOutputs {
@@ -44,11 +44,11 @@ export const readyProvider: Provider<ReadyInputs, ReadyOutputs> = {
     if (hasUnknowns([news.controlPlanes, news.privateKey])) return { changes: true };
     // The survey may be as old as the run, so only its bad news is taken as it is.
     const nodes = (await survey(news)) && (await new ClusterApi(news, "").glance());
-    const obstacles = nodes
-      ? obstaclesAmong(nodes, namesOf(news), ailment(news))
+    const reasons = nodes
+      ? faultsAmong(nodes, namesOf(news), ailment(news))
       : ["no control plane could be asked"];
-    for (const obstacle of obstacles) console.warn(`warning: not every node is Ready: ${obstacle}`);
-    return { changes: obstacles.length > 0 };
+    for (const reason of reasons) console.warn(`warning: not every node is Ready: ${reason}`);
+    return { changes: reasons.length > 0 };
   },
 
   async update(_id, _olds, news) {

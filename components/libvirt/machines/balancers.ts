@@ -7,7 +7,7 @@ import { balancerAddress, type LibvirtPlan, type LibvirtSettings, type MachinePl
 import { servedPorts } from "../../model/ports";
 import type { Push } from "../../haproxy/machine/push";
 import type { LibvirtHost } from "./host";
-import { buildMachine, type Machine, machineResourceName } from "./machine";
+import { buildMachine, type LibvirtMachine, machineResourceName } from "./machine";
 
 /** keepalived listens for its peer this long before it could take the address over. */
 const COMEBACK_SECONDS = 2;
@@ -50,7 +50,7 @@ export function buildBalancers(
   settings: LibvirtSettings,
   cluster: LibvirtPlan,
   ingressSetup: IngressSetup | undefined,
-): Machine[] {
+): LibvirtMachine[] {
   const ingress = ingressSetup?.plan(planSite(settings, cluster));
   let after: Push[] = [];
   return cluster.balancers.map((plan) => {

@@ -10,20 +10,20 @@ export function builtMachines(
   hostPrefix: string,
 ): BuiltMachine[] {
   const children = stored.filter(({ parentKind }) => parentKind === "LibvirtCluster");
-  const mark = markOf(children, component, hostPrefix);
-  if (!mark) return [];
+  const owner = ownerIdOf(children, component, hostPrefix);
+  if (!owner) return [];
 
   const named = (kind: string) =>
     new Map(children.flatMap((each) => (each.kind === kind ? [[each.name, each.outputs]] : [])));
   const [seeds, awaited] = [named("CloudInitDisk"), named("Readiness")];
-  const ending = new RegExp(`-${mark.hex}-(boot|data-(.+))\\.qcow2$`);
+  const ending = new RegExp(`-${owner.hex}-(boot|data-(.+))\\.qcow2$`);
   const machines = new Map<string, BuiltMachine>();
 
   for (const { name, outputs } of children) {
     const [, part, disk] = ending.exec(String(outputs.name)) ?? [];
     if (!part) continue;
     const key = name.slice(0, -`-${part}`.length);
-    const [, group = "", number] = /^(.*)-(\d+)$/.exec(key.slice(`${mark.component}-`.length)) ?? [];
+    const [, group = "", number] = /^(.*)-(\d+)$/.exec(key.slice(`${owner.component}-`.length)) ?? [];
     // Only a control plane is waited for in this way.
     const isControlPlane = awaited.has(key);
     const machine = machines.get(key) ?? { group, number: Number(number), isControlPlane, dataDisks: [] };
@@ -44,11 +44,11 @@ export function builtMachines(
 }
 
 /** The random part of the cluster's names. If the component has a new name, the volumes' names tell which it is. */
-function markOf(children: StoredResource[], component: string, hostPrefix: string) {
-  const marks = children
+function ownerIdOf(children: StoredResource[], component: string, hostPrefix: string) {
+  const owners = children
     .filter(({ kind, name }) => kind === "RandomId" && name.endsWith("-mark"))
     .map(({ name, outputs }) => ({ component: name.slice(0, -"-mark".length), hex: String(outputs.hex) }));
   const isOnHost = ({ hex }: { hex: string }) =>
     children.some(({ outputs }) => String(outputs.name).startsWith(`${hostPrefix}-${hex}`));
-  return marks.find((mark) => mark.component === component) ?? marks.find(isOnHost);
+  return owners.find((owner) => owner.component === component) ?? owners.find(isOnHost);
 }

@@ -13,9 +13,9 @@ export interface DriverContext {
   /** The host has no KVM, for a driver that can't find out. */
   emulate: boolean;
   /** Random, and the stack's own. Pool and volume names already hold it. */
-  mark: Input<string>;
+  ownerId: Input<string>;
   /** The cluster's name on the host, with the mark: the start of any further name that a driver needs. */
-  markedName: Input<string>;
+  uniqueName: Input<string>;
   /** Each domain's memory, and the setting that gives it. */
   memory: Record<string, { memoryMiB: number; setting: string }>;
 }

@@ -30,14 +30,14 @@ export class LibvirtHost {
   readonly inventory: Inventory;
   readonly driver: Driver;
   /** Tells what the stack made from whatever else is on the host. */
-  readonly mark: pulumi.Output<string>;
+  readonly ownerId: pulumi.Output<string>;
   readonly pool: Pool;
   readonly network: Network;
   readonly networkPlan: NetworkPlan;
   /** The way to the machines, if the host is remote. */
   readonly proxyCommand?: string;
   private readonly groups: Record<string, WantedGroup>;
-  private readonly markedName: pulumi.Output<string>;
+  private readonly uniqueName: pulumi.Output<string>;
   private readonly images = new Map<string, Image>();
 
   constructor(
@@ -52,12 +52,18 @@ export class LibvirtHost {
     this.login = settings.login;
     this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
 
-    this.mark = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
-    this.markedName = pulumi.interpolate`${plan.name}-${this.mark}`;
-    const context = { uri, emulate, mark: this.mark, markedName: this.markedName, memory: memorySizes(plan) };
+    this.ownerId = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
+    this.uniqueName = pulumi.interpolate`${plan.name}-${this.ownerId}`;
+    const context = {
+      uri,
+      emulate,
+      ownerId: this.ownerId,
+      uniqueName: this.uniqueName,
+      memory: memorySizes(plan),
+    };
     this.driver = new drivers[driver](name, context, this.opts);
 
-    const ownPool = { name: this.markedName, path: pulumi.interpolate`${poolFolder}/${this.markedName}` };
+    const ownPool = { name: this.uniqueName, path: pulumi.interpolate`${poolFolder}/${this.uniqueName}` };
     this.pool = this.driver.pool(name, pool ? { name: pool } : ownPool, this.opts);
     this.networkPlan = plan.network;
     this.network = this.driver.network(name, plan.network, this.opts);
@@ -75,7 +81,7 @@ export class LibvirtHost {
   image({ key, source, ...origin }: ImagePlan): Image {
     const registered = this.images.get(key);
     if (registered) return registered;
-    const name = pulumi.interpolate`${this.markedName}-image-${key}.img`;
+    const name = pulumi.interpolate`${this.uniqueName}-image-${key}.img`;
     const isPlain = typeof source === "string" && withoutToken(source) === source;
     const image = this.driver.image(
       `${this.name}-image-${key}`,

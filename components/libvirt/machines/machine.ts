@@ -18,7 +18,7 @@ export interface MachineOptions {
   after?: pulumi.Resource[];
 }
 
-export interface Machine {
+export interface LibvirtMachine {
   plan: MachinePlan;
   /** What rebuilds it when it changes. */
   generation: Promise<string>;
@@ -55,7 +55,7 @@ export function buildMachine(
   libvirtHost: LibvirtHost,
   plan: MachinePlan,
   options: MachineOptions = {},
-): Machine {
+): LibvirtMachine {
   const { parent, driver, pool, login, proxyCommand } = libvirtHost;
   const { domain: domainName, readyTimeoutSeconds: timeoutSeconds } = plan;
   const { cloudConfig = {}, after = [] } = options;
@@ -66,7 +66,7 @@ export function buildMachine(
   const name = machineResourceName(libvirtHost, plan);
   const volume = (ending: string) => ({
     pool,
-    name: libvirtHost.mark.apply((mark) => `${domainName}-${mark}-${ending}`),
+    name: libvirtHost.ownerId.apply((ownerId) => `${domainName}-${ownerId}-${ending}`),
   });
   const opts = (...earlier: pulumi.Resource[]) => ({
     parent,

@@ -4,7 +4,7 @@ import type { LibvirtPlan, MachinePlan } from "../plan/cluster";
 import { Readiness } from "../../machines/readiness";
 import { BOOTED, CONTROL_PLANE_BACK } from "../../runtime/wait";
 import type { LibvirtHost } from "./host";
-import { buildMachine, type Machine } from "./machine";
+import { buildMachine, type LibvirtMachine } from "./machine";
 
 /**
  * When a control plane that was found stopped is back. If any of the `later` ones is down too, its API server
@@ -16,7 +16,13 @@ function backFromStop(later: MachinePlan[]): string {
   return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
 }
 
-function asNode({ plan, generation, access: { host, incarnation }, diskId, booted }: Machine): KubeadmNode {
+function asNode({
+  plan,
+  generation,
+  access: { host, incarnation },
+  diskId,
+  booted,
+}: LibvirtMachine): KubeadmNode {
   const { labels, number } = plan;
   const key = `${labels.group}-${number}`;
   const isControlPlane = labels.role === "control-plane";
@@ -28,10 +34,10 @@ export function buildNodes(
   libvirtHost: LibvirtHost,
   { nodes }: LibvirtPlan,
   kubernetes?: KubeadmCluster,
-): Machine[] {
+): LibvirtMachine[] {
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
   const first = kubernetes ? [kubernetes.roster] : [];
-  const admit = (machine: Machine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
+  const admit = (machine: LibvirtMachine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
   let after: pulumi.Resource[] = first;
   return nodes.map((plan) => {
     if (!controlPlanes.includes(plan)) {

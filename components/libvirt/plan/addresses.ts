@@ -55,13 +55,13 @@ export function addressOf(mac: string): string {
 }
 
 /** Addresses in a row, as numbers. */
-export interface Run {
+export interface AddressRun {
   first: number;
   last: number;
 }
 
-export function runsOf(addresses: string[]): Run[] {
-  const runs: Run[] = [];
+export function runsOf(addresses: string[]): AddressRun[] {
+  const runs: AddressRun[] = [];
   for (const number of addresses.map(toNumber).sort((one, other) => one - other)) {
     const previous = runs.at(-1);
     if (previous && number <= previous.last + 1) previous.last = number;
@@ -71,7 +71,7 @@ export function runsOf(addresses: string[]): Run[] {
 }
 
 /** The fewest ranges that hold a run and nothing else. */
-export function cidrsOf({ first, last }: Run): string[] {
+export function cidrsOf({ first, last }: AddressRun): string[] {
   if (first > last) return [];
   let size = 1;
   while (first % (2 * size) === 0 && first + 2 * size - 1 <= last) size *= 2;

@@ -40,8 +40,8 @@ export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Recor
     `${labels.group}-${number}`,
   ]);
 
-  const fix = (entries: (string | undefined)[][], wayOut: string) =>
-    entries.map(([setting, value = "none"]) => [setting, { value, wayOut }]);
+  const fix = (entries: (string | undefined)[][], remedy: string) =>
+    entries.map(([setting, value = "none"]) => [setting, { value, wayOut: remedy }]);
   return Object.fromEntries([
     ...fix(Object.entries(ofCluster), NEW_STACK),
     ...ofGroups.flatMap(Object.entries),

@@ -16,10 +16,11 @@ import type { LibvirtSettings, MachinePlan } from "./cluster";
 import { publicPortsOf, servedPorts } from "../../model/ports";
 
 /** A part of the cluster. `balancers` includes the virtual address. */
-export type Part = "nodes" | "control-plane" | "balancers" | "virtual-address" | "pods" | { group: string };
-export type FilterSender = Part | "host" | { cidr: string };
+export type FilterPart =
+  "nodes" | "control-plane" | "balancers" | "virtual-address" | "pods" | { group: string };
+export type FilterSender = FilterPart | "host" | { cidr: string };
 /** `machines` and `nodes` stand for any address that those answer on, such as a pod's or MetalLB's. */
-export type FilterTarget = Part | "machines";
+export type FilterTarget = FilterPart | "machines";
 
 export interface FilterAdmission {
   from: FilterSender;

@@ -5,7 +5,7 @@ import type { NetworkPlan } from "../plan/network";
 import { cpuModeOn } from "../render/xml";
 import { domainXslt, volumeXslt } from "../render/xslt";
 import type * as driver from "../machines/driver";
-import { type Kind, LibvirtResource, providerFor } from "./resources";
+import { type PluginKind, LibvirtResource, providerFor } from "./resources";
 
 type Options = pulumi.CustomResourceOptions;
 
@@ -72,8 +72,8 @@ export class ProviderDriver implements driver.Driver {
   }
 
   network(name: string, plan: NetworkPlan, opts: Options): driver.Network {
-    const wayOut = "the provider driver would replace the network under the running machines; set it back";
-    const fixed = { "network.nameservers": { value: plan.forwarders.join(", ") || "none", wayOut } };
+    const remedy = "the provider driver would replace the network under the running machines; set it back";
+    const fixed = { "network.nameservers": { value: plan.forwarders.join(", ") || "none", wayOut: remedy } };
     const guard = new Guard(`${name}-network`, { fixed }, opts);
 
     const dns = {
@@ -98,7 +98,7 @@ export class ProviderDriver implements driver.Driver {
         .map(([serial, { id }]) => ({ path: id, serial }))
         .sort((one, other) => (one.serial < other.serial ? -1 : 1)),
     ];
-    const owner = { mark: this.context.mark, ...labels };
+    const owner = { mark: this.context.ownerId, ...labels };
     const inputs = {
       name: args.name,
       type,
@@ -126,7 +126,7 @@ export class ProviderDriver implements driver.Driver {
     return { resource, incarnation: resource.id, cutsPower: true };
   }
 
-  private register(kind: Kind, name: string, inputs: pulumi.Inputs, opts: Options): LibvirtResource {
+  private register(kind: PluginKind, name: string, inputs: pulumi.Inputs, opts: Options): LibvirtResource {
     return new LibvirtResource(kind, name, inputs, { ...opts, provider: this.provider });
   }
 }

@@ -11,7 +11,7 @@ const tokens = {
   Volume: "libvirt:index/volume:Volume",
 };
 
-export type Kind = keyof typeof tokens;
+export type PluginKind = keyof typeof tokens;
 
 export class LibvirtResource extends pulumi.CustomResource {
   declare readonly name: pulumi.Output<string>;
@@ -22,7 +22,7 @@ export class LibvirtResource extends pulumi.CustomResource {
   /** Of a boot disk, as the state has it. */
   declare readonly baseVolumeName: pulumi.Output<string | undefined>;
 
-  constructor(kind: Kind, name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
+  constructor(kind: PluginKind, name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
     const outputs = kind === "Volume" ? { format: undefined } : {};
     // Names are fixed, and under a name that is taken the provider adopts the old volume and then deletes it.
     super(

@@ -5,7 +5,7 @@
 // It does not see what the host routes or sends to a guest, so there it stops the guest's answer.
 import { hostAddress, prefixLength, sizeOf, toAddress, toNumber } from "../../model/cidr";
 import { portRange } from "../../model/firewall";
-import { cidrsOf, type Run, runsOf } from "../plan/addresses";
+import { cidrsOf, type AddressRun, runsOf } from "../plan/addresses";
 import type { FilteredMachine, FilterPlan, FilterSender, FilterTarget } from "../plan/filter";
 import type { Traffic } from "../../model/traffic";
 import { toXml } from "./xml";
@@ -18,7 +18,7 @@ const LEAVING = "leaving";
 
 /** Without `run`, any address. */
 interface End {
-  run?: Run;
+  run?: AddressRun;
   leaving?: boolean;
 }
 
@@ -29,15 +29,15 @@ interface Match {
 }
 
 /** What the host has beside the plan. */
-export interface Surroundings {
+export interface FilterContext {
   /** Machines that still run, and are no longer in the plan. */
   leaving?: FilteredMachine[];
   /** libvirt lets a filtered guest past the rules that close its NAT and isolated networks, so this does that. */
   closedNetworks?: string[];
 }
 
-export function filterXml(name: string, plan: FilterPlan, surroundings: Surroundings = {}, uuid?: string) {
-  const { leaving = [], closedNetworks = [] } = surroundings;
+export function filterXml(name: string, plan: FilterPlan, context: FilterContext = {}, uuid?: string) {
+  const { leaving = [], closedNetworks = [] } = context;
   const endsOf = (party: FilterSender): End[] => [
     ...runsFor(party, plan).map((run) => ({ run })),
     ...addressesIn(party, leaving).map((address) => ({ run: runOf(`${address}/32`), leaving: true })),
@@ -107,13 +107,13 @@ function addressesIn(party: FilterSender, machines: FilteredMachine[]): string[]
   return machines.filter(isMember).map(({ address }) => address);
 }
 
-function runOf(cidr: string): Run {
+function runOf(cidr: string): AddressRun {
   const first = toNumber(hostAddress(cidr, 0));
   return { first, last: first + sizeOf(cidr) - 1 };
 }
 
 /** libvirt starts a program for each rule and interface, so addresses in a row share a rule. */
-function runsFor(party: FilterSender, { machines, virtualAddress, host, podCidr }: FilterPlan): Run[] {
+function runsFor(party: FilterSender, { machines, virtualAddress, host, podCidr }: FilterPlan): AddressRun[] {
   if (typeof party === "object" && "cidr" in party) return [runOf(party.cidr)];
   if (party === "pods") return podCidr ? [runOf(podCidr)] : [];
   if (party === "host") return runsOf(host ? [host] : []);
@@ -134,7 +134,7 @@ function commonAttributes({ from = {}, to, traffic }: Match) {
   return { $dstportstart: ports?.min, $dstportend: ports?.max, $comment };
 }
 
-function ipRange(side: "src" | "dst", run?: Run) {
+function ipRange(side: "src" | "dst", run?: AddressRun) {
   return run && { [`$${side}ipfrom`]: toAddress(run.first), [`$${side}ipto`]: toAddress(run.last) };
 }
 
@@ -146,7 +146,7 @@ function forIptables(match: Match) {
 
 function forEbtables(match: Match) {
   const { from, to, traffic } = match;
-  const side = (side: string, run?: Run) =>
+  const side = (side: string, run?: AddressRun) =>
     run
       ? cidrsOf(run).map((cidr) => ({
           [`$${side}ipaddr`]: hostAddress(cidr, 0),

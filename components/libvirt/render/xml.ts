@@ -70,12 +70,12 @@ export interface KeptOfNetwork {
 }
 
 /** A network without DHCP, as every machine is told its address. */
-export function networkXml(network: OwnNetwork, mark: string, kept: KeptOfNetwork = {}): string {
+export function networkXml(network: OwnNetwork, ownerId: string, kept: KeptOfNetwork = {}): string {
   return toXml({
     network: {
       name: network.name,
       uuid: kept.uuid,
-      metadata: ownerMetadata({ mark }),
+      metadata: ownerMetadata({ mark: ownerId }),
       forward: { $mode: network.mode },
       bridge: { $name: kept.bridge, $stp: "off" },
       mac: kept.mac && { $address: kept.mac },
@@ -118,14 +118,14 @@ export function cpuModeOn(domainType: string, setting: string): string {
 /** The oldest model with x86-64-v2, which many guests need and QEMU's default lacks. */
 export const EMULATED_CPU = "Nehalem";
 
-export function domainXml(domain: DomainDescription, mark: string, type: "kvm" | "qemu"): string {
+export function domainXml(domain: DomainDescription, ownerId: string, type: "kvm" | "qemu"): string {
   const { name, labels, cpuMode, generation } = domain;
   const mode = cpuModeOn(type, cpuMode);
   return toXml({
     domain: {
       $type: type,
       name,
-      metadata: ownerMetadata({ mark, ...labels, cpuMode, generation }),
+      metadata: ownerMetadata({ mark: ownerId, ...labels, cpuMode, generation }),
       memory: amount(domain.memoryMiB, "MiB"),
       vcpu: domain.cpus,
       os: { type: { $arch: "x86_64", text: "hvm" }, boot: { $dev: "hd" } },

@@ -189,7 +189,7 @@ function* addressProblems(settings: LibvirtSettings): Iterable<Problem> {
   const claims = claimsOf(settings);
   const owners = new Map<number, Claim>();
   const spanOf = ({ first, hosts }: Claim) => (hosts.at(-1) ?? first) - first + 1;
-  const wayOut = (moved: Claim[], advice: string) => {
+  const remedy = (moved: Claim[], advice: string) => {
     const staying = claims.filter((claim) => moved.length > 1 || !moved.includes(claim));
     const free = freeAddress(
       cidr,
@@ -208,10 +208,10 @@ function* addressProblems(settings: LibvirtSettings): Iterable<Problem> {
     const rival = shared === undefined ? undefined : owners.get(shared);
     if (hosts.some((host) => host < 1 || host > sizeOf(cidr) - 2)) {
       const span = `${spanOf(claim)} from ${hostAddress(cidr, first)}`;
-      const fix = `the addresses of ${owner} (${span}) do not fit in ${cidr}; ${wayOut([claim], "write one with room after it")}`;
+      const fix = `the addresses of ${owner} (${span}) do not fit in ${cidr}; ${remedy([claim], "write one with room after it")}`;
       yield { path, fix, restsOn };
     } else if (rival && shared !== undefined) {
-      const advice = wayOut([claim, rival], "give whichever is newer a free address");
+      const advice = remedy([claim, rival], "give whichever is newer a free address");
       const fix = `${owner} and ${rival.owner} would both have ${hostAddress(cidr, shared)}; ${advice}`;
       yield { path, fix, restsOn: [...restsOn, rival.path] };
     }

@@ -8,7 +8,7 @@ const FOLDER = "/proc/sys/net/bridge";
 const SETTING = "bridge-nf-call-iptables";
 
 /** libvirt allows one pool on a folder. */
-const inTurn = pLimit(1);
+const withLock = pLimit(1);
 
 /** Read through a transient pool, which is the one way to a file of the host that every URI has. */
 async function readSetting(virsh: Virsh): Promise<string> {
@@ -30,7 +30,7 @@ export async function bridgeNetfilterFault(virsh: Virsh): Promise<string | undef
   // A daemon that does not answer is another fault, and throws here.
   await virsh.run("uri");
   try {
-    const value = await inTurn(() => readSetting(virsh));
+    const value = await withLock(() => readSetting(virsh));
     return value === "1" ? undefined : `net.bridge.${SETTING} is ${value}`;
   } catch (error) {
     if (!(error instanceof VirshError)) throw error;

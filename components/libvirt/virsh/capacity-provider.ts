@@ -25,7 +25,7 @@ async function runningSizes(virsh: Virsh): Promise<Map<string, number>> {
 }
 
 /** Why the host can't hold these machines beside its other ones, if it can't. */
-export async function memoryObstacle(virsh: Virsh, machines: MemorySizes): Promise<string | undefined> {
+export async function memoryRefusal(virsh: Virsh, machines: MemorySizes): Promise<string | undefined> {
   const [hostMiB, running] = await Promise.all([hostMemoryMiB(virsh), runningSizes(virsh)]);
   const wanted = Object.entries(machines);
   const after = new Map([...running, ...wanted.map(([name, { memoryMiB }]) => [name, memoryMiB] as const)]);
@@ -51,7 +51,7 @@ export const capacityProvider: Provider<CapacityInputs, object> = {
     );
     if (!grows) return verdict(news);
     try {
-      return verdict(news, await memoryObstacle(new Virsh(news.uri), news.machines));
+      return verdict(news, await memoryRefusal(new Virsh(news.uri), news.machines));
     } catch (error) {
       // A preview needs no daemon, and each domain asks again before it stops.
       if (error instanceof VirshError) return verdict(news);

@@ -11,7 +11,7 @@ import { inScratchFolder } from "./virsh";
 export async function consoleTail(log: ConsoleLog, lines: number): Promise<string[]> {
   const storage = new Storage(log);
   const text = await inScratchFolder(async (folder) => {
-    await storage.inTurn(async () => {
+    await storage.withPoolLock(async () => {
       await storage.scan();
       await storage.virsh.run("vol-download", log.volume, join(folder, "log"), log.pool);
     });
@@ -27,7 +27,7 @@ export async function consoleTail(log: ConsoleLog, lines: number): Promise<strin
 /** Removes a log, and the older parts that libvirt keeps under its name and a number. */
 export async function removeConsoleLog(domain: { uri: string; consolePool: string; consoleFile: string }) {
   const storage = new Storage({ uri: domain.uri, pool: domain.consolePool });
-  await storage.inTurn(async () => {
+  await storage.withPoolLock(async () => {
     if (!(await storage.open())) return;
     await storage.scan();
     for (const name of await storage.names()) {

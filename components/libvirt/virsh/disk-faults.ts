@@ -42,7 +42,7 @@ export async function strayOverlay(
   );
   if (namesakes.length === 0 || uses(await findUser(), name)) return undefined;
   for (const other of namesakes) {
-    const overlay = await storage.inTurn(() => storage.describe(other));
+    const overlay = await storage.withPoolLock(() => storage.describe(other));
     if (overlay.basePath !== path) continue;
     return (
       `${overlay.path} may hold newer data than the disk ${name}, as after an external snapshot. On the host, ` +

@@ -5,7 +5,7 @@ import { findOwnDomain, hasDataDisks, laterGeneration, uses } from "./domain-def
 import { removeDomain } from "./domain-power";
 import { removeRetiredImages } from "./image-provider";
 import { diffOf, GONE, isRaised, seen, verdict } from "./lifecycle";
-import { requireNoSnapshot, snapshotObstacle } from "./snapshots";
+import { requireNoSnapshot, snapshotRefusal } from "./snapshots";
 import { type InPool, Storage, type VolumeFacts } from "./storage";
 
 export interface DiskInputs extends InPool {
@@ -46,13 +46,13 @@ function tooSmallForImage({ base, domain, sizeGiB }: DiskInputs) {
 
 async function grow(storage: Storage, inputs: DiskInputs, disk: VolumeFacts) {
   const { virsh, pool } = storage;
-  const { name, mark, domain, sizeGiB, setting = "The size" } = inputs;
+  const { name, mark: ownerId, domain, sizeGiB, setting = "The size" } = inputs;
   const bytes = sizeGiB * GIB;
   if (bytes === disk.bytes) return;
   const refusal = shrinking(inputs, disk.bytes / GIB);
   if (refusal) throw new Error(`${refusal}.`);
-  const user = await findOwnDomain(virsh, domain, mark);
-  if (user) requireNoSnapshot(user, { mark });
+  const user = await findOwnDomain(virsh, domain, ownerId);
+  if (user) requireNoSnapshot(user, { mark: ownerId });
 
   // A disk can't shrink again. One that is larger than its pool already is taken to be so on purpose.
   const poolBytes = await storage.capacity();
@@ -90,10 +90,10 @@ export const diskProvider: Provider<DiskInputs> = {
   diff: diffOf(["uri", "sizeGiB"], ["generation"]),
 
   async create(inputs) {
-    const { name, mark, domain, sizeGiB, base } = inputs;
+    const { name, mark: ownerId, domain, sizeGiB, base } = inputs;
     const storage = new Storage(inputs);
-    const user = await findOwnDomain(storage.virsh, domain, mark);
-    return storage.inTurn(async () => {
+    const user = await findOwnDomain(storage.virsh, domain, ownerId);
+    return storage.withPoolLock(async () => {
       const leftOver = await storage.find(name);
       const fault = !leftOver && lostVolume(inputs, user);
       if (fault) throw new Error(`${fault}.`);
@@ -118,13 +118,13 @@ export const diskProvider: Provider<DiskInputs> = {
 
     const { basePath, neighbours } = disk;
     const fault = await strayOverlay(storage, disk, findUser);
-    const obstacle = user && snapshotObstacle(user, { mark: olds.mark, bootDisk: id });
+    const reason = user && snapshotRefusal(user, { mark: olds.mark, bootDisk: id });
     return seen<DiskInputs>(
       id,
       { ...built, sizeGiB: disk.bytes / GIB },
       {
         ...(fault && { fault }),
-        ...(obstacle && { obstacle }),
+        ...(reason && { obstacle: reason }),
         ...(basePath && !neighbours.includes(basename(basePath)) && { missingBase: basePath }),
       },
     );
@@ -132,7 +132,7 @@ export const diskProvider: Provider<DiskInputs> = {
 
   async update(_id, { generation }, news) {
     const storage = new Storage(news);
-    await storage.inTurn(async () => {
+    await storage.withPoolLock(async () => {
       const disk = await storage.find(news.name);
       if (!disk) throw storage.virsh.missing(`The disk ${news.name}`);
       await grow(storage, news, disk);
@@ -141,20 +141,20 @@ export const diskProvider: Provider<DiskInputs> = {
   },
 
   async delete(id, olds) {
-    const { name, mark, domain, generation } = olds;
+    const { name, mark: ownerId, domain, generation } = olds;
     const storage = new Storage(olds);
-    const user = await findOwnDomain(storage.virsh, domain, mark);
+    const user = await findOwnDomain(storage.virsh, domain, ownerId);
     if (user && generation) {
       // Pulumi deletes a domain before its boot disk, so this is one that the state lacks.
-      requireNoSnapshot(user, { mark, bootDisk: id });
+      requireNoSnapshot(user, { mark: ownerId, bootDisk: id });
       await removeDomain(storage.virsh, domain, hasDataDisks(user) ? STRAY_SHUTDOWN_SECONDS : 0);
     } else if (uses(user, name)) {
       throw new Error(`The disk ${name} was not deleted, as ${domain} still uses it.`);
     }
-    await storage.inTurn(async () => {
+    await storage.withPoolLock(async () => {
       if (!(await storage.open())) return;
       await storage.remove(name);
-      await removeRetiredImages(storage, mark);
+      await removeRetiredImages(storage, ownerId);
     });
   },
 };

@@ -1,7 +1,7 @@
 import { basename } from "node:path/posix";
 import type { DomainHardware } from "../render/xml";
 import { isRaised } from "./lifecycle";
-import { isOurs, type Marked } from "./ownership";
+import { isOurs, type OwnerMetadata } from "./ownership";
 import type { Virsh } from "./virsh";
 
 /** A file of a disk, and the file that it stands on. */
@@ -16,7 +16,7 @@ export interface AttachedDisk extends Layer {
 }
 
 /** The parts of a domain's XML that the driver reads. */
-export interface DomainDefinition extends Marked {
+export interface DomainDefinition extends OwnerMetadata {
   name: string;
   type: string;
   vcpu: { text: string; current?: string };
@@ -45,9 +45,9 @@ export async function findDomain(virsh: Virsh, name: string): Promise<DomainDefi
 }
 
 /** The same, unless it is another's. */
-export async function findOwnDomain(virsh: Virsh, name: string, mark: string) {
+export async function findOwnDomain(virsh: Virsh, name: string, ownerId: string) {
   const domain = await findDomain(virsh, name);
-  return domain && isOurs(domain, mark) ? domain : undefined;
+  return domain && isOurs(domain, ownerId) ? domain : undefined;
 }
 
 /** The host's domains as they are stored, but for those that are `skipped`. */
@@ -62,7 +62,7 @@ export function liveDomain(virsh: Virsh, name: string): Promise<DomainDefinition
 }
 
 /** The generation that the machine was built at, if the state is older and has a lower one. */
-export function laterGeneration(domain: Marked | undefined, inState: string | undefined) {
+export function laterGeneration(domain: OwnerMetadata | undefined, inState: string | undefined) {
   const generation = domain?.metadata?.["kf:owner"]?.generation;
   return generation && isRaised(inState, generation) ? { generation } : {};
 }
@@ -80,8 +80,9 @@ export function uses(domain: DomainDefinition | undefined, volume: string): bool
 export const hasDataDisks = ({ devices: { disk = [] } }: DomainDefinition) => disk.length > 2;
 
 /** The volume that the stack made for this boot disk or data disk. Any other disk has none. */
-export function ownVolumeOf(disk: AttachedDisk, { mark, bootDisk, dataDisks = {} }: OwnDevices) {
-  const named = (ending: string) => filesOf(disk).find((file) => file.endsWith(`-${mark}-${ending}.qcow2`));
+export function ownVolumeOf(disk: AttachedDisk, { mark: ownerId, bootDisk, dataDisks = {} }: OwnDevices) {
+  const named = (ending: string) =>
+    filesOf(disk).find((file) => file.endsWith(`-${ownerId}-${ending}.qcow2`));
   if (disk.target.dev === "vda") return named("boot") ?? bootDisk;
   if (!disk.serial) return undefined;
   return named(`data-${disk.serial}`) ?? new Map(Object.entries(dataDisks)).get(disk.serial);

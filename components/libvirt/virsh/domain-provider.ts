@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { changedKeys, type Provider } from "../../runtime/provider";
 import { cpuModeOn, type DomainDescription, type DomainHardware, domainXml } from "../render/xml";
-import { memoryObstacle } from "./capacity-provider";
+import { memoryRefusal } from "./capacity-provider";
 import { removeConsoleLog } from "./console-log";
 import {
   type DomainDefinition,
@@ -18,7 +18,7 @@ import { isUnplugged, removeDomain, shutDown, switchOff } from "./domain-power";
 import { releaseFromFilter } from "./filter-provider";
 import { diffOf, GONE, seen, verdict } from "./lifecycle";
 import { requireOurs } from "./ownership";
-import { requireNoSnapshot, snapshotObstacle } from "./snapshots";
+import { requireNoSnapshot, snapshotRefusal } from "./snapshots";
 import { type OnHost, Virsh, VirshError } from "./virsh";
 
 export interface DomainInputs extends OnHost, DomainDescription {
@@ -63,8 +63,8 @@ function setAutostart(virsh: Virsh, { name, autostart }: DomainInputs) {
 async function requireStartable(virsh: Virsh, inputs: DomainInputs, now: DomainHardware): Promise<void> {
   const { name, memoryMiB, interfaces } = inputs;
   const size = { [name]: { memoryMiB, setting: "its memoryMiB" } };
-  const obstacle = memoryMiB > now.memoryMiB && (await memoryObstacle(virsh, size));
-  if (obstacle) throw new Error(`${name} was left as it is: ${obstacle}.`);
+  const reason = memoryMiB > now.memoryMiB && (await memoryRefusal(virsh, size));
+  if (reason) throw new Error(`${name} was left as it is: ${reason}.`);
   for (const { network } of interfaces) {
     if (!network || (await virsh.isActive("network", network))) continue;
     throw new Error(`${name} was left as it is, as its network ${network} does not run. Start that network.`);
@@ -105,8 +105,8 @@ async function rollBack(virsh: Virsh, name: string, earlierXml: string, failure:
 
 /** Changes a domain that exists. `olds` names the devices that the stack gave it before. */
 async function change(virsh: Virsh, stored: DomainDefinition, olds: DomainHardware, inputs: DomainInputs) {
-  const { name, mark } = inputs;
-  requireOurs(`A domain named ${name}`, stored, mark);
+  const { name, mark: ownerId } = inputs;
+  requireOurs(`A domain named ${name}`, stored, ownerId);
   const own = { ...inputs, dataDisks: { ...olds.dataDisks, ...inputs.dataDisks } };
   const live = await liveDomain(virsh, name);
   for (const version of [stored, live]) requireNoSnapshot(version, own);
@@ -139,8 +139,8 @@ async function build(virsh: Virsh, inputs: DomainInputs) {
 }
 
 async function remove(virsh: Virsh, inputs: DomainInputs): Promise<void> {
-  const { name, mark, shutdownSeconds } = inputs;
-  const domain = await findOwnDomain(virsh, name, mark);
+  const { name, mark: ownerId, shutdownSeconds } = inputs;
+  const domain = await findOwnDomain(virsh, name, ownerId);
   if (domain) {
     requireNoSnapshot(domain, inputs);
     await removeDomain(virsh, name, hasDataDisks(domain) ? shutdownSeconds : 0);
@@ -179,9 +179,9 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
       autostart: await virsh.has("domain", name, "--autostart"),
       state: (await isUnplugged(virsh, live, macsOf(olds))) ? "unplugged" : await virsh.run("domstate", name),
     };
-    const obstacle = snapshotObstacle(stored, olds);
+    const reason = snapshotRefusal(stored, olds);
     return {
-      ...seen<DomainInputs>(name, now, obstacle ? { obstacle } : {}),
+      ...seen<DomainInputs>(name, now, reason ? { obstacle: reason } : {}),
       props: { ...now, incarnation, wasStopped },
     };
   },

@@ -30,9 +30,9 @@ export class VirshDriver implements driver.Driver {
   /** The pool of the consoles. It is there before and after all else, so it shows which host is the stack's. */
   private readonly anchor: pulumi.Resource;
 
-  constructor(name: string, { uri, mark, markedName, memory }: driver.DriverContext, opts: Options) {
+  constructor(name: string, { uri, ownerId, uniqueName, memory }: driver.DriverContext, opts: Options) {
     // The state keeps the URI, or a shell without the variable would find everything gone from another host.
-    this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark };
+    this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark: ownerId };
     if (holdsPassword(this.host.uri))
       refuse("LIBVIRT_DEFAULT_URI holds a password. Log in with an SSH key instead.");
     const capacity = new DynamicResource<CapacityInputs>(
@@ -42,7 +42,7 @@ export class VirshDriver implements driver.Driver {
       opts,
     );
 
-    const pool = pulumi.interpolate`${markedName}-consoles`;
+    const pool = pulumi.interpolate`${uniqueName}-consoles`;
     const path = pulumi.interpolate`${LOG_FOLDER}/${pool}`;
     const inputs = { ...this.host, name: pool, path, active: true, isAnchor: true };
     const anchor = new DynamicResource<PoolInputs>(

@@ -39,9 +39,9 @@ async function fingerprintOf(virsh: Virsh, name: string): Promise<string> {
 }
 
 /** Pulumi deletes last, and until then a node needs the others to be drained and to leave etcd. */
-function leavingMachines(unplanned: DomainDefinition[], mark: string): FilteredMachine[] {
+function leavingMachines(unplanned: DomainDefinition[], ownerId: string): FilteredMachine[] {
   return unplanned
-    .filter((domain) => isOurs(domain, mark))
+    .filter((domain) => isOurs(domain, ownerId))
     .flatMap(({ name, metadata, devices }) => {
       const { group = "", role = "" } = metadata?.["kf:owner"] ?? {};
       const [own] = devices.interface ?? [];
@@ -50,8 +50,8 @@ function leavingMachines(unplanned: DomainDefinition[], mark: string): FilteredM
 }
 
 /** A bridge keeps no list of its addresses, but the MAC of another stack's machine holds its address. */
-function requireFreeAddresses(unplanned: DomainDefinition[], { mark, plan }: FilterInputs): void {
-  for (const { name, devices } of unplanned.filter((domain) => !isOurs(domain, mark))) {
+function requireFreeAddresses(unplanned: DomainDefinition[], { mark: ownerId, plan }: FilterInputs): void {
+  for (const { name, devices } of unplanned.filter((domain) => !isOurs(domain, ownerId))) {
     const macs = (devices.interface ?? []).map(({ mac }) => mac.address);
     const rival = plan.machines.find(({ address }) => macs.includes(macOf(address)));
     if (!rival) continue;
@@ -87,11 +87,11 @@ async function define(virsh: Virsh, inputs: FilterInputs, uuid?: string): Promis
 }
 
 /** Machines are deleted side by side, and each rewrites the whole filter. */
-const inTurn = pLimit(1);
+const withLock = pLimit(1);
 
 /** Takes out the rules that the filter kept for a machine that is now deleted. */
 export function releaseFromFilter(virsh: Virsh, filter: string, mac: string): Promise<void> {
-  return inTurn(async () => {
+  return withLock(async () => {
     if (!(await uuidOf(virsh, filter))) return;
     const before = await virsh.run("nwfilter-dumpxml", filter);
     const after = withoutLeaving(before, addressOf(mac));

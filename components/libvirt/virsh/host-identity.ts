@@ -11,25 +11,25 @@ export interface Recorded {
 interface Host {
   uuid: string;
   /** Whether a pool's name holds the stack's mark. One does from the stack's first resource to its last. */
-  isMarked: boolean;
+  hasOwnPool: boolean;
 }
 
 /** Only saves calls: a run asks once, and not once for each resource. */
-const markedHosts = new Map<string, Promise<Host>>();
+const confirmedHosts = new Map<string, Promise<Host>>();
 
-async function describeHost({ uri, mark }: OnHost): Promise<Host> {
+async function describeHost({ uri, mark: ownerId }: OnHost): Promise<Host> {
   const virsh = new Virsh(uri);
   const { host } = await virsh.xml<{ host: { uuid: string }[] }>("capabilities");
   const pools = await virsh.lines("pool-list", "--all", "--name");
-  return { uuid: host[0]?.uuid ?? "", isMarked: pools.some((pool) => pool.includes(`-${mark}`)) };
+  return { uuid: host[0]?.uuid ?? "", hasOwnPool: pools.some((pool) => pool.includes(`-${ownerId}`)) };
 }
 
 async function hostOf(resource: OnHost): Promise<Host> {
   const key = `${resource.uri} ${resource.mark}`;
-  const asked = markedHosts.get(key) ?? describeHost(resource);
-  markedHosts.set(key, asked);
+  const asked = confirmedHosts.get(key) ?? describeHost(resource);
+  confirmedHosts.set(key, asked);
   const host = await asked.catch(() => undefined);
-  if (!host?.isMarked) markedHosts.delete(key);
+  if (!host?.hasOwnPool) confirmedHosts.delete(key);
   return asked;
 }
 
@@ -38,8 +38,8 @@ async function hostOf(resource: OnHost): Promise<Host> {
  * makes up a new UUID at each start if the firmware has none.
  */
 async function requireOwnHost(resource: OnHost, recorded: string | undefined): Promise<string> {
-  const { uuid, isMarked } = await hostOf(resource);
-  if (isMarked || uuid === recorded) return uuid;
+  const { uuid, hasOwnPool } = await hostOf(resource);
+  if (hasOwnPool || uuid === recorded) return uuid;
   throw new Error(
     `${resource.uri} does not lead to this stack's host${recorded ? `, ${recorded}` : ""}: the host ${uuid} has ` +
       `no pool with the stack's mark, ${resource.mark}. Nothing was changed there. Run Pulumi where that URI leads ` +

@@ -78,7 +78,7 @@ function requireNoClash({ network }: HostsInputs, wanted: Entry[], foreign: Entr
  * An entry can't bear the mark, and another stack's may be just like ours. So a stack that finds none of its entries
  * in an existing network leaves this text record there, and only then takes an equal entry for its own.
  */
-const claimOf = ({ mark }: HostsInputs) => `kube-foundation-${mark}`;
+const claimOf = ({ mark: ownerId }: HostsInputs) => `kube-foundation-${ownerId}`;
 
 const isClaimed = ({ dns }: NetworkDefinition, inputs: HostsInputs) =>
   (dns?.txt ?? []).some(({ name }) => name === claimOf(inputs));

@@ -29,29 +29,29 @@ const isVolumeOf = (name: string, volume: string) =>
 /** Unlike /tmp, this is not held in memory. */
 const ROOM_FOR_DOWNLOADS = process.env.TMPDIR || "/var/tmp";
 
-async function carriesDisks(storage: Storage, image: string, mark: string): Promise<boolean> {
+async function carriesDisks(storage: Storage, image: string, ownerId: string): Promise<boolean> {
   for (const name of await storage.names()) {
-    const basePath = name.includes(mark) && (await storage.describe(name)).basePath;
+    const basePath = name.includes(ownerId) && (await storage.describe(name)).basePath;
     if (basePath && basename(basePath) === image) return true;
   }
   return false;
 }
 
 /** Removes every retired image of the stack that no disk stands on. */
-export async function removeRetiredImages(storage: Storage, mark: string): Promise<void> {
+export async function removeRetiredImages(storage: Storage, ownerId: string): Promise<void> {
   const names = await storage.names();
-  for (const image of names.filter((name) => name.includes(mark) && names.includes(retirementOf(name)))) {
-    if (await carriesDisks(storage, image, mark)) continue;
+  for (const image of names.filter((name) => name.includes(ownerId) && names.includes(retirementOf(name)))) {
+    if (await carriesDisks(storage, image, ownerId)) continue;
     await storage.remove(image);
     await storage.remove(retirementOf(image));
   }
 }
 
 /** Removes or retires each volume that the image has had, but for the `current` one. */
-async function retire(storage: Storage, { name, mark }: InPool, current?: string): Promise<void> {
+async function retire(storage: Storage, { name, mark: ownerId }: InPool, current?: string): Promise<void> {
   const names = await storage.names();
   for (const volume of names.filter((each) => each !== current && isVolumeOf(name, each))) {
-    if (!(await carriesDisks(storage, volume, mark))) {
+    if (!(await carriesDisks(storage, volume, ownerId))) {
       await storage.remove(volume);
       await storage.remove(retirementOf(volume));
     } else if (!names.includes(retirementOf(volume))) {
@@ -76,7 +76,7 @@ function provide(inputs: ImageInputs): Promise<ImageOutputs & { path: string }> 
       }
       return undefined;
     };
-    return storage.inTurn(async () => {
+    return storage.withPoolLock(async () => {
       const path = (await findCopy()) ?? (await storage.upload(name, file));
       await storage.remove(retirementOf(basename(path)));
       await retire(storage, inputs, basename(path));
@@ -90,7 +90,10 @@ async function isOutdated(olds: ImageOutputs, news: ImageInputs): Promise<boolea
   return olds.source !== news.source || (!news.checksum && (await isReplaced(news.source, olds)));
 }
 
-const volumeOf = (id: string, { mark, path = id }: ImageOutputs) => ({ mark, name: basename(path) });
+const volumeOf = (id: string, { mark: ownerId, path = id }: ImageOutputs) => ({
+  mark: ownerId,
+  name: basename(path),
+});
 
 export const imageProvider: Provider<ImageInputs, ImageOutputs> = {
   async diff(_id, olds, news) {
@@ -117,6 +120,6 @@ export const imageProvider: Provider<ImageInputs, ImageOutputs> = {
 
   async delete(_id, olds) {
     const storage = new Storage(olds);
-    await storage.inTurn(async () => (await storage.open()) && retire(storage, olds));
+    await storage.withPoolLock(async () => (await storage.open()) && retire(storage, olds));
   },
 };

@@ -5,28 +5,28 @@ import { isOurs } from "./ownership";
 import { Storage } from "./storage";
 import type { Virsh } from "./virsh";
 
-async function markedThings(virsh: Virsh, mark: string, anchor: string): Promise<string[]> {
-  const domains = (await allDomains(virsh)).filter((domain) => isOurs(domain, mark));
+async function ownedObjects(virsh: Virsh, ownerId: string, anchor: string): Promise<string[]> {
+  const domains = (await allDomains(virsh)).filter((domain) => isOurs(domain, ownerId));
   const found = domains.map(({ name }) => `the domain ${name}`);
-  const noteMarked = (kind: string, names: string[]) =>
-    found.push(...names.filter((name) => name.includes(`-${mark}`)).map((name) => `the ${kind} ${name}`));
+  const noteOwned = (kind: string, names: string[]) =>
+    found.push(...names.filter((name) => name.includes(`-${ownerId}`)).map((name) => `the ${kind} ${name}`));
   const pools = async (...filters: string[]) =>
     (await virsh.lines("pool-list", "--name", ...filters)).filter((pool) => pool !== anchor);
 
   for (const name of await virsh.lines("net-list", "--all", "--name")) {
-    if (isOurs(await describeNetwork(virsh, name), mark)) found.push(`the network ${name}`);
+    if (isOurs(await describeNetwork(virsh, name), ownerId)) found.push(`the network ${name}`);
   }
   // A host whose stacks are all behind NAT need not run the daemon for filters.
-  noteMarked("filter", (await virsh.run("nwfilter-list").catch(() => "")).split(/\s+/));
-  noteMarked("pool", await pools("--all"));
+  noteOwned("filter", (await virsh.run("nwfilter-list").catch(() => "")).split(/\s+/));
+  noteOwned("pool", await pools("--all"));
   for (const pool of await pools("--persistent"))
-    noteMarked("volume", await new Storage({ uri: virsh.uri, pool }).names());
+    noteOwned("volume", await new Storage({ uri: virsh.uri, pool }).names());
   return found;
 }
 
 /** The mark leaves the state with the stack's last resource, so `destroy` must not end while anything bears it. */
-export async function requireNoLeftovers(virsh: Virsh, mark: string, anchor: string): Promise<void> {
-  const left = await markedThings(virsh, mark, anchor);
+export async function requireNoLeftovers(virsh: Virsh, ownerId: string, anchor: string): Promise<void> {
+  const left = await ownedObjects(virsh, ownerId, anchor);
   if (left.length === 0) return;
   throw new Error(
     `The host still has ${left.join(", ")}, which this stack made but its state does not list. Remove that with ` +

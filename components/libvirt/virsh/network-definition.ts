@@ -1,5 +1,5 @@
 import { IPv4 } from "ipaddr.js";
-import type { Marked } from "./ownership";
+import type { OwnerMetadata } from "./ownership";
 import type { Virsh } from "./virsh";
 
 export interface DnsEntry {
@@ -13,7 +13,7 @@ export interface DhcpEntry {
 }
 
 /** The parts of a network's XML that the driver reads. */
-export interface NetworkDefinition extends Marked {
+export interface NetworkDefinition extends OwnerMetadata {
   forward?: { mode?: string };
   bridge?: { name: string };
   mac?: { address: string };

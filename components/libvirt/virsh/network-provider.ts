@@ -29,8 +29,8 @@ async function requireFreeRange(virsh: Virsh, { name, cidr }: NetworkInputs): Pr
 
 /** Stores the definition, with the identity and the names of the one before, and starts the network. */
 async function establish(virsh: Virsh, inputs: NetworkInputs, before?: NetworkDefinition): Promise<void> {
-  const { name, mark } = inputs;
-  requireOurs(`A network named ${name}`, before, mark);
+  const { name, mark: ownerId } = inputs;
+  requireOurs(`A network named ${name}`, before, ownerId);
   const running = await virsh.isActive("network", name);
   if (!running) await requireFreeRange(virsh, inputs);
 
@@ -40,14 +40,14 @@ async function establish(virsh: Virsh, inputs: NetworkInputs, before?: NetworkDe
     mac: before.mac?.address,
     names: before.dns?.host,
   };
-  await virsh.send(networkXml(inputs, mark, kept), "net-define");
+  await virsh.send(networkXml(inputs, ownerId, kept), "net-define");
   if (!running) await virsh.run("net-start", name);
   await virsh.run("net-autostart", name);
 }
 
-async function remove(virsh: Virsh, name: string, mark: string): Promise<void> {
+async function remove(virsh: Virsh, name: string, ownerId: string): Promise<void> {
   const network = await findNetwork(virsh, name);
-  if (!network || !isOurs(network, mark)) return;
+  if (!network || !isOurs(network, ownerId)) return;
   if (await virsh.isActive("network", name)) await virsh.run("net-destroy", name);
   await virsh.run("net-undefine", name);
 }
@@ -94,7 +94,7 @@ export const networkProvider: Provider<NetworkInputs> = {
     return { outs: news };
   },
 
-  async delete(name, { uri, mark }) {
-    await remove(new Virsh(uri), name, mark);
+  async delete(name, { uri, mark: ownerId }) {
+    await remove(new Virsh(uri), name, ownerId);
   },
 };

@@ -62,11 +62,11 @@ export const poolProvider: Provider<PoolInputs> = {
     return { outs: news };
   },
 
-  async delete(name, { uri, mark, path, isAnchor }) {
+  async delete(name, { uri, mark: ownerId, path, isAnchor }) {
     if (path === undefined) return;
     const storage = new Storage({ uri, pool: name });
-    if (isAnchor) await requireNoLeftovers(storage.virsh, mark, name);
-    await storage.inTurn(async () => {
+    if (isAnchor) await requireNoLeftovers(storage.virsh, ownerId, name);
+    await storage.withPoolLock(async () => {
       if (!(await storage.virsh.has("pool", name))) return;
       // Only a running pool lists its files, and an interrupted run may have removed the folder already.
       await start(storage.virsh, name);

@@ -40,16 +40,16 @@ async function makeIso(files: Record<string, string>, folder: string): Promise<s
 }
 
 /** A seed's name is its domain's, and then the mark. */
-function findUser({ virsh }: Storage, { name, mark }: InPool) {
-  return findOwnDomain(virsh, name.replace(`-${mark}-seed.iso`, ""), mark);
+function findUser({ virsh }: Storage, { name, mark: ownerId }: InPool) {
+  return findOwnDomain(virsh, name.replace(`-${ownerId}-seed.iso`, ""), ownerId);
 }
 
 /** A machine that the state lacks has booted with a host key that the state lacks too, and will take no other. */
 async function requireSameFirstBoot(storage: Storage, { files, ...seed }: SeedInputs, folder: string) {
   const user = await findUser(storage, seed);
-  if (!user || !(await storage.inTurn(() => storage.find(seed.name)))) return;
+  if (!user || !(await storage.withPoolLock(() => storage.find(seed.name)))) return;
   const copy = join(folder, "earlier.iso");
-  await storage.inTurn(() => storage.virsh.run("vol-download", seed.name, copy, storage.pool));
+  await storage.withPoolLock(() => storage.virsh.run("vol-download", seed.name, copy, storage.pool));
   if ((await readFile(copy)).includes(files["user-data"] ?? "")) return;
   throw new Error(
     `${user.name} was built after this state was saved, so the state lacks its host key. The machine was left as ` +
@@ -62,7 +62,7 @@ const digestOf = (files: SeedInputs["files"]) =>
 
 async function write(storage: Storage, { name, files }: SeedInputs, folder: string): Promise<string> {
   const iso = await makeIso(files, folder);
-  return storage.inTurn(() => storage.upload(name, iso));
+  return storage.withPoolLock(() => storage.upload(name, iso));
 }
 
 export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
@@ -103,6 +103,6 @@ export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
 
   async delete(_id, olds) {
     const storage = new Storage(olds);
-    await storage.inTurn(async () => (await storage.open()) && storage.remove(olds.name));
+    await storage.withPoolLock(async () => (await storage.open()) && storage.remove(olds.name));
   },
 };

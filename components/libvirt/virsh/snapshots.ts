@@ -3,7 +3,7 @@ import { shellWord } from "../../model/shell";
 import { type DomainDefinition, type OwnDevices, ownVolumeOf } from "./domain-definition";
 
 /** Why the domain and its disks must not change, if any of those has moved to another file. */
-export function snapshotObstacle({ name, devices }: DomainDefinition, own: OwnDevices): string | undefined {
+export function snapshotRefusal({ name, devices }: DomainDefinition, own: OwnDevices): string | undefined {
   const moved = (devices.disk ?? []).flatMap((disk) => {
     const volume = ownVolumeOf(disk, own);
     return volume && volume !== disk.source?.file ? [{ target: disk.target.dev, volume }] : [];
@@ -21,6 +21,6 @@ export function snapshotObstacle({ name, devices }: DomainDefinition, own: OwnDe
 }
 
 export function requireNoSnapshot(domain: DomainDefinition, own: OwnDevices): void {
-  const obstacle = snapshotObstacle(domain, own);
-  if (obstacle) throw new Error(obstacle);
+  const reason = snapshotRefusal(domain, own);
+  if (reason) throw new Error(reason);
 }

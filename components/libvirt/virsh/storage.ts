@@ -53,7 +53,7 @@ export class Storage {
    * Runs `work` when nothing else of this process uses the pool, as libvirt fails at random on parallel work
    * there. Other processes may still get in the way, so `work` is repeated, and must be safe to repeat.
    */
-  inTurn<T>(work: () => Promise<T>): Promise<T> {
+  withPoolLock<T>(work: () => Promise<T>): Promise<T> {
     const attempt = async (number: number): Promise<T> => {
       try {
         return await work();
@@ -86,9 +86,9 @@ export class Storage {
    * For `read`: a volume's facts, `undefined` if it is gone, or "hidden" while libvirt does not look at its folder.
    * Throws if the folder looks unmounted.
    */
-  observe({ name, mark }: { name: string; mark: string }): Promise<Observed | "hidden" | undefined> {
-    const hasMachines = async () => (await allDomains(this.virsh)).some((domain) => isOurs(domain, mark));
-    return this.inTurn(async () => {
+  observe({ name, mark: ownerId }: { name: string; mark: string }): Promise<Observed | "hidden" | undefined> {
+    const hasMachines = async () => (await allDomains(this.virsh)).some((domain) => isOurs(domain, ownerId));
+    return this.withPoolLock(async () => {
       if (!(await this.virsh.isActive("pool", this.pool))) {
         return (await this.virsh.has("pool", this.pool)) || (await hasMachines()) ? "hidden" : undefined;
       }
@@ -101,7 +101,7 @@ export class Storage {
       const neighbours = await this.names();
       listings.set(this.key, neighbours);
       if (neighbours.includes(name)) return { ...(await this.describe(name)), neighbours };
-      if (neighbours.some((other) => other.includes(mark)) || !(await hasMachines())) return undefined;
+      if (neighbours.some((other) => other.includes(ownerId)) || !(await hasMachines())) return undefined;
       throw new Error(
         `The pool ${this.pool} holds none of the stack's disks, though its machines are still defined. Mount the ` +
           "pool's file system. If the disks are lost for good, remove the machines with `virsh destroy` and " +

@@ -2,7 +2,15 @@ import * as pulumi from "@pulumi/pulumi";
 import { PrivateKey } from "@pulumi/tls";
 import { isDeepStrictEqual } from "node:util";
 import type { SshHost } from "../../model/ssh";
-import { firstLedger, firstOwnKeys, type KeyPair, type Ledger, nextLedger, type OwnKeys, rotate } from "./ledger";
+import {
+  firstLedger,
+  firstOwnKeys,
+  type KeyPair,
+  type Ledger,
+  nextLedger,
+  type OwnKeys,
+  rotate,
+} from "./ledger";
 import { asOutput, refuse } from "../../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
 import { keyName, pairOf, type StoredKeys, storedKeys } from "./stored-keys";
@@ -152,12 +160,12 @@ export class Keyring {
   }
 
   /** For machines that the stack can't log in to: once `areBuilt`, their keys can't change. */
-  freeze(areBuilt: Promise<boolean>, wayOut: string): void {
+  freeze(areBuilt: Promise<boolean>, remedy: string): void {
     const refusal = pulumi.all([this.changedSettings, areBuilt]).apply(([[setting], areBuilt]) => {
       if (!setting || !areBuilt) return;
       refuse(
         `${setting} can't change, because the stack has no SSH to some of its machines, and they would keep ` +
-          `the keys that they have. ${wayOut}, or set ${setting} back.`,
+          `the keys that they have. ${remedy}, or set ${setting} back.`,
       );
     });
     this.refusals.push(refusal);

@@ -13,7 +13,7 @@ import type { Firewall } from "../network/firewall";
 import type { FleetArgs } from "./fleet";
 import type { ServerContext } from "./server";
 
-export interface Machine {
+export interface FleetMachine {
   number: number;
   /** Its resources' name in the state. */
   key: string;
@@ -36,7 +36,7 @@ interface FleetParts {
   context: ServerContext;
 }
 
-export function prepareMachines(fleet: FleetParts): Machine[] {
+export function prepareMachines(fleet: FleetParts): FleetMachine[] {
   const securityGroupIds = securityGroupIdsOf(fleet);
   return fleet.wanted.nodes.map((number) => prepareMachine(fleet, number, securityGroupIds));
 }
@@ -54,7 +54,7 @@ function prepareMachine(
   fleet: FleetParts,
   number: number,
   securityGroupIds: pulumi.Output<string[]>,
-): Machine {
+): FleetMachine {
   const { args, wanted, context } = fleet;
   const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = args;
   const { podCidr, addressPairs } = network.context.settings;

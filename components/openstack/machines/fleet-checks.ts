@@ -17,33 +17,33 @@ export function flavorOf({ flavor = "", nodeFlavors }: FleetSettings, number: nu
 }
 
 /** `setting` is where the group stands in the settings, such as `nodeGroups.workers`. */
-export function buildObstacles(
+export function buildRefusals(
   { context: { cloud }, subnets }: ClusterNetwork,
   setting: string,
   group: FleetSettings,
 ): pulumi.Output<string[]> {
   const { firstAddress, nodes } = group;
   const found = [
-    asOutput(group.image).apply((image) => imageObstacle(cloud, setting, image, group.diskGiB)),
+    asOutput(group.image).apply((image) => imageRefusal(cloud, setting, image, group.diskGiB)),
     subnets.nodes.layout.apply((subnet) => {
       const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
       return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;
     }),
-    zoneObstacle(cloud, setting, group.zones),
-    quotaObstacle(cloud, setting, group),
+    zoneRefusal(cloud, setting, group.zones),
+    quotaRefusal(cloud, setting, group),
   ];
   return pulumi.all(found).apply((all) => all.filter((why): why is string => Boolean(why)));
 }
 
 /** By flavor. */
-export async function flavorObstacles(
+export async function flavorRefusals(
   cloud: Cloud,
   setting: string,
   group: FleetSettings,
 ): Promise<Record<string, string>> {
   const names = [...new Set(group.nodes.map((number) => flavorOf(group, number)))];
   const flavors = await Promise.all(names.map((name) => cloud.flavor(name)));
-  const obstacles = names.flatMap((name, index) => {
+  const reasons = names.flatMap((name, index) => {
     const given = `${setting}.${name === group.flavor ? "flavor" : "nodeFlavors"} "${name}"`;
     const flavor = flavors[index];
     if (!flavor)
@@ -52,10 +52,10 @@ export async function flavorObstacles(
       ? []
       : [[name, `${given} has no disk; set ${setting}.diskGiB to boot from a volume`]];
   });
-  return Object.fromEntries(obstacles);
+  return Object.fromEntries(reasons);
 }
 
-async function imageObstacle(cloud: Cloud, setting: string, name: string, diskGiB = Infinity) {
+async function imageRefusal(cloud: Cloud, setting: string, name: string, diskGiB = Infinity) {
   const image = await cloud.image(name);
   if (image.id === undefined) return `image "${name}" ${image.missing}`;
   if (diskGiB >= image.minDiskGiB) return undefined;
@@ -63,18 +63,18 @@ async function imageObstacle(cloud: Cloud, setting: string, name: string, diskGi
 }
 
 /** Only the size is told, never the data: Nova's own error would repeat all of it. */
-export function userDataObstacles(setting: string, userData: pulumi.Input<string | undefined>) {
-  const obstacles = pulumi.output(userData).apply((data = "") => {
+export function userDataRefusals(setting: string, userData: pulumi.Input<string | undefined>) {
+  const reasons = pulumi.output(userData).apply((data = "") => {
     const size = Buffer.byteLength(data);
     const why =
       `with ${setting}.userData its user data has ${size} bytes, and Nova takes ${LARGEST_USER_DATA}; ` +
       "gzip large files (encoding: gz+b64), or have the machine fetch them, as a pointer Ignition file does";
     return size <= LARGEST_USER_DATA ? [] : [why];
   });
-  return pulumi.unsecret(obstacles);
+  return pulumi.unsecret(reasons);
 }
 
-async function zoneObstacle(cloud: Cloud, setting: string, zones: string[]) {
+async function zoneRefusal(cloud: Cloud, setting: string, zones: string[]) {
   const known = zones.length > 0 ? await cloud.computeZones() : [];
   const unknown = zones.find((zone) => !known.includes(zone));
   return (
@@ -83,7 +83,7 @@ async function zoneObstacle(cloud: Cloud, setting: string, zones: string[]) {
   );
 }
 
-async function quotaObstacle(cloud: Cloud, setting: string, { nodes, antiAffinity }: FleetSettings) {
+async function quotaRefusal(cloud: Cloud, setting: string, { nodes, antiAffinity }: FleetSettings) {
   if (antiAffinity === "none" || nodes.length <= USUAL_SERVERS_PER_GROUP) return undefined;
   const limit = await cloud.serversPerGroup();
   if (limit < 0 || nodes.length <= limit) return undefined;

@@ -6,7 +6,7 @@ import type { BuiltMachine } from "../../machines/inventory/planned-run";
 import { groupBy } from "../../review/stack";
 import type { Cloud } from "../cloud/cloud";
 import type { FleetSettings } from "./fleet";
-import type { Machine } from "./fleet-addresses";
+import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
 import { isRecovering } from "../cloud/recovering";
 
@@ -15,7 +15,7 @@ interface DriftArgs {
   /** Where the group stands in the settings. */
   setting: string;
   group: FleetSettings;
-  machines: Machine[];
+  machines: FleetMachine[];
   built: Promise<Map<number, BuiltMachine>>;
 }
 
@@ -43,7 +43,7 @@ export function withoutDrift(args: DriftArgs): pulumi.Output<true> {
 /** Once a refresh has found a server's flavor gone, the provider takes any other flavor for a reason to rebuild. */
 async function retiredFlavor(
   { cloud, setting, group, built }: DriftArgs,
-  machine: Machine,
+  machine: FleetMachine,
   name: string,
   stored: Stored,
 ) {

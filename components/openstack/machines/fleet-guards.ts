@@ -2,7 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { Guard } from "../../runtime/guard";
 import { fixedOfGroup, type FixedValue, type MachineState, movedComponent } from "../../runtime/changes";
 import type { FleetArgs } from "./fleet";
-import { buildObstacles, flavorObstacles, userDataObstacles } from "./fleet-checks";
+import { buildRefusals, flavorRefusals, userDataRefusals } from "./fleet-checks";
 
 interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
   machines: Record<string, Promise<MachineState>>;
@@ -21,14 +21,14 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   const { network, group, setting, machines, sampleUserData, built, inState, passed } = args;
   const hasNodes = group.nodes.length > 0;
 
-  const obstacles = buildObstacles(network, setting, group);
-  const sizeObstacles = pulumi.output(flavorObstacles(network.context.cloud, setting, group));
-  pulumi.all([obstacles, sizeObstacles]).apply(([general, bySize]) => {
+  const reasons = buildRefusals(network, setting, group);
+  const reasonsBySize = pulumi.output(flavorRefusals(network.context.cloud, setting, group));
+  pulumi.all([reasons, reasonsBySize]).apply(([general, bySize]) => {
     for (const why of hasNodes ? [...general, ...Object.values(bySize)] : []) {
       void pulumi.log.warn(`No new machine can be built here: ${why}`, parent);
     }
   });
-  const builds = pulumi.output({ machines, obstacles, sizeObstacles });
+  const builds = pulumi.output({ machines, obstacles: reasons, sizeObstacles: reasonsBySize });
 
   const firstAddress = {
     value: group.firstAddress ?? "none",
@@ -47,6 +47,6 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
 
   // User data may hold the API's address, so the balancer must not wait for this one.
-  const ofUserData = pulumi.output({ machines, obstacles: userDataObstacles(setting, sampleUserData) });
+  const ofUserData = pulumi.output({ machines, obstacles: userDataRefusals(setting, sampleUserData) });
   return new Guard(`${name}-user-data`, { builds: ofUserData }, { parent });
 }

@@ -4,7 +4,7 @@ import { BOOT_DISK, type WantedGroup } from "../../machines/inventory/planned-ru
 import type { MachineState } from "../../runtime/changes";
 import type { ClusterContext } from "../cloud/cluster-context";
 import type { FleetSettings } from "./fleet";
-import type { Machine } from "./fleet-addresses";
+import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
 
 type States = Record<string, Promise<MachineState>>;
@@ -13,7 +13,7 @@ export class FleetStates {
   constructor(
     private readonly context: ClusterContext,
     private readonly wanted: WantedGroup & FleetSettings,
-    private readonly machines: Machine[],
+    private readonly machines: FleetMachine[],
   ) {}
 
   /** By each machine's key, from the settings alone. */
@@ -23,7 +23,7 @@ export class FleetStates {
 
   /** The planned states, with the id that each flavor has in the cloud today. */
   inCloud(): States {
-    const inCloud = async (machine: Machine) => {
+    const inCloud = async (machine: FleetMachine) => {
       const state = await this.stateOf(machine);
       const flavor = await this.context.cloud.flavor(state.size);
       return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
@@ -31,11 +31,11 @@ export class FleetStates {
     return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
   }
 
-  private async stateOf({ number, generation }: Machine): Promise<MachineState> {
+  private async stateOf({ number, generation }: FleetMachine): Promise<MachineState> {
     return { generation: await generation, size: flavorOf(this.wanted, number) };
   }
 
-  private async untoldOf({ number }: Machine): Promise<MachineState["untold"]> {
+  private async untoldOf({ number }: FleetMachine): Promise<MachineState["untold"]> {
     const { inventory, settings } = this.context;
     const { boot } = (await inventory.machinesOf(this.wanted)).get(number) ?? {};
     if (!boot || boot.generation) return undefined;

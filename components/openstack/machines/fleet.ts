@@ -19,7 +19,7 @@ import { guardFleet } from "./fleet-guards";
 import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
 import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
 import { afterCurrentCode } from "../../runtime/declarations";
-import { type Machine, prepareMachines } from "./fleet-addresses";
+import { type FleetMachine, prepareMachines } from "./fleet-addresses";
 import { FleetStates } from "./fleet-states";
 import { awaitReturn, joinCluster } from "./fleet-steps";
 
@@ -74,10 +74,10 @@ export interface FleetArgs {
   sshUser?: string | null;
 }
 
-export type BootedMachine = Machine & ReturnType<typeof makeServer> & { ready?: Readiness };
+export type BootedMachine = FleetMachine & ReturnType<typeof makeServer> & { ready?: Readiness };
 
 interface BootArgs {
-  userData: (machine: Machine) => pulumi.Input<string> | undefined;
+  userData: (machine: FleetMachine) => pulumi.Input<string> | undefined;
   /** As large as the largest machine's user data, but known in a first preview. */
   sampleUserData: pulumi.Input<string | undefined>;
   /** Succeeds on a machine once it is back. Default: cloud-init has finished. */
@@ -85,7 +85,7 @@ interface BootArgs {
   /** Makes Kubernetes nodes of the machines. */
   kubernetes?: KubeadmCluster;
   /** Firewall rules that a machine needs for as long as its server exists. */
-  rulesOf?: (machine: Machine) => pulumi.Resource[];
+  rulesOf?: (machine: FleetMachine) => pulumi.Resource[];
   /** Further settings that can't change. */
   fixed?: Record<string, FixedValue>;
 }
@@ -96,7 +96,7 @@ interface BootArgs {
  */
 export class Fleet {
   readonly firewall: Firewall;
-  readonly machines: Machine[];
+  readonly machines: FleetMachine[];
   /** Whether the stack can log in to the machines. */
   readonly reachable: boolean;
   /** What must exist before it can. */
@@ -194,7 +194,10 @@ export class Fleet {
     );
     const serverGroup = makeServerGroup(this.name, network.context.named(this.firstName), this.context);
     const egress = [this.firewall, ...nodeFirewalls].flatMap((firewall) => firewall.egress ?? []);
-    return (machine: Machine, { after, ...inputs }: Omit<ServerInputs, "serverGroup">): BootedMachine => {
+    return (
+      machine: FleetMachine,
+      { after, ...inputs }: Omit<ServerInputs, "serverGroup">,
+    ): BootedMachine => {
       const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
       const parts = untraced(() => makeServer(machine, all, this.context));
       this.inventory.keep(parts.server, ...parts.attachments);

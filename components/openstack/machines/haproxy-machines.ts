@@ -12,7 +12,7 @@ import type { FirstBoot } from "../../machines/first-boot";
 import type { IngressSettings } from "../../haproxy/settings/ingress";
 import type { CloudConfig } from "../../model/user-data";
 import type { BootedMachine, Fleet } from "./fleet";
-import type { Machine } from "./fleet-addresses";
+import type { FleetMachine } from "./fleet-addresses";
 import { incarnationOf } from "./fleet-steps";
 
 /** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
@@ -41,11 +41,11 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
   rollout.add(fleet.states.inCloud(), updates === "push");
 
   const booted: BootedMachine[] = [];
-  for (const machine of fleet.machines as Required<Machine>[]) {
+  for (const machine of fleet.machines as Required<FleetMachine>[]) {
     const { key, ssh, address, generation } = machine;
     const plan = asOutput({ name: machine.name, address, listeners: [], ingress });
-    const surroundings = updates === "replace" ? surroundingsOf(fleet, booted) : undefined;
-    const setup = new BalancerSetup(key, { plan, generation, surroundings }, parent);
+    const peerFingerprint = updates === "replace" ? peerFingerprintOf(fleet, booted) : undefined;
+    const setup = new BalancerSetup(key, { plan, generation, peerFingerprint }, parent);
     if (updates === "replace") warnWhileBehind(machine, setup, parent);
 
     rollout.next((after) => {
@@ -70,11 +70,11 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
 }
 
 /** Differs from the last run's if the settings take any machine down in this one, or an earlier one is rebuilt. */
-function surroundingsOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<string> {
+function peerFingerprintOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<string> {
   return pulumi.jsonStringify([fleet.states.planned(), earlier.map(({ server }) => server.id)]);
 }
 
-function warnWhileBehind({ name }: Machine, { record }: BalancerSetup, parent: pulumi.Resource): void {
+function warnWhileBehind({ name }: FleetMachine, { record }: BalancerSetup, parent: pulumi.Resource): void {
   const { revision, wanted, settings, builtFrom } = record;
   pulumi.all({ name, revision, wanted, settings, builtFrom }).apply(({ name, ...boot }) => {
     if (boot.revision === boot.wanted) return;

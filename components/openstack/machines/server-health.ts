@@ -1,13 +1,13 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput, refuse } from "../../runtime/arguments";
-import type { Machine } from "./fleet-addresses";
+import type { FleetMachine } from "./fleet-addresses";
 
 /** The SDK leaves it out of its types. It resolves once every declared resource is done. */
 const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promise<void> };
 
 /** Fails the `up` over a server in ERROR or without its port. The provider reports no change for such a server. */
-export function requireSound({ name, port }: Machine, server: openstack.compute.Instance): void {
+export function requireSound({ name, port }: FleetMachine, server: openstack.compute.Instance): void {
   const found = { name, portId: port.id, networks: server.networks };
   server.powerState.apply((state) =>
     asOutput(found).apply(({ name, portId, networks }) => {

@@ -6,7 +6,7 @@ import { zoneOf } from "../../model/nodes";
 import { GENERATION_KEY } from "../../model/node-group";
 import type { ClusterNetwork } from "../cluster-network";
 import type { FleetSettings } from "./fleet";
-import type { Machine } from "./fleet-addresses";
+import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
 import { takesSinglePolicy } from "../cloud/sdk";
 import { requireSound } from "./server-health";
@@ -60,7 +60,7 @@ export interface ServerInputs {
 }
 
 export function makeServer(
-  machine: Machine,
+  machine: FleetMachine,
   { userData, serverGroup, after, trigger, drains = false }: ServerInputs,
   context: ServerContext,
 ) {
@@ -129,7 +129,7 @@ function bootDisks(
 }
 
 function makeDataDisks(
-  { key, name, number, protection }: Machine,
+  { key, name, number, protection }: FleetMachine,
   { network, group, parent }: ServerContext,
 ) {
   const zone = zoneOf(group.zones, number);
@@ -157,7 +157,7 @@ function makeDataDisks(
 
 /** A rebuilt server stays in the zone of its data disks, as many clouds can't attach across zones. */
 function serverZone(
-  { number }: Machine,
+  { number }: FleetMachine,
   [disk]: openstack.blockstorage.Volume[],
   { network, group }: ServerContext,
 ) {

@@ -33,7 +33,7 @@ export interface Subnets {
   };
 }
 
-interface Surroundings {
+interface SubnetContext {
   name: string;
   clusterName: pulumi.Output<string>;
   tags: pulumi.Output<string[]>;
@@ -41,13 +41,13 @@ interface Surroundings {
   opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
 }
 
-export function subnetsFor(settings: NetworkSettings, around: Surroundings): Subnets {
+export function subnetsFor(settings: NetworkSettings, context: SubnetContext): Subnets {
   const { subnetId } = settings.existing;
-  return subnetId ? findSubnets(subnetId, settings, around.opts.parent) : makeSubnets(settings, around);
+  return subnetId ? findSubnets(subnetId, settings, context.opts.parent) : makeSubnets(settings, context);
 }
 
-function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
-  const { name, clusterName, tags, opts } = around;
+function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets {
+  const { name, clusterName, tags, opts } = context;
   const { existing, cidr, loadBalancerCidr, nameservers = PUBLIC_RESOLVERS } = settings;
   const network = existing.networkId
     ? findNetwork(existing.networkId, opts.parent)
@@ -56,7 +56,7 @@ function makeSubnets(settings: NetworkSettings, around: Surroundings): Subnets {
     ? findRouter(existing.routerId, opts.parent)
     : new openstack.networking.Router(
         name,
-        { name: clusterName, externalNetworkId: around.externalNetworkId(), tags },
+        { name: clusterName, externalNetworkId: context.externalNetworkId(), tags },
         opts,
       );
 

@@ -175,7 +175,7 @@ export class Balancer {
       timeoutMemberData: IDLE_TIMEOUT_MS,
       timeoutMemberConnect: CONNECT_TIMEOUT_MS,
     };
-    const listener = this.inTurn(openstack.loadbalancer.Listener, key, opts(adopted?.listenerId), {
+    const listener = this.createInSequence(openstack.loadbalancer.Listener, key, opts(adopted?.listenerId), {
       name,
       loadbalancerId: this.loadBalancer.id,
       protocol: "TCP",
@@ -184,7 +184,7 @@ export class Balancer {
       ...(!isOvn && proxying),
     });
 
-    const pool = this.inTurn(openstack.loadbalancer.Pool, key, opts(adopted?.poolId), {
+    const pool = this.createInSequence(openstack.loadbalancer.Pool, key, opts(adopted?.poolId), {
       name,
       listenerId: listener.id,
       protocol: service.proxyProtocol ? "PROXY" : "TCP",
@@ -204,7 +204,7 @@ export class Balancer {
       this.ovnMonitors?.add(port, pool.id, (poolId, after) => {
         const own = { ...opts(adopted?.monitorId), dependsOn: [after], deleteBeforeReplace: true };
         return new Monitor(key, { ...checking, poolId }, own);
-      }) ?? this.inTurn(Monitor, key, ofPool(adopted?.monitorId), { ...checking, poolId: pool.id });
+      }) ?? this.createInSequence(Monitor, key, ofPool(adopted?.monitorId), { ...checking, poolId: pool.id });
 
     // A member that named the node subnet would plug the amphorae into it. OVN needs it named.
     const shared = {
@@ -215,7 +215,7 @@ export class Balancer {
     const addresses = pulumi
       .all([service.members, pulumi.output(shared)])
       .apply(([all, common]) => all.map((member) => ({ ...member, ...common })));
-    const members = this.inTurn(openstack.loadbalancer.Members, key, ofPool(adopted?.poolId), {
+    const members = this.createInSequence(openstack.loadbalancer.Members, key, ofPool(adopted?.poolId), {
       poolId: pool.id,
       members: addresses,
     });
@@ -236,7 +236,7 @@ export class Balancer {
   }
 
   /** Each change locks the whole balancer, so its children wait for one another. */
-  private inTurn<Inputs, Child extends pulumi.Resource>(
+  private createInSequence<Inputs, Child extends pulumi.Resource>(
     Kind: new (name: string, inputs: Inputs, opts: pulumi.CustomResourceOptions) => Child,
     name: string,
     opts: pulumi.CustomResourceOptions,

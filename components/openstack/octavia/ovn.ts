@@ -112,9 +112,13 @@ export function guardPublicOvnPort(
   const waysOut =
     `Use the amphora provider, or set ${purpose}.public to false. If the cloud's operator has ovn-octavia-provider ` +
     "2.2.0, 3.1.2 or 4.0.2, or if you accept the failed calls, set openstack.allowUncheckedFloatingIp to true";
-  const obstacles = network.context.settings.allowUncheckedFloatingIp
+  const reasons = network.context.settings.allowUncheckedFloatingIp
     ? []
     : whyUnchecked(network.context.cloud).then((why) => (why ? [`${why}. ${waysOut}`] : []));
   const machines = { [`port ${port} at the public address`]: { generation: "1", size: "" } };
-  network.context.guard(`${name}-public-guard`, { builds: pulumi.output({ machines, obstacles }) }, parent);
+  network.context.guard(
+    `${name}-public-guard`,
+    { builds: pulumi.output({ machines, obstacles: reasons }) },
+    parent,
+  );
 }

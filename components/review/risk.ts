@@ -1,27 +1,30 @@
 // The first thing that a reviewer reads: what this change costs.
-import type { PortOutline } from "../handoff/summary-inputs";
-import { type Change, destroys, type Preview } from "./digest";
+import type { PortSummary } from "../handoff/summary-inputs";
+import { type Change, destroys, type Preview } from "./preview";
 import { installFindings } from "./install";
 import { rotationsOf } from "./keys";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING } from "./kinds";
-import { diskTitle, isDisk, lostDisks, type Machine, MACHINE_KINDS, withFate } from "./machines";
+import { diskTitle, isDisk, lostDisks, type MachineChange, MACHINE_KINDS, withFate } from "./machines";
 import { quorumsOf } from "./quorum";
 import { groupBy, type Resource, textOf, titleOf } from "./stack";
 import { counted, named, ours, type Phrase, say } from "./words";
 
 /** From best to worst. */
-export const LEVELS = ["safe", "disruptive", "destructive"] as const;
-export type Level = (typeof LEVELS)[number];
+export const RISK_LEVELS = ["safe", "disruptive", "destructive"] as const;
+export type RiskLevel = (typeof RISK_LEVELS)[number];
 
 export interface Finding {
-  level: Level;
+  level: RiskLevel;
   phrase: Phrase;
 }
 
-const finding = (level: Level, phrase: Phrase): Finding => ({ level, phrase });
+const finding = (level: RiskLevel, phrase: Phrase): Finding => ({ level, phrase });
 
 /** The worst first, and the quorum right after the machines and disks. */
-export function verdictOf(preview: Preview, machines: Machine[]): { level: Level; findings: Phrase[] } {
+export function riskOf(
+  preview: Preview,
+  machines: MachineChange[],
+): { level: RiskLevel; findings: Phrase[] } {
   const findings = [
     ...machineFindings(machines, lostDisks(preview, machines)),
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
@@ -30,12 +33,12 @@ export function verdictOf(preview: Preview, machines: Machine[]): { level: Level
     ...installFindings(preview),
     ...rotationsOf(preview).map((phrase) => finding("disruptive", phrase)),
   ];
-  const level = LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
+  const level = RISK_LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
   return { level, findings: findings.map(({ phrase }) => phrase) };
 }
 
-function* machineFindings(machines: Machine[], disks: Resource[]): Iterable<Finding> {
-  const names = (some: Machine[]) => named(some.map(({ name }) => name));
+function* machineFindings(machines: MachineChange[], disks: Resource[]): Iterable<Finding> {
+  const names = (some: MachineChange[]) => named(some.map(({ name }) => name));
   for (const [fate, verb] of [
     ["deleted", "deleted"],
     ["rebuilt", "replaced"],
@@ -69,7 +72,7 @@ function keepsBootVolume({ inputs: { blockDevices } }: Resource): boolean {
   return Array.isArray(blockDevices) && blockDevices[0]?.deleteOnTermination === false;
 }
 
-function otherFindings({ before, changes }: Preview, machines: Machine[]): Finding[] {
+function otherFindings({ before, changes }: Preview, machines: MachineChange[]): Finding[] {
   const reported = new Set([
     ...withFate(machines, "deleted", "rebuilt").map(({ resource }) => resource.urn),
     ...changes
@@ -94,12 +97,12 @@ function otherFindings({ before, changes }: Preview, machines: Machine[]): Findi
       const [{ level, phrase }] = alike as [Cost];
       return finding(level, say`${phrase} ${named([...new Set(alike.map(({ name }) => name))])}.`);
     })
-    .sort((one, other) => LEVELS.indexOf(other.level) - LEVELS.indexOf(one.level));
+    .sort((one, other) => RISK_LEVELS.indexOf(other.level) - RISK_LEVELS.indexOf(one.level));
 }
 
 function* uncheckedAddressFindings({ before, after }: Preview): Iterable<Finding> {
   const [was, is] = [before, after].map((stack) =>
-    stack.components().some(({ outline }) => outline.allowUncheckedFloatingIp),
+    stack.components().some(({ summary }) => summary.allowUncheckedFloatingIp),
   );
   const setting = "openstack.allowUncheckedFloatingIp";
   if (is && !was)
@@ -112,7 +115,7 @@ type Cost = Finding & { name: string };
 /** On libvirt a balanced port is no resource, but a part of the balancers' secret files. */
 function closedPorts({ action, resource, old }: Change): Cost[] {
   if (resource.kind !== "LibvirtCluster" || action !== "update" || !old) return [];
-  const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortOutline[]).map(({ port }) => port);
+  const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortSummary[]).map(({ port }) => port);
   return portsOf(old)
     .filter((port) => !portsOf(resource).includes(port))
     .map((port) => ({
@@ -127,7 +130,7 @@ const DONE = { create: "Added", update: "Changed", replace: "Replaced", delete: 
 function costOf(change: Change): Cost | undefined {
   const { action, resource, old = resource } = change;
   const { kind, type, custom } = resource;
-  const cost = (level: Level, phrase: Phrase, name = resource.name) => ({ level, phrase, name });
+  const cost = (level: RiskLevel, phrase: Phrase, name = resource.name) => ({ level, phrase, name });
   if (!custom || type.startsWith("pulumi:providers:")) return undefined;
   // Its `ZoneRemoval` deletes it.
   if (action === "release" && kind === "dns.Zone") return undefined;

@@ -10,7 +10,7 @@ export interface Step {
   diffReasons?: string[];
 }
 
-export interface Digest {
+export interface PreviewJson {
   /** With "[secret]" for what is encrypted. */
   config?: Record<string, string>;
   steps?: Step[];
@@ -53,7 +53,7 @@ const ACTIONS: Record<string, Change["action"] | "same" | "none"> = {
   "remove-pending-replace": "none",
 };
 
-export function readDigest({ steps = [] }: Digest): Preview {
+export function readPreview({ steps = [] }: PreviewJson): Preview {
   const [before, after, changes] = [[] as Resource[], [] as Resource[], [] as Change[]];
   for (const { op, oldState, newState, diffReasons = [] } of decisive(steps)) {
     // A step that a later Pulumi adds is taken for the worst.
