@@ -1,4 +1,4 @@
-// Nodes that come and go, against a cluster that is only a table of answers. The drill kubeadm-nodes has the real one.
+// Nodes that come and go, against a cluster that is only a table of answers. cluster.live.test.ts has a real one.
 import { pathsNotTaken } from "../../components/kubeadm/configuration-changes";
 import { bridgeProvider } from "../../components/kubeadm/steps/bridge-provider";
 import { initProvider } from "../../components/kubeadm/steps/init-provider";

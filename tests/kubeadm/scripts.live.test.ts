@@ -21,7 +21,7 @@ const node = { name: "k-control-1", address: "192.0.2.11", isControlPlane: true 
 
 async function kubeadm(configuration, ...args) {
   writeFileSync(join(cwd, "kubeadm.yaml"), configuration);
-  const program = await kubernetesProgram("kubeadm");
+  const program = kubernetesProgram("kubeadm");
   return succeed(["unshare", "--net", program, ...args, "--config", "kubeadm.yaml"], { cwd });
 }
 

@@ -1,6 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { secret } from "@pulumi/pulumi";
 import { ClusterLogin, LibvirtCluster } from "kube-foundation/libvirt";
-import { BOOTED, CONTROL_PLANE_BACK } from "../../components/runtime/wait";
 import { register } from "../support/mocks";
 
 const nodeGroups = {
@@ -108,14 +108,25 @@ test("a control plane waits for the one before it, and a worker for no other mac
   ]);
 });
 
-test("a control plane that was found stopped asks after the later ones, and one that ran does not", async () => {
+test("a control plane's API server is awaited, unless it was found stopped and may still lack a quorum", async () => {
   const commands = async (wasStopped: boolean) => {
     const outputs = { "pulumi-nodejs:dynamic/kube-foundation:LibvirtDomain": () => ({ wasStopped }) };
     const { one } = await build({}, { outputs });
     return [1, 2].map((number) => one("Readiness", `cluster-control-${number}`).inputs.command);
   };
-  expect(await commands(false)).toEqual([CONTROL_PLANE_BACK, CONTROL_PLANE_BACK]);
-  expect(await commands(true)).toEqual([expect.stringMatching(/10\.20\.11\.2\/22.*readyz/s), BOOTED]);
+  /** Runs the command as on a machine that has booted, and whose API server answers with `status`. */
+  const isBack = (status, reachable) => (command) => {
+    const machine = `command() { false; }; sudo() { true; }; curl() { echo ${status}; }`;
+    const network = `timeout() { [[ $* == */dev/tcp/${reachable}/22* ]]; }`;
+    return spawnSync("bash", ["-c", [machine, network, command].join("\n")]).status === 0;
+  };
+  const [ran, stopped] = [await commands(false), await commands(true)];
+  const SECOND = "10.20.11.2";
+  expect(ran.map(isBack(200, "none"))).toEqual([true, true]);
+  expect(ran.map(isBack(500, "none"))).toEqual([false, false]);
+  expect(stopped.map(isBack(200, SECOND))).toEqual([true, true]);
+  expect(stopped.map(isBack(500, SECOND))).toEqual([false, true]);
+  expect(stopped.map(isBack(500, "none"))).toEqual([true, true]);
 });
 
 test("protect holds the control plane and the data disks", async () => {

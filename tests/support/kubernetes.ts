@@ -15,16 +15,8 @@ import { checkout, succeed } from "./stack";
 /** The `install` setting that works in the libvirt lab. */
 export const LAB_INSTALL = parse(readFileSync(join(checkout, "labs/kubernetes.yaml"), "utf8"));
 
-const prefix = `/var/tmp/kube-foundation-labs/kubernetes-${LAB_INSTALL.version}`;
-
-/** The path of kubeadm, kubelet, kubectl, kube-apiserver, etcd or etcdctl, which are fetched if they are missing. */
-export async function kubernetesProgram(name) {
-  const path = join(prefix, "bin", name);
-  const parts = ["node", "client", "server"].map((part) => `kubernetes-${part}=${LAB_INSTALL.version}`);
-  const create = ["micromamba", "create", "-qy", "-p", prefix, "--override-channels", "-c", "conda-forge"];
-  if (!existsSync(path)) await succeed([...create, ...parts, "etcd=3.4.16"]);
-  return path;
-}
+/** The path of kubeadm, kubelet, kubectl, kube-apiserver, etcd or etcdctl, from `scripts/install-labs`. */
+export const kubernetesProgram = (name) => `/opt/kubernetes-${LAB_INSTALL.version}/bin/${name}`;
 
 const labels = { app: "web" };
 const web = {
@@ -57,7 +49,7 @@ export function kubectlFor(stack) {
   return async (...args) => {
     if (!existsSync(file)) writeFileSync(file, (await stack.outputs()).kubeconfig);
     return (
-      await succeed([...stack.within, await kubernetesProgram("kubectl"), "--kubeconfig", file, ...args])
+      await succeed([...stack.within, kubernetesProgram("kubectl"), "--kubeconfig", file, ...args])
     ).trim();
   };
 }
@@ -98,7 +90,7 @@ export async function makeKubernetesPackages(parent) {
   }
 
   for (const name of ["kubeadm", "kubelet", "kubectl"]) {
-    const program = await kubernetesProgram(name);
+    const program = kubernetesProgram(name);
     await build(name, LAB_INSTALL.version, (place) => {
       cpSync(program, place(`usr/bin/${name}`));
       if (name !== "kubelet") return;

@@ -23,9 +23,20 @@ import { succeed, TestStack } from "./stack";
 const ADDRESSES = [1, 2, 3, 4, 5].map((number) => `10.9.0.1${number}`);
 
 /** They would change this machine's kernel or make a script wait, and so do nothing. */
-const IDLE = ["containerd", "kubelet", "modprobe", "sysctl", "sleep", "sync"];
+const IDLE = ["cloud-init", "containerd", "kubelet", "modprobe", "sysctl", "sleep", "sync"];
 
 const STORED = { kubernetesVersion: `v${LAB_INSTALL.version}`, imageRepository: "registry.k8s.io" };
+
+/** The settings of programs/kubeadm.ts. `keys` is such as "control-1 workers-1:2", where the 2 is a generation. */
+export function settingsFor(keys, install = {}) {
+  const generations = keys.split(" ").map((each) => [...each.split(":"), "1"].slice(0, 2));
+  return {
+    nodes: Object.fromEntries(generations),
+    install: { version: LAB_INSTALL.version, timeoutSeconds: 120, ...install },
+  };
+}
+
+export const controlPlanes = (...numbers) => numbers.map((number) => `k-control-${number}`);
 
 export class StandInNodes {
   folder = mkdtempSync(join(tmpdir(), "kube-foundation-nodes-"));
@@ -35,19 +46,19 @@ export class StandInNodes {
     const nodes = new StandInNodes();
     nodes.lan = await Lan.create();
     nodes.within = await nodes.lan.machine("nodes", ...ADDRESSES);
-    await nodes.placePrograms();
+    nodes.placePrograms();
     await nodes.makeCertificates();
     await nodes.startApiServer();
     return nodes;
   }
 
-  async placePrograms() {
+  placePrograms() {
     cpSync(join(__dirname, "stand-in-node"), this.path("programs"), { recursive: true });
     mkdirSync(this.path("client"));
     renameSync(this.path("programs/ssh"), this.path("client/ssh"));
     for (const name of IDLE) symlinkSync("/bin/true", this.path("programs", name));
     for (const name of ["kubectl", "etcd", "etcdctl"]) {
-      symlinkSync(await kubernetesProgram(name), this.path("programs", name));
+      symlinkSync(kubernetesProgram(name), this.path("programs", name));
     }
   }
 
@@ -66,7 +77,7 @@ export class StandInNodes {
       },
     ];
     writeFileSync(this.path("kubeadm.yaml"), documents.map((each) => stringify(each)).join("---\n"));
-    const phase = [...this.within, await kubernetesProgram("kubeadm"), "init", "phase"];
+    const phase = [...this.within, kubernetesProgram("kubeadm"), "init", "phase"];
     const config = ["--config", this.path("kubeadm.yaml")];
     await succeed([...phase, "certs", "all", ...config]);
     await succeed([
@@ -83,18 +94,18 @@ export class StandInNodes {
   async startApiServer() {
     const pki = (file) => this.path("kubernetes/pki", file);
     const storage = "http://127.0.0.1:12379";
-    const start = async (program, options) =>
+    const start = (program, options) =>
       this.lan.start([
         ...this.within,
-        await kubernetesProgram(program),
+        kubernetesProgram(program),
         ...Object.entries(options).map(([name, value]) => `--${name}=${value}`),
       ]);
-    await start("etcd", {
+    start("etcd", {
       "data-dir": this.path("storage"),
       "listen-client-urls": storage,
       "advertise-client-urls": storage,
     });
-    await start("kube-apiserver", {
+    start("kube-apiserver", {
       "etcd-servers": storage,
       "advertise-address": ADDRESSES[0],
       "tls-cert-file": pki("apiserver.crt"),
@@ -115,15 +126,20 @@ export class StandInNodes {
     return this.apply({ apiVersion: "v1", kind: "ConfigMap", metadata, data });
   }
 
-  /** A stack of programs/kubeadm.ts, which refreshes as the project does. */
-  async stack(settings) {
-    const env = {
+  /** With these variables, the package's `ssh` leads to the stand-ins. */
+  get env() {
+    return {
       PATH: `${this.path("client")}:${process.env.PATH}`,
       STAND_INS: this.folder,
-      REAL_KUBEADM: await kubernetesProgram("kubeadm"),
+      STAND_IN_NETWORK: this.within.at(-1),
+      REAL_KUBEADM: kubernetesProgram("kubeadm"),
     };
+  }
+
+  /** A stack of programs/kubeadm.ts. */
+  stack(settings, options) {
     const program = "tests/support/programs/kubeadm.ts";
-    return TestStack.create("k", settings, { within: this.within, env, program, refreshes: true });
+    return TestStack.create("k", settings, { ...options, within: this.within, env: this.env, program });
   }
 
   async kubectl(args, input) {
@@ -143,6 +159,48 @@ export class StandInNodes {
 
   async get(...args) {
     return JSON.parse(await this.kubectl(["get", "--output", "json", ...args]));
+  }
+
+  async names(kind) {
+    return (await this.get(kind)).items.map(({ metadata }) => metadata.name);
+  }
+
+  async isCordoned(name) {
+    return Boolean((await this.get("node", name)).spec.unschedulable);
+  }
+
+  /** Without a kubelet, only a pod without a grace period ever ends. */
+  runPod(name, nodeName, { owner = "StatefulSet", ...spec } = {}) {
+    const ownerReferences = owner
+      ? [{ apiVersion: "apps/v1", kind: owner, name, uid: name, controller: true }]
+      : [];
+    return this.apply({
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name, labels: { app: name }, ownerReferences },
+      spec: { nodeName, containers: [{ name, image: "none" }], terminationGracePeriodSeconds: 0, ...spec },
+      status: { phase: "Running", conditions: [{ type: "Ready", status: "True" }] },
+    });
+  }
+
+  forbidEvicting(app) {
+    const counts = { disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 1 };
+    return this.apply({
+      apiVersion: "policy/v1",
+      kind: "PodDisruptionBudget",
+      metadata: { name: app },
+      spec: { minAvailable: 1, selector: { matchLabels: { app } } },
+      status: { observedGeneration: 1, ...counts },
+    });
+  }
+
+  attach(volume, nodeName) {
+    return this.apply({
+      apiVersion: "storage.k8s.io/v1",
+      kind: "VolumeAttachment",
+      metadata: { name: volume },
+      spec: { attacher: "csi.test", nodeName, source: { persistentVolumeName: volume } },
+    });
   }
 
   /** As Kubernetes notes a kubelet that has fallen silent, or has come back. */
