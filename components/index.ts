@@ -1,17 +1,19 @@
-export { KubeadmCluster, type KubeadmClusterArgs } from "./kubeadm/kubeadm-cluster";
-export { ClusterLogin, type ClusterLoginArgs } from "./machines/cluster-login";
-export type { ClusterDnsArgs } from "./dns/cluster-dns";
-export type { IngressOutputs } from "./haproxy/ingress-setup";
-export type { ClusterOutputs } from "./handoff/outputs";
-export { readSettings, type ReadSettingsOptions } from "./stack/read-settings";
-export * from "./handoff";
-export { LibvirtCluster, type LibvirtClusterArgs, libvirtOutputs } from "./libvirt";
+// `kube-foundation`: all of `kube-foundation/libvirt`, with the components for OpenStack and the stack's settings.
+export * from "./libvirt";
 export { Bastion, type BastionArgs } from "./openstack/bastion";
 export { ClusterDns } from "./openstack/cluster-dns";
 export { ClusterNetwork, type ClusterNetworkArgs } from "./openstack/cluster-network";
-export { Constellation, type ConstellationArgs } from "./openstack/constellation";
+export { Constellation } from "./openstack/constellation";
 export { HaproxyL7Tier, type HaproxyL7TierArgs } from "./openstack/haproxy-l7-tier";
 export { KubeApiLoadBalancer, type KubeApiLoadBalancerArgs } from "./openstack/kube-api-load-balancer";
 export { type Node, NodeGroup, type NodeGroupArgs } from "./openstack/node-group";
 export { type OpenStackCluster, type OpenStackOutputs, openStackOutputs } from "./openstack/outputs";
-export type { GivenSettings, Settings } from "./settings/settings";
+export type { ChangedSettings, Checked, FilledSetting, Settings } from "./settings/checked-settings";
+export type {
+  BastionMachineArgs,
+  ConstellationArgs,
+  OpenShiftArgs,
+  OpenStackArgs,
+} from "./settings/openstack-args";
+export type { GivenSettings } from "./settings/stack-args";
+export { readSettings, type ReadSettingsOptions } from "./stack/read-settings";

@@ -1,7 +1,13 @@
 // Checks stack files as the program would, with neither Pulumi nor the key to their secrets.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { SettingsError, showPath } from "../validation/problems";
+import {
+  type ExplainedProblem,
+  isAtOrBelow,
+  type Path,
+  SettingsError,
+  showPath,
+} from "../validation/problems";
 import { checkStack } from "../stack/secrets";
 import { readProject, readStackFile, Unreadable } from "../stack/stack-file";
 import { withoutOwnKeys } from "../stack/own-keys";
@@ -48,13 +54,13 @@ function checkFile(file: string, ownKeys: string[]): string {
   const config = withoutOwnKeys(all.config, ownKeys);
   const given = { config, encrypted: all.encrypted.filter(([key]) => Object.hasOwn(config, `${key}`)) };
 
-  const unread = given.encrypted.filter(([key]) => !`${key}`.includes(":")).map(showPath);
-  const counts = (problem: string) => !unread.some((path) => isAboutValue(problem, path));
+  const unread = given.encrypted.filter(([key]) => !`${key}`.includes(":"));
+  const counts = (problem: ExplainedProblem) => !unread.some((path) => isAboutValue(problem, path));
   checkStack(file, { ...given, stack: stackOf(file) }, counts);
-  return `${file} is in order${unread.length > 0 ? `. Encrypted, and so not checked: ${unread.join(", ")}` : ""}`;
+  return `${file} is in order${unread.length > 0 ? `. Encrypted, and so not checked: ${unread.map(showPath).join(", ")}` : ""}`;
 }
 
 /** A misspelt key is wrong whatever its value. */
-function isAboutValue(problem: string, path: string): boolean {
-  return problem.startsWith(path) && /^([.[]| is (?!unknown:|misnamed:))/.test(problem.slice(path.length));
+function isAboutValue({ path, isAboutKey }: ExplainedProblem, encrypted: Path): boolean {
+  return isAtOrBelow(path, encrypted) && (path.length > encrypted.length || !isAboutKey);
 }

@@ -5,33 +5,34 @@ import { rfc2136Service } from "./dns-record";
 import { address } from "../validation/addresses";
 import { dnsProblems, type DnsSettings, dnsShape } from "./settings";
 import { integer, label } from "../validation/fields";
-import { input } from "../validation/inputs";
+import { input, plain } from "../validation/inputs";
 import { MOST_NODES } from "../model/node-group";
 import { list, section } from "../validation/shapes";
 import { checked, refuse } from "../runtime/arguments";
 import { Guard } from "../runtime/guard";
 import { untraced } from "../runtime/untraced";
+import { describedBy } from "../validation/described";
+import type { ClusterDnsArgs } from "./args";
 
 const node = z.object({
-  group: label,
-  number: integer(1, MOST_NODES),
+  group: plain(label, "it names the node's record"),
+  number: plain(integer(1, MOST_NODES), "it names the node's record"),
   name: input(label),
   address: input(address),
 });
 
-const schema = section({
-  ...dnsShape,
-  /** Where `api` points. */
-  apiAddress: input(address),
-  /** Where `api-int` points. Default: `apiAddress`. */
-  internalApiAddress: input(address).optional(),
-  /** Where `ingress` points, and `*.apps` through it. Default: neither record. */
-  ingressAddress: input(address).optional(),
-  /** The nodes that get a record, such as a `NodeGroup`'s. Default: none. */
-  nodes: list(node, MOST_NODES).default([]),
-});
-
-export type ClusterDnsArgs = z.input<typeof schema>;
+const schema = describedBy<ClusterDnsArgs>()(
+  section({
+    ...dnsShape,
+    apiAddress: input(address),
+    internalApiAddress: input(address).optional(),
+    ingressAddress: input(address).optional(),
+    nodes: plain(
+      list(plain(node, "it names the node's record"), MOST_NODES),
+      "it decides which records exist",
+    ).default([]),
+  }),
+);
 
 /** Keeps records in one kind of name server, and gives the zone's name servers. */
 export type DnsService = (

@@ -36,17 +36,11 @@ const keySecret = field(
 const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", "hmac-sha1", "hmac-md5"];
 
 export const rfc2136 = secretSection({
-  /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
   server: input(server),
-  /** Its TCP port. Default: 53. */
   port: port.default(53),
-  /** The zone that the server holds, if `dns.zone` is only a name in it. Default: `dns.zone`. */
   zone: dnsName.optional(),
-  /** The name of the TSIG key. */
   keyName: input(keyName),
-  /** The key's algorithm. Default: `hmac-sha256`. */
   algorithm: choice(algorithms).default("hmac-sha256"),
-  /** The key, in base64. A secret. */
   secret: input(keySecret),
 });
 

@@ -3,23 +3,19 @@ import { dnsName, flag, integer, matching } from "../validation/fields";
 import type { Problem } from "../validation/problems";
 import { rfc2136 } from "./rfc2136-settings";
 import { section, set } from "../validation/shapes";
+import { plain } from "../validation/inputs";
 
 export const dnsShape = {
-  /** The zone that holds the records. It can't change. */
-  zone: dnsName,
-  /** Where in the zone the names go, as in `api.<domain>`: a whole name of at most 189 characters. It can't change. Default: the zone itself. */
-  domain: dnsName.optional(),
-  /** In seconds, up to 604,800. Default: 300. */
+  zone: plain(dnsName, "the properties publicName and privateName are plain text that is made from it"),
+  domain: plain(
+    dnsName,
+    "the properties publicName and privateName are plain text that is made from it",
+  ).optional(),
   ttl: integer(1, 604_800).default(300),
-  /** Whether each node gets a record. Replaces nothing. Default: true. */
-  nodeRecords: flag.default(true),
-  /** Designate: the zone is there already, and stays after `destroy` even if it is empty. It can't change. Default: false. */
-  existing: flag.default(false),
-  /** Designate: a new zone's contact. Default: `hostmaster@<zone>`. */
+  nodeRecords: plain(flag, "it decides which records exist").default(true),
+  existing: plain(flag, "it decides whether the zone is made").default(false),
   email: matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address").optional(),
-  /** The zone's name servers, for the output alone. Default: those that Designate reports. */
   nameServers: set(dnsName, 20).optional(),
-  /** A name server of one's own that takes signed updates. Default: Designate, which libvirt does not have. */
   rfc2136: rfc2136.optional(),
 };
 

@@ -1,4 +1,3 @@
-import type { CniName } from "../model/cni";
 import type { ClusterDescription } from "../model/cluster";
 import {
   connectionId,
@@ -10,6 +9,7 @@ import {
 } from "./installer";
 import { toYaml } from "../model/yaml";
 import { SSH_PORT, type SshFiles, type SshHost } from "../model/ssh";
+import type { CniName } from "../model/network-args";
 
 /** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */
 export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): string {

@@ -1,6 +1,5 @@
 import { IPv4 } from "ipaddr.js";
 import { Scalar } from "yaml";
-import type { CniName } from "../model/cni";
 import { API_PORT } from "../model/distributions";
 import type { ClusterDescription } from "../model/cluster";
 import {
@@ -15,6 +14,7 @@ import {
 } from "./installer";
 import { toYaml } from "../model/yaml";
 import type { SshFiles, SshHost } from "../model/ssh";
+import type { CniName } from "../model/network-args";
 
 /** An Ansible inventory with Kubespray's groups and variables. */
 export function renderKubespray(cluster: ClusterDescription, access: SshAccess): string {

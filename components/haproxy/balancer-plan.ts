@@ -1,6 +1,6 @@
 // What one HAProxy machine does, on either backend.
-import type { HealthCheck } from "../model/distributions";
 import type { IngressPlan } from "./ingress-plan";
+import type { HealthCheck } from "../model/api-args";
 
 /** A server behind a balancer. */
 export interface BalancedServer {

@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
-import type { z } from "zod";
 import type { SshHost } from "../model/ssh";
 import { type InstallPlan, planInstall } from "./plan";
 import { renderKubeconfig } from "./scripts/configuration";
@@ -22,14 +21,21 @@ import type { ManifestsInputs } from "./steps/manifests-provider";
 import type { MemberInputs } from "./steps/member-provider";
 import type { ReadyInputs } from "./steps/ready-provider";
 import type { RosterInputs } from "./steps/roster-provider";
+import { describedBy } from "../validation/described";
+import type { InstallArgs } from "./settings/args";
 
-const schema = section({
-  ...installShape,
-  /** The same as the nodes'. */
-  login: instance(ClusterLogin),
-});
+/** The arguments of `KubeadmCluster`. No change here replaces a machine. */
+export interface KubeadmClusterArgs extends InstallArgs {
+  /** The key with which the stack logs in to the nodes. Pass the same login as to the nodes. */
+  login: ClusterLogin;
+}
 
-export type KubeadmClusterArgs = z.input<typeof schema>;
+const schema = describedBy<KubeadmClusterArgs>()(
+  section({
+    ...installShape,
+    login: instance(ClusterLogin),
+  }),
+);
 
 /** A machine that a backend hands over.
  * @internal */

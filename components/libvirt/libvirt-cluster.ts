@@ -19,28 +19,36 @@ import { LibvirtHost } from "./machines/host";
 import type { LibvirtMachine } from "./machines/machine";
 import { LibvirtOutputsSource } from "./machines/outputs-source";
 import { buildNodes } from "./machines/nodes";
+import { describedBy } from "../validation/described";
+import type { WholeClusterArgs } from "../settings/stack-args";
 
-const schema = section({
-  /** The keys and accounts of every machine. */
-  login: instance(ClusterLogin),
-  /** Installs Kubernetes on the nodes. Replaces nothing. Default: none. */
-  kubernetes: instance(KubeadmCluster).optional(),
-  ...pick(settingsShape, [
-    "clusterName",
-    "distribution",
-    "image",
-    "allowedCidrs",
-    "network",
-    "nodeGroups",
-    "api",
-    "ingress",
-    "libvirt",
-    "protect",
-    "discardDisks",
-  ]),
-});
+/** The arguments of `LibvirtCluster`. */
+export interface LibvirtClusterArgs extends WholeClusterArgs {
+  /** The SSH keys and accounts of every machine. */
+  login: ClusterLogin;
+  /** Installs Kubernetes on the nodes. A change replaces nothing. By default nothing is installed. */
+  kubernetes?: KubeadmCluster;
+}
 
-export type LibvirtClusterArgs = z.input<typeof schema>;
+const schema = describedBy<LibvirtClusterArgs>()(
+  section({
+    login: instance(ClusterLogin),
+    kubernetes: instance(KubeadmCluster).optional(),
+    ...pick(settingsShape, [
+      "clusterName",
+      "distribution",
+      "image",
+      "allowedCidrs",
+      "network",
+      "nodeGroups",
+      "api",
+      "ingress",
+      "libvirt",
+      "protect",
+      "discardDisks",
+    ]),
+  }),
+);
 
 /** The arguments are a part of a stack's settings, and have the same rules. */
 function problems(args: z.output<typeof schema>): Problem[] {

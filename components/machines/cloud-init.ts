@@ -47,7 +47,7 @@ function clock({ machines: { timezone, ntp } }: FirstBoot): CloudConfig {
 
 function usersOwn(userData = ""): CloudConfig {
   const own = readCloudInit(userData);
-  if (own instanceof Refusal) throw new SettingsError("userData", [own.fix]);
+  if (own instanceof Refusal) throw new SettingsError("userData", [{ path: [], message: own.fix }]);
   if ("config" in own) return own.config;
   const path = "/var/lib/kube-foundation/user-script";
   return { write_files: [{ path, permissions: "0700", content: own.script }], runcmd: [[path]] };

@@ -2,15 +2,15 @@ import * as pulumi from "@pulumi/pulumi";
 import { RandomString } from "@pulumi/random";
 import { PrivateKey } from "@pulumi/tls";
 import { hashPassword } from "../model/password";
-import type { z } from "zod";
 import type { FirstBoot, HostKey } from "./first-boot";
 import { loginShape } from "./settings";
 import { section } from "../validation/shapes";
 import { asOutput, checked } from "../runtime/arguments";
 import { Keyring } from "./keys/keyring";
+import { describedBy } from "../validation/described";
+import type { ClusterLoginArgs } from "./args";
 
-const schema = section(loginShape);
-export type ClusterLoginArgs = z.input<typeof schema>;
+const schema = describedBy<ClusterLoginArgs>()(section(loginShape));
 
 const SAMPLE_KEY: HostKey = { privateKey: `${"x".repeat(56)}\n`.repeat(7), publicKey: "x".repeat(80) };
 

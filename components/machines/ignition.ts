@@ -1,6 +1,6 @@
 import type { Input } from "@pulumi/pulumi";
-import type { Role } from "../model/node-group";
 import type { FirstBoot } from "./first-boot";
+import type { Role } from "../model/node-group-args";
 
 /** The only account that OpenShift's nodes have. */
 export const IGNITION_USER = "core";

@@ -1,7 +1,7 @@
-import type { CniName } from "./cni";
 import { API_PORT } from "./distributions";
-import type { Role } from "./node-group";
 import type { BackendName } from "./backends";
+import type { CniName } from "./network-args";
+import type { Role } from "./node-group-args";
 
 export interface NodeDescription {
   name: string;

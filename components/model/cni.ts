@@ -1,5 +1,6 @@
 import { choice } from "../validation/fields";
 import { ICMP, tcp, type Traffic, udp } from "./traffic";
+import type { CniName } from "./network-args";
 
 export interface Cni {
   betweenNodes: Traffic[];
@@ -23,8 +24,6 @@ export const cnis = {
   // Flannel's own VXLAN port, and the one that Talos gives it.
   flannel: { betweenNodes: [udp(8472), VXLAN], overhead: 50 },
   "flannel-host-gw": { betweenNodes: [], overhead: 0 },
-} satisfies Record<string, Cni>;
-
-export type CniName = keyof typeof cnis;
+} satisfies Record<CniName, Cni>;
 
 export const cni = choice(Object.keys(cnis) as CniName[]);

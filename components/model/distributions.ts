@@ -1,10 +1,11 @@
 import { choice } from "../validation/fields";
 import { tcp, type Traffic, udp } from "./traffic";
+import type { HealthCheck } from "./api-args";
+import type { DistributionName } from "./cluster-args";
 
 export const API_PORT = 6443;
 
-export const healthChecks = ["readyz", "tls", "tcp"] as const;
-export type HealthCheck = (typeof healthChecks)[number];
+export const healthChecks: readonly HealthCheck[] = ["readyz", "tls", "tcp"];
 
 /** How a node takes its first-boot data. `untouched` data is the user's own, to the byte. */
 export type BootFormat = "cloud-init" | "ignition" | "untouched";
@@ -70,8 +71,6 @@ export const distributions = {
     // Its Cilium encrypts with WireGuard.
     betweenNodes: [tcp(9000), udp(51871)],
   },
-} satisfies Record<string, Distribution>;
-
-export type DistributionName = keyof typeof distributions;
+} satisfies Record<DistributionName, Distribution>;
 
 export const distribution = choice(Object.keys(distributions) as DistributionName[]);

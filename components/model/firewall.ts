@@ -1,9 +1,10 @@
 // Who may send what to the nodes of a cluster, and where the nodes may send to.
 import { cnis } from "./cni";
-import { type DistributionName, distributions } from "./distributions";
+import { distributions } from "./distributions";
 import type { NetworkSettings } from "./network";
 import { ANYTHING, ICMP, tcp, type Traffic, udp } from "./traffic";
 import { rangesOutside } from "./cidr";
+import type { DistributionName } from "./cluster-args";
 
 /** A range, or the members of one of the cluster's two security groups. */
 export type Sender = "nodes" | "control-plane" | { cidr: string };

@@ -1,10 +1,11 @@
 import { nodeName } from "./nodes";
-import { type DistributionName, distributions } from "./distributions";
+import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "../validation/fields";
 import { isOutput } from "../validation/inputs";
 import { type NodeGroupSettings, strayNodeEntries } from "./node-group";
 import type { Problem } from "../validation/problems";
 import { readCloudInit, readIgnition } from "./user-data";
+import type { DistributionName } from "./cluster-args";
 
 interface Cluster {
   /** As long as the real prefix, where that is not known yet. */

@@ -4,11 +4,12 @@ import { inRange } from "./subnet";
 import { address, cidr, cidrs, EVERYONE } from "../validation/addresses";
 import { cni, cnis } from "./cni";
 import { flag, text } from "../validation/fields";
-import { input } from "../validation/inputs";
+import { input, plain } from "../validation/inputs";
 import { type Problem, under } from "../validation/problems";
 import { list, section, set } from "../validation/shapes";
 import { firewallRule, firewallRuleProblems } from "./traffic";
 import { type BackendName, backends } from "./backends";
+import { DECIDES_FIREWALL_RULES } from "./reasons";
 
 export const DEFAULT_CIDR = "10.20.0.0/16";
 const DEFAULT_BALANCER_CIDR = "10.21.0.0/26";
@@ -27,46 +28,34 @@ const pairedCidr = cidr.refine(
 const id = (kind: string) => input(text(`the ${kind}'s id, from \`openstack ${kind} list\``)).optional();
 
 export const networkShape = {
-  /** The nodes' range, from /8 to /28. It can't change. Default: `10.20.0.0/16`. */
-  cidr: subnetCidr.default(DEFAULT_CIDR),
-  /** OpenStack: the balancers' own subnet, which members admit. It can't change. Default: `10.21.0.0/26`. */
-  loadBalancerCidr: subnetCidr.default(DEFAULT_BALANCER_CIDR),
-  /** The pods' range. Unless `cni` has a tunnel, nodes may send from it and admit it. Changed in place. Default: none. */
-  podCidr: pairedCidr.optional(),
-  /** Gives the pod MTU, and narrows traffic between nodes in place, but not behind libvirt's NAT. Default: they are open to each other. */
-  cni: cni.optional(),
-  /** Up to five. Changed in place. Default: 1.1.1.1 and 9.9.9.9 on OpenStack, the host's on libvirt. */
+  cidr: plain(
+    subnetCidr,
+    "it decides which firewall rules exist, and the machines' addresses are planned in it",
+  ).default(DEFAULT_CIDR),
+  loadBalancerCidr: plain(subnetCidr, DECIDES_FIREWALL_RULES).default(DEFAULT_BALANCER_CIDR),
+  podCidr: plain(pairedCidr, DECIDES_FIREWALL_RULES).optional(),
+  cni: plain(cni, DECIDES_FIREWALL_RULES).optional(),
   nameservers: list(address, 5)
     .transform((all) => [...new Set(all)].sort())
     .optional(),
-  /** OpenStack: what to use instead of making it. It can't change. Default: nothing. */
-  existing: section({
-    /** New subnets go on this network. */
-    networkId: id("network"),
-    /** The nodes' subnet, which must be routed already. */
-    subnetId: id("subnet"),
-    /** With `subnetId`: the balancers' subnet. Default: the nodes'. */
-    loadBalancerSubnetId: id("subnet"),
-    /** New subnets join this router. Its outside addresses may call the API. Beside `subnetId` it can change. */
-    routerId: id("router"),
-  }).default({}),
-  /** OpenStack: what Neutron assigns, apart from fixed addresses. Changed in place. Default: the upper three quarters. */
+  existing: plain(
+    section({
+      networkId: id("network"),
+      subnetId: id("subnet"),
+      loadBalancerSubnetId: id("subnet"),
+      routerId: id("router"),
+    }),
+    "its keys decide which parts of the network are made",
+  ).default({}),
   allocationPool: section({
-    /** The first. */
     start: address,
-    /** The last. */
     end: address,
   }).optional(),
-  /** OpenStack: up to 9 more ranges that nodes may use, such as MetalLB's. Changed in place. Default: none. */
-  addressPairs: set(pairedCidr, 9).default([]),
-  /** Who may reach the NodePorts, over TCP and UDP. Changed in place. Default: only the nodes. */
-  nodePorts: cidrs.default([]),
-  /** Who may ping the nodes, and libvirt's balancers. Changed in place. Default: only the nodes. */
-  icmp: cidrs.default([]),
-  /** Up to 200 further kinds of traffic that the nodes admit, and libvirt's balancers. Changed in place. Default: none. */
-  rules: list(firewallRule, 200).default([]),
-  /** OpenStack: `allowedCidrs` have a route to the nodes, so SSH needs no bastion. Changed in place. Default: false. */
-  directSsh: flag.default(false),
+  addressPairs: plain(set(pairedCidr, 9), DECIDES_FIREWALL_RULES).default([]),
+  nodePorts: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
+  icmp: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
+  rules: plain(list(firewallRule, 200), DECIDES_FIREWALL_RULES).default([]),
+  directSsh: plain(flag, DECIDES_FIREWALL_RULES).default(false),
 };
 
 export const network = section(networkShape);

@@ -1,13 +1,21 @@
 import { z } from "zod";
 import { address } from "../validation/addresses";
 import { choice, field, integer, label, matching, Refusal, text } from "../validation/fields";
-import { input } from "../validation/inputs";
+import { input, plain } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { list, named, section, set } from "../validation/shapes";
 import { userData } from "./user-data";
+import type { Role } from "./node-group-args";
+import {
+  DECIDES_MACHINES,
+  DECIDES_REPLACEMENTS,
+  NAMES_IMAGE,
+  NAMES_MACHINES,
+  PLANS_ADDRESSES,
+  SETS_PROTECT,
+} from "./reasons";
 
-export const roles = ["control-plane", "worker", "infra", "bootstrap"] as const;
-export type Role = (typeof roles)[number];
+export const roles: readonly Role[] = ["control-plane", "worker", "infra", "bootstrap"];
 
 /** The most nodes in a cluster, and the highest number that a node can have. */
 export const MOST_NODES = 2000;
@@ -30,7 +38,7 @@ export const nodeNumbers = z.unknown().transform((value, context) => {
 /** Where a server tells the generation that it was built at, in its metadata. */
 export const GENERATION_KEY = "kube-foundation:generation";
 
-export const generation = integer(1, 1_000_000);
+export const generation = plain(integer(1, 1_000_000), DECIDES_REPLACEMENTS);
 const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
 export const diskSize = integer(1, 65_536);
 export const flavor = text("a flavor's name or id, from `openstack flavor list`");
@@ -45,9 +53,7 @@ export const zones = set(text("an availability zone, from `openstack availabilit
 export const tags = set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 20);
 
 const disk = section({
-  /** Grows in place. A smaller size is refused. */
   sizeGiB: diskSize,
-  /** OpenStack only: the volume type, for disks made afterwards. Default: the cloud's. */
   type: volumeType.optional(),
 });
 
@@ -66,66 +72,36 @@ const metadataKey = field("write at most 255 letters, digits, spaces and - _ : .
 
 /** What a group of machines says on either backend. */
 export const nodeGroupShape = {
-  /** What the nodes are for. It can't change. */
-  role: choice(roles),
-  /** A count, or a list of numbers: `3` means `[1, 2, 3]`, and `[1, 3]` removes node 2 alone. */
-  nodes: nodeNumbers,
-  /**
-   * The name that the group's machines were built under. The machines, disks and addresses stay, and so do the
-   * host names, so this setting has to stay too. Replaces nothing. Default: none.
-   */
-  renamedFrom: label.optional(),
-  /** Applies to nodes made afterwards. Default: the stack's `image`. */
+  role: plain(choice(roles), "it decides the nodes' firewall rules, and the order in which they are built"),
+  nodes: plain(nodeNumbers, DECIDES_MACHINES),
+  renamedFrom: plain(label, NAMES_MACHINES).optional(),
   image: image.optional(),
-  /**
-   * The boot disk's size. On OpenStack it makes nodes boot from a volume, applies to nodes made afterwards,
-   * and defaults to the flavor's own disk. On libvirt it grows in place, and defaults to 20.
-   */
   diskGiB: diskSize.optional(),
-  /** Disks that outlive a node's replacement, by name. Removing or renaming one needs `discardDisks`. Default: none. */
-  dataDisks: named(label, disk, 20).default({}),
-  /** cloud-init or Ignition data to merge with the stack's. Applies to nodes made afterwards. Default: none. */
+  dataDisks: plain(named(label, disk, 20), "it names the disks' resources").default({}),
   userData: userData.optional(),
-  /** Node 1's address, from which the others count up. It can't change. Default: assigned. */
-  firstAddress: address.optional(),
-  /** A higher number replaces every node of the group. Each keeps its address and data disks. Default: 1. */
+  firstAddress: plain(address, PLANS_ADDRESSES).optional(),
   generation: generation.default(1),
-  /** The same for single nodes, by number. Lowering or removing an entry replaces nothing. Default: 1 for each. */
-  nodeGenerations: perNode(generation).default({}),
-  /** The control planes that `protect` leaves out, by number, to rebuild or remove them. Replaces nothing. Default: none. */
-  unprotectedNodes: list(integer(1, MOST_NODES), MOST_NODES).default([]),
-  /** How long to wait for a machine to boot or come back. Replaces nothing. Default: 900. */
+  nodeGenerations: plain(perNode(generation), DECIDES_REPLACEMENTS).default({}),
+  unprotectedNodes: plain(list(integer(1, MOST_NODES), MOST_NODES), SETS_PROTECT).default([]),
   readyTimeoutSeconds: integer(1, 86_400).default(900),
 };
 
 export const openStackGroupShape = {
-  /** OpenStack: a flavor's name or id. A change resizes the nodes, which restarts them. Required there. */
   flavor: flavor.optional(),
-  /** OpenStack: another flavor for single nodes, by number, to resize them one by one. Default: none. */
   nodeFlavors: perNode(flavor).default({}),
-  /** OpenStack: the boot volume's type. Applies to nodes made afterwards. Default: the cloud's. */
   diskType: volumeType.optional(),
-  /** Constellation: the state disk, which goes with its node. Applies to nodes made afterwards. Default: 30 GiB. */
   stateDisk: disk.optional(),
-  /** OpenStack: zones to take turns in, sorted by name. Applies to nodes made afterwards. Default: Nova's pick. */
   zones: zones.default([]),
-  /** OpenStack: `hard` needs a host for each node. Applies to nodes made afterwards. Default: `soft`. */
-  antiAffinity: choice(["soft", "hard", "none"]).default("soft"),
-  /** OpenStack: tags for the group's servers, ports and security group, changed in place. Default: none. */
+  antiAffinity: plain(choice(["soft", "hard", "none"]), "it names the server group").default("soft"),
   tags: tags.default([]),
-  /** OpenStack: the servers' metadata, changed in place. Default: none. */
   metadata: named(metadataKey, input(metadataValue), 120).default({}),
-  /** OpenStack: names or ids of further security groups, changed in place. One that lets everything out opens the metadata service to pods. Default: none. */
   securityGroups: list(input(text("a security group's name or id")), 20).default([]),
 };
 
 export const libvirtGroupShape = {
-  /** libvirt: processors. A change restarts the nodes. Default: 2. */
   cpus: integer(1, 512).default(2),
-  /** libvirt: memory. A change restarts the nodes. Default: 2048. */
   memoryMiB: integer(128, 4_194_304).default(2048),
-  /** libvirt: the SHA-256 or SHA-512 sum of the group's own `image`. Replaces nothing. Default: not checked. */
-  imageChecksum: imageChecksum.optional(),
+  imageChecksum: plain(imageChecksum, NAMES_IMAGE).optional(),
 };
 
 export const nodeGroup = section({ ...nodeGroupShape, ...openStackGroupShape, ...libvirtGroupShape });

@@ -1,4 +1,4 @@
-import type { Role } from "./node-group";
+import type { Role } from "./node-group-args";
 export function nodeName(clusterName: string, group: string, number: number): string {
   return `${clusterName}-${group}-${number}`;
 }

@@ -1,7 +1,9 @@
 // Which ports the cluster's balancer serves, to whom and from which nodes.
 import type { ApiSettings } from "./api";
-import { API_PORT, type DistributionName, distributions, type HealthCheck } from "./distributions";
-import type { Role } from "./node-group";
+import { API_PORT, distributions } from "./distributions";
+import type { DistributionName } from "./cluster-args";
+import type { HealthCheck } from "./api-args";
+import type { Role } from "./node-group-args";
 
 export interface ServedPort {
   port: number;

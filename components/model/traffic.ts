@@ -34,11 +34,8 @@ const ports = field("write a port from 1 to 65535, or a range such as 8000-8100"
 });
 
 export const firewallRule = section({
-  /** `tcp`, `udp`, `sctp`, `icmp`, `any` or a number. Default: `tcp`. */
   protocol: protocol.default("tcp"),
-  /** One port or a range. Default: all. */
   ports: (ports as z.ZodType<string, string | number>).optional(),
-  /** The ranges admitted. Default: the cluster's own nodes. */
   from: cidrs.optional(),
 });
 

@@ -1,12 +1,10 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
 import { asOutput, checked } from "../runtime/arguments";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
 import type { SummaryInputs } from "../handoff/summary-inputs";
 import { renderCloudInit } from "../machines/cloud-init";
-import { flag } from "../validation/fields";
 import { image } from "../model/node-group";
 import { bastionShape } from "../settings/openstack";
 import { instance, section } from "../validation/shapes";
@@ -16,21 +14,31 @@ import type { Firewall } from "./network/firewall";
 import { type BootedMachine, Fleet, type JumpHost, PLAIN_FLEET } from "./machines/fleet";
 import { PublicAddress } from "./network/public-address";
 import { takenName } from "./rules/references";
+import { settingsShape } from "../settings/settings";
+import { describedBy } from "../validation/described";
+import type { BastionMachineArgs } from "../settings/openstack-args";
 
-const schema = section({
-  ...bastionShape,
-  /** A Glance name or id of an image with cloud-init. Applies to the next bastion. */
-  image,
-  /** Where it goes, and whose `allowedCidrs` it admits. It can't change. */
-  network: instance(ClusterNetwork),
-  /** The keys that it takes: the same as the nodes'. */
-  login: instance(ClusterLogin),
-  /** Guards its public address against deletion. Default: false. */
-  protect: flag.default(false),
-});
+/** The arguments of `Bastion`. */
+export interface BastionArgs extends BastionMachineArgs {
+  /** The network that the bastion joins, and whose `allowedCidrs` it admits. The network can't change later. */
+  network: ClusterNetwork;
+  /** The SSH keys that the bastion takes. Pass the same login as to the nodes. */
+  login: ClusterLogin;
+  /** The name or id of a Glance image with cloud-init. A change applies when the bastion is next replaced. */
+  image: pulumi.Input<string>;
+  /** Whether the public address is protected from deletion. A change replaces nothing. The default is false. */
+  protect?: boolean;
+}
 
-export type BastionArgs = Omit<z.input<typeof schema>, "image"> &
-  Partial<Pick<z.input<typeof schema>, "image">>;
+const schema = describedBy<BastionArgs>()(
+  section({
+    ...bastionShape,
+    image,
+    network: instance(ClusterNetwork),
+    login: instance(ClusterLogin),
+    protect: settingsShape.protect,
+  }),
+);
 
 /** One machine with a floating IP, which admits SSH from `allowedCidrs` and nothing else. */
 export class Bastion extends pulumi.ComponentResource implements JumpHost {

@@ -9,7 +9,6 @@ import {
   nodeDestinations,
 } from "../model/firewall";
 import { podMtu } from "../model/mtu";
-import type { DistributionName } from "../model/distributions";
 import { networkProblems, networkShape } from "../model/network";
 import { openStackShape, providerProblems } from "../settings/openstack";
 import type { Problem } from "../validation/problems";
@@ -21,23 +20,29 @@ import { outdatedSdkWarning } from "./cloud/sdk";
 import { type Subnets, subnetsFor } from "./network/subnets";
 import { ClusterContext } from "./cloud/cluster-context";
 import { guardNetwork } from "./network/network-guard";
+import { describedBy } from "../validation/described";
+import type { ClusterArgs, DistributionName } from "../model/cluster-args";
+import type { NetworkArgs } from "../model/network-args";
+import type { OpenStackArgs } from "../settings/openstack-args";
 
-const schema = section({
-  ...networkShape,
-  ...openStackShape,
-  /** The prefix of every name in the cloud. It can't change. */
-  clusterName: settingsShape.clusterName,
-  /** Picks firewall rules, balancer ports and the boot format. It can't change. Default: `kubeadm`. */
-  distribution: settingsShape.distribution,
-  /** Who may reach the API and SSH from outside. Changed in place. Default: nobody. */
-  allowedCidrs: settingsShape.allowedCidrs,
-  /** The disks that an `up` may delete, as `<group>.<disk>` or `<group>-<number>.<disk>`. Default: none. */
-  discardDisks: settingsShape.discardDisks,
-  /** Required for that distribution, and only for it. */
-  constellation: instance(Constellation).optional(),
-});
+/** The arguments of `ClusterNetwork`. No change here replaces a machine. */
+export interface ClusterNetworkArgs extends ClusterArgs, NetworkArgs, OpenStackArgs {
+  /** The cluster's `Constellation`. The distribution `constellation` requires it, and no other takes it. */
+  constellation?: Constellation;
+}
 
-export type ClusterNetworkArgs = z.input<typeof schema>;
+const schema = describedBy<ClusterNetworkArgs>()(
+  section({
+    ...networkShape,
+    ...openStackShape,
+    clusterName: settingsShape.clusterName,
+    distribution: settingsShape.distribution,
+    allowedCidrs: settingsShape.allowedCidrs,
+    discardDisks: settingsShape.discardDisks,
+    constellation: instance(Constellation).optional(),
+  }),
+);
+
 type Arguments = z.output<typeof schema>;
 
 function* problems(args: Arguments): Iterable<Problem> {

@@ -1,12 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId, RandomPassword } from "@pulumi/random";
-import type { z } from "zod";
 import { asOutput, checked } from "../runtime/arguments";
-import type { Role } from "../model/node-group";
-import { constellation as schema } from "../settings/openstack";
+import { constellation } from "../settings/openstack";
 import { Cloud } from "./cloud/cloud";
+import { describedBy } from "../validation/described";
+import type { ConstellationArgs } from "../settings/openstack-args";
+import type { Role } from "../model/node-group-args";
 
-export type ConstellationArgs = z.input<typeof schema>;
+const schema = describedBy<ConstellationArgs>()(constellation);
 
 /** What a Constellation cluster's nodes find each other by, and the secret that starts the cluster. */
 export class Constellation extends pulumi.ComponentResource {

@@ -8,7 +8,6 @@ import type { SshHost } from "../model/ssh";
 import { routedPodRanges } from "../model/firewall";
 import type { IngressSite } from "../haproxy/ingress-plan";
 import { type SummaryInputs, summarizeIngress } from "../handoff/summary-inputs";
-import { flag } from "../validation/fields";
 import { prefixOf } from "../model/group-rules";
 import { INGRESS_GROUP, ingressShape } from "../haproxy/settings/ingress";
 import {
@@ -37,27 +36,58 @@ import { NodeGroup } from "./node-group";
 import { requireServing } from "./octavia/pool-health";
 import { PublicAddress } from "./network/public-address";
 import { referenceProblems, takenName } from "./rules/references";
+import { settingsShape } from "../settings/settings";
+import { plain } from "../validation/inputs";
+import { DECIDES_FIREWALL_RULES } from "../model/reasons";
+import { describedBy } from "../validation/described";
+import type { IngressArgs } from "../haproxy/settings/args";
 
-const schema = section({
-  ...ingressShape,
-  /** A Glance name or id of an image with cloud-init. Applies to machines made afterwards. */
-  image,
-  /** Where the machines go. It can't change. */
-  network: instance(ClusterNetwork),
-  /** The node groups that routes may name. Each admits the tier on its routed ports. Default: none. */
-  groups: list(instance(NodeGroup), 100).default([]),
-  /** Whose balancer gets ports 80 and 443. It can't change. Required unless `loadBalancer` is `own`. */
-  api: instance(KubeApiLoadBalancer).optional(),
-  /** Keys and `machines` settings. Applies to machines made afterwards. Default: a key for this tier alone. */
-  login: instance(ClusterLogin).optional(),
-  /** Changes are pushed through it. Replaces nothing. Default: none. */
-  bastion: instance(Bastion).optional(),
-  /** Guards its own balancer's public address against deletion. Default: false. */
-  protect: flag.default(false),
-});
+/** The arguments of `HaproxyL7Tier`. */
+export interface HaproxyL7TierArgs extends IngressArgs {
+  /** The network that the machines join. The network can't change later. */
+  network: ClusterNetwork;
+  /** The name or id of a Glance image with cloud-init. A change applies to machines made afterwards. */
+  image: pulumi.Input<string>;
+  /** The name or id of a flavor. A change resizes the machines, which restarts them. */
+  flavor: string;
+  /**
+   * The node groups that routes may name. Each admits the tier on the ports of its routes. By default there are
+   * none.
+   */
+  groups?: NodeGroup[];
+  /**
+   * The API's load balancer, which gets ports 80 and 443 and can't change later. It is required unless
+   * `loadBalancer` is `own`.
+   */
+  api?: KubeApiLoadBalancer;
+  /**
+   * The SSH keys of the machines, and the `machines` settings of machines made afterwards. By default the tier gets
+   * a key of its own.
+   */
+  login?: ClusterLogin;
+  /** The bastion through which changes are pushed. A change replaces nothing. By default there is none. */
+  bastion?: Bastion;
+  /**
+   * Whether the public address of the tier's own balancer is protected from deletion. A change replaces nothing. The
+   * default is false.
+   */
+  protect?: boolean;
+}
 
-export type HaproxyL7TierArgs = Omit<z.input<typeof schema>, "image"> &
-  Partial<Pick<z.input<typeof schema>, "image">>;
+// The rules ask for `flavor`, unless `nodeFlavors` covers every machine.
+const schema = describedBy<HaproxyL7TierArgs, ".flavor is optional">()(
+  section({
+    ...ingressShape,
+    image,
+    network: instance(ClusterNetwork),
+    groups: plain(list(instance(NodeGroup), 100), DECIDES_FIREWALL_RULES).default([]),
+    api: instance(KubeApiLoadBalancer).optional(),
+    login: instance(ClusterLogin).optional(),
+    bastion: instance(Bastion).optional(),
+    protect: settingsShape.protect,
+  }),
+);
+
 type Arguments = z.output<typeof schema>;
 
 function* problems(args: Arguments): Iterable<Problem> {

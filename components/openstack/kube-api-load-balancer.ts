@@ -8,7 +8,6 @@ import { cidrs, EVERYONE } from "../validation/addresses";
 import { apiShape } from "../model/api";
 import { adoptionProblems, apiProblems, octaviaProblems } from "../model/api-rules";
 import { distributions } from "../model/distributions";
-import { flag } from "../validation/fields";
 import type { Problem } from "../validation/problems";
 import { instance, list, section } from "../validation/shapes";
 import { tcp } from "../model/traffic";
@@ -17,20 +16,40 @@ import { ClusterNetwork } from "./cluster-network";
 import { type Node, NodeGroup } from "./node-group";
 import { PublicAddress } from "./network/public-address";
 import { referenceProblems } from "./rules/references";
+import { settingsShape } from "../settings/settings";
+import { plain } from "../validation/inputs";
+import { DECIDES_FIREWALL_RULES } from "../model/reasons";
+import { describedBy } from "../validation/described";
+import type { ApiArgs } from "../model/api-args";
 
-const schema = section({
-  ...apiShape,
-  /** Where the balancer goes. It can't change. */
-  network: instance(ClusterNetwork),
-  /** The cluster's node groups. Each port finds its own among them. Default: none, for `members` alone. */
-  groups: list(instance(NodeGroup), 100).default([]),
-  /** Who may reach the API, beside the cluster. Changed in place. Default: the network's `allowedCidrs`. */
-  allowedCidrs: cidrs.optional(),
-  /** Guards the public address against deletion. Default: false. */
-  protect: flag.default(false),
-});
+/** The arguments of `KubeApiLoadBalancer`. No change here replaces a machine. */
+export interface KubeApiLoadBalancerArgs extends ApiArgs {
+  /** The network that the balancer joins. The network can't change later. */
+  network: ClusterNetwork;
+  /**
+   * The cluster's node groups, among which each port finds the nodes that serve it. By default there are none, and
+   * `members` alone serve the API.
+   */
+  groups?: NodeGroup[];
+  /**
+   * The ranges that may reach the API, beside the cluster itself. A change is made in place. The default is the
+   * network's `allowedCidrs`.
+   */
+  allowedCidrs?: string[];
+  /** Whether the public address is protected from deletion. The default is false. */
+  protect?: boolean;
+}
 
-export type KubeApiLoadBalancerArgs = z.input<typeof schema>;
+const schema = describedBy<KubeApiLoadBalancerArgs>()(
+  section({
+    ...apiShape,
+    network: instance(ClusterNetwork),
+    groups: plain(list(instance(NodeGroup), 100), DECIDES_FIREWALL_RULES).default([]),
+    allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).optional(),
+    protect: settingsShape.protect,
+  }),
+);
+
 type Arguments = z.output<typeof schema>;
 
 function portSettings(api: Arguments): PortSettings {

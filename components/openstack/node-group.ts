@@ -11,16 +11,10 @@ import { renderCloudInit } from "../machines/cloud-init";
 import type { FirstBoot } from "../machines/first-boot";
 import { IGNITION_USER, ignitionSource, renderIgnition } from "../machines/ignition";
 import { distributions } from "../model/distributions";
-import { flag, label } from "../validation/fields";
+import { label } from "../validation/fields";
 import { groupProblems, openStackGroupProblems } from "../model/group-rules";
 import { STACK_USER } from "../machines/settings";
-import {
-  image,
-  libvirtGroupShape,
-  nodeGroupShape,
-  openStackGroupShape,
-  type Role,
-} from "../model/node-group";
+import { image, libvirtGroupShape, nodeGroupShape, openStackGroupShape } from "../model/node-group";
 import { openshift } from "../settings/openstack";
 import type { Problem } from "../validation/problems";
 import { instance, section } from "../validation/shapes";
@@ -30,31 +24,67 @@ import { type Firewall, hostRange } from "./network/firewall";
 import { type BootedMachine, Fleet, type FleetSettings } from "./machines/fleet";
 import { type FleetMachine } from "./machines/fleet-addresses";
 import { referenceProblems, takenName } from "./rules/references";
+import { plain } from "../validation/inputs";
+import { NAMES_MACHINES } from "../model/reasons";
+import { settingsShape } from "../settings/settings";
+import { describedBy } from "../validation/described";
+import type { GroupArgs, Role } from "../model/node-group-args";
+import type { OpenShiftArgs } from "../settings/openstack-args";
 
-const schema = section({
-  ...nodeGroupShape,
-  ...openStackGroupShape,
-  ...libvirtGroupShape,
-  /** A Glance name or id. Applies to nodes made afterwards. */
-  image,
-  /** The middle of the nodes' names. It changes only with `renamedFrom`. Default: the component's name. */
-  groupName: label,
-  /** Where the nodes go. It can't change. */
-  network: instance(ClusterNetwork),
-  /** Keys, and the `machines` settings of nodes made afterwards. Default: a key for this group alone. */
-  login: instance(ClusterLogin).optional(),
-  /** The nodes admit SSH from it, and control planes are then waited for. Replaces nothing. Default: none. */
-  bastion: instance(Bastion).optional(),
-  /** Installs Kubernetes on the nodes. Replaces nothing. Default: none. */
-  kubernetes: instance(KubeadmCluster).optional(),
-  /** Where OpenShift's nodes fetch their configuration. Applies to nodes made afterwards. Default: `userData`. */
-  openshift: openshift.default({}),
-  /** Guards control-plane servers and data disks against deletion. Default: false. */
-  protect: flag.default(false),
-});
+/** The arguments of `NodeGroup`. */
+export interface NodeGroupArgs extends GroupArgs {
+  /** The network that the nodes join. The network can't change later. */
+  network: ClusterNetwork;
+  /** The name or id of a Glance image. A change applies to nodes made afterwards. */
+  image: pulumi.Input<string>;
+  /** The name or id of a flavor. A change resizes the nodes, which restarts them. */
+  flavor: string;
+  /**
+   * The middle of the nodes' names, as in `<clusterName>-<groupName>-<number>`. The name can change only together
+   * with `renamedFrom`. The default is the component's name.
+   */
+  groupName?: string;
+  /**
+   * The SSH keys of the nodes, and the `machines` settings of nodes made afterwards. By default the group gets a key
+   * of its own.
+   */
+  login?: ClusterLogin;
+  /**
+   * The bastion from which the nodes admit SSH, so that the stack can wait for each control plane. A change replaces
+   * nothing. By default there is none.
+   */
+  bastion?: Bastion;
+  /** Installs Kubernetes on the nodes. A change replaces nothing. By default nothing is installed. */
+  kubernetes?: KubeadmCluster;
+  /**
+   * Where OpenShift's nodes fetch their configuration. A change applies to nodes made afterwards. By default they
+   * get only `userData`.
+   */
+  openshift?: OpenShiftArgs;
+  /**
+   * Whether control-plane servers and data disks are protected from deletion. A change replaces nothing. The default
+   * is false.
+   */
+  protect?: boolean;
+}
 
-export type NodeGroupArgs = Omit<z.input<typeof schema>, "groupName" | "image"> &
-  Partial<Pick<z.input<typeof schema>, "groupName" | "image">>;
+// The constructor fills `groupName` in. The rules ask for `flavor`, unless `nodeFlavors` covers every node.
+const schema = describedBy<NodeGroupArgs, ".groupName is optional" | ".flavor is optional">()(
+  section({
+    ...nodeGroupShape,
+    ...openStackGroupShape,
+    ...libvirtGroupShape,
+    image,
+    groupName: plain(label, NAMES_MACHINES),
+    network: instance(ClusterNetwork),
+    login: instance(ClusterLogin).optional(),
+    bastion: instance(Bastion).optional(),
+    kubernetes: instance(KubeadmCluster).optional(),
+    openshift: openshift.default({}),
+    protect: settingsShape.protect,
+  }),
+);
+
 type Arguments = z.output<typeof schema>;
 
 function* problems(args: Arguments): Iterable<Problem> {

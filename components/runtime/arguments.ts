@@ -20,15 +20,21 @@ export function refusing<T>(read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (error instanceof SettingsError) refuse(error.message);
-    throw error;
+    return asRefusal(error);
   }
+}
+
+function asRefusal(error: unknown): never {
+  if (error instanceof SettingsError) refuse(error.message);
+  throw error;
 }
 
 /** Checks settings, or a component's arguments, and stops the program with every problem listed. */
 export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown, rule?: Rule<T>): T {
   // Pulumi would print any other error from an `apply` with every promise that it leads to, which takes gigabytes.
-  return refusing(() => check(subject, schema, given, rule, { onArrival: refusing }));
+  const onArrival = (input: unknown, check: (arrived: unknown) => Promise<unknown>) =>
+    asOutput(input as object).apply((arrived) => check(arrived).catch(asRefusal));
+  return refusing(() => check(subject, schema, given, rule, { onArrival }));
 }
 
 /** One Output for a value with Outputs anywhere inside it. */

@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { apiNames, domainOf } from "../dns/records";
 import { checkStack, concealed } from "./secrets";
-import { type Settings, settings } from "../settings/settings";
+import type { Settings } from "../settings/checked-settings";
+import { asPublished, settings } from "../settings/settings";
 import { structured } from "../validation/shapes";
 import { withoutPrefix } from "./stack-file";
 import { checked, refusing } from "../runtime/arguments";
@@ -37,7 +38,7 @@ export function readSettings({ ownKeys = [] }: ReadSettingsOptions = {}): Settin
       : checked(subject, settings, concealed(given, pulumi.secret));
   const remedy = "every machine would be deleted. Set it back, and make a new stack for the other backend";
   new Guard("backend", { fixed: { backend: { value: result.backend, wayOut: remedy } } }, {});
-  return withConfigServer(result);
+  return withConfigServer(asPublished(result));
 }
 
 function withConfigServer(settings: Settings): Settings {

@@ -1,12 +1,17 @@
 // Which settings a stack file must encrypt, and which it may.
 import { shellWord } from "../model/shell";
-import { check } from "../validation/check";
-import { type Path, SettingsError, showPath } from "../validation/problems";
+import { check, NeverArrives } from "../validation/check";
+import {
+  type ExplainedProblem,
+  isAtOrBelow,
+  type Path,
+  SettingsError,
+  showPath,
+} from "../validation/problems";
 import { secretIn } from "../validation/secret-text";
 import { type Settings, settings, settingsShape } from "../settings/settings";
 import { settingsProblems } from "./rules";
 import { isMap } from "../validation/shapes";
-import { Encrypted } from "./stack-file";
 import { backends } from "../model/backends";
 
 /** Each place is a dotted path, in which `*` is any key. It includes everything below it. */
@@ -97,7 +102,10 @@ export interface StackSettings {
 
 const isProviders = (key: Path[number] | undefined) => `${key}`.includes(":");
 
-function* secrecyProblems({ stack, config, encrypted }: StackSettings, invalid: string[]) {
+function* secrecyProblems(
+  { stack, config, encrypted }: StackSettings,
+  invalid: ExplainedProblem[],
+): Iterable<ExplainedProblem> {
   const set = (option: string, path: Path) => {
     const place = isProviders(path[0]) && path.length === 1 ? [`${path[0]}`] : ["--path", showPath(path)];
     const words = [option, ...place, ...(stack ? ["--stack", stack] : [])];
@@ -110,22 +118,24 @@ function* secrecyProblems({ stack, config, encrypted }: StackSettings, invalid: 
     const kind = !isEncrypted && secretKindOf(leaf);
     const isExposed = isEncrypted && !isProviders(path[0]) && !mayBeEncrypted(leaf, config);
     if (!kind && !isExposed) continue;
-    if (invalid.some((line) => line.startsWith(`${showPath(path)} is `))) continue;
+    if (invalid.some((problem) => problem.path.length === path.length && isAtOrBelow(problem.path, path)))
+      continue;
+    const problem = (what: string) => ({ path, message: `${showPath(path)} ${what}` });
     if (isExposed) {
-      yield (
-        `${showPath(path)} is encrypted, but the state would show it, as resources are named after it or ` +
-        `report it back: run ${set("--plaintext", path)}, which asks for the value`
+      yield problem(
+        `is encrypted, but the state would show it, as resources are named after it or ` +
+          `report it back: run ${set("--plaintext", path)}, which asks for the value`,
       );
     } else if (isProviders(path[0]) || mayBeEncrypted(leaf, config)) {
       const input = `${value}`.trim().includes("\n")
         ? "with the text on its standard input"
         : "which asks for it";
-      yield (
-        `${showPath(path)} holds ${kind} in plain text: run ${set("--secret", path)}, ${input}. ` +
-        "If the file was ever committed or shared, change the secret too"
+      yield problem(
+        `holds ${kind} in plain text: run ${set("--secret", path)}, ${input}. ` +
+          "If the file was ever committed or shared, change the secret too",
       );
     } else {
-      yield `${showPath(path)} holds ${kind}, and the state would show this setting: take the secret out`;
+      yield problem(`holds ${kind}, and the state would show this setting: take the secret out`);
     }
   }
 }
@@ -153,13 +163,13 @@ export function concealed(
 export function checkStack(
   subject: string,
   given: StackSettings,
-  counts: (problem: string) => boolean = () => true,
+  counts: (problem: ExplainedProblem) => boolean = () => true,
 ): Settings | undefined {
   let result: Settings | undefined;
-  let invalid: string[] = [];
+  let invalid: ExplainedProblem[] = [];
   try {
     // The rules treat an image that is a secret differently, so they have to see it as one.
-    const own = concealed(given, () => new Encrypted(), IMAGES);
+    const own = concealed(given, () => new NeverArrives(), IMAGES);
     result = check(subject, settings, own, settingsProblems, { hidden: given.encrypted });
   } catch (error) {
     if (!(error instanceof SettingsError)) throw error;

@@ -4,15 +4,9 @@ import { join } from "node:path";
 import { parseDocument } from "yaml";
 import type { Path } from "../validation/problems";
 import { isMap, structured } from "../validation/shapes";
+import { NeverArrives } from "../validation/check";
 
 export class Unreadable extends Error {}
-
-/** Passes for an Output that never arrives. */
-export class Encrypted {
-  apply() {
-    return this;
-  }
-}
 
 /** The entries of `config` without the project's prefix. A key with another prefix belongs to a provider. */
 export function withoutPrefix(config: unknown, project: string): Record<string, unknown> {
@@ -47,7 +41,7 @@ function withStandIns(value: unknown, path: Path, encrypted: Path[]): unknown {
   if (!isMap(value)) return path.length === 1 && typeof value === "string" ? structured(value) : value;
   if (path.length > 0 && Object.keys(value).join() === "secure") {
     encrypted.push(path);
-    return new Encrypted();
+    return new NeverArrives();
   }
   const entries = Object.entries(value).map(([key, item]) => [
     key,

@@ -1,13 +1,29 @@
+import { setImmediate } from "node:timers/promises";
 import type { z } from "zod";
 import { Unchecked } from "./inputs";
-import { explain, type Path, type Problem, type Rule, SettingsError, under } from "./problems";
+import {
+  explain,
+  type ExplainedProblem,
+  type Path,
+  type Problem,
+  type Rule,
+  SettingsError,
+  under,
+} from "./problems";
 import { isMap } from "./shapes";
 
 interface CheckOptions {
   /** Values that no message may show, whatever their settings are. */
   hidden?: Path[];
-  /** Runs the check of an Output once that has arrived. */
-  onArrival?: (check: () => unknown) => unknown;
+  /** Gives one Output for a value that holds Outputs or Promises, and runs `check` on it when it arrives. */
+  onArrival?: (given: unknown, check: (arrived: unknown) => Promise<unknown>) => unknown;
+}
+
+/** Passes for an Output that never arrives. */
+export class NeverArrives {
+  apply() {
+    return this;
+  }
 }
 
 /**
@@ -19,10 +35,13 @@ export function check<T>(
   schema: z.ZodType<T>,
   given: unknown,
   rule?: Rule<T>,
-  { hidden = [], onArrival = (check) => check() }: CheckOptions = {},
+  { hidden = [], onArrival = () => new NeverArrives() }: CheckOptions = {},
 ): T {
   const { parsed, invalid } = salvage(schema, given);
-  const value = checkOnArrival(subject, parsed, onArrival) as T | undefined;
+  const value = replaceUnchecked(parsed, (unchecked, path) =>
+    onArrival(unchecked.given, (arrived) => arrivals.check(unchecked.schema, arrived, path)),
+  ) as T | undefined;
+  const arrivals = new Arrivals<T>(subject, value as T, rule);
   const conflicts = value === undefined ? [] : [...(rule?.(value) ?? [])];
   const restsOnInvalid = ({ path, restsOn = [] }: Problem) =>
     [path, ...restsOn].some((own) => invalid.dropped.some((dropped) => related(own, dropped)));
@@ -38,9 +57,13 @@ export function check<T>(
       .filter((problem) => !restsOnInvalid(problem))
       .map((problem) => explain(discreet(problem), value)),
   ];
-  if (lines.length > 0) throw new SettingsError(subject, [...new Set(lines)]);
+  if (lines.length > 0) throw new SettingsError(subject, distinct(lines));
   return value as T;
 }
+
+const distinct = (problems: ExplainedProblem[]) => [
+  ...new Map(problems.map((problem) => [problem.message, problem])).values(),
+];
 
 /** Parses what is left without the invalid values, so that conflicts are reported in the same run. */
 function salvage<T>(schema: z.ZodType<T>, given: unknown) {
@@ -64,10 +87,15 @@ function problemsOf(error: z.ZodError | undefined): Problem[] {
     const path = issue.path as Path;
     if (issue.code === "unrecognized_keys") {
       const fixes = issue.message.split("\n");
-      return issue.keys.map((key, i) => ({ path: [...path, key], shownAs: "unknown", fix: fixes[i] ?? "" }));
+      return issue.keys.map((key, i) => ({
+        path: [...path, key],
+        shownAs: "unknown",
+        isAboutKey: true,
+        fix: fixes[i] ?? "",
+      }));
     }
-    const shownAs = issue.code === "custom" ? (issue.params?.shownAs as string | undefined) : undefined;
-    return [{ path, fix: issue.message, shownAs }];
+    const { shownAs, isAboutKey }: Partial<Problem> = (issue.code === "custom" && issue.params) || {};
+    return [{ path, fix: issue.message, shownAs, isAboutKey }];
   });
 }
 
@@ -88,24 +116,61 @@ function related(one: Path, other: Path): boolean {
   return one.slice(0, other.length).every((key, i) => key === other[i] || same(key, i));
 }
 
-function checkOnArrival(subject: string, parsed: unknown, run: (check: () => unknown) => unknown): unknown {
-  const visit = (value: unknown, path: Path): unknown => {
-    if (value instanceof Unchecked)
-      return value.pending.apply((arrived) => run(() => checkArrived(subject, value.schema, arrived, path)));
-    if (Array.isArray(value)) return value.map((item, i) => visit(item, [...path, i]));
-    if (!isMap(value)) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, visit(item, [...path, key])]));
-  };
-  return visit(parsed, []);
+/** A copy of the maps and lists in `value`, with what `replace` gives for each part that has yet to be checked. */
+function replaceUnchecked(
+  value: unknown,
+  replace: (unchecked: Unchecked, path: Path) => unknown,
+  path: Path = [],
+): unknown {
+  if (value instanceof Unchecked) return replace(value, path);
+  const inner = (item: unknown, key: Path[number]) => replaceUnchecked(item, replace, [...path, key]);
+  if (Array.isArray(value)) return value.map(inner);
+  if (!isMap(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item, key)]));
 }
 
-function checkArrived(subject: string, schema: z.ZodType, arrived: unknown, path: Path): unknown {
-  const result = schema.safeParse(arrived);
-  if (result.success) return result.data;
-  // An Output may be a secret, so its value is never shown.
-  const source = path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), arrived);
-  const lines = [...under(path, problemsOf(result.error))].map((problem) =>
-    explain({ ...problem, shownAs: "an Output with an invalid value" }, source),
-  );
-  throw new SettingsError(subject, lines);
+/** Checks each Output when it arrives: by itself, and then by the rules, beside everything else that is known by then. */
+class Arrivals<T> {
+  private known?: T;
+  private nextRound?: Promise<void>;
+
+  constructor(
+    private readonly subject: string,
+    private readonly value: T,
+    private readonly rule: Rule<T> = () => [],
+  ) {}
+
+  async check(schema: z.ZodType, arrived: unknown, path: Path): Promise<unknown> {
+    const { data, error } = schema.safeParse(arrived);
+    if (error) {
+      const source = path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), arrived);
+      this.refuse([...under(path, problemsOf(error))], source);
+    }
+    this.known ??= replaceUnchecked(this.value, (unchecked) => unchecked) as T;
+    const holder = path
+      .slice(0, -1)
+      .reduce((map, key) => map[key] as typeof map, this.known as Record<string, unknown>);
+    holder[`${path.at(-1)}`] = data;
+    // Outputs that arrive together share one run of the rules, which may be long.
+    await (this.nextRound ??= setImmediate().then(() => this.applyRules()));
+    return data;
+  }
+
+  private applyRules(): void {
+    this.nextRound = undefined;
+    const problems = [...this.rule(this.known as T)];
+    if (problems.length === 0) return;
+    // A rule may look at other components, which by now hold this one's own ports and names.
+    const keyOf = ({ path, fix }: Problem) => JSON.stringify([path, fix]);
+    const unrelated = new Set([...this.rule(this.value)].map(keyOf));
+    const caused = problems.filter((problem) => !unrelated.has(keyOf(problem)));
+    if (caused.length > 0) this.refuse(caused, this.known);
+  }
+
+  /** An Output may be a secret, so no value is shown. */
+  private refuse(problems: Problem[], source: unknown): never {
+    const shownAs = "an Output with an invalid value";
+    const explained = problems.map((problem) => explain({ ...problem, shownAs }, source));
+    throw new SettingsError(this.subject, distinct(explained));
+  }
 }

@@ -1,6 +1,6 @@
 // Single values, as people write them: in any letter case, with spaces around, quoted or not.
 import { z } from "zod";
-import { input } from "./inputs";
+import { input, isOutputOrPromise, NOT_PLAIN } from "./inputs";
 
 /** What a reader returns for a value that deserves a more exact message than the field's own. */
 export class Refusal {
@@ -28,6 +28,7 @@ export function field<T>(fix: string, read: Reader<T>, options: FieldOptions = {
     return read(verbatim ? text : text.trim().replaceAll("\r\n", "\n"));
   };
   return z.unknown().transform((value, context) => {
+    if (isOutputOrPromise(value)) return context.addIssue({ ...NOT_PLAIN });
     const result = attempt(value) ?? new Refusal(fix);
     if (!(result instanceof Refusal)) return result;
     context.addIssue({ code: "custom", message: result.fix, params: secret ? { shownAs: "a secret" } : {} });

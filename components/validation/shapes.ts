@@ -1,6 +1,7 @@
 // Maps and lists, as people write them.
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
+import { isOutputOrPromise, NOT_PLAIN, plain } from "./inputs";
 
 /** Whether this is a plain object, and so not a list, an Output or a component. */
 export function isMap(value: unknown): value is Record<string | number, unknown> {
@@ -41,7 +42,10 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape) {
         ? issue.keys.map((key) => `did you mean ${nearest(key, keys)}?`).join("\n")
         : `write a map, whose keys may be ${keys.join(", ")}`,
   });
-  const lenient = z.preprocess((value) => (isBlank(value) ? {} : value), strict);
+  const lenient = z.preprocess((value, context) => {
+    if (isOutputOrPromise(value)) return context.addIssue({ ...NOT_PLAIN });
+    return isBlank(value) ? {} : value;
+  }, strict);
   return lenient as unknown as z.ZodType<z.output<typeof strict>, z.input<typeof strict>>;
 }
 
@@ -61,8 +65,10 @@ export function list<Out, In>(item: z.ZodType<Out, In>, most = 1000) {
     .array(z.unknown(), "write a list")
     .max(most, { error: `at most ${most} entries fit`, abort: true })
     .pipe(z.array(item) as z.ZodType<Out[], unknown[]>);
-  const asList = (value: unknown) =>
-    isBlank(value) ? [] : value === undefined || Array.isArray(value) ? value : [value];
+  const asList = (value: unknown, context: z.RefinementCtx) => {
+    if (isOutputOrPromise(value)) return context.addIssue({ ...NOT_PLAIN });
+    return isBlank(value) ? [] : value === undefined || Array.isArray(value) ? value : [value];
+  };
   return z.preprocess(asList, bounded) as unknown as z.ZodType<Out[], In[]>;
 }
 
@@ -74,6 +80,7 @@ export function set<Out extends string, In>(item: z.ZodType<Out, In>, most = 100
 /** A map with keys of the user's choosing, sorted by key. */
 export function named<Out, In>(key: z.ZodType<string | number>, item: z.ZodType<Out, In>, most = 1000) {
   return z.unknown().transform((given, context) => {
+    if (isOutputOrPromise(given)) return context.addIssue({ ...NOT_PLAIN });
     const value = isBlank(given) ? {} : given;
     if (!isMap(value) || Object.keys(value).length > most) {
       context.addIssue({
@@ -85,7 +92,12 @@ export function named<Out, In>(key: z.ZodType<string | number>, item: z.ZodType<
     const entries = new Map<string, Out | undefined>();
     for (const [name, inner] of Object.entries(value)) {
       const refuseName = (message: string) =>
-        context.addIssue({ code: "custom", path: [name], message, params: { shownAs: "misnamed" } });
+        context.addIssue({
+          code: "custom",
+          path: [name],
+          message,
+          params: { shownAs: "misnamed", isAboutKey: true },
+        });
       const cleanName = key.safeParse(name);
       const parsed = item.safeParse(inner);
       for (const issue of parsed.error?.issues ?? []) {
@@ -101,10 +113,11 @@ export function named<Out, In>(key: z.ZodType<string | number>, item: z.ZodType<
 
 /** An object that the program made, such as another component, which is passed on as it is. */
 export function instance<T>(type: abstract new (...args: never[]) => T) {
-  return z.custom<T>((value) => value instanceof type, `pass a ${type.name}`);
+  const schema = z.custom<T>((value) => value instanceof type, `pass a ${type.name}`);
+  return plain(schema, `the resources of this component are tied to those of the ${type.name}`);
 }
 
-/** Some keys of a shape, which keep their doc comments. */
+/** Some keys of a shape. */
 export function pick<Shape, Key extends keyof Shape>(shape: Shape, keys: Key[]): Pick<Shape, NoInfer<Key>> {
   return Object.fromEntries(keys.map((key) => [key, shape[key]])) as Pick<Shape, Key>;
 }

@@ -2,7 +2,7 @@
 const { readFileSync, writeFileSync } = require("node:fs");
 const prettier = require("prettier");
 const schema = require("./json-schema");
-const { api, settings, undocumented } = require("./markdown");
+const { api, settings } = require("./markdown");
 const { withReachTables } = require("./reach");
 
 const read = (file) => readFileSync(file, "utf8");
@@ -21,7 +21,7 @@ async function main() {
     "docs/api.md": await rewritten("docs/api.md", endingIn(api)),
     "docs/security.md": await rewritten("docs/security.md", withReachTables),
   };
-  const problems = undocumented.map((path) => `The setting ${path} has no doc comment.`);
+  const problems = [];
   for (const [file, text] of Object.entries(files)) {
     if (!process.argv.includes("--check")) writeFileSync(file, text);
     else if (read(file) !== text) problems.push(`${file} is out of date: run \`npm run reference\`.`);

@@ -1,9 +1,9 @@
 // The generated parts of docs/settings.md and docs/api.md.
 const ts = require("typescript");
-const { checker, docOf, exported, keysOf, settings } = require("./shapes");
+const { membersOf, signatureTypesOf } = require("./public-members");
+const { checker, docOf, exported, isOptional, settings } = require("./shapes");
 
 const code = (text) => `\`${text}\``;
-const names = (keys) => keys.map(({ name }) => code(name)).join(", ");
 const row = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
 const table = (head, rows) =>
   rows.length === 0 ? "" : [head, head.map(() => "---"), ...rows].map(row).join("\n");
@@ -11,8 +11,8 @@ const table = (head, rows) =>
 const SCALARS = { string: "text", number: "number", boolean: "true or false" };
 
 function kindOf(forms) {
-  const kinds = forms.map(({ scalar, choice, component, list }) => {
-    if (choice || component) return code(choice ?? component);
+  const kinds = forms.map(({ scalar, choice, list }) => {
+    if (choice) return code(choice);
     return scalar ? SCALARS[scalar] : list ? "list" : "map";
   });
   return [...new Set(kinds)].sort().join(", ");
@@ -42,93 +42,105 @@ function settingsTables() {
   ]);
 }
 
-const holds = (section, key) => section.keys.some(({ declaration }) => declaration === key.declaration);
-
-/** Names the settings among `keys`, under as few sections as can be. */
-function bySection(keys) {
-  const [most] = sections
-    .map((section) => ({ path: section.path, held: keys.filter((key) => holds(section, key)) }))
-    .sort((one, other) => other.held.length - one.held.length);
-  if (most.held.length === 0) return [];
-  const title = most.path ? code(most.path) : "the stack";
-  const link = `[${title}](settings.md#${title
-    .toLowerCase()
-    .replace(" ", "-")
-    .replace(/[^\w-]/g, "")})`;
-  const rest = keys.filter((key) => !most.held.includes(key));
-  return [`As in the settings of ${link}: ${names(most.held)}.`, ...bySection(rest)];
+/** A type as its source has it, on one line. */
+function written(node) {
+  const text = ts
+    .createPrinter({ removeComments: true })
+    .printNode(ts.EmitHint.Unspecified, node, node.getSourceFile());
+  return text.replaceAll("pulumi.", "").replace(/\s+/g, " ");
 }
 
-function argumentsOf(symbol) {
-  const [constructor] = checker.getTypeOfSymbol(symbol).getConstructSignatures();
-  const keys = keysOf(checker.getTypeOfSymbol(constructor.parameters[1]).getNonNullableType());
-  const own = keys.filter((key) => !sections.some((section) => holds(section, key)));
-  const later = keys.filter(({ takesOutput }) => takesOutput);
+const link = ({ name }) => `[${code(name)}](#${name.toLowerCase()})`;
+
+/** The doc comment, with links to the package's types in the signature. */
+function described(symbol) {
+  const types = exported.filter((type) => signatureTypesOf(symbol.declarations[0]).includes(type));
+  return docOf(symbol) + (types.length > 0 ? ` See ${types.map(link).join(", ")}.` : "");
+}
+
+const typeOf = (symbol) => {
+  const { type } = symbol.declarations[0];
+  return type ? written(type) : checker.typeToString(checker.getTypeOfSymbol(symbol));
+};
+
+function propertyTable(title, properties) {
+  const rowOf = (each) => [
+    code(each.name + (isOptional(each) ? "?" : "")),
+    code(typeOf(each)),
+    described(each),
+  ];
+  return table([title, "Type", "Meaning"], properties.map(rowOf));
+}
+
+function signatureOf({ name, declarations: [{ typeParameters, parameters, type }] }) {
+  const generics = typeParameters ? `<${typeParameters.map(written).join(", ")}>` : "";
+  // A parameter that is taken apart has no name of its own.
+  const parameter = (each) => (ts.isIdentifier(each.name) ? written(each) : `args: ${written(each.type)}`);
+  return code(
+    `${name}${generics}(${parameters.map(parameter).join(", ")})${type ? `: ${written(type)}` : ""}`,
+  );
+}
+
+function memberTables(members) {
+  const isMethod = ({ flags }) => flags & ts.SymbolFlags.Method;
+  const methods = members.filter(isMethod).map((method) => [signatureOf(method), described(method)]);
   return [
-    table(["Argument", "Value", "Meaning"], own.map(keyRow)),
-    ...bySection(keys),
-    later.length > 0 ? `These may be Outputs: ${names(later)}.` : "",
+    propertyTable(
+      "Property",
+      members.filter((member) => !isMethod(member)),
+    ),
+    table(["Method", "Meaning"], methods),
   ];
 }
 
-/** The public fields that this package declares. */
-function propertiesOf(symbol) {
-  const isPublic = (declaration) =>
-    (ts.isPropertyDeclaration(declaration) || ts.isPropertySignature(declaration)) &&
-    (symbol.flags & ts.SymbolFlags.Class || declaration.parent.symbol === symbol) &&
-    !declaration.getSourceFile().fileName.includes("node_modules") &&
-    !(ts.getCombinedModifierFlags(declaration) & ts.ModifierFlags.NonPublicAccessibilityModifier);
-  const typeOf = (property) => {
-    const { type } = property.declarations[0];
-    const inferred = () => checker.typeToString(checker.getTypeOfSymbol(property));
-    return (type?.getText() ?? inferred()).replaceAll("pulumi.", "").replace(/\s+/g, " ");
-  };
-  const rows = checker
-    .getDeclaredTypeOfSymbol(symbol)
-    .getProperties()
-    .filter(({ declarations }) => declarations && isPublic(declarations[0]))
-    .map((property) => [
-      code(property.name + (property.flags & ts.SymbolFlags.Optional ? "?" : "")),
-      code(typeOf(property)),
-      docOf(property),
-    ]);
-  return table(["Property", "Type", "Meaning"], rows);
+const heading = (symbol) => `### ${code(symbol.name)}`;
+const argumentsOf = (component) => exported.find(({ name }) => name === `${component.name}Args`);
+
+function component(symbol) {
+  const args = argumentsOf(symbol);
+  return [
+    heading(symbol),
+    docOf(symbol),
+    `#### ${code(args.name)}`,
+    docOf(args),
+    propertyTable("Argument", membersOf(args)),
+    `#### What a ${code(symbol.name)} gives`,
+    ...memberTables(membersOf(symbol)),
+  ];
 }
 
-function basesOf({ declarations: [{ heritageClauses = [] }] }) {
-  return heritageClauses.map(({ types }) => `All of ${code(types[0].getText())}, and:`).join("");
+const LONGEST_SHOWN_TYPE = 200;
+
+function type(symbol) {
+  const [declaration] = symbol.declarations;
+  if (ts.isTypeAliasDeclaration(declaration)) {
+    const text = written(declaration.type);
+    return [heading(symbol), described(symbol), text.length <= LONGEST_SHOWN_TYPE ? code(text) : ""];
+  }
+  const bases = signatureTypesOf(declaration).map(link);
+  const own = membersOf(symbol).filter(({ declarations }) => declarations[0].parent === declaration);
+  const inherited =
+    bases.length > 0
+      ? `It has the properties of ${bases.join(" and ")}${own.length > 0 ? ", and these:" : "."}`
+      : "";
+  return [heading(symbol), docOf(symbol), inherited, ...memberTables(own)];
 }
 
 function apiPage() {
-  const ofKind = (flag) => exported.filter(({ flags }) => flags & flag);
-  const heading = (symbol) => [`### ${code(symbol.name)}`, docOf(symbol)];
-  const signature = (symbol) => {
-    const [{ parameters }] = checker.getTypeOfSymbol(symbol).getCallSignatures();
-    const types = parameters.map((each) => checker.typeToString(checker.getTypeOfSymbol(each)));
-    return code(`${symbol.name}(${types.join(", ")})`);
-  };
-  const functions = ofKind(ts.SymbolFlags.Function).map((symbol) => [signature(symbol), docOf(symbol)]);
+  const ofKind = (flags) => exported.filter((symbol) => symbol.flags & flags);
+  const components = ofKind(ts.SymbolFlags.Class).filter(argumentsOf);
+  const told = [...components, ...components.map(argumentsOf)];
+  const types = ofKind(ts.SymbolFlags.Type).filter((symbol) => !told.includes(symbol));
   return [
     "## Components",
-    ...ofKind(ts.SymbolFlags.Class).flatMap((each) => [
-      ...heading(each),
-      ...argumentsOf(each),
-      propertiesOf(each),
-    ]),
+    ...components.flatMap(component),
     "## Functions",
-    table(["Function", "Gives"], functions),
+    ...ofKind(ts.SymbolFlags.Function).flatMap((each) => [heading(each), signatureOf(each), described(each)]),
     "## Types",
-    ...ofKind(ts.SymbolFlags.Interface).flatMap((each) => [
-      ...heading(each),
-      basesOf(each),
-      propertiesOf(each),
-    ]),
+    ...types.flatMap(type),
   ];
 }
 
 const joined = (blocks) => blocks.filter(Boolean).join("\n\n");
-const undocumented = sections.flatMap(({ path, keys }) =>
-  keys.filter(({ doc }) => !doc).map(({ name }) => `${path}.${name}`),
-);
 
-module.exports = { settings: joined(settingsTables()), api: joined(apiPage()), undocumented };
+module.exports = { settings: joined(settingsTables()), api: joined(apiPage()) };

@@ -31,7 +31,7 @@ function problems(ingress, others = {}) {
     read(ingress, others);
     return [];
   } catch (error) {
-    return error.problems;
+    return error.problems.map(({ message }) => message);
   }
 }
 

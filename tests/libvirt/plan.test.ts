@@ -24,7 +24,7 @@ function problems(given: object): string[] {
     read(given);
     return [];
   } catch (error) {
-    if (error instanceof SettingsError) return error.problems;
+    if (error instanceof SettingsError) return error.problems.map(({ message }) => message);
     throw error;
   }
 }

@@ -19,7 +19,7 @@ function problems(changes, encrypted = []) {
     checkStack("Settings", { stack: "prod", config: changed(BASE, changes), encrypted });
     return [];
   } catch (error) {
-    return error.problems;
+    return error.problems.map(({ message }) => message);
   }
 }
 

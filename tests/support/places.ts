@@ -15,4 +15,4 @@ function placesIn({ anyOf = [], properties = {}, additionalProperties, items }, 
 
 export const places = placesIn(schema.properties.config);
 
-export const secrets = places.filter(({ description = "" }) => /\bA secret\b/.test(description));
+export const secrets = places.filter(({ description = "" }) => /\bis a secret\b/.test(description));

@@ -15,6 +15,6 @@ export function problems(given) {
     return [];
   } catch (error) {
     if (!error.problems) throw error;
-    return error.problems;
+    return error.problems.map(({ message }) => message);
   }
 }

@@ -27,9 +27,7 @@ const pem = input(
 export const certificates = named(
   label,
   secretSection({
-    /** The certificate and its intermediates, as PEM text or a file's path. A secret, as it may hold the key too. */
     certificate: pem,
-    /** Its private key without a passphrase, as PEM text or a file's path. A secret. */
     key: pem,
   }),
   1000,

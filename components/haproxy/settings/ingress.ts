@@ -3,30 +3,24 @@ import { address, cidrs, EVERYONE } from "../../validation/addresses";
 import { choice, flag } from "../../validation/fields";
 import { certificates } from "./certificates";
 import { rawLines, routes } from "./routes";
-import { input } from "../../validation/inputs";
+import { input, plain } from "../../validation/inputs";
 import { diskSize, nodeGroupShape, nodeNumbers, openStackGroupShape } from "../../model/node-group";
 import { section } from "../../validation/shapes";
+import { DECIDES_FIREWALL_RULES, DECIDES_FLOATING_IP, DECIDES_MACHINES } from "../../model/reasons";
 
 /** The tier's machines are named like the nodes of a group with this name. */
 export const INGRESS_GROUP = "ingress";
 
 const MOST_MACHINES = 16;
 
-/** What HAProxy does, on either backend. No change replaces a machine, unless `updates` is `replace`. */
+/** What HAProxy does, on either backend. */
 const trafficShape = {
-  /** In any order: the most specific host wins, then the longest path. Default: none, so every answer is 404. */
-  routes: routes.default([]),
-  /** Your certificates, under names of your choosing. Clients get the one for their host. Default: none. */
+  routes: plain(routes, "the routes decide which firewall rules and certificates exist").default([]),
   certificates: certificates.default({}),
-  /** Who may reach ports 80 and 443, beside the cluster. Default: everyone. */
-  allowedCidrs: cidrs.default([EVERYONE]),
-  /** Your own lines for haproxy.cfg. Default: none. */
+  allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([EVERYONE]),
   raw: section({
-    /** For the `global` section. */
     global: rawLines.optional(),
-    /** For the HTTP frontend, once the route is chosen. */
     frontend: rawLines.optional(),
-    /** Whole sections, for the end of the file. */
     sections: rawLines.optional(),
   }).default({}),
 };
@@ -36,26 +30,25 @@ const { flavor, nodeFlavors, diskType, zones, tags } = openStackGroupShape;
 
 /** The tier's machines and balancer on OpenStack. On libvirt the cluster's balancers do the work. */
 const tierShape = {
-  /** A count, or a list of numbers. Replaces no other machine, unless `updates` is `replace`. Default: 2. */
-  nodes: nodeNumbers
-    .refine(
+  nodes: plain(
+    nodeNumbers.refine(
       ({ length }) => length >= 2 && length <= MOST_MACHINES,
       `write 2 to ${MOST_MACHINES} machines, so that one serves while another is down`,
-    )
-    .default([1, 2]),
-  /** How changes reach the machines: `push` over SSH, or `replace`, one in each `pulumi up`. Default: `push`. */
-  updates: choice(["push", "replace"]).default("push"),
-  /** The boot volume's size. Applies to machines made afterwards. Default: 10. */
+    ),
+    DECIDES_MACHINES,
+  ).default([1, 2]),
+  updates: plain(
+    choice(["push", "replace"]),
+    "it decides whether the resources that push changes exist",
+  ).default("push"),
   diskGiB: diskSize.default(10),
-  /** Keep a deleted machine's boot volume, private keys included. Applies to machines made afterwards. Default: false. */
   keepBootVolume: flag.default(false),
-  /** `hard` needs a host for each machine. Applies to machines made afterwards. Default: `hard`. */
-  antiAffinity: choice(["soft", "hard", "none"]).default("hard"),
-  /** Listen on the `cluster`'s balancer, or on one of the tier's `own`. It can't change. Default: `cluster`. */
-  loadBalancer: choice(["cluster", "own"]).default("cluster"),
-  /** Whether its own balancer has a floating IP. Replaces no machine. Default: true. */
-  public: flag.optional(),
-  /** For its own balancer, a floating IP that the project already holds. It can't change. Default: a new one. */
+  antiAffinity: plain(choice(["soft", "hard", "none"]), "it names the server group").default("hard"),
+  loadBalancer: plain(
+    choice(["cluster", "own"]),
+    "it decides whether the tier has a load balancer of its own",
+  ).default("cluster"),
+  public: plain(flag, DECIDES_FLOATING_IP).optional(),
   floatingIp: input(address).optional(),
   flavor,
   nodeFlavors,

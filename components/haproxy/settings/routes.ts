@@ -4,9 +4,10 @@ import { domainToASCII } from "node:url";
 import { z } from "zod";
 import { address, cidrs } from "../../validation/addresses";
 import { choice, dnsName, field, flag, integer, label, port, Refusal } from "../../validation/fields";
-import { input } from "../../validation/inputs";
+import { input, plain } from "../../validation/inputs";
 import type { Problem } from "../../validation/problems";
 import { list, section, set } from "../../validation/shapes";
+import { DECIDES_FIREWALL_RULES } from "../../model/reasons";
 
 export const ANY_HOST = "*";
 
@@ -63,43 +64,26 @@ export const rawLines = input(
   ),
 );
 
-/** No change to a route replaces a machine, unless `updates` is `replace`. */
 const route = section({
-  /** `shop.example.org`, or `*.example.org` for any one label there. Default: `*`, which is every host. */
-  host: host.default(ANY_HOST),
-  /** A prefix of whole segments: `/api` takes `/api/v1`, but not `/apiary`. Default: `/`. */
-  path: path.default("/"),
-  /** The node group that serves the route. Give this or `addresses`. */
-  group: label.optional(),
-  /** Any other servers. */
+  host: plain(host, "it names the route, and any certificate that is generated for it").default(ANY_HOST),
+  path: plain(path, "it names the route in the state, where the summary of a preview finds it").default("/"),
+  group: plain(label, DECIDES_FIREWALL_RULES).optional(),
   addresses: input(set(serverAddress, 1000)).optional(),
-  /** The servers' port, such as a NodePort. */
-  port,
-  /**
-   * `terminate` ends TLS with one of `certificates`, `generate` with one from the stack's own CA, and
-   * `passthrough` leaves it to the servers. Default: `terminate` if a certificate covers the host, else `none`.
-   */
-  tls: choice(["terminate", "generate", "passthrough", "none"]).optional(),
-  /** Answer plain HTTP with a redirect. Default: true for a route with a host and with TLS. */
+  port: plain(port, DECIDES_FIREWALL_RULES),
+  tls: plain(
+    choice(["terminate", "generate", "passthrough", "none"]),
+    "it decides whether a certificate is generated",
+  ).optional(),
   redirectToHttps: flag.optional(),
-  /** A page that healthy servers answer with 2xx or 3xx, under the route's host. Default: an open port counts as healthy. */
   healthCheckPath: healthCheckPath.optional(),
-  /** Tell the servers the client's address by PROXY protocol. Default: false. */
   proxyProtocol: flag.default(false),
-  /** Who may use this route. Default: everyone who reaches the ingress. */
   allowedCidrs: cidrs.optional(),
-  /** Keep a client on one server, by `cookie` (also `true`) or by `address`. Default: `none`. */
   sticky: sticky.default("none"),
-  /** What one client address may send. Passthrough counts connections. Default: none. */
   rateLimit: section({
-    /** The most that are served. */
     requests: integer(1, 1_000_000),
-    /** The time that they are counted over. Default: 1. */
     seconds: integer(1, 86_400).default(1),
   }).optional(),
-  /** How long a server may stay silent in an HTTP answer. WebSockets get 4 hours. Default: 60. */
   timeoutSeconds: integer(1, 86_400).default(60),
-  /** Lines for the route's `backend` section. Default: none. */
   raw: rawLines.optional(),
 });
 

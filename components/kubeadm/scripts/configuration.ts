@@ -15,7 +15,7 @@ import { merge } from "../../model/merge";
 /** Each of `documents` with the user's own on top. An undefined one is there only if the user has it. */
 function withUsersOwn({ kubeadm = "" }: InstallPlan, documents: KubeadmFile): string {
   const own = readKubeadmFile(kubeadm);
-  if (own instanceof Refusal) throw new SettingsError("install.kubeadm", [own.fix]);
+  if (own instanceof Refusal) throw new SettingsError("install.kubeadm", [{ path: [], message: own.fix }]);
   return (Object.keys(documents) as ConfigurationKind[])
     .filter((kind) => documents[kind] ?? own[kind])
     .map((kind) => merge({ apiVersion: API_VERSIONS[kind], kind, ...documents[kind] }, own[kind]))

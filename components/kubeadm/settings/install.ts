@@ -4,7 +4,7 @@ import { prefixLength } from "../../model/cidr";
 import { cidr } from "../../validation/addresses";
 import { choice, field, flag, integer, label, Refusal } from "../../validation/fields";
 import { readKubeadmFile } from "./kubeadm-file";
-import { input } from "../../validation/inputs";
+import { input, plain } from "../../validation/inputs";
 import { signingKey } from "../../machines/settings";
 import { list, secretSection, set } from "../../validation/shapes";
 
@@ -53,44 +53,28 @@ const kubeadmFile = field(
   { secret: true, longest: 65_536 },
 );
 
-/** None of these replaces a machine. */
 export const installShape = {
-  /** The version of Kubernetes that the cluster starts with, from 1.31.0 on. It can't change. */
   version,
-  /** The version that `kubeadm upgrade` has since brought it to, and that new nodes get. Default: `version`. */
   upgradedTo: version.optional(),
-  /** The Services' range. It can't change. The pods' is `network.podCidr`. Default: `10.96.0.0/12`. */
   serviceCidr: serviceCidr.default("10.96.0.0/12"),
-  /** For nodes whose image lacks kubeadm. Applies to nodes that join afterwards. Default: Kubernetes' own. */
   repository: secretSection({
-    /** A flat apt repository with kubeadm, kubelet and kubectl. */
     url: repositoryUrl,
-    /** The armoured PGP public key that signs it. Default: the repository's `Release.key`, over HTTPS only. */
     key: signingKey.optional(),
   }).optional(),
-  /** Where the control plane's images come from. A change has to be made in the cluster first. Default: `registry.k8s.io`. */
   imageRegistry: imageRegistry.default("registry.k8s.io"),
-  /**
-   * `bridge` is built in, for development, and can't be left for another. With `manifests`, one of those is the
-   * CNI. With `later` you bring it yourself, so `up` does not wait for the nodes to be Ready. Default: `bridge`.
-   */
-  podNetwork: choice(["bridge", "manifests", "later"]).default("bridge"),
-  /** URLs or YAML, each applied in order when it is new. Removing one deletes nothing. A secret. Default: none. */
-  manifests: list(input(manifest), 100).default([]),
-  /** A kubeadm configuration file to merge with the stack's. A change to what the cluster stores has to be made there first. Default: none. */
+  podNetwork: plain(
+    choice(["bridge", "manifests", "later"]),
+    "it decides whether the step that sets up the bridge exists",
+  ).default("bridge"),
+  manifests: plain(
+    list(input(manifest), 100),
+    "its length decides whether the step that applies manifests exists",
+  ).default([]),
   kubeadm: kubeadmFile.optional(),
-  /** How long a node that goes may take to shed its pods and volumes. Then `up` stops, and the node stays. Default: 300. */
   drainSeconds: integer(1, 86_400).default(300),
-  /** Lets a drain evict pods that have `emptyDir` volumes, whose data is lost. Default: false. */
   discardEmptyDirs: flag.default(false),
-  /** Lets a drain evict pods that have no controller, which nothing starts again. Default: false. */
   discardUnmanagedPods: flag.default(false),
-  /**
-   * Nodes that go with whatever is on them if their drain fails, by their names in Kubernetes, such as
-   * `prod-workers-2`. It removes no node by itself, and never overrides etcd's quorum. Default: none.
-   */
   forceLeave: set(label).default([]),
-  /** How long each other step may take, such as a join. Default: 900. */
   timeoutSeconds: integer(1, 86_400).default(900),
 };
 

@@ -1,8 +1,8 @@
 // Where a group's addresses start when it does not say. Running clusters stand on this arithmetic, so it can
 // never change.
 import { createHash } from "node:crypto";
-import type { Role } from "../../model/node-group";
 import { hostAddress, sizeOf, toAddress, toNumber } from "../../model/cidr";
+import type { Role } from "../../model/node-group-args";
 
 /** Kept for the gateway, the virtual address and the balancers. */
 const FIXED_HOSTS = 10;

@@ -2,7 +2,7 @@
 import type { Input } from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
 import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS, isNameable } from "../../settings/libvirt";
-import type { NodeGroupSettings, Role } from "../../model/node-group";
+import type { NodeGroupSettings } from "../../model/node-group";
 import type { Settings } from "../../settings/settings";
 import { hostAddress, hostNumber, toAddress, toNumber } from "../../model/cidr";
 import { generationOf } from "../../model/generations";
@@ -10,6 +10,7 @@ import { defaultFirstHost, macOf } from "./addresses";
 import { planFilter } from "./filter";
 import { type NetworkPlan, planNetwork } from "./network";
 import { nodeName } from "../../model/nodes";
+import type { Role } from "../../model/node-group-args";
 
 export type LibvirtSettings = Pick<
   Settings,

@@ -1,0 +1,70 @@
+import type { Input } from "@pulumi/pulumi";
+
+/** Kubernetes, as the stack installs it with kubeadm. No change here replaces a machine. */
+export interface InstallArgs {
+  /** The version of Kubernetes that the cluster starts with, from 1.31.0 on. This version can't change later. */
+  version: string;
+  /**
+   * The version that you have since brought the cluster to with `kubeadm upgrade`, and that new nodes get. The
+   * default is `version`.
+   */
+  upgradedTo?: string;
+  /**
+   * The Services' address range, which can't change later. The pods' range is `network.podCidr`. The default is
+   * `10.96.0.0/12`.
+   */
+  serviceCidr?: string;
+  /**
+   * Where nodes whose image lacks kubeadm get it. A change applies to nodes that join afterwards. The default is
+   * Kubernetes' own repository.
+   */
+  repository?: KubernetesRepositoryArgs;
+  /**
+   * The registry that the control plane's images come from. Make a change in the cluster first, and then here. The
+   * default is `registry.k8s.io`.
+   */
+  imageRegistry?: string;
+  /**
+   * `bridge` is a built-in pod network for development, which can't be exchanged later. With `manifests`, one of
+   * the manifests is the CNI. With `later` you install the CNI yourself, so `up` does not wait for the nodes to be
+   * Ready. The default is `bridge`.
+   */
+  podNetwork?: "bridge" | "manifests" | "later";
+  /**
+   * Manifests as URLs or YAML. The list is a secret. Each is applied in order when it is new, and removing one deletes
+   * nothing from the cluster. By default there are none.
+   */
+  manifests?: Input<string>[];
+  /**
+   * The text of a kubeadm configuration file, which is merged with the stack's. Make a change to what the cluster
+   * stores in the cluster first, and then here. By default there is none.
+   */
+  kubeadm?: string;
+  /**
+   * How long a node that is to be removed may take to shed its pods and volumes. After that time `up` stops, and the
+   * node stays. The default is 300.
+   */
+  drainSeconds?: number;
+  /** Whether a drain may evict pods that have `emptyDir` volumes, whose data is then lost. The default is false. */
+  discardEmptyDirs?: boolean;
+  /** Whether a drain may evict pods that have no controller, which nothing starts again. The default is false. */
+  discardUnmanagedPods?: boolean;
+  /**
+   * Nodes that are removed with whatever is on them if their drain fails, by their names in Kubernetes, such as
+   * `prod-workers-2`. An entry removes no node by itself, and never overrides etcd's quorum. By default there are none.
+   */
+  forceLeave?: string[];
+  /** How long each step other than a drain may take, such as a join. The default is 900. */
+  timeoutSeconds?: number;
+}
+
+/** A flat apt repository with kubeadm, kubelet and kubectl. */
+export interface KubernetesRepositoryArgs {
+  /** The repository's URL. */
+  url: string;
+  /**
+   * The armoured PGP public key that signs the repository. The default is the repository's `Release.key`, which is
+   * trusted only over HTTPS.
+   */
+  key?: string;
+}

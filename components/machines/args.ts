@@ -1,0 +1,73 @@
+import type { Input } from "@pulumi/pulumi";
+
+/** The arguments of `ClusterLogin`: who may log in to the machines, and what each is told on its first boot. */
+export interface ClusterLoginArgs {
+  /**
+   * Public keys that may log in, beside the stack's own. A change reaches the running machines, and replaces none.
+   * By default there are none.
+   */
+  sshKeys?: Input<Input<string>[]>;
+  /**
+   * The accounts, packages and clock of every machine that has cloud-init. By default the machines stay as their
+   * image has them.
+   */
+  machines?: MachinesArgs;
+}
+
+/** What every machine with cloud-init gets. Except for `keyGeneration`, a change applies to machines made afterwards. */
+export interface MachinesArgs {
+  /**
+   * The name of an account for people, which has `sshKeys` and sudo. By default there is no such account, unless
+   * there is a `password`: then the name is `admin`.
+   */
+  user?: string;
+  /**
+   * That account's password for the console, as SSH takes only keys. It is a secret, and machines get only its hash.
+   * By default there is none.
+   */
+  password?: Input<string>;
+  /** A change of this number rotates the stack's own SSH key on the running machines, and replaces none. The default is 1. */
+  keyGeneration?: number;
+  /** Packages to install on the first boot. By default there are none. */
+  packages?: string[];
+  /** Package repositories to add before any package is installed, by name. By default there are none. */
+  repositories?: Record<string, RepositoryArgs>;
+  /** Registers SUSE machines before any package is installed. By default machines are not registered. */
+  registration?: RegistrationArgs;
+  /** A time zone, such as `Europe/Berlin`. The default is the image's. */
+  timezone?: string;
+  /** The host names or addresses of time servers. The default is the image's. */
+  ntp?: string[];
+}
+
+/** A package repository. */
+export interface RepositoryArgs {
+  /** The package manager that reads the repository. */
+  type: "apt" | "dnf" | "zypper";
+  /** The repository's URL. */
+  url: string;
+  /** The armoured PGP public key that signs the repository. The default is the keys that the image already trusts. */
+  key?: string;
+  /** apt only. The suite, such as `bookworm`. The default is `/`, which means a flat repository. */
+  suite?: string;
+  /** apt only. The components to use. The default is `main`, or none for a flat repository. */
+  components?: string[];
+}
+
+/** The registration of SUSE machines. */
+export interface RegistrationArgs {
+  /** The registration code of the base system. It is a secret. */
+  code: Input<string>;
+  /** The e-mail address to register under. By default there is none. */
+  email?: string;
+  /** The URL of a registration proxy, such as RMT. The default is SUSE Customer Center. */
+  url?: string;
+  /** Modules and extensions, by an identifier such as `caasp/4.0/x86_64`. By default there are none. */
+  products?: Record<string, ProductArgs>;
+}
+
+/** A SUSE module or extension. */
+export interface ProductArgs {
+  /** The product's registration code, if it needs one. It is a secret. By default there is none. */
+  code?: Input<string>;
+}

@@ -1,0 +1,86 @@
+import type { Input } from "@pulumi/pulumi";
+
+/** How a load balancer checks an API server: by a request for `/readyz`, a TLS handshake or a TCP connection. */
+export type HealthCheck = "readyz" | "tls" | "tcp";
+
+/** The load balancer in front of the Kubernetes API. No change here replaces a machine. */
+export interface ApiArgs {
+  /**
+   * OpenStack only. With `floating-ip` there is no Octavia balancer, and the address leads to the first control
+   * plane. The mode can't change later. The default is `load-balancer`.
+   */
+  mode?: "load-balancer" | "floating-ip";
+  /** OpenStack only. Whether the API has a floating IP. Turning this off gives the address up. The default is true. */
+  public?: boolean;
+  /** Up to 50 further ports to serve, each a number or a map. By default only the distribution's ports are served. */
+  ports?: (number | ApiPortArgs)[];
+  /**
+   * How the balancer checks the API servers. For `readyz` they must allow anonymous requests. The default depends
+   * on the distribution.
+   */
+  healthCheck?: HealthCheck;
+  /**
+   * Whether OpenShift's ports 80 and 443 use the PROXY protocol. A change replaces their pools. The default is
+   * false.
+   */
+  proxyProtocol?: boolean;
+  /** The ranges that may reach OpenShift's ports 80 and 443. By default everyone may. */
+  ingressAllowedCidrs?: string[];
+  /**
+   * OpenStack only. The addresses of API servers that were made elsewhere, whose firewalls you manage yourself. By
+   * default there are none.
+   */
+  members?: Input<Input<string>[]>;
+  /**
+   * OpenStack only. A floating IP that the project already holds, and keeps after `destroy`. The address can't
+   * change later. By default the stack allocates a new one.
+   */
+  floatingIp?: Input<string>;
+  /** OpenStack only. The id of an Octavia flavor, which can't change later. By default the cloud chooses. */
+  flavorId?: string;
+  /** OpenStack only. An Octavia availability zone, which can't change later. By default the cloud chooses. */
+  zone?: string;
+  /**
+   * OpenStack only. A running balancer that the first `up` takes over, and that `destroy` deletes. By default the
+   * stack makes a new one.
+   */
+  adopt?: AdoptedBalancerArgs;
+}
+
+/** A further port on the API's load balancer. */
+export interface ApiPortArgs {
+  /** The port on the balancer. */
+  port: number;
+  /** The port on the nodes. The default is the same as `port`. */
+  targetPort?: number;
+  /** The name of the node group that serves the port. The default is the control plane. */
+  group?: string;
+  /**
+   * The ranges that may reach the port, beside the cluster itself. An empty list keeps the port inside the cluster.
+   * The default is the cluster's `allowedCidrs`.
+   */
+  allowedCidrs?: string[];
+  /** Whether the balancer tells the nodes each client's address, by the PROXY protocol. The default is false. */
+  proxyProtocol?: boolean;
+}
+
+/** A running Octavia balancer that the stack takes over. */
+export interface AdoptedBalancerArgs {
+  /** The id of the balancer, which must stand on the balancers' subnet. */
+  loadBalancerId: string;
+  /**
+   * What the balancer already has on the ports that the stack serves, by port. Its other listeners are left alone.
+   * By default the stack makes every listener.
+   */
+  ports?: Record<string, AdoptedPortArgs>;
+}
+
+/** What an adopted balancer already has on one port. */
+export interface AdoptedPortArgs {
+  /** The id of the listener on that port. */
+  listenerId: string;
+  /** The id of the listener's pool. The stack takes over its members, so list those that must stay in `api.members`. */
+  poolId: string;
+  /** The id of the pool's monitor, whose type must match `api.healthCheck`. By default the stack makes a monitor. */
+  monitorId?: string;
+}

@@ -1,0 +1,123 @@
+import type { Input } from "@pulumi/pulumi";
+
+/** What the nodes of a group are for. `infra` and `bootstrap` are OpenShift's roles of those names. */
+export type Role = "control-plane" | "worker" | "infra" | "bootstrap";
+
+/** Whether a group's machines run on different hosts: `hard` insists, `soft` prefers it, and `none` leaves it open. */
+export type AntiAffinity = "soft" | "hard" | "none";
+
+/** What every set of numbered machines takes: a node group, the ingress tier and libvirt's balancers. */
+export interface NumberedMachinesArgs {
+  /**
+   * The image that the machines boot from. A change applies to machines made afterwards. The default is the
+   * cluster's `image`.
+   */
+  image?: Input<string>;
+  /**
+   * Your own cloud-init or Ignition data, which is merged with the stack's. A change applies to machines made
+   * afterwards. By default there is none.
+   */
+  userData?: Input<string>;
+  /** A higher number replaces all of these machines. Each keeps its address and data disks. The default is 1. */
+  generation?: number;
+  /**
+   * Generations for single machines, by number. Raising an entry replaces that machine, while lowering or removing
+   * one replaces nothing. The default is 1 for each machine.
+   */
+  nodeGenerations?: Record<string, number>;
+  /** How long the stack waits for a machine to boot or come back. A change replaces nothing. The default is 900. */
+  readyTimeoutSeconds?: number;
+}
+
+/** What numbered machines take on OpenStack: the nodes of a group, and the ingress tier. */
+export interface OpenStackServersArgs {
+  /** The name or id of a flavor, which OpenStack requires. A change resizes the machines, which restarts them. */
+  flavor?: string;
+  /**
+   * OpenStack only. Other flavors for single machines, by number, so that you can resize them one by one. By default
+   * every machine has `flavor`.
+   */
+  nodeFlavors?: Record<string, string>;
+  /**
+   * OpenStack only. The boot volume's type. A change applies to machines made afterwards. By default the cloud
+   * chooses.
+   */
+  diskType?: string;
+  /**
+   * OpenStack only. Availability zones, which are sorted by name and given to the machines in rotation. A change
+   * applies to machines made afterwards. By default Nova chooses.
+   */
+  zones?: string[];
+  /**
+   * OpenStack only. Tags for the servers, their ports and their security group. A change is made in place. By
+   * default there are none.
+   */
+  tags?: string[];
+}
+
+/** A group of numbered nodes that are alike, on either backend. */
+export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
+  /** What the nodes are for. The role can't change later. */
+  role: Role;
+  /** A count, or a list of node numbers: `3` means `[1, 2, 3]`, and changing that to `[1, 3]` removes node 2 alone. */
+  nodes: number | number[];
+  /**
+   * The name that the group had when its machines were built. The machines, disks, addresses and host names all
+   * stay, so this setting has to stay too. Setting it replaces nothing. By default the group has had no other name.
+   */
+  renamedFrom?: string;
+  /**
+   * The boot disk's size. On OpenStack a size makes the nodes boot from a volume, a change applies to nodes made
+   * afterwards, and the default is the flavor's own disk. On libvirt the disk grows in place, and the default is 20.
+   */
+  diskGiB?: number;
+  /**
+   * Disks that outlive a node's replacement, by name. To remove or rename a disk, name it in `discardDisks`. By
+   * default there are none.
+   */
+  dataDisks?: Record<string, DiskArgs>;
+  /**
+   * The address of node 1, from which the other nodes count up. The address can't change later. By default the
+   * addresses are assigned.
+   */
+  firstAddress?: string;
+  /**
+   * The numbers of the control planes that `protect` leaves out, so that you can rebuild or remove them. A change
+   * replaces nothing. By default there are none.
+   */
+  unprotectedNodes?: number[];
+  /**
+   * Constellation only. The state disk, which is deleted with its node. A change applies to nodes made afterwards.
+   * The default size is 30 GiB.
+   */
+  stateDisk?: DiskArgs;
+  /**
+   * OpenStack only. Whether the nodes run on different hosts, where `hard` needs a host for each node. A change
+   * applies to nodes made afterwards. The default is `soft`.
+   */
+  antiAffinity?: AntiAffinity;
+  /** OpenStack only. The servers' metadata. A change is made in place. By default there is none of your own. */
+  metadata?: Record<string, Input<string>>;
+  /**
+   * OpenStack only. The names or ids of further security groups. A group that lets all traffic out also opens the
+   * metadata service to pods. A change is made in place. By default there are none.
+   */
+  securityGroups?: Input<string>[];
+  /** libvirt only. The number of processors. A change restarts the nodes. The default is 2. */
+  cpus?: number;
+  /** libvirt only. The size of the memory. A change restarts the nodes. The default is 2048. */
+  memoryMiB?: number;
+  /**
+   * libvirt only. The SHA-256 or SHA-512 sum of the group's own `image`. A change replaces no machine. By default
+   * the image is not checked.
+   */
+  imageChecksum?: string;
+}
+
+/** A disk beside the boot disk. */
+export interface DiskArgs {
+  /** The disk's size. A data disk grows in place, and a smaller size is refused. */
+  sizeGiB: number;
+  /** OpenStack only. The volume type. A change applies to disks made afterwards. By default the cloud chooses. */
+  type?: string;
+}

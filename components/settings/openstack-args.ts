@@ -1,0 +1,77 @@
+import type { Input } from "@pulumi/pulumi";
+
+/** What a cluster needs only on OpenStack. No change here replaces a machine. */
+export interface OpenStackArgs {
+  /**
+   * The name or id of the network that gives floating IPs, which can't change later. The default is the cloud's
+   * only external network.
+   */
+  externalNetwork?: Input<string>;
+  /** Octavia's provider, which can't change later. The default is `amphora`. */
+  loadBalancerProvider?: "amphora" | "ovn";
+  /**
+   * Whether the `ovn` provider may have a public address for several servers. Before OpenStack 2023.2 such an
+   * address also sends calls to dead servers. The default is false.
+   */
+  allowUncheckedFloatingIp?: boolean;
+  /**
+   * Tags for the network's parts, and for ports, servers, balancers, listeners and floating IPs. A change is made in
+   * place. By default there are none.
+   */
+  tags?: string[];
+}
+
+/** The machine that SSH jumps through on OpenStack. */
+export interface BastionMachineArgs {
+  /** The name or id of a flavor. A change resizes the bastion, which restarts it. */
+  flavor: string;
+  /**
+   * An image with cloud-init. A change applies when the bastion is next replaced. The default is the cluster's
+   * `image`, if the distribution's images have cloud-init.
+   */
+  image?: Input<string>;
+  /**
+   * The size of a volume to boot from. A change applies when the bastion is next replaced. The default is the
+   * flavor's own disk.
+   */
+  diskGiB?: number;
+  /** The boot volume's type. A change applies when the bastion is next replaced. By default the cloud chooses. */
+  diskType?: string;
+  /** The availability zone. A change applies when the bastion is next replaced. By default Nova chooses. */
+  zone?: string;
+  /**
+   * A floating IP that the project already holds, and keeps after `destroy`. The address can't change later. By
+   * default the stack allocates a new one.
+   */
+  floatingIp?: Input<string>;
+  /** A higher number replaces the bastion, which keeps its address and host key. The default is 1. */
+  generation?: number;
+}
+
+/** The arguments of `Constellation`. A change of the login applies to nodes made afterwards. */
+export interface ConstellationArgs {
+  /** The OpenStack user that the nodes log in as. Give the nodes a user of their own. It is a secret. */
+  username: Input<string>;
+  /** That user's password. It is a secret. */
+  password: Input<string>;
+  /** That user's Keystone domain. The default is `Default`. */
+  userDomainName?: Input<string>;
+  /** Whether the balancer also serves the debug port, 4000, to `allowedCidrs`. The default is false. */
+  debug?: boolean;
+}
+
+/** What goes into the Ignition files of OpenShift's nodes. A change applies to nodes made afterwards. */
+export interface OpenShiftArgs {
+  /** The CA of the machine config server, as PEM. By default there is none, and each group then needs `userData`. */
+  ca?: Input<string>;
+  /**
+   * The URL from which the bootstrap node fetches `bootstrap.ign`. It is a secret. By default there is none, and the
+   * bootstrap group then needs `userData`.
+   */
+  bootstrapUrl?: Input<string>;
+  /**
+   * The host that serves the other nodes their configuration. In a stack file the default is `api-int` in the `dns`
+   * domain.
+   */
+  configServer?: string;
+}
