@@ -14,7 +14,10 @@ import { withoutOwnKeys } from "../stack/own-keys";
 
 const STACK_FILE = /^Pulumi\.(.+)\.ya?ml$/;
 
-/** Prints what it finds, and says whether all are in order. Each of `wanted` is a stack's name or a file. */
+/**
+ * Prints the problems of each stack file, and returns whether all files are in order. Each of `wanted` is a stack's
+ * name or a file's path.
+ */
 export function checkStacks(wanted: string[], ownKeys: string[] = []): boolean {
   const project = () => readProject(".");
   const attempt = (action: () => void) => {

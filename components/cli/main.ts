@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { parseArgs } from "node:util";
-import { RISK_LEVELS } from "../review/risk";
+import { RISK_LEVELS } from "../review/finding";
 import { checkStacks } from "./check";
 import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";

@@ -1,19 +1,19 @@
 import { failure, review } from "../review";
 import type { PreviewJson } from "../review/preview";
-import type { RiskLevel } from "../review/risk";
+import type { RiskLevel } from "../review/finding";
 import { structured } from "../validation/shapes";
 import { AS_JSON, jsonIn, pulumiOn } from "./programs";
 
 const BLINDED = "[secret]";
 
-/** Runs the real preview. There is no `level` if it fails. */
+/** Runs `pulumi preview` and summarizes it. The result has no `level` if the preview failed. */
 export async function preview(
   stack: string,
   program: string,
   options: string[],
 ): Promise<{ level?: RiskLevel; text: string }> {
   const pulumi = pulumiOn(stack, program);
-  // Of an option that is given twice the last one counts, so none of the caller's can hide a step.
+  // Pulumi takes the last of a repeated option. Ours come last, so that none of the caller's can hide a step.
   const previewed = await pulumi("preview", ...options, ...AS_JSON);
   const json = jsonIn<PreviewJson>(previewed.stdout) ?? {};
   const subject = { stack, secrets: credentials() };
@@ -41,7 +41,10 @@ function configFileIn(options: string[]): string[] {
   );
 }
 
-/** GitHub masks these in logs, but not in comments, and an error message could repeat one. */
+/**
+ * The credentials in the environment. An error message could repeat one, and GitHub masks them in logs but not in
+ * comments.
+ */
 function credentials(): string[] {
   const names = Object.keys(process.env).filter((name) =>
     /(PASSWORD|PASSPHRASE|SECRET|TOKEN|_KEY)$/.test(name),
@@ -49,7 +52,7 @@ function credentials(): string[] {
   return names.map((name) => process.env[name] ?? "");
 }
 
-/** The values that were encrypted. A program of the user's own may pass one on in plain. */
+/** The plain text of each encrypted setting. It is masked too, as a user's own program may pass it on unencrypted. */
 function secretsIn(blinded: unknown, plain: unknown): string[] {
   if (typeof plain !== "object" || plain === null) return blinded === BLINDED ? [`${plain}`] : [];
   return Object.entries(plain).flatMap(([key, value]) =>

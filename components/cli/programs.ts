@@ -38,10 +38,10 @@ export function pulumiOn(stack: string, program: string, variables?: NodeJS.Proc
   return (...args) => runClient(program, [...args, "--non-interactive", `--stack=${stack}`], variables);
 }
 
-/** The options with which `pulumi preview` prints a `Digest`. */
+/** The options with which `pulumi preview` prints a `PreviewJson`. */
 export const AS_JSON = ["--json", "--show-sames", "--show-replacement-steps", "--suppress-outputs"];
 
-/** A wrapper, or Pulumi itself, may print other lines before the document. */
+/** The JSON document in a program's output. A wrapper script, or Pulumi itself, may print other lines before it. */
 export function jsonIn<T>(printed: string): T | undefined {
   try {
     return JSON.parse(printed.slice(printed.search(/^(\{|\[\]?$)/m))) as T;

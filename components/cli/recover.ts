@@ -1,23 +1,24 @@
 import { RECOVERING } from "../runtime/recovering";
 import { OrphanFinder } from "./recovery/orphans";
-import { shellWord } from "../model/shell";
+import { quoteIfNeeded } from "../model/shell";
 import { type PreviewJson, type Preview, readPreview } from "../review/preview";
 import { type Resource, textOf } from "../review/stack";
 import { AS_JSON, jsonIn, type Pulumi, pulumiOn, runClient } from "./programs";
 
 export class RecoveryError extends Error {}
 
-const line = (...words: unknown[]) =>
-  words.map((word) => (/^[\w=./:-]+$/.test(`${word}`) ? word : shellWord(`${word}`))).join(" ");
+const line = (...words: unknown[]) => words.map((word) => quoteIfNeeded(`${word}`)).join(" ");
 
-/** The cloud and region that the resource's provider names. Anything else comes from the environment. */
+/** The client's options for the cloud and region of the resource's provider. The rest comes from the environment. */
 function cloudOptions({ after }: Preview, { provider = "" }: Resource): string[] {
   const { inputs = {} } = after.resources.find(({ urn }) => provider.startsWith(`${urn}::`)) ?? {};
   const options = { "--os-cloud": textOf(inputs.cloud), "--os-region-name": textOf(inputs.region) };
   return Object.entries(options).flatMap(([option, value]) => (value ? [`${option}=${value}`] : []));
 }
 
-/** When the last `up` that succeeded ended. What was there by then is no stray, even if the state has lost it since. */
+/**
+ * When the last successful `up` ended. A resource from before then is no orphan, even if the state has since lost it.
+ */
 async function lastSuccess(pulumi: Pulumi): Promise<number> {
   const { ok, stdout, stderr } = await pulumi("stack", "history", "--json", "--page-size=1000");
   const runs = ok && jsonIn<{ kind: string; result: string; endTime?: string }[]>(stdout);
@@ -28,10 +29,10 @@ async function lastSuccess(pulumi: Pulumi): Promise<number> {
   return Math.max(0, ...ends);
 }
 
-/** A shell script that makes the cloud and the state agree again after an interrupted run. This changes nothing. */
+/** Writes, but does not run, a shell script that makes the cloud and the state agree again after an interrupted run. */
 export async function recoveryScript(stack: string, program: string): Promise<string> {
   const onStack = pulumiOn(stack, program, { [RECOVERING]: "true" });
-  // A refresh fails over a server that is between two states, and the script ends with one anyway.
+  // A refresh would fail on a server that is still changing its status. The script ends with a refresh anyway.
   const previewed = await onStack("preview", "--refresh=false", ...AS_JSON);
   const json = jsonIn<PreviewJson>(previewed.stdout);
   if (!previewed.ok || !json) {

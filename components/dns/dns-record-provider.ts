@@ -7,12 +7,13 @@ export type DnsRecordInputs = SignedZone & ResourceRecord;
 const IDENTITY = ["zone", "name", "type"] as const;
 const ACCESS = ["server", "port", "keyName", "algorithm", "secret"] as const;
 
-/** The record as the server has it now, with every value of its name and type, unless it is gone. */
+/** The record as the server has it now, with all values of its name and type. Returns nothing if the record is gone. */
 async function find(record: DnsRecordInputs) {
   const answers = (await lookUp(record, record.name, record.type)).filter(({ type }) => type === record.type);
   const own = answers.find(({ value }) => value === record.value);
   const values = answers.map(({ value }) => value);
-  // Only a prerequisite tells the name's own records from a wildcard's.
+  // A query's answer may come from a wildcard. Only an update's prerequisite shows that the name itself has the
+  // record.
   return own && (await sendUpdate(record, requireValues(record, values))) ? { ...own, values } : undefined;
 }
 
@@ -29,13 +30,13 @@ async function claim(record: DnsRecordInputs, ...steps: string[]): Promise<void>
   if (!(await sendUpdate(record, [...requireFree(record), ...steps]))) throw await inTheWay(record);
 }
 
-/** Changes nothing, so that a wrong key or a name that is taken stops the preview. */
+/** Sends the prerequisites without a change, so that a wrong key or a name that is taken already stops the preview. */
 async function rehearse(record: DnsRecordInputs): Promise<void> {
   await lookUp(record, record.name, record.type);
   await claim(record);
 }
 
-/** One value of one name. Whatever else the name has, or gets, is someone else's. */
+/** Manages one value of one name. Any other value of that name belongs to someone else, and is never changed. */
 export const dnsRecordProvider: Provider<DnsRecordInputs> = {
   async check(olds, news) {
     const isNew = olds.name === undefined;
@@ -64,7 +65,7 @@ export const dnsRecordProvider: Provider<DnsRecordInputs> = {
   },
 
   async update(_id, olds, news) {
-    // Under the new key, as the server may have forgotten the old one.
+    // The old record is looked up with the new TSIG key, as the server may no longer know the old key.
     const before = { ...news, value: olds.value };
     const found = await find(before);
     if (!found) {

@@ -7,7 +7,9 @@ import type { DnsRecordInputs } from "./dns-record-provider";
 
 type DnsRecordArgs = DynamicArgs<DnsRecordInputs>;
 
-/** A record in a name server that takes signed updates. The state keeps the key, encrypted, to delete it. */
+/**
+ * A record in a name server that takes signed updates. The state keeps the TSIG key, encrypted, as `delete` needs it.
+ */
 class DnsRecord extends DynamicResource<DnsRecordInputs> {
   constructor(name: string, args: DnsRecordArgs, opts: pulumi.CustomResourceOptions) {
     const inputs = { ...args, secret: pulumi.secret(args.secret as pulumi.Input<string>) };

@@ -47,7 +47,10 @@ export async function sendUpdate(zone: SignedZone, steps: string[]): Promise<boo
   throw explain(zone, said);
 }
 
-/** What the server answers for a name, which may come from a wildcard. Silence is an error, never "nothing". */
+/**
+ * What the server answers for a name, which may come from a wildcard. No answer is an error, and never means "no
+ * record".
+ */
 export async function lookUp(zone: SignedZone, name: string, type: string): Promise<Answer[]> {
   const { ok, said } = await runClient("dig", ["-f", "-"], renderQuery(zone, name, type));
   if (!ok || !/status: (NOERROR|NXDOMAIN)/.test(said) || said.includes("Couldn't verify signature")) {

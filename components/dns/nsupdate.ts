@@ -18,7 +18,9 @@ export interface ResourceRecord {
   ttl: number;
 }
 
-/** Neither program has quoting that holds everywhere, so a word that would need it is refused. */
+/**
+ * Neither `nsupdate` nor `dig` has quoting that works in every position, so a word that would need quotes is refused.
+ */
 function line(...words: (string | number)[]): string {
   if (words.every((word) => /^[\w.:%*@+/=-]+$/.test(`${word}`))) return `${words.join(" ")}\n`;
   throw new Error("A DNS name, value or key holds a space or a character that DNS updates can't carry.");
@@ -27,7 +29,8 @@ function line(...words: (string | number)[]): string {
 /** Fails the update if the name has a record that this one would join, replace or be hidden by. */
 export function requireFree({ name, type }: Pick<ResourceRecord, "name" | "type">): string[] {
   if (type === "CNAME") return [line("prereq", "nxdomain", `${name}.`)];
-  // A server takes an address for a name that has a CNAME, reports success, and writes nothing.
+  // CNAME is checked too: asked to add an address to a name with a CNAME, a server reports success and writes
+  // nothing.
   return [type, "CNAME"].map((each) => line("prereq", "nxrrset", `${name}.`, each));
 }
 
@@ -56,7 +59,7 @@ export function renderUpdate(zone: SignedZone, steps: string[]): string {
   ].join("");
 }
 
-/** For `dig -f -`. It is signed, as the key may decide which view of the zone answers. */
+/** The input for `dig -f -`. The query is signed, as the key may decide which view of the zone answers. */
 export function renderQuery(zone: SignedZone, name: string, type: string): string {
   const key = `${zone.algorithm}:${zone.keyName}:${zone.secret}`;
   const options = [

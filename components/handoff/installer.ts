@@ -1,12 +1,12 @@
 // What the hand-offs for all installers share.
 import { createHash } from "node:crypto";
-import { shellWord } from "../model/shell";
+import { quoteIfNeeded } from "../model/shell";
 import type { ClusterDescription, NodeDescription } from "../model/cluster";
 import type { SshFiles, SshHost } from "../model/ssh";
 
 /** How an installer logs in to the nodes. */
 export interface SshAccess {
-  /** One for each node, under the node's name. Others are left out. */
+  /** One host for each node, under the node's name. Hosts that are not nodes are ignored. */
   hosts: SshHost[];
   /** Where the installer will find the `sshPrivateKey` and `knownHosts` outputs. */
   files: SshFiles;
@@ -42,24 +42,21 @@ export function membersOf({ nodes }: ClusterDescription, { hosts }: SshAccess) {
 
 export const hostOf = (endpoint: string) => new URL(endpoint).hostname;
 
-/** For a shell, with quotes only where they are needed. */
-export const word = (text: string) => (/^[\w./:=@-]+$/.test(text) ? text : shellWord(text));
-
-/** The options with which `ssh` trusts the stack's host keys alone. */
+/** The options that make `ssh` trust the stack's host keys and no others. */
 export function strictOptions({ knownHosts }: SshFiles): string {
   const file = /\s/.test(knownHosts) ? `"${knownHosts}"` : knownHosts;
-  return `-o ${word(`UserKnownHostsFile=${file}`)} -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes`;
+  return `-o ${quoteIfNeeded(`UserKnownHostsFile=${file}`)} -o StrictHostKeyChecking=yes -o IdentitiesOnly=yes`;
 }
 
-/** Also through a bastion, as `ProxyJump` would leave the key and the known hosts behind. */
+/** A bastion is reached by `ProxyCommand` too, because `ProxyJump` would not use the stack's key and known hosts. */
 export function proxyCommandOf({ via, proxyCommand }: SshHost, files: SshFiles): string | undefined {
   if (!via) return proxyCommand;
-  return `ssh -i ${word(files.privateKey)} ${strictOptions(files)} -W %h:%p ${via.user}@${via.address}`;
+  return `ssh -i ${quoteIfNeeded(files.privateKey)} ${strictOptions(files)} -W %h:%p ${via.user}@${via.address}`;
 }
 
 /**
- * For the path of a shared SSH connection. Installers name that by address, so a connection that is still open to
- * another cluster with the same addresses would be used, and no host key checked.
+ * Makes the path of a shared SSH connection unique to these hosts. Installers name that path by address, so they
+ * would otherwise reuse an open connection to another cluster with the same addresses, and check no host key.
  */
 export function connectionId(hosts: SshHost[]): string {
   const keys = hosts.map(({ hostKey }) => hostKey).sort();

@@ -46,11 +46,14 @@ export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): st
   });
 }
 
-/** Through OpenSSH, as k0sctl's own client trusts the first host key that it meets, and the file can't pin one. */
+/**
+ * Makes k0sctl use OpenSSH. Its built-in client trusts the first host key that it meets, and `k0sctl.yaml` can't pin
+ * one.
+ */
 function connection(host: SshHost, files: SshFiles) {
   const { address, user } = host;
   const options = {
-    // k0sctl fills in variables of the environment.
+    // k0sctl expands environment variables in this file, so a dollar sign is doubled.
     ProxyCommand: proxyCommandOf(host, files)?.replaceAll("$", () => "$$"),
     UserKnownHostsFile: `"${files.knownHosts}"`,
     StrictHostKeyChecking: true,
@@ -68,7 +71,10 @@ const calicoModes: Partial<Record<CniName, object>> = {
   "calico-native": { mode: "bird", overlay: "Never" },
 };
 
-/** k0s's default, kube-router, sends pods' own addresses between the nodes, which OpenStack drops. */
+/**
+ * Calico is the default here. k0s's own default, kube-router, sends packets from pod addresses, which OpenStack
+ * drops.
+ */
 function network({ cni = "calico", podCidr, podMtu }: ClusterDescription) {
   const mode = calicoModes[cni];
   return { provider: mode ? "calico" : "custom", calico: mode && { ...mode, mtu: podMtu }, podCIDR: podCidr };

@@ -1,6 +1,10 @@
+import type { BackendName } from "../model/backends";
 import type { ClusterDescription } from "../model/cluster";
 import { hostOf, type InstallerNode, membersOf, type SshAccess } from "./installer";
 import { SSH_PORT, type SshHost } from "../model/ssh";
+
+/** KubeOne's name for each backend. */
+const CLOUD_PROVIDERS: Record<BackendName, string> = { openstack: "openstack", libvirt: "none" };
 
 /** For `kubeone apply --tfjson`. Workers are static ones, as the stack has made their machines. */
 export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): string {
@@ -11,14 +15,14 @@ export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): s
 
   const outputs = {
     kubeone_api: {
-      // KubeOne puts the endpoint in front of these.
+      // KubeOne adds the endpoint to these names by itself.
       value: { endpoint, apiserver_alternative_names: cluster.certSans.filter((name) => name !== endpoint) },
     },
     kubeone_hosts: {
       value: {
         control_plane: {
           cluster_name: cluster.name,
-          cloud_provider: cluster.backend === "openstack" ? "openstack" : "none",
+          cloud_provider: CLOUD_PROVIDERS[cluster.backend],
           ...hostList(controlPlanes, access),
         },
       },
@@ -32,7 +36,7 @@ export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): s
 
 const bareKey = ({ hostKey }: SshHost) => hostKey.split(" ")[1];
 
-/** The format has one login for a whole list. */
+/** KubeOne's format has one login for a whole list of hosts, so the first host's is used. */
 function hostList(members: InstallerNode[], { files }: SshAccess) {
   const { user, via } = members[0]?.ssh ?? {};
   return {

@@ -1,5 +1,6 @@
 import { IPv4 } from "ipaddr.js";
 import { Scalar } from "yaml";
+import { quoteIfNeeded } from "../model/shell";
 import { API_PORT } from "../model/distributions";
 import type { ClusterDescription } from "../model/cluster";
 import {
@@ -10,7 +11,6 @@ import {
   proxyCommandOf,
   type SshAccess,
   strictOptions,
-  word,
 } from "./installer";
 import { toYaml } from "../model/yaml";
 import type { SshFiles, SshHost } from "../model/ssh";
@@ -24,7 +24,8 @@ export function renderKubespray(cluster: ClusterDescription, access: SshAccess):
   // Kubespray refuses an even number of etcd members.
   const etcd = controlPlanes.length % 2 === 1 ? controlPlanes : controlPlanes.slice(0, -1);
 
-  // Only a host's own variables win over `group_vars`, where Kubespray's sample names a plugin and a range.
+  // These are repeated for each host, since only a host's variables override `group_vars`, where Kubespray's sample
+  // sets a plugin and a pod range.
   const network = networkVariables(cluster);
   const node = ({ address, ssh }: InstallerNode) => ({
     ...login(ssh, access.files),
@@ -37,7 +38,7 @@ export function renderKubespray(cluster: ClusterDescription, access: SshAccess):
       ...group(members, node),
       children: {
         kube_control_plane: group(controlPlanes),
-        // Kubespray's own names go by position, so removing a member would rename the later ones.
+        // Kubespray would name etcd members by position, so removing one would rename those after it.
         etcd: group(etcd, ({ name }) => ({ etcd_member_name: name })),
         kube_node: group(workers.length > 0 ? workers : controlPlanes),
         ...(bastions.length > 0 && { bastion: group(bastions, (host) => login(host, access.files)) }),
@@ -50,12 +51,12 @@ function group<Host extends { name: string }>(hosts: Host[], variables?: (host: 
   return { hosts: Object.fromEntries(hosts.map((host) => [host.name, variables?.(host) ?? {}])) };
 }
 
-/** Ansible would take braces for a template. */
+/** Tags text that has braces as `!unsafe`, so that Ansible does not expand it as a template. */
 function literal(text: string) {
   return text.includes("{") ? Object.assign(new Scalar(text), { tag: "!unsafe" }) : text;
 }
 
-/** These take the place of Kubespray's `ansible.cfg`, which turns the check of host keys off. */
+/** These variables override Kubespray's `ansible.cfg`, which turns off the check of host keys. */
 function sshVariables({ files, hosts }: SshAccess) {
   return {
     ansible_control_path_dir: `~/.ansible/cp-${connectionId(hosts)}`,
@@ -71,7 +72,7 @@ function login(host: SshHost, files: SshFiles) {
   return {
     ansible_host: address,
     ansible_user: user,
-    ansible_ssh_common_args: proxy && literal(`-o ${word(`ProxyCommand=${proxy}`)}`),
+    ansible_ssh_common_args: proxy && literal(`-o ${quoteIfNeeded(`ProxyCommand=${proxy}`)}`),
   };
 }
 
@@ -89,7 +90,9 @@ const calicoOnBgp = { ...calico, calico_network_backend: "bird", calico_vxlan_mo
 const cilium = { kube_network_plugin: "cilium" };
 const flannel = { kube_network_plugin: "flannel" };
 
-/** The firewall between the nodes admits this plugin in this mode, and perhaps no other. */
+/**
+ * Kubespray's variables for each CNI. They fix the mode too, as the node firewall may admit only that mode's traffic.
+ */
 const plugins: Record<CniName, object> = {
   calico,
   "calico-vxlan": calico,

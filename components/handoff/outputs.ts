@@ -60,7 +60,7 @@ export function clusterOutputs({
   }));
   const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
     asOutput({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
-  // KubeOne has one endpoint, for the nodes and for its kubeconfig.
+  // KubeOne takes one endpoint for both the nodes and its kubeconfig, so the nodes must be able to reach it.
   const forKubeOne = (cluster: ClusterDescription) =>
     nodesReachApiEndpoint ? cluster : { ...cluster, apiEndpoint: cluster.internalApiEndpoint };
 
@@ -69,7 +69,7 @@ export function clusterOutputs({
     sshPrivateKey: login.privateKey,
     sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
     knownHosts: access.apply(({ hosts }) => renderKnownHosts(hosts)),
-    // Pulumi warns of each output that is undefined.
+    // These keys are left out altogether, as Pulumi warns about each output that is undefined.
     ...(!withoutSsh && {
       kubeone: overSsh((cluster, access) => renderKubeOne(forKubeOne(cluster), access)),
       kubespray: overSsh(renderKubespray),

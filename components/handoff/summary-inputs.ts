@@ -1,4 +1,5 @@
-// What a component records of itself in the state, so that a preview can be told in the cluster's words.
+// What a component records as its inputs in the state, so that the pull request's summary can speak of groups, ports
+// and routes.
 import type { RouteSettings } from "../haproxy/settings/routes";
 import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
 import { isOutput } from "../validation/inputs";
@@ -12,13 +13,16 @@ export interface PortSummary {
   allowedCidrs: string[];
 }
 
-/** Without the settings that can hold a token. */
+/** A route without the settings that could hold a token. */
 export type RouteSummary = Omit<RouteSettings, "host" | "path" | "addresses" | "raw" | "healthCheckPath"> & {
-  /** Absent also if they are an Output. */
+  /** Absent for a route to a group, and also if the addresses are an Output. */
   addresses?: string[];
 };
 
-/** A component's inputs. It holds no secret, and no Output, for which all its children would wait. */
+/**
+ * A component's inputs in the state. They hold no secret, and no Output, since every child would wait for that
+ * Output.
+ */
 export interface SummaryInputs {
   cluster: string;
   groups?: Record<string, Job>;
@@ -29,7 +33,7 @@ export interface SummaryInputs {
   routes?: Record<string, RouteSummary>;
   /** On OpenStack: `openstack.allowUncheckedFloatingIp`, if it is set. */
   allowUncheckedFloatingIp?: boolean;
-  /** On libvirt. Behind NAT only the host reaches the address. */
+  /** On libvirt: the balancers' shared address. Behind NAT only the libvirt host reaches it. */
   virtualAddress?: { address: string; behindNat: boolean };
 }
 
@@ -37,7 +41,7 @@ export function summarizePorts(served: PortSummary[]): PortSummary[] {
   return served.map(({ port, groups, allowedCidrs }) => ({ port, groups, allowedCidrs }));
 }
 
-/** `group` is the one that runs HAProxy. */
+/** `group` is the name of the group that runs HAProxy. */
 export function summarizeIngress(
   group: string,
   ingress: { routes: RouteSettings[]; allowedCidrs: string[] },

@@ -24,7 +24,10 @@ export interface TcpListener {
 /** An address that keepalived holds on one of two machines. */
 export interface VirtualAddress {
   address: string;
-  /** The other machine's address. It is planned before that machine exists, so that adding it changes nothing. */
+  /**
+   * The other machine's address. It is planned even before that machine exists, so adding the machine changes nothing
+   * here.
+   */
   peer: string;
   /** Whether this machine takes the address when both start together. True on exactly one. */
   preferred: boolean;

@@ -17,13 +17,13 @@ import { BootRecord } from "./machine/boot-record";
 
 export interface BalancerSetupArgs {
   plan: pulumi.Input<BalancerPlan>;
-  /** What rebuilds the machine when it changes. */
+  /** The machine's generation. A change of it rebuilds the machine. */
   generation: pulumi.Input<string>;
-  /** Given where no push can follow, so that a new plan rebuilds the machine. See `BootWish`. */
+  /** Given only if no push can follow, so that a new plan has to rebuild the machine. See `BootInputs.surroundings`. */
   peerFingerprint?: pulumi.Input<string>;
 }
 
-/** One balancer's configuration and its two ways to the machine: user data at first, then SSH. */
+/** One balancer's configuration. It reaches the machine as user data at the first boot, and over SSH afterwards. */
 export class BalancerSetup {
   /** An addition for `renderCloudInit`. The machine must ignore later changes to it. */
   readonly cloudConfig: pulumi.Output<CloudConfig>;

@@ -20,7 +20,7 @@ export class IngressAuthority {
   }
 
   issue(host: string) {
-    // A common name holds only 64 characters, and clients don't read it.
+    // The host goes in the alternative names only. A common name is limited to 64 characters, and clients ignore it.
     const request = { dnsNames: [host], subject: { organization: "kube-foundation" } };
     return issueCertificate(
       `${this.name}:${host}`,

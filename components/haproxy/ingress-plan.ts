@@ -1,6 +1,6 @@
 // Which HAProxy backend serves which host and path.
 import type { Unwrap } from "@pulumi/pulumi";
-import { createHash } from "node:crypto";
+import { shortHash } from "../model/hash";
 import { type Certificate, coverage } from "./settings/certificates";
 import { ANY_HOST, healthCheckHostOf, type RouteSettings } from "./settings/routes";
 import type { BalancedServer } from "./balancer-plan";
@@ -9,7 +9,7 @@ export type Route = Unwrap<RouteSettings>;
 
 export const STATISTICS_USER = "admin";
 
-/** Where the ingress stands. The backend knows this; the user's settings don't say it. */
+/** What the backend knows about an ingress's place in the network, beyond the user's settings. */
 export interface IngressSite {
   /** The nodes of each group that a route names. */
   groups: Record<string, BalancedServer[]>;
@@ -17,9 +17,9 @@ export interface IngressSite {
   peers: BalancedServer[];
   /** Who may read the metrics and statistics. */
   insideCidrs: string[];
-  /** Who may connect. Default: everyone, for where a firewall in front decides. */
+  /** Who may connect. Default: everyone, which suits machines that have a firewall in front of them. */
   allowedCidrs?: string[];
-  /** Given where another balancer stands in front, which asks the health page. */
+  /** Present if another load balancer stands in front of the machines and checks their health page. */
   front?: { proxyProtocol: boolean };
 }
 
@@ -29,18 +29,24 @@ export interface IngressPlan extends IngressSite {
   certificates: Record<string, Certificate>;
   statisticsPasswordHash: string;
   raw: { global?: string; frontend?: string; sections?: string };
-  /** Its routes are yet to come, so it takes no requests and reports itself unhealthy. */
+  /** The routes will arrive with a push. Until then the machine takes no requests, and reports itself unhealthy. */
   awaitsPush?: boolean;
 }
 
-/** Routes that differ only in host and path share a backend, unless each host has a health page to be asked. */
+/**
+ * An HAProxy backend. Routes that differ only in host and path share one, unless their health checks name different
+ * hosts.
+ */
 export interface Backend extends Omit<Route, "host" | "path" | "group" | "addresses" | "tls"> {
   name: string;
-  /** Names the servers and their port, and outlasts changes to anything else. */
+  /**
+   * Identifies the servers and their port. Cookies and stick tables are named by it, so they survive changes to other
+   * settings.
+   */
   target: string;
   members: BalancedServer[];
   passthrough: boolean;
-  /** The name under which `healthCheckPath` is asked for. */
+  /** The Host header of the requests for `healthCheckPath`. */
   healthCheckHost?: string;
 }
 
@@ -49,10 +55,6 @@ export interface PlannedRoute {
   path: string;
   tls: NonNullable<Route["tls"]>;
   backend: Backend;
-}
-
-export function shortHash(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
 }
 
 /** The result does not depend on the order of the routes. */
@@ -80,14 +82,20 @@ export function backendsOf(routes: PlannedRoute[]): Backend[] {
   return [...new Map(routes.map(({ backend }) => [backend.name, backend])).values()];
 }
 
-/** Whether a passed-through host keeps plain HTTP from a less specific route, which would not know its allow-list. */
+/**
+ * Whether a passthrough route also handles its host's plain HTTP. It must if it redirects, or if it has an
+ * allow-list, which a less specific route would not apply.
+ */
 export function answersPlainHttp({ backend }: PlannedRoute): boolean {
   return backend.redirectToHttps === true || backend.allowedCidrs !== undefined;
 }
 
 const CHECKS_PER_SECOND = 1000;
 
-/** The time between two checks of a server. It grows with their number, or the checks would be all that HAProxy does. */
+/**
+ * The seconds between two checks of a server. They grow with the number of servers, so that checks don't swamp
+ * HAProxy.
+ */
 export function checkSeconds(backends: Backend[]): number {
   const servers = backends.reduce((sum, { members }) => sum + members.length, 0);
   return Math.max(2, Math.ceil(servers / CHECKS_PER_SECOND));

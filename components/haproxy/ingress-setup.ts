@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomPassword } from "@pulumi/random";
+import { shortHash } from "../model/hash";
 import { hashPassword } from "../model/password";
-import { type IngressPlan, type IngressSite, shortHash } from "./ingress-plan";
+import { type IngressPlan, type IngressSite } from "./ingress-plan";
 import type { IngressTraffic } from "./settings/ingress";
 import { certificateProblems, generatedHosts, readCertificates } from "./settings/certificates";
 import { passthroughProblems, sizeProblems } from "./settings/server-rules";
@@ -32,7 +33,7 @@ export class IngressSetup {
       ? hosts.map((host) => [`~${shortHash(host)}`, authority.issue(host)] as const)
       : [];
 
-    // Apart from the rest, so that a first preview can check what it already knows.
+    // The user's values are checked apart from the generated ones, which a first preview does not know yet.
     const given = asOutput({ routes, certificates }).apply((arrived) => {
       const found = [
         ...certificateProblems(arrived),
@@ -58,7 +59,7 @@ export class IngressSetup {
     };
   }
 
-  /** A secret. */
+  /** The whole plan for the ingress at `site`. The result is a secret, as it holds private keys. */
   plan(site: pulumi.Input<IngressSite>): pulumi.Output<IngressPlan> {
     return pulumi.secret(
       asOutput({ site, traffic: this.traffic }).apply(({ site, traffic }) => ({ ...site, ...traffic })),

@@ -3,13 +3,18 @@ export const HTTP_PORT = 80;
 export const HTTPS_PORT = 443;
 export const HEALTH_PORT = 8080;
 export const HEALTH_PATH = "/healthz";
-/** Asked from the machine itself, it makes the health page fail until HAProxy is next started or reloaded. */
+/**
+ * A POST to this path from the machine itself makes the health page fail, until HAProxy is next started or reloaded.
+ */
 export const LEAVE_PATH = "/leave";
 /** Serves `/metrics` and `/stats`. */
 export const STATISTICS_PORT = 8404;
 /** Where the machines share their stick tables. */
 export const PEER_PORT = 10000;
-/** The same behind its allow-list, on loopback. */
+/** The loopback port of the peers section. `PEER_PORT` forwards to it once the sender has passed the allow-list. */
 export const LOCAL_PEER_PORT = 10001;
-/** Where TLS is ended once its server name has been read, on loopback. */
+/**
+ * The loopback port on which TLS is terminated, after port 443 has read the server name and found no passthrough
+ * route.
+ */
 export const LOCAL_TLS_PORT = 10002;

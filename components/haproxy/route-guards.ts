@@ -1,24 +1,32 @@
-// Where an allow-list depends on how a request's host or path is read.
+// Finds the hosts and paths at which a client could get past a route's allow-list, by writing a request that HAProxy
+// and the server read differently. config/request.ts has the rules that prevent it.
+import { groupBy } from "../model/group-by";
 import { ANY_HOST } from "./settings/routes";
 import { answersPlainHttp, type PlannedRoute } from "./ingress-plan";
 
 export interface GuardedHost {
   host: string;
-  /** `host` if one allow-list covers all that it serves, `paths` if who is admitted depends on the path. */
+  /** `host` if one allow-list covers all of the host's routes, and `paths` if the allow-list depends on the path. */
   guarded: "nothing" | "host" | "paths";
 }
 
 export interface GuardedPath {
   host: string;
   path: string;
-  /** The allow-lists of this route and of those above it: none at all, only its own, or others. */
+  /**
+   * Which allow-lists apply to this route or to a less specific one that covers it: none, only its own, or others
+   * too.
+   */
   atStake: "none" | "own" | "others";
 }
 
 /** Each list is empty if there is nothing of its kind to guard. */
 export interface Guards {
   hosts: GuardedHost[];
-  /** Of guarded wildcards. A name that is several labels below one must not reach its servers by the default route. */
+  /**
+   * The domains of guarded wildcard hosts. A name several labels below one must not reach its servers by the default
+   * route.
+   */
   suffixes: string[];
   /** Every route that can serve a host whose paths are guarded. */
   paths: GuardedPath[];
@@ -35,12 +43,6 @@ const OPEN = "";
 const listOf = ({ backend }: PlannedRoute) => backend.allowedCidrs?.toSorted().join() ?? OPEN;
 const isGuarded = (route: PlannedRoute) => listOf(route) !== OPEN;
 
-function groupBy(routes: PlannedRoute[], keyOf: (route: PlannedRoute) => string) {
-  const groups = new Map<string, PlannedRoute[]>(routes.map((route) => [keyOf(route), []]));
-  for (const route of routes) groups.get(keyOf(route))?.push(route);
-  return groups;
-}
-
 export function planGuards(routes: PlannedRoute[]): Guards {
   if (!routes.some(isGuarded)) return { hosts: [], suffixes: [], paths: [] };
 
@@ -49,7 +51,10 @@ export function planGuards(routes: PlannedRoute[]): Guards {
   const byLooseKey = groupBy(plain, ({ host, path }) => host + looseKey(path));
   const withList = new Set(routes.filter(isGuarded).map(({ host }) => host));
 
-  /** A host's own routes, then its wildcard's, then the default ones, until one takes every path. */
+  /**
+   * The routes that can serve a host: its own, then its wildcard's, then the default ones, up to one that takes every
+   * path.
+   */
   const serving = (host: string) => {
     const found: PlannedRoute[] = [];
     for (const pattern of patternsOf(host)) {
@@ -88,7 +93,7 @@ function stakeOf({ host, path }: PlannedRoute, byLooseKey: Map<string, PlannedRo
     prefixes.flatMap((prefix) => byLooseKey.get(pattern + prefix) ?? []),
   );
   const lists = new Set(above.filter(isGuarded).map(listOf));
-  // Routes that differ only in letter case get one verdict.
+  // Routes whose paths differ only in letter case share a key in the map, so they must get the same value.
   const alike = byLooseKey.get(host + key) ?? [];
   const atStake = lists.size === 0 ? "none" : lists.size === 1 && alike.every(isGuarded) ? "own" : "others";
   return { host, path, atStake };

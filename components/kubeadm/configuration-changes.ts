@@ -1,4 +1,5 @@
-// Whether a cluster that runs has taken a change to kubeadm's configuration, which only its owner can make.
+// Whether a running cluster already has a change to kubeadm's configuration. The stack never makes such a change
+// itself.
 import type { KubeadmFile } from "./settings/kubeadm-file";
 import { isMap } from "../validation/shapes";
 
@@ -11,7 +12,10 @@ export const STORED_IN = {
 
 export type StoredKind = keyof typeof STORED_IN;
 
-/** Each single value as `[path, value]`. The order of a list means nothing, and an argument goes by its name. */
+/**
+ * Flattens a document to `[path, value]` pairs. The order of a list is ignored, and a named item is found by its
+ * name.
+ */
 function valuesIn(value: unknown, path: string): [string, string][] {
   const placeOf = (item: unknown) => (isMap(item) && item.name ? `${path}[${item.name}]` : path);
   if (Array.isArray(value)) return value.flatMap((item) => valuesIn(item, placeOf(item)));
@@ -31,7 +35,10 @@ export function pathsNotTaken(before: unknown, after: unknown, stored: unknown):
   return [...new Set([...lacking, ...lingering].map(([path]) => path))];
 }
 
-/** The kinds that the cluster stores and that differ. A cluster that has taken nothing lacks every change. */
+/**
+ * The stored kinds that differ between the two files: those in which a cluster that still had `before` would lack a
+ * change.
+ */
 export function changedKinds(before: KubeadmFile, after: KubeadmFile): StoredKind[] {
   const kinds = Object.keys(STORED_IN) as StoredKind[];
   return kinds.filter((kind) => pathsNotTaken(before[kind], after[kind], before[kind]).length > 0);

@@ -10,7 +10,11 @@ export class KubeadmPki {
   readonly ca: pulumi.Output<string>;
   /** A secret. */
   readonly files: pulumi.Output<Pki>;
-  /** Of what must never be replaced, by what each is. Unlike any output, an id stays known during an update. */
+  /**
+   * The resource ids of the CAs and the service accounts' key, under the words that messages use for them. A changed
+   * id shows that one is being replaced, which a running cluster can't survive. Ids are used because a preview of an
+   * update knows them, and no other output.
+   */
   readonly ids: Record<string, pulumi.Output<string>>;
   private readonly cluster: Authority;
 
@@ -21,7 +25,7 @@ export class KubeadmPki {
     const cluster = this.authority("ca", "kubernetes");
     const etcd = this.authority("etcd-ca", "etcd-ca");
     const frontProxy = this.authority("front-proxy-ca", "front-proxy-ca");
-    // RSA, as that is all that some readers of service accounts' tokens know.
+    // The key is RSA, as some verifiers of service account tokens support nothing else.
     const accounts = new tls.PrivateKey(
       `${name}-service-accounts`,
       { algorithm: "RSA", rsaBits: 2048 },
@@ -50,7 +54,7 @@ export class KubeadmPki {
     };
   }
 
-  /** In the group that kubeadm makes cluster-admin. */
+  /** Issues a client certificate in the group to which kubeadm gives the role cluster-admin. */
   issueAdmin() {
     const subject = { commonName: "kube-foundation-admin", organization: "kubeadm:cluster-admins" };
     return issueCertificate(

@@ -1,16 +1,17 @@
 // Who can newly reach what, and who no longer can.
 import { isValidCIDR, parseCIDR } from "ipaddr.js";
+import { backendReviews } from "./backends";
+import { groupBy } from "../model/group-by";
 import type { Preview } from "./preview";
-import { type Grant, grantsOf, type GrantSender, type GrantTraffic } from "./grants";
+import { type Grant, type GrantSender, type GrantTraffic, routeGrantsOf } from "./grants";
 import { keyAccessOf } from "./keys";
-import { libvirtGrantsOf } from "./libvirt-grants";
-import { groupBy, isHidden, type Stack, textOf, titleOf } from "./stack";
-import { listed, named, ours, type Phrase, say } from "./words";
+import type { Stack } from "./stack";
+import { listed, ours, type Phrase, say } from "./words";
 
 export interface Access {
-  /** The widest first. */
+  /** What senders outside the cluster can newly reach, with the widest range first. */
   opened: Phrase[];
-  /** The same between parts of the cluster. */
+  /** What parts of the cluster can newly reach among themselves. */
   openedInside: Phrase[];
   closed: Phrase[];
   /** Whether anything is newly open to all addresses. */
@@ -28,10 +29,13 @@ const SERVICES: Record<number, string> = {
 };
 
 export function accessOf(preview: Preview): Access {
-  const allOf = (stack: Stack) => [...libvirtGrantsOf(stack), ...grantsOf(stack)];
+  const allOf = (stack: Stack) => [
+    ...backendReviews.flatMap((backend) => backend.grantsOf(stack)),
+    ...stack.components().flatMap((component) => routeGrantsOf(component, stack)),
+  ];
   const [before, after] = [allOf(preview.before), allOf(preview.after)];
   const changing = new Set(preview.changes.map(({ resource }) => resource.urn));
-  // Two secrets look alike, so only the engine can tell whether one has changed.
+  // A preview shows every secret as "[secret]", so only the engine's step tells whether a secret range has changed.
   const isNew = ({ from, source = "" }: Grant) => !from.hidden || changing.has(source);
   const opened = beyond(after, before, (wide, narrow) => !wide.hidden && includes(wide, narrow)).filter(
     isNew,
@@ -44,8 +48,7 @@ export function accessOf(preview: Preview): Access {
         opened.filter(({ from }) => !from.inside),
         "can reach",
       ),
-      ...publicAddresses(preview),
-      ...memberships(preview),
+      ...backendReviews.flatMap((backend) => backend.otherOpenings?.(preview) ?? []),
       ...keys.opened,
     ],
     openedInside: sentences(
@@ -57,7 +60,9 @@ export function accessOf(preview: Preview): Access {
   };
 }
 
-/** The grants that none of `others` covers. So narrowing a range opens nothing. */
+/**
+ * The grants that none of `others` covers. A range that is narrowed is covered by its old self, and so opens nothing.
+ */
 function beyond(
   grants: Grant[],
   others: Grant[],
@@ -85,7 +90,7 @@ function carries({ protocol, ports }: GrantTraffic = {}, narrow: GrantTraffic = 
   return !ports || (!!narrow.ports && ports.first <= narrow.ports.first && ports.last >= narrow.ports.last);
 }
 
-/** One for each sender and set of targets. */
+/** One sentence for each sender and set of targets. */
 function sentences(grants: Grant[], verb: string): Phrase[] {
   const width = ({ from }: Grant) => Number(from.cidr?.split("/")[1] ?? 33);
   const widestFirst = grants.toSorted((one, other) => width(one) - width(other));
@@ -111,33 +116,4 @@ function describe({ protocol, ports }: GrantTraffic): Phrase {
   if (ports.first !== ports.last) return say`${name} ${ports.first}–${ports.last}`;
   const service = protocol === "tcp" && SERVICES[ports.first];
   return say`${name} ${ports.first}${ours(service ? ` (${service})` : "")}`;
-}
-
-function publicAddresses({ after, changes }: Preview): Phrase[] {
-  const targets = changes
-    .filter(({ resource }) => resource.kind.startsWith("networking.FloatingIp") && resource.inputs.portId)
-    .filter(({ action, keys }) => action === "create" || keys.includes("portId"))
-    .map(({ resource }) => {
-      const target = after.referent(resource, "portId", "loadbalancer.LoadBalancer", "networking.Port");
-      return titleOf(target ?? resource);
-    });
-  return targets.length > 0 ? [say`A public address leads to ${named(targets)}.`] : [];
-}
-
-/** A machine that joins a security group is open to whomever that admits, though no rule changes. */
-function memberships({ after, changes }: Preview): Phrase[] {
-  const titles = new Map(after.all("networking.SecGroup").map((group) => [group.id, titleOf(group)]));
-  const joins = changes
-    .filter(({ resource, action }) => resource.kind === "networking.Port" && action !== "delete")
-    .flatMap(({ resource, old }) => {
-      const [had, has] = [old, resource].map((port) => [port?.inputs.securityGroupIds ?? []].flat());
-      // The rules of the stack's own groups are what a new machine is expected to have.
-      return (has ?? [])
-        .filter((id) => (old ? !had?.includes(id) : !isHidden(id) && !titles.has(`${id}`)))
-        .map((id) => ({ group: titles.get(`${id}`) ?? textOf(id) ?? "", name: titleOf(resource) }));
-    });
-  return [...groupBy(joins, ({ group }) => group)].map(([group, some]) => {
-    const which = group ? say`the security group ${group}` : say`a security group that is not known yet`;
-    return say`Whoever ${which} admits can reach ${named(some.map(({ name }) => name))}.`;
-  });
 }

@@ -1,9 +1,11 @@
 // The nodes, routes and records that change.
 import { isDeepStrictEqual } from "node:util";
+import { RECORD_KINDS } from "./kinds";
+import { groupBy } from "../model/group-by";
 import type { RouteSummary } from "../handoff/summary-inputs";
 import type { Change, Preview } from "./preview";
 import { diskTitle, isDisk, type MachineChange } from "./machines";
-import { groupBy, inOrder, type Resource, type Stack, textOf, titleOf } from "./stack";
+import { inOrder, type Resource, type Stack, textOf, titleOf } from "./stack";
 import { listed, named, ours, patternOf, type Phrase, say } from "./words";
 
 const FATES = {
@@ -49,7 +51,7 @@ export function routeChanges({ before, after, changes }: Preview): Phrase[] {
     .sort(([one], [other]) => inOrder(one, other))
     .flatMap(([key, { match }]) => describeRoute(match, olds.get(key)?.route, news.get(key)?.route));
 
-  // Certificates and raw lines are secret, so this is all that shows of a change to them.
+  // Certificates and raw lines are secret, so an update of a `Push` is the only sign that they change.
   const reloaded = changes
     .filter(({ action, resource }) => action === "update" && resource.kind === "Push")
     .map(({ resource }) => textOf((resource.inputs.host as { name?: string })?.name) ?? resource.name);
@@ -95,7 +97,7 @@ const RECORD_ACTIONS = { create: "Added", update: "Changed", replace: "Changed",
 /** The records of a group's nodes share a line. */
 export function recordChanges({ changes }: Preview): Phrase[] {
   const records = changes
-    .filter(({ resource }) => ["dns.RecordSet", "DnsRecord"].includes(resource.kind))
+    .filter(({ resource }) => RECORD_KINDS.includes(resource.kind))
     .flatMap(({ action, resource, old }) =>
       action === "release" ? [] : { done: RECORD_ACTIONS[action], resource, old, name: recordName(resource) },
     )

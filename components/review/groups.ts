@@ -1,6 +1,7 @@
 // What changes about machines while no resource does: the names of their groups, and their protection.
+import { MACHINE_KINDS, PROTECTABLE } from "./kinds";
 import type { Preview } from "./preview";
-import { diskTitle, isDisk, MACHINE_KINDS } from "./machines";
+import { diskTitle, isDisk } from "./machines";
 import type { Stack } from "./stack";
 import { named, ours, type Phrase, say } from "./words";
 
@@ -25,7 +26,7 @@ export function renamedGroups({ before, after }: Preview): Phrase[] {
 export function protectionChanges({ before, after }: Preview): Phrase[] {
   const wasProtected = new Map(before.resources.map(({ urn, protect = false }) => [urn, protect]));
   const lasting = after.resources.filter(
-    (each) => isDisk(each) || [...MACHINE_KINDS, "networking.FloatingIp"].includes(each.kind),
+    (each) => isDisk(each) || [...MACHINE_KINDS, ...PROTECTABLE].includes(each.kind),
   );
   const line = (done: string, isProtected: boolean) => {
     const some = lasting.filter(

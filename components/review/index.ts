@@ -6,10 +6,11 @@ import { protectionChanges, renamedGroups } from "./groups";
 import { machinesOf } from "./machines";
 import { folded, Markdown } from "./markdown";
 import { pictureOf } from "./picture";
-import { type RiskLevel, riskOf } from "./risk";
+import type { RiskLevel } from "./finding";
+import { riskOf } from "./risk";
 import { ours, type Phrase, say } from "./words";
 
-/** In characters. Together they stay below the 65,536 of a comment on GitHub, whatever the stack holds. */
+/** The most characters for each part. Together they stay below GitHub's limit of 65,536 for a comment. */
 const ROOM = { risk: 8000, opened: 8000, section: 4000, picture: 10_000, resources: 8000, errors: 30_000 };
 
 const HEADLINES: Record<RiskLevel, string> = {
@@ -20,7 +21,7 @@ const HEADLINES: Record<RiskLevel, string> = {
 
 export interface Subject {
   stack: string;
-  /** Masked wherever they turn up. */
+  /** Texts to mask wherever they appear in the summary. */
   secrets: string[];
 }
 
@@ -60,7 +61,7 @@ export function review(json: PreviewJson, { stack, secrets }: Subject): { level:
   return { level, text: `${blocks.filter(Boolean).join("\n\n")}\n` };
 }
 
-/** A preview that failed has seen only a part of the stack, so it gets no verdict. */
+/** The summary of a failed preview. That has seen only a part of the stack, so no risk level is given. */
 export function failure(json: PreviewJson, stderr: string, { stack, secrets }: Subject): string {
   const markdown = new Markdown(secrets);
   const errors = [messagesOf(json, "error"), messagesOf(json, "info#err"), stderr.trim()];

@@ -1,7 +1,7 @@
-// What a change lets a drain lose, and whether the nodes are well.
+// Findings about `install`: what a drain is newly allowed to lose, and whether every node is Ready.
 import type { Change, Preview } from "./preview";
 import type { Stack } from "./stack";
-import type { Finding } from "./risk";
+import type { Finding } from "./finding";
 import { named, ours, say } from "./words";
 
 const CONSENTS = {
@@ -12,7 +12,7 @@ const CONSENTS = {
 const valuesOf = (stack: Stack, key: string) =>
   stack.all("KubeadmRoster").flatMap(({ inputs }) => inputs[key]);
 
-/** With the same nodes as before, the wait for them runs again only if one of them is not known to be Ready. */
+/** While the nodes stay the same, `KubeadmReady` is updated only if one of them is not known to be Ready. */
 function doubtsNodes({ action, resource, keys }: Change): boolean {
   const hasOtherCause = keys.includes("incarnations") || keys.includes("hasPodNetwork");
   return resource.kind === "KubeadmReady" && action === "update" && !hasOtherCause;

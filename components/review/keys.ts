@@ -8,7 +8,7 @@ import { type Phrase, say } from "./words";
 const ofKeyrings = ({ changes }: Preview) =>
   changes.filter(({ resource, action }) => resource.kind === "Keyring" && action !== "delete");
 
-/** As `ssh-keygen -l` shows it, since a comment can claim anything. */
+/** Names a key by its fingerprint, as `ssh-keygen -l` shows it, since a key's comment can claim anything. */
 function describe(key: string): Phrase {
   const digest = createHash("sha256").update(bodyOf(key), "base64").digest("base64");
   const fingerprint = `SHA256:${digest.replace(/=+$/, "")}`;
@@ -16,7 +16,7 @@ function describe(key: string): Phrase {
   return comment ? say`The key ${fingerprint} (${comment})` : say`The key ${fingerprint}`;
 }
 
-/** Absent if the preview hides them. */
+/** The keyring's `sshKeys`, or nothing if they are secret or not known yet. */
 function keysOf(keyring: Resource | undefined): string[] | undefined {
   const keys = keyring?.inputs.sshKeys ?? [];
   return [keys].flat().some(isHidden) ? undefined : (keys as string[]);

@@ -1,10 +1,8 @@
 // What becomes of each machine, on either backend and with either driver.
+import { DISK_KINDS, MACHINE_KINDS } from "./kinds";
 import type { Job } from "../model/nodes";
 import { type Change, destroys, type Preview } from "./preview";
 import { type Resource, type Stack, titleOf } from "./stack";
-
-export const MACHINE_KINDS = ["compute.Instance", "LibvirtDomain", "libvirt.Domain"];
-const DISK_KINDS = ["blockstorage.Volume", "LibvirtDisk", "libvirt.Volume"];
 
 export type MachineFate = "kept" | "added" | "changed" | "restarted" | "rebuilt" | "deleted" | "released";
 
@@ -14,22 +12,22 @@ export interface MachineChange {
   fate: MachineFate;
   /** The inputs that differ. */
   keys: string[];
-  /** Absent if none of our components made it. */
+  /** The machine's cluster and group. Absent if none of this package's components made the machine. */
   place?: { cluster: string; group: string; job: Job };
-  /** Whether the stack waits for it to come back before it takes the next one down. */
+  /** Whether the stack waits for this machine to come back before it takes the next one down. */
   awaited: boolean;
 }
 
 /** Nova reinstalls a server for another image, which previews as a mere update. */
 const REINSTALLING = ["imageId", "imageName"];
 
-/** Any other update is taken to restart the machine. */
+/** The inputs that can change while a machine runs. An update of any other input counts as a restart. */
 const WHILE_RUNNING = [
   ...["name", "metadata", "tags", "securityGroups", "stopBeforeDestroy", "forceDelete"],
   ...["labels", "autostart", "shutdownSeconds", "uri"],
 ];
 
-/** Images are volumes too with the provider driver, but hold nobody's data. */
+/** The provider driver's images are volumes too. They have a `source`, and hold nobody's data. */
 export const isDisk = ({ kind, inputs }: Resource) => DISK_KINDS.includes(kind) && !inputs.source;
 
 const bootDiskOf = (machine: Resource, stack: Stack) =>
@@ -89,7 +87,7 @@ function placeOf(machine: Resource, stack: Stack): MachineChange["place"] {
 export const withFate = (machines: MachineChange[], ...fates: MachineFate[]) =>
   machines.filter(({ fate }) => fates.includes(fate));
 
-/** The disks that go, apart from the boot disks of the machines that do. */
+/** The disks that are deleted or replaced, except the boot disks of machines that are already reported as lost. */
 export function lostDisks({ before, changes }: Preview, machines: MachineChange[]): Resource[] {
   const gone = withFate(machines, "rebuilt", "deleted");
   const bootDisks = new Set(gone.map(({ resource }) => bootDiskOf(resource, before)));
@@ -98,7 +96,7 @@ export function lostDisks({ before, changes }: Preview, machines: MachineChange[
     .flatMap(({ old }) => (old && isDisk(old) && !bootDisks.has(old) ? old : []));
 }
 
-/** A disk's name on libvirt holds the stack's mark, which nobody knows by heart. */
+/** A disk's name without the stack's owner id, which libvirt's volume names include and no reader would recognize. */
 export function diskTitle(disk: Resource): string {
   return titleOf(disk).replace(/-[0-9a-f]{8}(-(?:data-.+|boot))\.qcow2$/, "$1");
 }

@@ -3,7 +3,7 @@ import { type Phrase, say } from "./words";
 
 const LONGEST_QUOTE = 200;
 const VISIBLE_LINES = 10;
-/** Shorter ones would mask ordinary words and numbers. Pulumi draws the same line. */
+/** Masking shorter secrets would hide ordinary words and numbers. Pulumi has the same limit. */
 const SHORTEST_SECRET = 3;
 
 export class Markdown {
@@ -12,12 +12,12 @@ export class Markdown {
   constructor(secrets: string[]) {
     const patterns = secrets
       .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), ...secret.split("\n")])
-      // A regular expression limits the length of a literal.
+      // A long secret is matched in pieces, as a regular expression limits the length of a literal.
       .flatMap((secret) => secret.trim().match(/.{1,4096}/gs) ?? [])
       .filter((secret) => secret.length >= SHORTEST_SECRET)
       .sort((one, other) => other.length - one.length)
       .map((secret) => secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
-    // The settings' checks put names in lower case.
+    // Case is ignored, because the settings' checks convert names to lower case.
     if (patterns.length > 0) this.secrets = new RegExp(patterns.join("|"), "gi");
   }
 
@@ -29,7 +29,7 @@ export class Markdown {
     });
   }
 
-  /** For between the quotes of a Mermaid label. */
+  /** Renders a phrase for use between the quotes of a Mermaid label. */
   label(phrase: Phrase): string {
     return phrase.render((text) =>
       this.oneLine(text).replace(/[^a-z\d .-]/giu, (c) => `#${c.codePointAt(0)};`),
@@ -41,7 +41,7 @@ export class Markdown {
     return this.fitting(items, room).join("\n");
   }
 
-  /** The same, with all but the first few folded away. */
+  /** Like `list`, with all but the first few items folded away. */
   shortList(items: Phrase[], room: number): string {
     const lines = this.fitting(items, room);
     if (lines.length <= VISIBLE_LINES + 2) return lines.join("\n");
@@ -49,7 +49,7 @@ export class Markdown {
     return `${lines.slice(0, VISIBLE_LINES).join("\n")}\n\n${rest}`;
   }
 
-  /** What a program has printed. */
+  /** A code block for a program's output. */
   block(given: string, room: number): string {
     const whole = this.masked(given.replaceAll("\r", "")).replace(/[^\P{C}\n\t]/gu, "\uFFFD");
     const text = shortened(whole.replace(/`{20,}/g, "…"), room);

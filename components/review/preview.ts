@@ -20,7 +20,7 @@ export interface PreviewJson {
 export interface Change {
   /** `release` takes a resource out of the stack and leaves it where it is. */
   action: "create" | "update" | "replace" | "delete" | "release";
-  /** As it will be, or as it was if it goes. */
+  /** The resource after the change, or before it if the change deletes it. */
   resource: Resource;
   old?: Resource;
   /** The inputs that differ. */
@@ -56,7 +56,7 @@ const ACTIONS: Record<string, Change["action"] | "same" | "none"> = {
 export function readPreview({ steps = [] }: PreviewJson): Preview {
   const [before, after, changes] = [[] as Resource[], [] as Resource[], [] as Change[]];
   for (const { op, oldState, newState, diffReasons = [] } of decisive(steps)) {
-    // A step that a later Pulumi adds is taken for the worst.
+    // An operation that a later Pulumi adds is treated as a replacement, so that its risk is never understated.
     const action = ACTIONS[op] ?? "replace";
     const old = oldState && action !== "create" ? resourceOf(oldState, oldState) : undefined;
     const lasting = (["same", "update"].includes(action) && oldState) || {};
@@ -74,8 +74,8 @@ export function readPreview({ steps = [] }: PreviewJson): Preview {
 }
 
 /**
- * One step for each resource: a replacement has three, and `--refresh` puts its findings first. Half of a
- * replacement on its own is what an interrupted run has left to do, and counts.
+ * Picks one step for each resource. A replacement is printed as three steps, and `--refresh` prints its own steps
+ * first. Half of a replacement on its own is kept, as it is what an interrupted run has left to do.
  */
 function decisive(steps: Step[]): Step[] {
   const replaced = new Set(steps.filter(({ op }) => ACTIONS[op] === "replace").map(({ urn }) => urn));

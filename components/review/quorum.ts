@@ -1,5 +1,5 @@
+import { groupBy } from "../model/group-by";
 import { type MachineChange, withFate } from "./machines";
-import { groupBy } from "./stack";
 import { type Phrase, say } from "./words";
 
 export interface QuorumOutcome {
@@ -7,7 +7,7 @@ export interface QuorumOutcome {
   finding: Phrase;
 }
 
-/** For each cluster that has control planes today. */
+/** Whether etcd keeps its quorum, for each cluster that has control planes before the change. */
 export function quorumsOf(machines: MachineChange[]): QuorumOutcome[] {
   const members = machines.filter(({ place, fate }) => place?.job === "control-plane" && fate !== "added");
   return [...groupBy(members, ({ place }) => place?.cluster ?? "")].map(([cluster, all]) =>
@@ -16,8 +16,9 @@ export function quorumsOf(machines: MachineChange[]): QuorumOutcome[] {
 }
 
 /**
- * A restarted member comes back with its data. A rebuilt one comes back empty, and a preview can't tell that
- * anything joins it again, so those add up. New machines have not joined yet either.
+ * Counts the members that are up at the worst moment. Restarted members come back with their data, so they count one
+ * at a time if the stack waits for each. Rebuilt members come back empty, and a preview can't tell that they join
+ * again, so all of them count as down. New machines have not joined yet, and don't count.
  */
 function judge(cluster: string, members: MachineChange[]): QuorumOutcome {
   const restarted = withFate(members, "restarted");

@@ -1,26 +1,17 @@
 // The first thing that a reviewer reads: what this change costs.
-import type { PortSummary } from "../handoff/summary-inputs";
+import { type Cost, type Finding, finding, RISK_LEVELS, type RiskLevel } from "./finding";
+import { backendReviews } from "./backends";
+import { groupBy } from "../model/group-by";
 import { type Change, destroys, type Preview } from "./preview";
 import { installFindings } from "./install";
 import { rotationsOf } from "./keys";
-import { CONNECTING, EXPENDABLE, GENERATED, LASTING } from "./kinds";
-import { diskTitle, isDisk, lostDisks, type MachineChange, MACHINE_KINDS, withFate } from "./machines";
+import { CONNECTING, EXPENDABLE, GENERATED, LASTING, MACHINE_KINDS } from "./kinds";
+import { diskTitle, isDisk, lostDisks, type MachineChange, withFate } from "./machines";
 import { quorumsOf } from "./quorum";
-import { groupBy, type Resource, textOf, titleOf } from "./stack";
+import { type Resource, textOf, titleOf } from "./stack";
 import { counted, named, ours, type Phrase, say } from "./words";
 
-/** From best to worst. */
-export const RISK_LEVELS = ["safe", "disruptive", "destructive"] as const;
-export type RiskLevel = (typeof RISK_LEVELS)[number];
-
-export interface Finding {
-  level: RiskLevel;
-  phrase: Phrase;
-}
-
-const finding = (level: RiskLevel, phrase: Phrase): Finding => ({ level, phrase });
-
-/** The worst first, and the quorum right after the machines and disks. */
+/** The change's risk level and the findings behind it. Lost machines and disks come first, and then etcd's quorum. */
 export function riskOf(
   preview: Preview,
   machines: MachineChange[],
@@ -29,7 +20,7 @@ export function riskOf(
     ...machineFindings(machines, lostDisks(preview, machines)),
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
     ...otherFindings(preview, machines),
-    ...uncheckedAddressFindings(preview),
+    ...backendReviews.flatMap((backend) => [...(backend.findings?.(preview) ?? [])]),
     ...installFindings(preview),
     ...rotationsOf(preview).map((phrase) => finding("disruptive", phrase)),
   ];
@@ -49,7 +40,9 @@ function* machineFindings(machines: MachineChange[], disks: Resource[]): Iterabl
   }
 
   const gone = withFate(machines, "deleted", "rebuilt");
-  const bootDisks = gone.filter(({ resource }) => !keepsBootVolume(resource)).length;
+  const bootDisks = gone.filter(
+    ({ resource }) => !backendReviews.some((backend) => backend.keepsBootDisk?.(resource)),
+  ).length;
   if (disks.length > 0) {
     const count = counted(disks.length, "disk is", "disks are");
     const also = bootDisks > 0 ? say`, beside ${counted(bootDisks, "boot disk")}` : say``;
@@ -68,10 +61,6 @@ function* machineFindings(machines: MachineChange[], disks: Resource[]): Iterabl
   }
 }
 
-function keepsBootVolume({ inputs: { blockDevices } }: Resource): boolean {
-  return Array.isArray(blockDevices) && blockDevices[0]?.deleteOnTermination === false;
-}
-
 function otherFindings({ before, changes }: Preview, machines: MachineChange[]): Finding[] {
   const reported = new Set([
     ...withFate(machines, "deleted", "rebuilt").map(({ resource }) => resource.urn),
@@ -79,50 +68,20 @@ function otherFindings({ before, changes }: Preview, machines: MachineChange[]):
       .filter((change) => destroys(change) && isDisk(change.resource))
       .map(({ resource }) => resource.urn),
   ]);
-  const goesWithReported = ({ action, old }: Change) =>
-    old &&
-    [
-      old.kind === "networking.Port" &&
-        action === "delete" &&
-        before.sibling(old, old.name, ...MACHINE_KINDS),
-      old.kind === "compute.VolumeAttach" && before.referent(old, "instanceId", ...MACHINE_KINDS),
-      old.kind === "compute.VolumeAttach" && before.referent(old, "volumeId", "blockstorage.Volume"),
-    ].some((other) => other && reported.has(other.urn));
+  const goesWithReported = (change: Change) =>
+    backendReviews.some((backend) => backend.ownersOf?.(change, before).some(({ urn }) => reported.has(urn)));
+  const otherCosts = (change: Change) =>
+    backendReviews.flatMap((backend) => backend.otherCosts?.(change) ?? []);
 
   const costs = changes.flatMap((change) => (goesWithReported(change) ? [] : (costOf(change) ?? [])));
   return [
-    ...groupBy([...costs, ...changes.flatMap(closedPorts)], ({ phrase }) => phrase.render(String)).values(),
+    ...groupBy([...costs, ...changes.flatMap(otherCosts)], ({ phrase }) => phrase.render(String)).values(),
   ]
     .map((alike) => {
       const [{ level, phrase }] = alike as [Cost];
       return finding(level, say`${phrase} ${named([...new Set(alike.map(({ name }) => name))])}.`);
     })
     .sort((one, other) => RISK_LEVELS.indexOf(other.level) - RISK_LEVELS.indexOf(one.level));
-}
-
-function* uncheckedAddressFindings({ before, after }: Preview): Iterable<Finding> {
-  const [was, is] = [before, after].map((stack) =>
-    stack.components().some(({ summary }) => summary.allowUncheckedFloatingIp),
-  );
-  const setting = "openstack.allowUncheckedFloatingIp";
-  if (is && !was)
-    yield finding("disruptive", say`**A public address may send calls to dead servers:** ${setting} is set.`);
-  if (was && !is) yield finding("safe", say`${setting} is no longer set.`);
-}
-
-type Cost = Finding & { name: string };
-
-/** On libvirt a balanced port is no resource, but a part of the balancers' secret files. */
-function closedPorts({ action, resource, old }: Change): Cost[] {
-  if (resource.kind !== "LibvirtCluster" || action !== "update" || !old) return [];
-  const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortSummary[]).map(({ port }) => port);
-  return portsOf(old)
-    .filter((port) => !portsOf(resource).includes(port))
-    .map((port) => ({
-      level: "disruptive",
-      phrase: say`**Deleted:** the balanced port`,
-      name: `${resource.name}-${port}`,
-    }));
 }
 
 const DONE = { create: "Added", update: "Changed", replace: "Replaced", delete: "Deleted" };
@@ -132,12 +91,11 @@ function costOf(change: Change): Cost | undefined {
   const { kind, type, custom } = resource;
   const cost = (level: RiskLevel, phrase: Phrase, name = resource.name) => ({ level, phrase, name });
   if (!custom || type.startsWith("pulumi:providers:")) return undefined;
-  // Its `ZoneRemoval` deletes it.
-  if (action === "release" && kind === "dns.Zone") return undefined;
+  if (backendReviews.some((backend) => backend.isReportedElsewhere?.(change))) return undefined;
   if (action === "release") return cost("safe", say`Left in place, but no longer managed:`, titleOf(old));
   if (MACHINE_KINDS.includes(kind) || isDisk(resource) || EXPENDABLE.includes(kind)) return undefined;
 
-  // Only its deletion acts on the node.
+  // Only the deletion of a `KubeadmMember` acts on its node.
   if (kind === "KubeadmMember" && action === "update") return undefined;
 
   const done = ours(DONE[action]);

@@ -1,4 +1,6 @@
 // A stack's resources, before or after a change.
+import { COMPONENT_KINDS } from "./kinds";
+import { groupBy } from "../model/group-by";
 import type { SummaryInputs } from "../handoff/summary-inputs";
 import { hasUnknowns } from "../runtime/unknown";
 
@@ -16,14 +18,16 @@ export interface State {
   propertyDependencies?: Record<string, string[] | null>;
   retainOnDelete?: boolean;
   protect?: boolean;
-  /** It has been replaced, and is yet to be deleted. */
+  /** Whether the resource has been replaced, and is yet to be deleted. */
   delete?: boolean;
 }
 
 export interface Resource extends State {
-  /** Its name in the program. */
+  /** The resource's name in the program. */
   name: string;
-  /** Its type in short: `compute.Instance`, `libvirt.Domain`, `tls.PrivateKey`, or `Guard` for one of ours. */
+  /**
+   * The type in short: `compute.Instance`, `libvirt.Domain`, `tls.PrivateKey`, or `Guard` for one of this package's.
+   */
   kind: string;
   inputs: Record<string, unknown>;
   outputs: Record<string, unknown>;
@@ -31,7 +35,10 @@ export interface Resource extends State {
 
 export type Component = Resource & { summary: SummaryInputs };
 
-/** `lasting` has the id and the outputs, which a preview knows only of what exists and stays. */
+/**
+ * `lasting` supplies the id and the outputs, which a preview knows only for a resource that exists and is not
+ * replaced.
+ */
 export function resourceOf(state: State, lasting: Partial<State>): Resource {
   const kind = state.type
     .replace(/^(pulumi-nodejs:dynamic\/kube-foundation|kube-foundation:index):/, "")
@@ -47,18 +54,9 @@ export function textOf(value: unknown): string | undefined {
 
 export const isHidden = (value: unknown) => value === "[secret]" || hasUnknowns(value);
 
-/** What it is called in the cloud or on the host, where that is known. */
+/** The resource's name in the cloud or on the host if that is known, and otherwise its name in the program. */
 export function titleOf({ inputs, name }: Resource): string {
   return textOf(inputs.name) ?? name;
-}
-
-export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 export class Stack {
@@ -68,7 +66,7 @@ export class Stack {
   private readonly byName: Map<string, Resource[]>;
 
   constructor(resources: Resource[]) {
-    // The engine reports them in the order in which they happened to be ready.
+    // The engine reports resources in the order in which they became ready, which differs from run to run.
     const sorted = resources.toSorted((one, other) => inOrder(one.name, other.name));
     this.resources = sorted;
     this.byUrn = new Map(sorted.map((resource) => [resource.urn, resource]));
@@ -80,10 +78,9 @@ export class Stack {
     return kinds.flatMap((kind) => this.byKind.get(kind) ?? []);
   }
 
-  /** Those of our components that have an outline. */
+  /** This package's components that record `SummaryInputs`. */
   components(): Component[] {
-    const kinds = ["KubeApiLoadBalancer", "HaproxyL7Tier", "Bastion", "NodeGroup", "LibvirtCluster"];
-    return this.all(...kinds).flatMap((resource) => asComponent(resource) ?? []);
+    return this.all(...COMPONENT_KINDS).flatMap((resource) => asComponent(resource) ?? []);
   }
 
   ownerOf({ parent = "" }: Resource): Component | undefined {

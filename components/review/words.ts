@@ -1,7 +1,8 @@
-// Sentences that keep our own words apart from the user's text, which is never read as Markdown.
+// Sentences that keep this package's words apart from the user's text, so that the user's text is never read as
+// Markdown.
 import { inOrder } from "./stack";
 
-/** A string is the user's text. */
+/** A value inside a phrase. A plain string is always treated as the user's text. */
 export type PhrasePart = string | number | Phrase;
 
 export class Phrase {
@@ -10,7 +11,7 @@ export class Phrase {
     private readonly parts: PhrasePart[] = [],
   ) {}
 
-  /** `quote` makes the user's text harmless. */
+  /** `quote` escapes each piece of the user's text. */
   render(quote: (text: string) => string): string {
     const show = (part: PhrasePart) =>
       part instanceof Phrase ? part.render(quote) : typeof part === "number" ? `${part}` : quote(part);
@@ -18,10 +19,10 @@ export class Phrase {
   }
 }
 
-/** As in say`${name} is deleted`. */
+/** Makes a phrase from a template, as in say`${name} is deleted`. */
 export const say = (words: TemplateStringsArray, ...parts: PhrasePart[]) => new Phrase(words, parts);
 
-/** For words that stand in our own source. */
+/** Makes a phrase of words from this package's own source, which need no escaping. */
 export const ours = (words: string) => new Phrase([words]);
 
 export function counted(count: number, one: string, many = `${one}s`): Phrase {
@@ -37,7 +38,7 @@ export function listed(parts: PhrasePart[], most = 8): Phrase {
 
 const NUMBERED = /(?<=-)\d+(?=$|[.-])/;
 
-/** The same for names that differ only in a node's number. */
+/** A name with its node's number blanked out, so that the names of one group are equal. */
 export const patternOf = (name: string) => name.replace(NUMBERED, "#");
 
 /** Names in order, with "`workers-1` to `workers-40`" for a run of three or more. */

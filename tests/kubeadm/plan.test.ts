@@ -1,6 +1,8 @@
 import { runtime } from "@pulumi/pulumi";
 import { parseAllDocuments } from "yaml";
-import { immutableChanges, reasonToStay, planInstall } from "../../components/kubeadm/plan";
+import { immutableChanges } from "../../components/kubeadm/immutable-settings";
+import { reasonToStay } from "../../components/kubeadm/leaving/quorum";
+import { planInstall } from "../../components/kubeadm/plan";
 import { initProvider } from "../../components/kubeadm/steps/init-provider";
 import { memberProvider } from "../../components/kubeadm/steps/member-provider";
 import { rosterProvider } from "../../components/kubeadm/steps/roster-provider";

@@ -5,23 +5,29 @@ import { type Resource, textOf } from "../../review/stack";
 export type Row = Record<string, unknown>;
 
 export interface OpenStackKind {
-  /** The client's word for it, before `list`, `show` and `delete`. */
+  /** The client's word for this kind of resource, which comes before `list`, `show` and `delete`. */
   noun: string;
-  /** The inputs that must be known. One that is not names a resource that does not exist yet. */
+  /**
+   * The inputs that must be known. An unknown one refers to a resource that does not exist yet, so nothing can be
+   * found.
+   */
   needs: string[];
-  /** What follows `list`. */
+  /** The arguments after `list`. */
   listed?: (inputs: Row) => unknown[];
-  /** The noun of each input that `listed` names. The client fails if one of them is gone. */
+  /**
+   * For each input that `listed` uses, the client's word for what it refers to. `list` fails if that resource is
+   * gone.
+   */
   parents?: Record<string, string>;
-  /** Default: it has the same name. */
+  /** Whether a row is the resource that the inputs describe. Default: whether the names are equal. */
   matches?: (row: Row, inputs: Row) => boolean;
-  /** What follows `show`. Default: its id. */
+  /** The arguments after `show`. Default: the resource's id. */
   shown?: (id: string, inputs: Row) => unknown[];
-  /** The whole command. Default: `delete`, with what follows `show`. */
+  /** The arguments that delete the resource. Default: `delete`, with the same arguments as `show`. */
   removal?: (id: string, inputs: Row) => unknown[];
-  /** Whether one that the state holds never came to work, so that nothing is lost with it. */
+  /** Whether a resource in the state failed while it was created, so that deleting it loses nothing. */
   failedAtCreation?: (details: Row) => boolean;
-  /** By status, what is wrong with one that the state holds and that has worked, and the command that mends it. */
+  /** For each bad status of a resource that has worked before: what is wrong, and the command that mends it. */
   faults?: Record<string, (id: string) => { fault: string; remedy?: unknown[] }>;
 }
 
@@ -52,7 +58,10 @@ function isRule(row: Row, { direction, ethertype, protocol, remoteIpPrefix, ...r
   return Object.entries(wanted).every(([column, value]) => row[column] === value);
 }
 
-/** Members and a floating IP's association are missing, as making them again does no harm. */
+/**
+ * In the order of deletion. Pool members and floating IP associations are left out, as making them again does no
+ * harm.
+ */
 export const KINDS: Record<string, OpenStackKind> = {
   "compute.VolumeAttach": {
     noun: "volume",
@@ -69,7 +78,7 @@ export const KINDS: Record<string, OpenStackKind> = {
         fault: "is in ERROR. If this restart does not help, raise its generation to rebuild it",
         remedy: ["server", "reboot", "--hard", "--wait", id],
       }),
-      // The provider can't refresh a server in either of these.
+      // The OpenStack provider can't refresh a server in either of the next two statuses.
       VERIFY_RESIZE: (id) => ({
         fault: "was resized, and nobody confirmed that",
         remedy: ["server", "resize", "confirm", id],

@@ -1,4 +1,4 @@
-// What an interrupted run has left in the cloud without the state knowing of it.
+// Finds orphans: resources that an interrupted run made in the cloud, but did not record in the state.
 import { poll } from "../../runtime/poll";
 import type { Preview } from "../../review/preview";
 import { type Resource, titleOf } from "../../review/stack";
@@ -9,9 +9,9 @@ export type Ask = (resource: Resource, ...words: unknown[]) => Promise<unknown>;
 
 export interface Orphan {
   resource: Resource;
-  /** For a reader, who has to agree. */
+  /** What was found, for the person who reads the script before running it. */
   finding: string;
-  /** The client's arguments that delete or mend it. Absent if it is not for this script to touch. */
+  /** The client's arguments that delete or mend the resource. Absent if the script must leave it alone. */
   remedy?: unknown[];
 }
 
@@ -24,7 +24,7 @@ const idOf = (row: Row) => `${row.ID ?? row.id}`;
 const hasName = (row: Row, { name }: Row) => (row.Name ?? row.name) === name;
 const statusOf = (row: Row) => `${row.provisioning_status ?? row.Status ?? row.status}`;
 
-/** Most services leave the zone out of their times, which are in UTC. */
+/** Most OpenStack services give their times in UTC without saying so. */
 function madeAt({ created_at, created }: Row): number | undefined {
   const text = created_at ?? created;
   return typeof text === "string" ? Date.parse(text.replace(/Z?$/, "Z")) : undefined;
@@ -35,7 +35,7 @@ export class OrphanFinder {
 
   constructor(private readonly ask: Ask) {}
 
-  /** In an order in which they can be deleted. `lastSuccess` is when the last `up` that succeeded ended. */
+  /** The orphans, in an order in which they can be deleted. `lastSuccess` is when the last successful `up` ended. */
   async find({ before, changes }: Preview, lastSuccess = 0): Promise<Orphan[]> {
     const born = Math.min(...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity));
     const since = Math.max(born, lastSuccess);
@@ -55,7 +55,7 @@ export class OrphanFinder {
     const kind = kindOf(resource);
     if (!kind) return [];
     const { matches = hasName } = kind;
-    // An attachment is found by its volume, which the state does hold.
+    // An attachment is listed as its volume, and the state holds the volume's id even when it lacks the attachment.
     const isFree = (row: Row) => resource.kind === "compute.VolumeAttach" || !held.has(idOf(row));
     const rows = (await this.list(resource, kind)).filter(
       (row) => matches(row, resource.inputs) && isFree(row),
@@ -99,7 +99,7 @@ export class OrphanFinder {
     return found ? [{ resource, finding: `${what} ${found.fault}`, remedy: found.remedy }] : [];
   }
 
-  /** Asks once, however many resources share the question. */
+  /** Lists a kind of resource once, however many resources need the same list. */
   private list(resource: Resource, kind: OpenStackKind): Promise<Row[]> {
     const key = [resource.provider, kind.noun, ...(kind.listed?.(resource.inputs) ?? [])].join(" ");
     const rows = this.lists.get(key) ?? this.listAfresh(resource, kind);
@@ -125,8 +125,8 @@ export class OrphanFinder {
   }
 
   /**
-   * The cloud goes on working after Pulumi has died, and refuses to delete until it is done. Gives nothing if that
-   * work was to delete it.
+   * Waits until the cloud has finished its work on a resource, which goes on after Pulumi has died and blocks a
+   * deletion. Returns the resource's details, or nothing if that work deleted it.
    */
   private async settled(resource: Resource, kind: OpenStackKind, id: string): Promise<Row | undefined> {
     const words = [...kind.noun.split(" "), "show", ...(kind.shown?.(id, resource.inputs) ?? [id])];

@@ -1,11 +1,14 @@
-import { type Backend, shortHash } from "../ingress-plan";
+import { shortHash } from "../../model/hash";
+import { type Backend } from "../ingress-plan";
 import { type Lines, rawLines, section, sourceAcl } from "./syntax";
 import { rateTable, shared, stickyTable } from "./tables";
 
-/** One client on one route. */
+/** Requests are counted for each client and route. */
 const RATE_KEY = "src,concat(@,txn.route_id)";
 
-/** The count is looked up first and raised after, as a client whose refusals counted would never be served again. */
+/**
+ * Only admitted requests are counted. If refusals counted too, a client that kept trying would never be served again.
+ */
 function limitRate(
   limit: NonNullable<Backend["rateLimit"]>,
   ruleSet: string,
@@ -55,7 +58,7 @@ function httpRules({ allowedCidrs, redirectToHttps, rateLimit, timeoutSeconds }:
   ];
 }
 
-/** Not `redirect scheme`, which would keep a `:80` from the Host header. */
+/** The location is written out, because `redirect scheme` would keep a `:80` from the Host header. */
 export const REDIRECT = "http-request redirect code 308 location https://%[var(txn.host)]%[pathq]";
 
 function tcpRules({ allowedCidrs, rateLimit }: Backend): Lines {
@@ -78,8 +81,9 @@ function healthPage({ healthCheckPath, healthCheckHost, passthrough }: Backend):
     "option httpchk",
     passthrough &&
       `default-server check-ssl verify none${healthCheckHost ? ` check-sni ${healthCheckHost}` : ""}`,
-    // An ingress controller has its page on its default site alone, so that is asked after a 4xx. A check can't
-    // skip a step, so after a good answer the same site is asked again.
+    // An ingress controller serves its health page only on its default site, so a 4xx from the route's host is
+    // followed by a request to the default site. HAProxy can't skip a step of a check, so after a good answer the
+    // host is asked again.
     healthCheckHost && [
       ask(healthCheckHost),
       "http-check expect status 200-499",

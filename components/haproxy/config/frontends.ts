@@ -1,4 +1,4 @@
-// Ports 80 and 443.
+// The frontends that listen on ports 80 and 443.
 import type { IngressPlan } from "../ingress-plan";
 import type { Guards } from "../route-guards";
 import { HTTP_PORT, HTTPS_PORT, LOCAL_TLS_PORT } from "../ports";
@@ -8,12 +8,15 @@ import { NOT_FOUND, TERMINATE, TO_HTTPS } from "./maps";
 import { mostSpecific, readRequest } from "./request";
 import { admitOnly, type Lines, MENDED_2_4, onlyIf, rawLines, section } from "./syntax";
 
-/** Relative to haproxy.cfg, so that a staged copy can be checked where it lies. */
+/** These paths are relative to haproxy.cfg, so that a staged copy can be checked in its own folder. */
 export const ROUTES_MAP = "kube-foundation/routes.map";
 export const SERVER_NAMES_MAP = "kube-foundation/server-names.map";
 export const CERTIFICATES = "kube-foundation/certificates/";
 
-/** No abstract socket: HAProxy can't pause one, so a reload that fails to bind would stop the old process too. */
+/**
+ * This is a TCP port because HAProxy can't pause an abstract socket. With one, a reload that failed to bind would
+ * stop the old process too.
+ */
 const INNER_SOCKET = `127.0.0.1:${LOCAL_TLS_PORT}`;
 const TLS = `ssl crt ${CERTIFICATES} alpn h2,http/1.1 ssl-min-ver TLSv1.2`;
 
@@ -27,7 +30,10 @@ const NAME_THE_CLIENT = [
   "http-request set-header x-forwarded-proto %[ssl_fc,iif(https,http)]",
 ];
 
-/** A browser reuses an HTTP/2 connection for every name on its certificate. 421 makes it open another. */
+/**
+ * A browser reuses an HTTP/2 connection for every name on its certificate, even a name that should be passed through.
+ * Status 421 makes the browser open a new connection.
+ */
 const SEND_BACK_MISDIRECTED = [
   mostSpecific("http-request", "txn.tls_route", `map(${SERVER_NAMES_MAP})`),
   "http-request deny deny_status 421 if { ssl_fc } { var(txn.tls_route) -m sub @ }",

@@ -1,5 +1,5 @@
-// The files that the guards in request.ts look things up in.
-import { shortHash } from "../ingress-plan";
+// The map files in which the rules of request.ts look up hosts and paths.
+import { shortHash } from "../../model/hash";
 import { type GuardedPath, type Guards, looseKey } from "../route-guards";
 import { keyOf, mapFile } from "./maps";
 import { type Files, textOf } from "./syntax";
@@ -11,7 +11,10 @@ export const LOOSE_PATHS_MAP = "kube-foundation/loose-paths.map";
 
 export const ONE_LIST = "one-list";
 
-/** Routes with no allow-list at stake need not be told apart. */
+/**
+ * A route's value in the path maps. Routes that no allow-list affects share one value, as confusing them does no
+ * harm.
+ */
 function valueOf({ host, path, atStake }: GuardedPath): string {
   if (atStake === "none") return "open";
   return `${atStake === "own" ? ONE_LIST : "lists"}-${shortHash(host + looseKey(path))}`;

@@ -2,10 +2,13 @@ import type { BalancerPlan } from "../balancer-plan";
 import { HEALTH_PATH, HEALTH_PORT, LEAVE_PATH } from "../ports";
 import { type Lines, section } from "./syntax";
 
-/** Holds while the machine is shutting down. */
+/** An HAProxy condition that is true while the machine is shutting down. */
 export const LEAVING = "{ var(proc.leaving) -m found }";
 
-/** The page that says whether this machine wants clients, and which process would get them. */
+/**
+ * The health page. Its status says whether this machine wants clients, and `x-worker` names the process that takes
+ * them.
+ */
 export function healthFrontend({ ingress }: BalancerPlan, otherPages: Lines): string {
   const answer = (status: number) => `http-request return status ${status} hdr x-worker %pid if`;
   return section(

@@ -19,11 +19,13 @@ export function renderHaproxy(plan: BalancerPlan): Files {
       "group haproxy",
       "chroot /var/lib/haproxy",
       "log stdout format short daemon",
-      // HAProxy asks for two descriptors a connection and one a check. It needs far fewer, as checks take turns.
+      // HAProxy wants two file descriptors for each connection and one for each check. Checks don't all run at once,
+      // so it needs far fewer, and `no strict-limits` lets it start without them.
       "maxconn 20000",
       "no strict-limits",
-      // A reload hands the listening sockets on, so that no connection is lost. Later versions do that unasked,
-      // and in earlier ones this socket makes a failed reload end the old process too.
+      // This socket lets a reload pass the listening sockets to the new process, so that no connection is lost. From
+      // 2.5 on HAProxy does that by itself. Before 2.4.17 the socket would make a failed reload end the old process
+      // too.
       onlyIf(
         "version_before(2.5)",
         onlyIf(MENDED_2_4, "stats socket /var/lib/haproxy/stats mode 600 expose-fd listeners"),

@@ -23,7 +23,7 @@ export function renderIngress(self: string, ingress: IngressPlan): { sections: L
     sections: [
       peerSections(self, ingress.peers, backends),
       statistics(ingress),
-      // OVN checks no health page, only whether these ports are open.
+      // OVN checks only whether ports 80 and 443 are open, so they stay closed until the routes have been pushed.
       !ingress.awaitsPush && frontends(ingress, has, guards),
       backends.map((backend) => backendSection(backend, interval)),
       textOf(ingress.raw.sections),

@@ -15,7 +15,10 @@ const CHECKS = {
 
 export const listenerName = ({ port }: TcpListener) => `port_${port}`;
 
-/** Whether a server that fails its checks loses its connections. It does if there is another for its clients. */
+/**
+ * Whether HAProxy closes the connections to a server that fails its checks. It does so only if another server can
+ * take them.
+ */
 export const cutsClients = ({ members }: TcpListener) => members.length > 1;
 
 export function tcpListener(listener: TcpListener): string {
@@ -28,7 +31,8 @@ export function tcpListener(listener: TcpListener): string {
     "default-server check inter 1s fall 2 rise 2",
     cutsClients(listener) && [
       "default-server on-marked-down shutdown-sessions",
-      // Nobody checks a server that has left the list. Once it is switched off, this frees its clients within 25 s.
+      // After a reload, no check covers a server that was removed. TCP keep-alives free its clients within 25 s of
+      // its shutdown.
       "option srvtcpka",
       "srvtcpka-idle 10s",
       "srvtcpka-intvl 5s",
@@ -37,7 +41,8 @@ export function tcpListener(listener: TcpListener): string {
     healthCheck !== "tcp" && "default-server check-ssl verify none",
     proxyProtocol && "default-server send-proxy check-send-proxy",
     members.map(({ name, address }) => `server ${name} ${address}:${memberPort}`),
-    // When all fail their checks, as under load or with a slow etcd, a slow answer is still better than none.
+    // If every server fails its checks, as under load or with a slow etcd, these unchecked backups keep serving
+    // slowly.
     healthCheck !== "tcp" && [
       "option allbackups",
       members.map(

@@ -1,13 +1,14 @@
-// Routes as HAProxy maps, which it searches as trees, however many there are.
-import { answersPlainHttp, type PlannedRoute, shortHash } from "../ingress-plan";
+// Routes are written as HAProxy maps. HAProxy searches those as trees, so a look-up stays fast with many routes.
+import { shortHash } from "../../model/hash";
+import { answersPlainHttp, type PlannedRoute } from "../ingress-plan";
 import { textOf } from "./syntax";
 
-/** The backends that are no route's own. */
+/** The backends that belong to no route. */
 export const TO_HTTPS = "to_https";
 export const NOT_FOUND = "not_found";
 export const TERMINATE = "terminate_tls";
 
-/** `<backend>@<route id>` */
+/** A route's value in a map: `<backend>@<route id>`. */
 const valueOf = ({ host, path, backend }: PlannedRoute) => `${backend.name}@${shortHash(host + path)}`;
 
 /** The final slash makes a prefix match whole segments. */
@@ -16,7 +17,10 @@ export const keyOf = ({ host, path }: Pick<PlannedRoute, "host" | "path">) =>
 
 const passesThrough = ({ tls }: PlannedRoute) => tls === "passthrough";
 
-/** Of two entries with one key, the later counts. A key comes before those that are prefixes of it. */
+/**
+ * If two entries have the same key, the later one wins. Longer keys are sorted before their prefixes, so that they
+ * match first.
+ */
 export function mapFile(entries: [key: string, value: string][]): string {
   const sorted = [...new Map(entries)].sort(([one], [other]) => (one < other ? 1 : -1));
   return textOf(sorted.map((entry) => entry.join(" ")));

@@ -1,4 +1,5 @@
-// After a reload the old process keeps its connections, but HAProxy checks no server for it any more.
+// After a reload the old HAProxy process keeps its connections, but runs no health checks. Its clients would hang on
+// a server that fails, so a Lua script in the old process closes those connections.
 import type { TcpListener } from "../balancer-plan";
 import { HEALTH_PORT } from "../ports";
 import { cutsClients, listenerName } from "./listener";
@@ -7,7 +8,7 @@ import { type Files, type Lines, onlyIf } from "./syntax";
 const SCRIPT = "kube-foundation/old-process.lua";
 const BROKEN = 410;
 
-/** So each second it asks the current process about the servers that it still has clients on. */
+/** Once a second, an old process asks the current one about each server on which it still has clients. */
 const LUA = String.raw`local function is_broken(listener, server)
   local socket = core.tcp()
   socket:settimeout(2)
@@ -42,7 +43,7 @@ export function watchForOldProcesses(listeners: TcpListener[]): {
   health: Lines;
   files: Files;
 } {
-  // Also with one server, as the process may outlive the reload that adds a second.
+  // The script is loaded even for a single server, as this process may outlive the reload that adds a second.
   if (listeners.length === 0) return { global: [], health: [], files: {} };
   const servers = listeners
     .filter(cutsClients)

@@ -1,9 +1,10 @@
-// How a request is read. An allow-list holds only if the servers take a request for the same host and path.
+// How HAProxy reads a request's host and path. An allow-list holds only if the servers behind it read them the same
+// way.
 import type { Guards } from "../route-guards";
 import { GUARDED_HOSTS_MAP, LITERAL_PATHS_MAP, LOOSE_PATHS_MAP, ONE_LIST, SUFFIXES_LIST } from "./guard-maps";
 import type { Lines } from "./syntax";
 
-/** Sets `variable` from the first that `lookup` finds: `txn.host` itself, its wildcard, any host. */
+/** Sets `variable` to the first result of `lookup`: for the exact host, then for its wildcard, then for any host. */
 export function mostSpecific(ruleSet: string, variable: string, lookup: string): Lines {
   return HOST_PATTERNS.map(
     (host) => `${ruleSet} set-var(${variable}) ${host},${lookup} unless { var(${variable}) -m found }`,
@@ -15,7 +16,7 @@ const HOST_PATTERNS = [...OWN_PATTERNS, "str(*)"];
 
 const BAD_REQUEST = "http-request deny deny_status 400 if";
 
-/** Afterwards one plain Host header, at most, is all that names a host. */
+/** After these rules, at most one well-formed Host header names the request's host, and the URL names none. */
 const READ_HOST = [
   String.raw`acl plain_host req.fhdr(host) -m reg '^([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]*)?$'`,
   `${BAD_REQUEST} { req.fhdr(host) -m found } !plain_host || { req.fhdr_cnt(host) gt 1 }`,
@@ -31,7 +32,7 @@ const READ_PATH = [
 
 const PATHS_ARE_GUARDED = "{ var(txn.guarded) -m str paths }";
 
-/** These hold for every site, as a request for any of them could name a guarded host. */
+/** These rules apply to every site, as a server could read any request as one for a guarded host. */
 function guardHosts({ hosts, suffixes }: Guards): Lines {
   const named = hosts.filter(({ guarded }) => guarded !== "nothing").map(({ host }) => host);
   const oneWord = String.raw`{ path -m reg '^/+[A-Za-z_][A-Za-z0-9_-]*(/|$)' }`;
@@ -50,30 +51,33 @@ function guardHosts({ hosts, suffixes }: Guards): Lines {
       "acl plain_address var(txn.host) -m reg '^((0|[1-9][0-9]*)[.]){3}(0|[1-9][0-9]*)$'",
       `${BAD_REQUEST} { var(txn.host) -m reg '(^|[.])(0x[0-9a-f]*|[0-9]+)$' } !plain_address`,
     ],
-    // They also take the start of //admin.example.org/ for a host, and leave it out of the path.
+    // URL parsers also read the start of the path //admin.example.org/ as a host, and drop it from the path.
     String.raw`http-request replace-path '^/[/\\]+(.*)' '/\1'` +
       (mayBeGuarded ? "" : ` if ${PATHS_ARE_GUARDED} || !${oneWord}`),
 
     "http-request del-header ^x.(host|original.host|forwarded.server|http.host.override)$ -m reg",
-    // The connection would go on to carry requests that HAProxy does not read.
+    // After an upgrade to HTTP/2 or TLS, the connection would carry requests that HAProxy does not inspect.
     "http-request del-header upgrade if { req.hdr(upgrade) -i -m beg h2 tls }",
   ];
 }
 
-/** Servers differ too much over these for any one reading to be safe. All but the first are for the decoded path. */
+/**
+ * Servers interpret these patterns so differently that no reading is safe, so a path that has one is refused. This
+ * pattern is matched against the raw path, and those of `UNREADABLE` against the decoded path.
+ */
 const ENCODED_SLASH_IN_PARAMETER = ";[^/]*%2f";
 const UNREADABLE = [
   "[[:cntrl:]]",
-  // Encoded twice.
+  // A character that was percent-encoded twice.
   "%([0-9a-f]{2}|u[0-9a-f]{4})",
   // A segment of dots.
   String.raw`[/\\][. ]*[.][. ]*([/\\;?#]|$)`,
-  // A host, once it is decoded.
+  // A start that a URL parser would read as a host.
   String.raw`^/[/\\;]`,
   String.raw`;[^/]*\\`,
 ];
 
-/** The most that any server overlooks. `looseKey` does the same to a route's path. */
+/** Normalizes a path as far as the most lenient server does. `looseKey` does the same to a route's path. */
 const LOOSELY = [
   "url_dec",
   "lower",
@@ -83,7 +87,9 @@ const LOOSELY = [
   'regsub("[. ]*/[/ ]*",/,g)',
 ].join();
 
-/** The least: an encoded slash is no slash, and nothing is left out. */
+/**
+ * Normalizes a path as little as the strictest server does: an encoded slash is no separator, and nothing is dropped.
+ */
 const LITERALLY = "regsub(%2f,%252f,gi),url_dec,concat(/)";
 
 /**
@@ -97,7 +103,8 @@ const GUARD_PATHS = [
   `http-request set-var(txn.loose_path) 'path,${LOOSELY}' if ${PATHS_ARE_GUARDED}`,
   findRoute("loose", LOOSE_PATHS_MAP),
   `http-request set-var(txn.literal_path) path,${LITERALLY} if ${PATHS_ARE_GUARDED}`,
-  // With one list at stake it is enough that the request goes where that list is applied.
+  // If only one allow-list is involved, it is enough that HAProxy's own routing sends the request to the route with
+  // that list.
   `http-request set-var(txn.literal_path) var(txn.path) if { var(txn.loose) -m beg ${ONE_LIST} }`,
   findRoute("literal", LITERAL_PATHS_MAP),
   "http-request deny if { var(txn.loose) -m found } !{ var(txn.literal),strcmp(txn.loose) eq 0 }",
@@ -112,7 +119,7 @@ function findRoute(reading: string, map: string): Lines {
   );
 }
 
-/** Sets `txn.host` and `txn.path`. Only an ingress with an allow-list on a route pays for the guards. */
+/** Sets `txn.host` and `txn.path`. The costlier guards are added only if a route has an allow-list. */
 export function readRequest(guards: Guards): Lines {
   return [
     READ_HOST,

@@ -23,20 +23,23 @@ export function onlyIf(condition: string, ...lines: Lines[]): Lines {
   return [`.if ${condition}`, flatten(lines).map((line) => `  ${line}`), ".endif"];
 }
 
-/** The 2.4 series got what a reload needs to lose nothing in the first months of 2022. */
+/** The condition for a 2.4 release that has the fixes, from early 2022, with which a reload loses no connection. */
 export const MENDED_2_4 = "version_atleast(2.4.17)";
 
-/** Lines that name the ACL `name` after these sources. HAProxy reads at most 64 words in a line. */
+/** Defines the ACL `name` for these sources. Each source gets a line, as HAProxy reads at most 64 words in one. */
 export function sourceAcl(name: string, cidrs: string[]): Lines {
   return cidrs.length > 0 ? cidrs.map((cidr) => `acl ${name} src ${cidr}`) : `acl ${name} always_false`;
 }
 
-/** Lines that close the connections of everyone else. Without a list, there are none. */
+/** Rejects connections from outside `cidrs`. Without a list, no line is written and everyone is admitted. */
 export function admitOnly(cidrs: string[] | undefined): Lines {
   return cidrs && [sourceAcl("admitted", cidrs), "tcp-request session reject unless admitted"];
 }
 
-/** The user's own lines. Nothing else that they write can hold a space, a quote or a line end. */
+/**
+ * The user's `raw` lines. Every other setting is validated to hold no space, quote or line end, and so needs no
+ * escaping.
+ */
 export function rawLines(text = ""): Lines {
   return text.split("\n").map((line) => line.trim());
 }

@@ -29,7 +29,8 @@ export function peerSections(self: string, peers: BalancedServer[], backends: Ba
       others.map(({ name, address }) => `server ${name} ${address}:${PEER_PORT}`),
       [...new Set(backends.flatMap(tablesOf))].sort(),
     ),
-    // The peer protocol has no login and a peers section no allow-list, so this stands in front of it.
+    // The peer protocol has no authentication, and a peers section takes no allow-list, so this listener filters in
+    // front of it.
     section(
       "listen peer_gate",
       "no log",

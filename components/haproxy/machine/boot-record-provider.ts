@@ -2,7 +2,8 @@ import { type BootState, nextBoot } from "./boot-state";
 import type { Provider } from "../../runtime/provider";
 
 export const bootRecordProvider: Provider<BootState> = {
-  // Decided here, as a preview calls nothing later and has to show which machine is rebuilt.
+  // The decision is made in `check`, because a preview calls neither `create` nor `update`, and must show which
+  // machine is rebuilt.
   async check(olds, news) {
     return { inputs: nextBoot("revision" in olds ? olds : undefined, news) };
   },

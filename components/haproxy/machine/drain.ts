@@ -2,7 +2,10 @@
 import { HEALTH_PORT, LEAVE_PATH } from "../ports";
 import type { Files } from "../config/syntax";
 
-/** Octavia takes this long at worst to drop a member. Both times together fit into Nova's 60 s for a shutdown. */
+/**
+ * Octavia takes at most this long to drop a member. With `FINISH_SECONDS`, it fits into the 60 s that Nova allows a
+ * shutdown.
+ */
 const NOTICE_SECONDS = 30;
 const FINISH_SECONDS = 20;
 
@@ -10,8 +13,9 @@ export const DRAIN_SCRIPT = "haproxy/kube-foundation/drain";
 export const DRAIN_UNIT = "haproxy/kube-foundation/haproxy-drain.service";
 
 /**
- * OVN asks no health page. Its check is a SYN without TCP options, which no real client sends, so dropping those
- * fails the check while the ports still serve. In tcpdump's terms this BPF is `tcp and ether[46:2] = 0x5002`.
+ * OVN does not use the health page. Its check is a SYN without TCP options, which no real client sends, so dropping
+ * such packets fails the check while the ports still serve. In tcpdump's terms this BPF is `tcp and ether[46:2] =
+ * 0x5002`.
  */
 const DROP_BARE_SYN = "6,48 0 0 23,21 0 3 6,40 0 0 46,21 0 1 20482,6 0 0 2,6 0 0 0";
 
@@ -48,7 +52,7 @@ TimeoutStopSec=90
 WantedBy=multi-user.target
 `;
 
-/** By path under /etc, for the machine with this address. */
+/** The drain's script and unit, by path under /etc, for the machine with this address. */
 export function drainFiles(address: string): Files {
   return { [DRAIN_SCRIPT]: script(address), [DRAIN_UNIT]: UNIT };
 }

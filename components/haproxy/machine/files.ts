@@ -20,7 +20,7 @@ export function balancerFiles(plan: BalancerPlan): Files {
   };
 }
 
-/** Differs whenever the files do. */
+/** A digest of the files' paths and contents. */
 export function revisionOf(files: Files): string {
   return sha256(bundle(Object.fromEntries(Object.entries(files).sort(([a], [b]) => (a < b ? -1 : 1)))));
 }
@@ -33,8 +33,9 @@ export const packedSize = (text: string) => pack(text).length;
 export const bootSize = (files: Files) => packedSize(bundle(files));
 
 /**
- * What a machine boots with if a push can follow. Any process can read user data, and nobody hears what HAProxy
- * says of it. So with certificates, raw lines or too many routes, the ingress starts out empty.
+ * The files for a machine's user data, if a push follows. Any process on the machine can read user data, and nobody
+ * would see HAProxy's errors at boot. So an ingress with certificates, raw lines or too many routes boots empty, and
+ * gets them by push.
  */
 export function filesBeforePush(plan: BalancerPlan): Files {
   const { ingress } = plan;
@@ -58,7 +59,8 @@ function cloudConfig(file: { content: string; encoding?: string }): CloudConfig 
       { path: script, permissions: "0700", encoding: "gz+b64", content: pack(withoutComments(APPLY)) },
       { path, permissions: "0600", ...file },
     ],
-    // cloud-init joins these commands into one script, which would go on to report success.
+    // cloud-init joins all `runcmd` entries into one script. Without `exit`, that script would go on and report
+    // success.
     runcmd: [`${script} <${path} || exit`],
   };
 }
@@ -71,7 +73,7 @@ export function balancerCloudConfig(files: Files): CloudConfig {
   );
 }
 
-/** As large as that can get, for measuring user data before any address is known. */
+/** The largest result of `balancerCloudConfig`, for checking the size of user data before any address is known. */
 export const LARGEST_CLOUD_CONFIG = cloudConfig({
   encoding: "gz+b64",
   content: "x".repeat(LARGEST_BOOT_FILES),

@@ -18,11 +18,11 @@ export interface PushInputs extends Connection {
   incarnation: string;
   /** How long to wait for the machine to boot. */
   timeoutSeconds: number;
-  /** How long whatever stands in front takes to trust a machine that has come back. */
+  /** How long the balancer in front takes to send traffic to a machine that has come back. */
   comebackSeconds: number;
 }
 
-/** The connection is kept for `read`, which gets no inputs. */
+/** The outputs include the connection, because `read` gets no inputs. */
 export interface PushOutputs extends Connection {
   incarnation: string;
   /** What the machine has: a digest for each file. */
@@ -75,7 +75,7 @@ function readInspection(printed: string, expected: PushOutputs) {
 export const pushProvider: Provider<PushInputs, PushOutputs> = {
   async create(inputs) {
     await awaitBoot(inputs);
-    // A push does what a first boot does, so it either mends one that failed or says why it can't.
+    // A push runs the same script as the first boot, so it either mends a failed boot or reports why it can't.
     if (!(await servesFromFirstBoot(inputs))) await push(inputs);
     return { id: "configuration", outs: outcome(inputs) };
   },
@@ -104,7 +104,7 @@ export const pushProvider: Provider<PushInputs, PushOutputs> = {
     const warn = (text: string) => console.warn(`warning: ${props.host.name}: ${text}`);
     if (status !== 0) {
       warn(`its configuration was not compared, as SSH does not answer (${stderr.trim()})`);
-      // So that the next `up` pushes, and fails if the machine is still silent.
+      // Recording HAProxy as stopped makes the next `up` push, and fail if the machine still does not answer.
       return { id, props: { ...props, stopped: ["haproxy"] } };
     }
     const { digests, stopped } = readInspection(stdout, props);

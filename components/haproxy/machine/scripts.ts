@@ -12,8 +12,9 @@ export function bundle(files: Files): string {
 }
 
 /**
- * A process hands its stick tables on only once it has asked its predecessor and then its peers for theirs,
- * for up to 5 s each. This waits for that. Its arguments are the process id, and the old and new haproxy.cfg.
+ * An HAProxy process can pass its stick tables on only after it has asked its predecessor and then its peers for
+ * theirs, for up to 5 s each. This shell function waits for that. Its arguments are the process id, and the old and
+ * new haproxy.cfg.
  */
 export const AWAIT_RESYNC = String.raw`await_resync() {
   [[ $1 ]] && grep -qs '^ *table ' "$2" && grep -qs '^ *table ' "$3" || return 0

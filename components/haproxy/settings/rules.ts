@@ -1,4 +1,4 @@
-// What the ingress must keep to beside the other settings. Paths start inside `ingress`.
+// The rules between the ingress and the other settings. The problems' paths start inside `ingress`.
 import { nodeName } from "../../model/nodes";
 import { servedPorts } from "../../model/ports";
 import { fixedAddress } from "../../model/subnet";
@@ -53,13 +53,13 @@ function* sharedMachineProblems(takenPorts: number[]): Iterable<Problem> {
   }
 }
 
-/** What an OpenStack tier stands among. */
+/** What the rules for an ingress with machines of its own need to know about the rest of the cluster. */
 export interface TierContext {
-  /** Of every name in the cloud. */
+  /** The prefix of every name in the cloud. */
   prefix: string;
   groups: string[];
   hasSsh: boolean;
-  /** Those of the cluster's balancer, if there is one. */
+  /** The ports of the cluster's balancer, or nothing if the cluster has no balancer. */
   takenPorts: number[] | undefined;
 }
 

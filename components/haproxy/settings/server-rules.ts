@@ -1,4 +1,4 @@
-// What routes must keep to because of the servers that they share.
+// The rules for routes that share servers.
 import { EVERYONE } from "../../validation/addresses";
 import { healthCheckHostOf, type RouteSettings } from "./routes";
 import type { Problem } from "../../validation/problems";
@@ -7,14 +7,17 @@ interface Routes {
   routes: RouteSettings[];
 }
 
-/** Addresses that are yet to arrive are checked when they do. */
+/** Addresses that are still an Output count as none here, and are checked once they are known. */
 const knownAddresses = ({ addresses }: RouteSettings) => (Array.isArray(addresses) ? addresses : []);
 
 function admittedBy({ allowedCidrs = [EVERYONE] }: RouteSettings): string {
   return allowedCidrs.includes(EVERYONE) ? EVERYONE : allowedCidrs.toSorted().join();
 }
 
-/** HAProxy sees only the server name of such a connection, and the servers choose a site by the Host inside it. */
+/**
+ * Passthrough routes to the same servers must have the same allow-list. HAProxy sees only a connection's TLS server
+ * name, while the servers choose a site by the Host header inside it.
+ */
 export function* passthroughProblems({ routes }: Routes): Iterable<Problem> {
   const firstAt = new Map<string, [number, RouteSettings]>();
   for (const [i, route] of routes.entries()) {
@@ -35,7 +38,7 @@ export function* passthroughProblems({ routes }: Routes): Iterable<Problem> {
   }
 }
 
-/** HAProxy takes 6 KiB for each. Beyond this many, it can't spread their checks evenly. */
+/** HAProxy needs 6 KiB for each server, and can't spread the checks of more servers than this evenly. */
 const MOST_SERVERS = 60_000;
 
 /** `sizes` is the number of nodes in each group. */

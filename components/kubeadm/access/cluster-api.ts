@@ -8,9 +8,9 @@ import { API_PORT } from "../../model/distributions";
 import { type CordonStatus, LEAVING } from "../leaving/cordon";
 import { failure, type Outcome, runAsRoot } from "./shell";
 
-/** The way into a cluster. */
+/** What it takes to run commands on a cluster's control planes. */
 export interface ClusterAccess {
-  /** Random, and written on each node, so that the stack knows its own. */
+  /** A random id that is written on each node, by which the stack tells its own nodes from those of another cluster. */
   clusterId: string;
   controlPlanes: SshHost[];
   privateKey: string;
@@ -18,11 +18,14 @@ export interface ClusterAccess {
 }
 
 export interface NodeStatus extends CordonStatus {
-  /** Its share of the pods' range, or nothing until it has one. */
+  /** The node's share of the pods' range. Empty until Kubernetes has assigned one. */
   range: string;
-  /** `True`, `False`, `Unknown` once its kubelet has fallen silent, or nothing until that has reported. */
+  /**
+   * The Ready condition: `True`, `False`, or `Unknown` once the kubelet is silent. Empty until the kubelet first
+   * reports.
+   */
   ready: string;
-  /** Whether it has a control plane's label. */
+  /** Whether the Node has the control-plane role label. */
   isControlPlane: boolean;
   message: string;
 }
@@ -30,7 +33,7 @@ export interface NodeStatus extends CordonStatus {
 /** Says what a node lacks, if anything. */
 type Lack = (node: NodeStatus) => string | false;
 
-/** A script, or what writes one anew for each attempt. */
+/** A script, or a function that writes the script anew for each attempt. */
 type Script = string | (() => string);
 
 const READY = '.status.conditions[?(@.type=="Ready")]';
@@ -40,7 +43,10 @@ const NODE_FIELDS = [
 ];
 const NODE_LINES = `{range .items[*]}${NODE_FIELDS.map((field) => `{${field}}`).join('{"\\t"}')}{"\\n"}{end}`;
 
-/** A step for one node asks for that node alone, or a run's work would grow with the square of the nodes. */
+/**
+ * A step for one node lists `only` that node. Otherwise a run's work would grow with the square of the number of
+ * nodes.
+ */
 function listNodes(only?: string): string {
   const selector = only ? ` --field-selector ${shellWord(`metadata.name=${only}`)}` : "";
   return `kubectl get nodes${selector} -o jsonpath='${NODE_LINES}'`;
@@ -65,7 +71,10 @@ export function faultsAmong(nodes: Map<string, NodeStatus>, names: string[], lac
   });
 }
 
-/** Asks the control plane's own API server, as the balancer may still trust one that is going. */
+/**
+ * Points `kubectl` at the control plane's own API server, as the balancer may still send calls to one that is
+ * leaving.
+ */
 function kubectlOn({ address }: SshHost): string {
   const options = `--kubeconfig /etc/kubernetes/admin.conf --server https://${address}:${API_PORT}`;
   return `kubectl() { command kubectl ${options} --request-timeout 60s "$@"; }`;
@@ -84,7 +93,10 @@ export class ClusterApi {
     this.hosts = access.controlPlanes.filter(({ name }) => name !== except);
   }
 
-  /** Tries one control plane after another, until `script` succeeds or the time is up. It may run many times. */
+  /**
+   * Tries one control plane after another until `script` succeeds or the time is up, so the script must be safe to
+   * repeat.
+   */
   async attempt(script: Script, seconds = this.access.timeoutSeconds): Promise<Outcome> {
     const { clusterId, privateKey } = this.access;
     const reasons = new Map<string, string>();
@@ -110,7 +122,9 @@ export class ClusterApi {
     return { ok: false, reason: [...reasons.values()].join("\n") || "there is no other control plane" };
   }
 
-  /** The same, but gives what it printed, and throws if it never succeeds. `what` completes "could not …". */
+  /**
+   * Like `attempt`, but returns the output, and throws if the script never succeeds. `what` completes "could not …".
+   */
   async run(what: string, script: Script, seconds?: number): Promise<string> {
     const outcome = await this.attempt(script, seconds);
     if (outcome.ok) return outcome.printed;
@@ -121,7 +135,7 @@ export class ClusterApi {
     return readNodes(await this.run("list the nodes", listNodes(only)));
   }
 
-  /** The same, but asks each control plane only once, and gives nothing if none answers. */
+  /** Like `nodes`, but asks each control plane only once, and returns nothing if none answers. */
   async glance(only?: string): Promise<Map<string, NodeStatus> | undefined> {
     const outcome = await this.attempt(`${listNodes(only)} --request-timeout 20s`, 0);
     return outcome.ok ? readNodes(outcome.printed) : undefined;

@@ -1,5 +1,7 @@
-// etcd's members, by its JSON gateway: curl is on every node, and etcdctl only inside a pod.
-import { type NodePlan, reasonToStay } from "../plan";
+// Lists and removes etcd's members through its JSON gateway, because every node has curl and etcdctl is only inside a
+// pod.
+import { reasonToStay } from "../leaving/quorum";
+import { type NodePlan } from "../plan";
 import { PKI } from "../scripts/script";
 import { shellWord } from "../../model/shell";
 import type { ClusterApi } from "./cluster-api";
@@ -21,7 +23,10 @@ const LIST = `${CURL} --fail -d '{}' ${MEMBERS}/list`;
 export class Etcd {
   constructor(private readonly api: ClusterApi) {}
 
-  /** Throws unless etcd can spare the node's vote, if it has one. A node that `returns` has to join again. */
+  /**
+   * Throws if the node is a voting member that etcd can't spare. `returns` says that the node has to join again
+   * afterwards.
+   */
   async requireSpare(node: NodePlan, returns: boolean): Promise<void> {
     const voters = (await this.list()).filter(({ isLearner }) => !isLearner);
     if (!voters.some((member) => isOf(node, member))) return;
@@ -41,7 +46,8 @@ export class Etcd {
 
   async remove(node: NodePlan): Promise<void> {
     for (const { ID } of (await this.list()).filter((member) => isOf(node, member))) {
-      // Only the list tells: an answer is lost when the leader goes, and a second attempt finds no such member.
+      // Success is judged by the member list. The answer to the removal is lost if the leader is the one removed, and
+      // a second attempt fails because the member is gone.
       const script = `${CURL} -d ${shellWord(JSON.stringify({ ID }))} ${MEMBERS}/remove >&2 || true
 members=$(${LIST})
 [[ $members != *${shellWord(`"${ID}"`)}* ]]`;

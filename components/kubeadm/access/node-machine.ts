@@ -25,7 +25,10 @@ export class NodeMachine {
     this.node = { name: host.name, address: host.address, isControlPlane };
   }
 
-  /** Waits for its boot. It throws if the machine is in another cluster, so that nothing is ever done to that. */
+  /**
+   * Waits for the machine to boot, and returns its join state. Throws if it is in another cluster, which must not be
+   * touched.
+   */
   async joinState(): Promise<Exclude<scripts.JoinState, "foreign">> {
     const { host, clusterId, timeoutSeconds } = this.inputs;
     const reason = await waitUntil(this.inputs, BOOTED, timeoutSeconds);
@@ -48,7 +51,10 @@ export class NodeMachine {
     await this.step("be made ready for kubeadm", [scripts.prepare(this.inputs.plan), ...reset]);
   }
 
-  /** A control plane takes the API's names from the cluster, which knows only those that it started with. */
+  /**
+   * Reissues the API server's certificate if it lacks one of today's names. A joining control plane takes the names
+   * from the cluster's stored configuration, which has only those that the cluster started with.
+   */
   async certify(): Promise<void> {
     const { plan } = this.inputs;
     const pem = await this.step("show its certificate", [`cat ${PKI}/apiserver.crt`]);
@@ -58,7 +64,7 @@ export class NodeMachine {
     await this.step("get a certificate with the API's names", [scripts.reissueCertificate(plan, this.node)]);
   }
 
-  /** `what` completes "could not …". `secret` is kept out of the error. */
+  /** Runs a script as root on the machine. In the error, `what` completes "could not …", and `secret` is masked. */
   async step(what: string, parts: string[], secret?: string): Promise<string> {
     const { host, timeoutSeconds } = this.inputs;
     const script = [scripts.ALONE, scripts.logging(timeoutSeconds), ...parts];

@@ -1,15 +1,19 @@
-// The cordon of a node that is leaving. A note on the Node says so, which a later run can read and undo.
+// Cordons a node that is leaving. An annotation on the Node records this, so that a later run can undo an interrupted
+// drain.
 import { shellWord } from "../../model/shell";
 
 export const LEAVING = "kube-foundation/leaving";
 
-/** What the note says of a node that its owner had cordoned, and that stays cordoned. */
+/**
+ * The annotation's value for a node that a person had cordoned before. That node stays cordoned when the drain is
+ * undone.
+ */
 const WAS_CORDONED = "was-cordoned";
 
 export interface CordonStatus {
   name: string;
   isCordoned: boolean;
-  /** The note, or nothing. */
+  /** The value of the `LEAVING` annotation. Empty if the Node has none. */
   leaving: string;
 }
 

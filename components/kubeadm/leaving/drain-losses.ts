@@ -81,14 +81,18 @@ export interface NodeVolumes {
   claims: VolumeClaim[];
 }
 
-/** The volumes that have yet to leave a node. Those of the `staying` pods never will. */
+/**
+ * The volumes that must still be detached from a node. Volumes of the `staying` pods are left out, as they never
+ * detach.
+ */
 export function volumesToDetach({ attachments, attached, claims }: NodeVolumes, staying: Pod[]): string[] {
   const claimsInUse = new Set(staying.flatMap(claimsOf));
   const inUse = claims.filter((claim) => claimsInUse.has(titleOf(claim))).map(({ spec }) => spec.volumeName);
   const ofDrivers = attachments.map(
     ({ metadata, spec }) => spec.source.persistentVolumeName ?? metadata.name,
   );
-  // The status does not say which claim a volume serves, so it counts only if no claim without a driver stays.
+  // The Node's status does not say which claim a volume serves. So volumes without a CSI driver are waited for only
+  // if no pod that stays could be using one.
   const mayStay = inUse.some((volume) => volume !== undefined && !ofDrivers.includes(volume));
   const others = mayStay ? [] : attached.filter((name) => !name.startsWith("kubernetes.io/csi/"));
   return [...ofDrivers.filter((volume) => !inUse.includes(volume)), ...others];

@@ -1,5 +1,6 @@
-// Not `kubectl drain`, which evicts by name: one that outlived its connection would evict a pod's successor on
-// another node. Here each eviction names the pod's UID, and nothing on a control plane tries again.
+// Drains a node without `kubectl drain`. That command evicts by name, so if it outlived its SSH connection, it could
+// evict a pod's successor on another node. Here each eviction names the pod's UID, and no retry runs on a control
+// plane.
 import { poll } from "../../runtime/poll";
 import {
   belongsToNode,
@@ -19,10 +20,12 @@ interface NodeObject {
   status: { conditions?: { type: string; status: string }[]; volumesAttached?: { name: string }[] };
 }
 
-/** Empties a node that is cordoned. One deadline holds for its pods and its volumes, whichever control plane works. */
+/**
+ * Empties a cordoned node. One deadline covers its pods and volumes, even if the work moves to another control plane.
+ */
 export class Drain {
   private readonly deadline: number;
-  /** What the API last said against evicting a pod, by its UID. */
+  /** The API's latest reason for refusing to evict each pod, by the pod's UID. */
   private readonly refusals = new Map<string, string>();
 
   constructor(
@@ -33,7 +36,7 @@ export class Drain {
     this.deadline = Date.now() + seconds * 1000;
   }
 
-  /** Asked once, as a pod that tolerates the cordon may come back however often it is evicted. */
+  /** The pods are listed only once, as a pod that tolerates the cordon may come back however often it is evicted. */
   async podsToEvict(): Promise<Pod[]> {
     return (await this.pods()).filter((pod) => !belongsToNode(pod));
   }

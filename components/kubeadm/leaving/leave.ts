@@ -1,6 +1,8 @@
-// How a node leaves its cluster. Whatever throws here keeps its machine, which Pulumi deletes only afterwards.
+// How a node leaves its cluster. An error here keeps the node's machine, because Pulumi deletes that only after this
+// step.
+import { soleControlPlane } from "./quorum";
 import { lossesOf } from "./drain-losses";
-import { type NodePlan, soleControlPlane } from "../plan";
+import { type NodePlan } from "../plan";
 import { ALONE, joinState, WITHDRAW } from "../scripts/node-scripts";
 import type { SshHost } from "../../model/ssh";
 import { ClusterApi } from "../access/cluster-api";
@@ -47,7 +49,10 @@ export class Departure {
     await forget(api, node);
   }
 
-  /** Waits for a join that an interrupted run has left going, as that may yet give the machine a vote. */
+  /**
+   * Whether the machine says that it is a node. It first waits for any join that an interrupted run has left going,
+   * as that join may still give the machine a vote in etcd.
+   */
   private async answersAsNode(): Promise<boolean> {
     const found = await this.onMachine("it could not be inspected", [
       ALONE,
@@ -72,7 +77,7 @@ export class Departure {
       // Another control plane may have failed during the drain.
       await this.requireSpareVote();
     } catch (error) {
-      // Should this fail too, the next run finds the note on the Node.
+      // If undoing the cordon fails too, the next run finds the annotation on the Node and undoes it.
       await api.attempt(undoCordon(status), 0);
       throw error;
     }
@@ -102,7 +107,7 @@ export class Departure {
     return undefined;
   }
 
-  /** Throws, unless the settings say that the node goes whatever is in the way. */
+  /** Throws, unless the node is in `install.forceLeave`. Then it only warns. */
   private stop(what: string, reason: string): void {
     const { name } = this.node;
     const advice = `Mend that and run \`pulumi up\` again or, to let the node go regardless, write \`install.forceLeave: [${name}]\`.`;

@@ -5,7 +5,7 @@ import { FOLDER, put } from "./script";
 export interface BridgeNode {
   name: string;
   address: string;
-  /** Its share of the pods' range. */
+  /** The node's share of the pods' range. */
   range: string;
 }
 
@@ -18,7 +18,7 @@ export interface BridgePlan {
 const UNIT = "kube-foundation-pod-routes.service";
 const ROUTES = `${FOLDER}/pod-routes`;
 
-// systemd-networkd drops the routes of others when it restarts.
+// systemd-networkd drops routes that it did not make when it restarts, so `PartOf` restarts this unit with it.
 const SERVICE = `[Unit]
 Description=Routes to the other nodes' pods
 Wants=network-online.target
@@ -48,7 +48,7 @@ function routes({ podCidr, nodes }: BridgePlan, own: BridgeNode): string {
   const masquerade = `POSTROUTING -s ${podCidr} ! -d ${podCidr} -j MASQUERADE`;
   return [
     `iptables -w -t nat -C ${masquerade} 2>/dev/null || iptables -w -t nat -A ${masquerade}`,
-    // The node's own range may have been another's.
+    // The node's own range may have belonged to another node before, and the route to that node must go.
     `ip route flush exact ${shellWord(own.range)} proto boot`,
     ...nodes
       .filter(({ name }) => name !== own.name)
@@ -63,7 +63,7 @@ export function setUpBridge(plan: BridgePlan, node: BridgeNode): string {
     put(`/etc/systemd/system/${UNIT}`, SERVICE),
     `systemctl --quiet enable ${UNIT}`,
     `systemctl restart ${UNIT} || { journalctl -n 10 -u ${UNIT} >&2; exit 1; }`,
-    // Last by name, as a runtime takes the first.
+    // A runtime uses the first file by name. This one sorts last, so that a CNI that is installed later takes over.
     put("/etc/cni/net.d/99-kube-foundation.conflist", cniConfiguration(plan.mtu, node)),
     "sync",
   ].join("\n");

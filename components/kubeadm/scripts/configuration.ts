@@ -12,7 +12,10 @@ import {
 import { SettingsError } from "../../validation/problems";
 import { merge } from "../../model/merge";
 
-/** Each of `documents` with the user's own on top. An undefined one is there only if the user has it. */
+/**
+ * Merges the user's `install.kubeadm` over `documents`. An undefined document is written only if the user gives that
+ * kind.
+ */
 function withUsersOwn({ kubeadm = "" }: InstallPlan, documents: KubeadmFile): string {
   const own = readKubeadmFile(kubeadm);
   if (own instanceof Refusal) throw new SettingsError("install.kubeadm", [{ path: [], message: own.fix }]);
@@ -32,7 +35,7 @@ function registration({ hasWorkers }: InstallPlan, { name, address }: NodePlan) 
 export function renderInit(plan: InstallPlan, node: NodePlan, certificatesDir?: string): string {
   return withUsersOwn(plan, {
     InitConfiguration: {
-      // It always makes one, which nothing uses.
+      // `kubeadm init` always makes a bootstrap token. Each join makes its own, so this one expires at once.
       bootstrapTokens: [{ ttl: "1s" }],
       localAPIEndpoint: { advertiseAddress: node.address },
       nodeRegistration: registration(plan, node),

@@ -1,7 +1,10 @@
 import type { Pod } from "../leaving/drain-losses";
 import { shellWord } from "../../model/shell";
 
-/** Asks once for the eviction of each pod, and for none after `seconds`. Prints the UID and the answer of those refused. */
+/**
+ * A script that asks once to evict each pod, and stops asking after `seconds`. For each refusal it prints the pod's
+ * UID and the API's answer.
+ */
 export function evict(pods: Pod[], seconds: number): string {
   const requests = pods.map(({ metadata: { namespace, name, uid } }) => {
     const eviction = {

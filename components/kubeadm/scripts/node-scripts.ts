@@ -7,7 +7,10 @@ import { FOLDER, JOINED, PKI, put, STARTED } from "./script";
 
 const LOG = "/var/log/kube-foundation-install.log";
 
-/** An interrupted `pulumi up` leaves its step running, and the next one waits for it here. */
+/**
+ * Takes the machine's lock. An interrupted `pulumi up` leaves its step running, and the next run must wait for that
+ * step.
+ */
 export const ALONE = `mkdir -p ${FOLDER}\nexec 9>${FOLDER}/kubeadm-lock\nflock 9`;
 
 /** Defines `logged`, which writes to a file so that a command outlives a lost connection. */
@@ -21,7 +24,7 @@ export const logging = (seconds: number) => `logged() {
   exit "$status"
 }`;
 
-/** `foreign` is in a cluster that is not the stack's, and `unfinished` half way into or out of the stack's. */
+/** A `foreign` machine is in another cluster. An `unfinished` one is half way into or out of the stack's cluster. */
 export type JoinState = "new" | "unfinished" | "member" | "foreign";
 
 export const joinState = (
@@ -54,7 +57,7 @@ const CONTAINERD = `version = 2
   options.SystemdCgroup = true
 `;
 
-/** In a closed network, some of an image's own sources fail to update. */
+/** A failed `apt-get update` is ignored, as some of an image's own sources can't be reached from a closed network. */
 const APT_INSTALL = `apt-get -q update
 apt-get -qy -o DPkg::Lock::Timeout=600 -o DPkg::Options::=--force-confold --no-install-recommends install "$@"`;
 
@@ -99,7 +102,9 @@ export const RESET = `rm -f /etc/kubernetes/admin.conf
 logged kubeadm reset --force --skip-phases remove-etcd-member
 [[ ! -d /var/lib/etcd/member ]] || mv /var/lib/etcd/member "${FOLDER}/etcd-$(date +%s)"`;
 
-/** The last line of defence against a second cluster behind the same balancer. */
+/**
+ * Fails if an API server already answers at the endpoint, so that no second cluster starts behind the same balancer.
+ */
 export const requireNoCluster = ({
   endpoint,
 }: InstallPlan) => `if curl -ks -m 10 --noproxy '*' -o /dev/null https://${endpoint}/readyz; then
@@ -135,7 +140,10 @@ cp ${folder}/apiserver.{key,crt} ${PKI}
 rm -r ${folder} ${CONFIGURATION}`;
 }
 
-/** A kubelet registers its Node only when it starts. Prints the runtime's socket, if its flags have that. */
+/**
+ * Restarts the kubelet, which registers its Node only at its start. Prints the runtime's socket if the kubelet's
+ * flags name it.
+ */
 export const REGISTER_AGAIN = `logged systemctl restart kubelet
 grep -osP -- '--container-runtime-endpoint=\\K[^ "]+' /var/lib/kubelet/kubeadm-flags.env || true`;
 

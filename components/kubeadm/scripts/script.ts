@@ -5,12 +5,15 @@ import { shellWord } from "../../model/shell";
 export const FOLDER = "/var/lib/kube-foundation";
 export const PKI = "/etc/kubernetes/pki";
 
-/** There from just before the stack first runs kubeadm on the machine. */
+/** This file exists from just before the stack first runs kubeadm on the machine. */
 export const STARTED = `${FOLDER}/kubeadm-started`;
-/** There while the machine is a node, with the id of its cluster. */
+/** This file exists while the machine is a node, and holds the id of its cluster. */
 export const JOINED = `${FOLDER}/kubeadm-joined`;
 
-/** A whole script. As a function, bash has read all of it before any command could read the rest. */
+/**
+ * Wraps the parts in a function, so that bash reads the whole script before a command could consume its standard
+ * input.
+ */
 export function renderScript(...parts: string[]): string {
   const path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin";
   const start = ["set -euo pipefail", "umask 022", `export PATH=${path} LC_ALL=C`];

@@ -16,7 +16,9 @@ export type KubeadmFile = Partial<Record<ConfigurationKind, object>>;
 
 const OURS = "the stack sets it";
 
-/** What the stack relies on, and why it is not the user's to say. */
+/**
+ * The fields that the user may not set because the stack relies on them, each with the reason that the refusal gives.
+ */
 const RESERVED: Partial<Record<ConfigurationKind, Record<string, string>>> = {
   InitConfiguration: { "nodeRegistration.name": OURS, localAPIEndpoint: OURS },
   JoinConfiguration: { "nodeRegistration.name": OURS, controlPlane: OURS, discovery: OURS },

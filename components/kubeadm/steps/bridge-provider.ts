@@ -19,7 +19,7 @@ export interface BridgeOutputs extends Pick<BridgeInputs, "incarnations" | "mtu"
   ranges?: Record<string, string>;
 }
 
-/** sshd turns connections away from ten at once, and all may pass one bastion. */
+/** sshd starts refusing connections when ten logins are in progress, and all of these may pass through one bastion. */
 const AT_ONCE = 5;
 
 async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
@@ -47,7 +47,7 @@ export const bridgeProvider: Provider<BridgeInputs, BridgeOutputs> = {
     return { id: "bridge", outs: await connect(inputs) };
   },
 
-  // A Node that was deleted comes back with another range.
+  // The ranges are compared too, because a Node that was deleted registers again with another range.
   async diff(_id, olds, news) {
     if (changedKeys(olds, news, ["incarnations", "mtu"]).length > 0) return { changes: true };
     const nodes = await survey(news);

@@ -1,5 +1,6 @@
+import { immutableChanges, type ImmutableSettings } from "../immutable-settings";
 import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
-import { immutableChanges, type ImmutableSettings, type InstallPlan, type Pki } from "../plan";
+import { type InstallPlan, type Pki } from "../plan";
 import { changedKinds, pathsNotTaken, STORED_IN } from "../configuration-changes";
 import { renderInit } from "../scripts/configuration";
 import { kubeadm, requireNoCluster } from "../scripts/node-scripts";
@@ -11,14 +12,21 @@ import { failure } from "../access/shell";
 
 export interface InitInputs extends NodeInputs {
   pki: Pki;
+  /** The settings that can't change. States store them under this name, and `check` reads them back. */
   commitments: ImmutableSettings;
-  /** What of `plan` a change is noticed in. Unlike that, every preview knows it. */
+  /**
+   * The parts of `plan` whose change needs an update. They are repeated here because a preview may not know `plan`,
+   * but always knows these. States store them under this name.
+   */
   wishes: MutableSettings;
 }
 
 type MutableSettings = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm">;
 
-/** An authority that is not known is one that is about to be replaced, so those stay. */
+/**
+ * Drops the values that a preview does not know yet. An unknown CA id is kept, as it means that the CA is being
+ * replaced.
+ */
 function known({ podCidr, endpoint, ...immutable }: ImmutableSettings): ImmutableSettings {
   const ifKnown = (value?: string) => (hasUnknowns(value) ? undefined : value);
   return { ...immutable, podCidr: ifKnown(podCidr), endpoint: ifKnown(endpoint) };
@@ -30,7 +38,10 @@ function configurationOf({ kubeadm = "", imageRegistry }: MutableSettings): Kube
   return { ...file, ClusterConfiguration: { ...file.ClusterConfiguration, imageRepository: imageRegistry } };
 }
 
-/** The stack reconfigures no cluster, so it takes a change only once the cluster has it. Values may be secrets. */
+/**
+ * The stack never reconfigures a cluster, so it accepts a changed configuration only once the cluster has the change
+ * too. The error names paths alone, as the values may be secrets.
+ */
 async function requireTaken(api: ClusterApi, olds: MutableSettings, news: MutableSettings): Promise<void> {
   const [before, after] = [configurationOf(olds), configurationOf(news)];
   const lines: string[] = [];
@@ -46,7 +57,10 @@ async function requireTaken(api: ClusterApi, olds: MutableSettings, news: Mutabl
   );
 }
 
-/** Starts the cluster. Nothing replaces this resource, so that happens once, whatever becomes of the machine. */
+/**
+ * Runs `kubeadm init`. This resource is never replaced, so a cluster is started only once, even if its first machine
+ * is rebuilt.
+ */
 export const initProvider: Provider<InitInputs, MutableSettings> = {
   async check(olds, news) {
     const reasons = "commitments" in olds ? immutableChanges(olds.commitments, known(news.commitments)) : [];

@@ -15,7 +15,7 @@ export interface JoinInputs extends NodeInputs {
   incarnation: string;
   /** The cluster's CA certificate. */
   ca: string;
-  /** Empty for a worker, like `certSans`. */
+  /** The CAs and keys that control planes share. For a worker this is empty, and so is `certSans`. */
   pki: Pki;
   certSans: string[];
 }
@@ -23,10 +23,13 @@ export interface JoinInputs extends NodeInputs {
 const KEPT = ["clusterId", "incarnation", "certSans"] as const;
 type JoinOutputs = Pick<JoinInputs, (typeof KEPT)[number]>;
 
-/** A join can fail after etcd has given the machine a vote, which the others then need for their quorum. */
+/**
+ * Undoes a failed join of a control plane. etcd may have given the machine a vote already, which would count against
+ * quorum.
+ */
 async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void> {
   try {
-    // A join whose connection broke runs on, and may succeed.
+    // The machine is asked first, because a join whose SSH connection broke keeps running, and may succeed.
     if ((await machine.joinState()) !== "member") await forget(api, machine.node);
   } catch {
     console.warn(`warning: ${machine.node.name} may have a vote in etcd until the next \`pulumi up\`.`);
@@ -43,7 +46,8 @@ async function join(
   const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
   await api.requireVersion(plan.version);
   if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
-  // What an earlier machine or attempt left. It goes before the reset, while a half-joined etcd can still vote.
+  // Removes the Node and the etcd member that an earlier machine or attempt left. This must come before the reset in
+  // `prepare`, because a half-joined etcd member may be needed for the quorum that removes it.
   await forget(api, node);
   await machine.prepare(joinState);
 
@@ -57,7 +61,7 @@ async function join(
     if (node.isControlPlane) await takeVoteBack(api, machine);
     throw error;
   } finally {
-    // It expires by itself, should this fail.
+    // The token expires by itself if this deletion fails.
     await api.attempt(
       `kubectl -n kube-system delete secret bootstrap-token-${tokenId} --ignore-not-found`,
       0,
@@ -74,7 +78,8 @@ function lacksRoleLabel({ isControlPlane, plan }: JoinInputs, status?: NodeStatu
 async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> {
   const { name } = machine.node;
   const api = new ClusterApi(inputs, `${name} is not back in the cluster`);
-  // Control planes that were all off have no quorum yet. The wait for every node comes later, and fails if it must.
+  // If all control planes were off, they have no quorum yet. That is no error here: `KubeadmReady` waits for every
+  // node later.
   const nodes = await api.glance(name);
   if (!nodes) return;
 
@@ -84,7 +89,7 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
     console.log(`${name}: Kubernetes does not know it, so it registers again`);
     const socket = await machine.step("restart its kubelet", [REGISTER_AGAIN]);
     await api.awaitNodes([name], () => false);
-    // Before 1.34, `kubeadm upgrade` reads this from the Node.
+    // Before Kubernetes 1.34, `kubeadm upgrade` reads the runtime's socket from this annotation.
     const note = shellWord(`kubeadm.alpha.kubernetes.io/cri-socket=${socket}`);
     if (socket) await api.run("note its runtime", `kubectl annotate node ${name} --overwrite ${note}`);
   }

@@ -13,7 +13,7 @@ export interface ManifestsOutputs {
   applied: string[];
 }
 
-// On the server's side, as many CRDs are too large for the annotation that a client keeps.
+// Server-side apply is used, as many CRDs are too large for the annotation that a client-side apply writes.
 const APPLY = "kubectl apply --server-side --force-conflicts --field-manager kube-foundation --filename";
 
 const outcome = ({ manifests }: ManifestsInputs) => ({ applied: manifests.map(sha256) });
@@ -24,7 +24,7 @@ async function apply(inputs: ManifestsInputs, applied: string[]): Promise<Manife
     if (applied.includes(sha256(manifest))) continue;
     const word = shellWord(manifest);
     const script = isUrl(manifest) ? `${APPLY} ${word}` : `printf %s ${word} | ${APPLY} -`;
-    // It is tried until it works, as a CRD or a webhook takes a while to come into force.
+    // `run` retries until the manifest applies, as a CRD or a webhook from an earlier manifest takes a while to work.
     await new ClusterApi(inputs, `install.manifests[${index}] is not in force`).run("apply it", script);
   }
   return outcome(inputs);

@@ -8,7 +8,10 @@ export interface MemberInputs {
   clusterId: string;
   host: SshHost;
   isControlPlane: boolean;
-  /** The id of the resource whose replacement wipes the machine. As this follows it, Pulumi deletes this first. */
+  /**
+   * The id of the resource whose replacement wipes the machine. A new id replaces the member, so the node leaves
+   * first.
+   */
   machineId: string;
 }
 
@@ -26,7 +29,7 @@ function kept({ clusterId, host, isControlPlane, machineId }: MemberInputs): Mem
 async function leave({ clusterId, host, isControlPlane, deletedWithCluster }: MemberOutputs): Promise<void> {
   const roster = currentRoster(clusterId);
   if (roster) return new Departure(host, isControlPlane, roster).run();
-  // Without `deletedWith`, this is how `destroy` arrives.
+  // In a state without `deletedWith`, a plain `pulumi destroy` ends up here, and needs no drain.
   if (!deletedWithCluster) return;
   throw new Error(
     `${machineStays(host.name)}: this run lacks the cluster's settings, by which a node is drained. Rebuild or ` +
@@ -36,8 +39,9 @@ async function leave({ clusterId, host, isControlPlane, deletedWithCluster }: Me
 }
 
 /**
- * A machine's place in the cluster. It is in the state before the join begins, so a node leaves in good order
- * however its join ended. Pulumi skips `delete` when the whole cluster goes.
+ * A machine's membership of the cluster, whose `delete` makes the node leave. It is stored before the join begins, so
+ * that the node is drained and removed from etcd even if its join failed. Pulumi skips `delete` when the whole
+ * cluster goes.
  */
 export const memberProvider: Provider<MemberInputs, MemberOutputs> = {
   async create(inputs) {

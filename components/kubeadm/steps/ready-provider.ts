@@ -6,7 +6,7 @@ import { survey } from "../access/survey";
 export interface ReadyOutputs {
   /** Each node's incarnation. */
   incarnations: Record<string, string>;
-  /** Without one no node can be Ready, so it is enough that their kubelets report. */
+  /** Without a pod network no node can be Ready, so it is then enough that each kubelet reports. */
   hasPodNetwork: boolean;
 }
 
@@ -42,7 +42,8 @@ export const readyProvider: Provider<ReadyInputs, ReadyOutputs> = {
   async diff(_id, olds, news) {
     if (changedKeys(olds, news, ["incarnations", "hasPodNetwork"]).length > 0) return { changes: true };
     if (hasUnknowns([news.controlPlanes, news.privateKey])) return { changes: true };
-    // The survey may be as old as the run, so only its bad news is taken as it is.
+    // The cached survey may date from the start of the run. It is trusted if no control plane answered, and repeated
+    // otherwise.
     const nodes = (await survey(news)) && (await new ClusterApi(news, "").glance());
     const reasons = nodes
       ? faultsAmong(nodes, namesOf(news), ailment(news))

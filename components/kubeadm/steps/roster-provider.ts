@@ -6,10 +6,7 @@ export type RosterInputs = ClusterAccess & DrainSettings;
 
 const rosters = new Map<string, RosterInputs>();
 
-/**
- * The cluster as this run's program has it. A `delete` sees only its own state, whose control planes, key and
- * consents may all be out of date. There is none in a run that leaves this resource out, and then no node leaves.
- */
+/** The roster that this run's program declared. There is none if the run leaves it out, and then no node may leave. */
 export function currentRoster(clusterId: string): RosterInputs | undefined {
   return rosters.get(clusterId);
 }
@@ -21,7 +18,18 @@ function consentsOf({ discardEmptyDirs, discardUnmanagedPods, forceLeave }: Rost
   return { discardEmptyDirs, discardUnmanagedPods, forceLeave };
 }
 
-/** Every node's machine waits for this resource, so it is checked before any is deleted. */
+/**
+ * The roster tells a node that is leaving about the cluster as it is in this run: which control planes it has, which
+ * SSH key opens them, and what a drain may lose.
+ *
+ * Pulumi gives a `delete` nothing but the resource's own stored state. Without the roster, a node would leave by the
+ * facts of the run that last updated it. It would ask control planes that have since been removed, log in with a key
+ * that has been rotated, and ignore an `install.forceLeave` written for this very removal. Or it would discard pods'
+ * data under a permission that the user has withdrawn.
+ *
+ * So `check` hands the current inputs to `currentRoster`. Every node's machine depends on this resource, which makes
+ * Pulumi check it before it deletes any machine.
+ */
 export const rosterProvider: Provider<RosterInputs, Consents> = {
   async check(_olds, news) {
     rosters.set(news.clusterId, news);
@@ -30,7 +38,8 @@ export const rosterProvider: Provider<RosterInputs, Consents> = {
   async create(inputs) {
     return { id: "roster", outs: consentsOf(inputs) };
   },
-  // What a drain may lose is a change for a reviewer to see, although nothing acts on it yet.
+  // Nothing acts on these settings until a node leaves. They count as a change so that a reviewer sees them in the
+  // preview.
   async diff(_id, olds, news) {
     return { changes: changedKeys(olds, news, CONSENTS).length > 0 };
   },

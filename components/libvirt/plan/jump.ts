@@ -1,4 +1,4 @@
-import { shellWord } from "../../model/shell";
+import { quoteIfNeeded } from "../../model/shell";
 
 /**
  * The `ProxyCommand` that reaches guests through a remote hypervisor, by the same login that libvirt uses.
@@ -16,6 +16,6 @@ export function jumpThrough(uri: string | undefined): string | undefined {
     ...(searchParams.get("no_verify") === "1" ? ["-o", "StrictHostKeyChecking=no"] : []),
   ];
   // ssh expands `%` in the command before a shell reads it.
-  const quoted = (word: string) => (/^[\w./:=-]+$/.test(word) ? word : shellWord(word).replaceAll("%", "%%"));
+  const quoted = (word: string) => quoteIfNeeded(word).replaceAll("%", "%%");
   return `${words.map(quoted).join(" ")} -W %h:%p -- ${quoted(hostname.replace(/^\[|\]$/g, ""))}`;
 }

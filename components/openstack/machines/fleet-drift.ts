@@ -1,9 +1,9 @@
 // Changes in the cloud that the provider would answer with a rebuild or a raw error, found before it acts.
 import * as pulumi from "@pulumi/pulumi";
+import { groupBy } from "../../model/group-by";
 import { refuse } from "../../runtime/arguments";
 import { type StoredResource, storedResources } from "../../runtime/stack-state";
 import type { BuiltMachine } from "../../machines/inventory/planned-run";
-import { groupBy } from "../../review/stack";
 import type { Cloud } from "../cloud/cloud";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";

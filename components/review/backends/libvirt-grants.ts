@@ -1,11 +1,11 @@
 // Who can reach what on libvirt: behind NAT the host, and otherwise whom the network filter admits.
-import { portRange } from "../model/firewall";
-import type { FilterAdmission, FilterPlan, FilterSender, FilterTarget } from "../libvirt/plan/filter";
-import { EVERYONE } from "../validation/addresses";
-import { ANYTHING, tcp } from "../model/traffic";
-import { type Grant, type Party, range, type GrantSender } from "./grants";
-import type { Component, Stack } from "./stack";
-import { ours, say } from "./words";
+import { portRange } from "../../model/firewall";
+import type { FilterAdmission, FilterPlan, FilterSender, FilterTarget } from "../../libvirt/plan/filter";
+import { EVERYONE } from "../../validation/addresses";
+import { ANYTHING, tcp } from "../../model/traffic";
+import { type Grant, type Party, range, type GrantSender } from "../grants";
+import type { Component, Stack } from "../stack";
+import { ours, say } from "../words";
 
 /** The filter in a state that 0.1.0 wrote, which left every port open but these. */
 interface OpenFilter {
@@ -21,7 +21,7 @@ const NOUNS = {
   pods: "pods",
 };
 
-export function libvirtGrantsOf(stack: Stack): Grant[] {
+export function grantsOf(stack: Stack): Grant[] {
   return stack.components().flatMap((cluster) => {
     const { virtualAddress } = cluster.summary;
     if (!virtualAddress) return [];

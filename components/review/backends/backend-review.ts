@@ -1,0 +1,29 @@
+import type { Drawing } from "../drawing";
+import type { Cost, Finding } from "../finding";
+import type { Grant } from "../grants";
+import type { Change, Preview } from "../preview";
+import type { Component, Resource, Stack } from "../stack";
+import type { Phrase } from "../words";
+
+/**
+ * How the summary reads one backend's resources, beyond the lists in kinds.ts. A program may use several backends,
+ * so every backend is asked about every resource, and ignores those that are not its own.
+ */
+export interface BackendReview {
+  /** Who can reach what through the backend's firewalls and balancers. */
+  grantsOf(stack: Stack): Grant[];
+  /** Access that a change opens without changing a firewall rule. */
+  otherOpenings?(preview: Preview): Phrase[];
+  /** Risks that come from the backend's own settings. */
+  findings?(preview: Preview): Iterable<Finding>;
+  /** The costs of a change that no resource of its own shows. */
+  otherCosts?(change: Change): Cost[];
+  /** The machines or disks that the changed resource belongs to. If one of them is lost, only that loss is reported. */
+  ownersOf?(change: Change, before: Stack): Resource[];
+  /** Whether the change of another resource stands for this one in the summary. */
+  isReportedElsewhere?(change: Change): boolean;
+  /** Whether a machine's boot disk outlives the machine. */
+  keepsBootDisk?(machine: Resource): boolean;
+  /** Draws the addresses and balancers in front of a component's groups, and returns the key of the last box. */
+  drawFront(drawing: Drawing, component: Component, stack: Stack): string | undefined;
+}

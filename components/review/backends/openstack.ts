@@ -1,0 +1,57 @@
+import type { Drawing } from "../drawing";
+import { type Finding, finding } from "../finding";
+import type { Change, Preview } from "../preview";
+import { type Component, type Resource, type Stack, textOf, titleOf } from "../stack";
+import { type PhrasePart, say } from "../words";
+import type { BackendReview } from "./backend-review";
+import { grantsOf, memberships, publicAddresses } from "./openstack-grants";
+
+export const openstack: BackendReview = {
+  grantsOf,
+  otherOpenings: (preview) => [...publicAddresses(preview), ...memberships(preview)],
+  findings: uncheckedAddressFindings,
+  ownersOf,
+  // Pulumi only lets go of a zone. The zone's `ZoneRemoval` deletes it, and is reported.
+  isReportedElsewhere: ({ action, resource }) => action === "release" && resource.kind === "dns.Zone",
+  keepsBootDisk: ({ inputs: { blockDevices } }) =>
+    Array.isArray(blockDevices) && blockDevices[0]?.deleteOnTermination === false,
+  drawFront,
+};
+
+function ownersOf({ action, old }: Change, before: Stack): Resource[] {
+  if (old?.kind === "networking.Port" && action === "delete") {
+    return [before.sibling(old, old.name, "compute.Instance") ?? []].flat();
+  }
+  if (old?.kind !== "compute.VolumeAttach") return [];
+  return [
+    before.referent(old, "instanceId", "compute.Instance") ?? [],
+    before.referent(old, "volumeId", "blockstorage.Volume") ?? [],
+  ].flat();
+}
+
+function* uncheckedAddressFindings({ before, after }: Preview): Iterable<Finding> {
+  const [was, is] = [before, after].map((stack) =>
+    stack.components().some(({ summary }) => summary.allowUncheckedFloatingIp),
+  );
+  const setting = "openstack.allowUncheckedFloatingIp";
+  if (is && !was)
+    yield finding("disruptive", say`**A public address may send calls to dead servers:** ${setting} is set.`);
+  if (was && !is) yield finding("safe", say`${setting} is no longer set.`);
+}
+
+function drawFront(drawing: Drawing, component: Component, stack: Stack): string | undefined {
+  const child = (kind: string) => stack.all(kind).find(({ parent }) => parent === component.urn);
+  const [link, listener] = [child("networking.FloatingIpAssociate"), child("loadbalancer.Listener")];
+  const address =
+    link && drawing.box(link.urn, say`${addressOf(link.inputs.floatingIp)}<br>public`, { round: true });
+  const balancer = listener && stack.referent(listener, "loadbalancerId", "loadbalancer.LoadBalancer");
+  if (!balancer) return address;
+  drawing.box(balancer.urn, balancerLabel(balancer));
+  if (address) drawing.arrow(address, balancer.urn);
+  return balancer.urn;
+}
+
+const addressOf = (value: unknown): PhrasePart => textOf(value) ?? say`new address`;
+
+const balancerLabel = (balancer: Resource) =>
+  say`<b>${titleOf(balancer)}</b><br>balancer<br>${addressOf(balancer.outputs.vipAddress)}`;
