@@ -1,7 +1,8 @@
 // Which HAProxy backend serves which host and path.
 import type { Unwrap } from "@pulumi/pulumi";
 import { shortHash } from "../model/hash";
-import { type Certificate, coverage } from "./settings/certificates";
+import type { Certificate } from "./certificates";
+import { coverage } from "./settings/certificate-rules";
 import { ANY_HOST, healthCheckHostOf, type RouteSettings } from "./settings/routes";
 import type { BalancedServer } from "./balancer-plan";
 

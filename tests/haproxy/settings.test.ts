@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { check } from "../../components/validation/check";
-import { readCertificate } from "../../components/haproxy/settings/certificates";
+import { readCertificate } from "../../components/haproxy/certificates";
 import { settings } from "../../components/settings/settings";
 import { settingsProblems } from "../../components/stack/rules";
 import { keyPair } from "../support/key-pair";

@@ -2,7 +2,7 @@
 import { encrypt } from "unixcrypt";
 import { check } from "../../components/validation/check";
 import { ingress } from "../../components/haproxy/settings/ingress";
-import { readCertificates } from "../../components/haproxy/settings/certificates";
+import { readCertificates } from "../../components/haproxy/certificates";
 import { trafficProblems } from "../../components/haproxy/settings/rules";
 
 export const PASSWORD = "for-the-page";

@@ -7,7 +7,7 @@ import { distributions } from "../../model/distributions";
 import { LONGEST_LABEL, Refusal } from "../../validation/fields";
 import { prefixOf } from "../../model/group-rules";
 import { INGRESS_GROUP, type IngressSettings, type IngressTraffic } from "./ingress";
-import { certificateProblems } from "./certificates";
+import { certificateProblems } from "./certificate-rules";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../ports";
 import { routeProblems } from "./routes";
 import { passthroughProblems, sizeProblems } from "./server-rules";

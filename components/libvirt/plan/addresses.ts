@@ -1,10 +1,10 @@
-// Where a group's addresses start when it does not say. Running clusters stand on this arithmetic, so it can
-// never change.
+// Where a group's addresses start if it has no `firstAddress`. The addresses of running clusters come from this
+// arithmetic, so it must never change.
 import { createHash } from "node:crypto";
 import { hostAddress, sizeOf, toAddress, toNumber } from "../../model/cidr";
 import type { Role } from "../../model/node-group-args";
 
-/** Kept for the gateway, the virtual address and the balancers. */
+/** The first hosts of the range are reserved for the gateway, the virtual address and the balancers. */
 const FIXED_HOSTS = 10;
 
 /** Where each role's groups may start, as shares of the range. Workers have the rest to grow into. */
@@ -43,7 +43,10 @@ export function freeAddress(cidr: string, taken: Set<number>, length: number): s
   return undefined;
 }
 
-/** Holds the address, so that it is as unique on a network as that is. The first byte says "locally made". */
+/**
+ * A MAC that contains the IP address, and so is as unique on a network as the address is. Its first byte marks it as
+ * locally administered.
+ */
 export function macOf(address: string): string {
   const hex = toNumber(address).toString(16).padStart(8, "0");
   return `52:54${hex.replace(/../g, ":$&")}`;
@@ -54,7 +57,7 @@ export function addressOf(mac: string): string {
   return toAddress(parseInt(mac.split(":").slice(2).join(""), 16));
 }
 
-/** Addresses in a row, as numbers. */
+/** A range of consecutive addresses, as numbers. */
 export interface AddressRun {
   first: number;
   last: number;

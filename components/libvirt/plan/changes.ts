@@ -1,4 +1,4 @@
-// What the guard of a cluster on libvirt has to remember.
+// The values that a libvirt cluster's guard stores, so that it can refuse a change to them in a later run.
 import { type DiskSize, fixedOfGroup, type FixedValue } from "../../runtime/changes";
 import { hostAddress } from "../../model/cidr";
 import { firstHostOf, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "./cluster";
@@ -34,7 +34,8 @@ export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Recor
         },
       );
     });
-  // Pulumi creates before it deletes, so both machines would run with the address.
+  // An address can't pass from one node to another in one run. Pulumi creates before it deletes, so both machines
+  // would have it.
   const owners = plan.nodes.map(({ address, labels, number }) => [
     `the owner of ${address}`,
     `${labels.group}-${number}`,

@@ -40,7 +40,10 @@ export interface MachineLabels {
 }
 
 export interface ImagePlan {
-  /** The same for the same source and checksum. For a source that is a secret, the same for the same setting. */
+  /**
+   * Identifies the image: a hash of its source and checksum. For a secret source, the setting's name is hashed in its
+   * place.
+   */
   key: string;
   source: Input<string>;
   checksum?: string;
@@ -51,20 +54,22 @@ export interface ImagePlan {
 }
 
 export interface MachinePlan {
-  /** Its host name. */
+  /** The machine's host name. */
   name: string;
-  /** Its name on the hypervisor. */
+  /** The machine's name on the hypervisor. */
   domain: string;
   number: number;
-  /** What the settings call its group. Its names and labels keep the one that it was built under. */
+  /**
+   * The group's name in today's settings. The machine's names and labels keep the group name that it was built under.
+   */
   group: string;
   labels: MachineLabels;
-  /** Where its group stands in the settings, such as `nodeGroups.workers`. */
+  /** The path of the group's settings, such as `nodeGroups.workers`. */
   setting: string;
   address: string;
   hardware: MachineHardware;
   autostart: boolean;
-  /** As the settings give it. A machine that was built at a higher one keeps that. */
+  /** The generation in the settings. A machine that was built at a higher generation keeps the higher one. */
   generation: string;
   image: ImagePlan;
   diskGiB: number;
@@ -77,9 +82,9 @@ export interface LibvirtPlan {
   /** The cluster's name on the hypervisor. */
   name: string;
   network: NetworkPlan;
-  /** Of the API and the ingress. */
+  /** The address of the API and the ingress. */
   virtualAddress: string;
-  /** Absent on a bridge. */
+  /** The API's DNS name. Absent on a bridge, where libvirt serves no names. */
   apiName?: string;
   nodes: (MachinePlan & { labels: { role: Role } })[];
   balancers: MachinePlan[];
@@ -94,7 +99,7 @@ export function virtualAddressOf({ network, libvirt }: LibvirtSettings): string 
   return libvirt.virtualAddress ?? hostAddress(network.cidr, 2);
 }
 
-/** The balancers follow the virtual address. */
+/** The balancers have the addresses right after the virtual address. */
 export function balancerAddress(virtualAddress: string, number: number): string {
   return toAddress(toNumber(virtualAddress) + number);
 }

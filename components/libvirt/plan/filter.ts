@@ -40,20 +40,20 @@ export interface FilterPlan {
   virtualAddress: string;
   /** The host's address in a routed network. */
   host?: string;
-  /** Given if pods' own addresses travel between the nodes. */
+  /** The pods' range. Present if packets with pod addresses travel between the nodes without a tunnel. */
   podCidr?: string;
-  /** Nothing else is admitted, but for answers to the machines' own connections. */
+  /** All that the filter admits, apart from answers to the machines' own connections. */
   admissions: FilterAdmission[];
   /**
-   * What is also kept out packet by packet, with no help from the host's connection tracking. The list is short,
-   * as an answer to a masqueraded pod can arrive on any port from 1024 up.
+   * The traffic that ebtables also filters packet by packet, without the host's connection tracking. Only a few ports
+   * can be listed, because the answer to a masqueraded pod may arrive on any port from 1024 up.
    */
   guarded: Omit<FilterAdmission, "from">[];
 }
 
 const SSH = tcp(22);
 const VRRP: Traffic = { protocol: "112" };
-/** VXLAN and Geneve, where a packet that needs no answer would get into the pod network. */
+/** The ports of VXLAN and Geneve. Even one unanswered packet to them would get into the pod network. */
 const TUNNELS = [4789, 6081, 8472].map(udp);
 
 const admit = (senders: FilterSender[], to: FilterTarget, all: Traffic[]): FilterAdmission[] =>
@@ -95,7 +95,7 @@ export function planFilter(
   };
 }
 
-/** Saying a thing twice or in another order changes nothing. */
+/** Sorts the admissions and drops duplicates, so that reordering or repeating a setting changes nothing in the plan. */
 function inNormalForm(admissions: FilterAdmission[]): FilterAdmission[] {
   const byText = new Map(admissions.map((admission) => [JSON.stringify(admission), admission]));
   return [...byText].sort(([one], [other]) => (one < other ? -1 : 1)).map(([, admission]) => admission);
@@ -132,7 +132,7 @@ function throughIngress({ ingress }: LibvirtSettings, inside: FilterSender[]): F
   ];
 }
 
-/** As on OpenStack. */
+/** The traffic between nodes, which is the same as OpenStack's security groups admit. */
 function betweenNodes({ network, distribution }: LibvirtSettings): FilterAdmission[] {
   const presetAlone = {
     ...network,
@@ -148,7 +148,7 @@ function betweenNodes({ network, distribution }: LibvirtSettings): FilterAdmissi
       ...each,
       to: "control-plane" as const,
     })),
-    // A control plane that comes back from a stop finds out this way whether the others are up.
+    // A control plane that starts again probes the others' SSH port, to find out whether they are up.
     ...admit(["control-plane"], "control-plane", [SSH]),
   ];
 }

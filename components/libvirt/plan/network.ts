@@ -7,14 +7,14 @@ import type { FilterPlan } from "./filter";
 export interface NetworkHost {
   address: string;
   mac: string;
-  /** In full, with the domain. */
+  /** The host's fully qualified names. */
   names: string[];
 }
 
 export interface NetworkPlan {
   name: string;
   mode: "nat" | "route" | "bridge";
-  /** The stack only adds `hosts` to it, and neither makes nor deletes it. */
+  /** Whether the network exists already. The stack then only adds `hosts` to it, and neither makes nor deletes it. */
   existing: boolean;
   /** In `bridge` mode, the host's bridge. There is no libvirt network then, and nothing serves `hosts`. */
   bridge?: string;
@@ -23,7 +23,7 @@ export interface NetworkPlan {
   domain: string;
   /** Where the network sends the queries that it can't answer. None means the host's resolvers. */
   forwarders: string[];
-  /** What the machines ask. */
+  /** The name servers that the machines use. */
   nameservers: string[];
   hosts: NetworkHost[];
   /** Absent behind NAT, where only the host reaches the machines. */

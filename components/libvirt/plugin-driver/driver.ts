@@ -12,8 +12,9 @@ type Options = pulumi.CustomResourceOptions;
 const GIB = 2 ** 30;
 
 /**
- * The resources of `@pulumi/libvirt`. That provider answers most changes by replacing, which empties a disk,
- * so whatever only a generation may change is ignored here, or refused. See also `spec/libvirt-provider-rules.ts`.
+ * Builds a cluster from the resources of `@pulumi/libvirt`. That provider answers most changes with a replacement,
+ * which empties a disk. So each input that only a new generation may change is ignored or refused here. See also
+ * rules/plugin-driver-rules.ts.
  */
 export class ProviderDriver implements driver.Driver {
   private readonly provider: pulumi.ProviderResource;
@@ -31,7 +32,7 @@ export class ProviderDriver implements driver.Driver {
     return { name: this.register("Pool", name, { ...args, type: "dir", target: { path } }, opts).name };
   }
 
-  /** Its id is its name, which a preview knows before the volume exists. */
+  /** The volume's name serves as the image's id, because a preview knows the name before the volume exists. */
   image(name: string, { pool, source, ...args }: driver.ImageArgs, opts: Options): driver.Image {
     const volume = this.register("Volume", name, { name: args.name, pool: pool.name, source }, opts);
     return { id: volume.name, format: volume.format };
@@ -117,9 +118,10 @@ export class ProviderDriver implements driver.Driver {
     };
     const resource = this.register("Domain", name, inputs, {
       ...opts,
-      // The provider calls these an update, and then does nothing.
+      // The provider reports a change of these inputs as an update, and then applies nothing.
       replaceOnChanges: ["disks", "cloudinit"],
-      // A running domain reports another CPU mode than it was given, and a new style sheet must restart nothing.
+      // A running domain reports another CPU mode than it was given. And a release with a new style sheet must not
+      // restart machines.
       ignoreChanges: ["cpu", "xml"],
       replacementTrigger: pulumi.interpolate`${args.generation} ${cpuMode}`,
     });
@@ -131,7 +133,10 @@ export class ProviderDriver implements driver.Driver {
   }
 }
 
-/** A volume ignores a new size or image. This stops the preview, so that neither passes for done. */
+/**
+ * A volume ignores changes to its size and image. This stops the preview, so that such a change is not taken to be
+ * applied.
+ */
 function requireAsAsked(volume: LibvirtResource, { domain, sizeGiB, boot }: driver.VolumeArgs): void {
   const facts = { name: volume.name, bytes: volume.size, base: volume.baseVolumeName, image: boot?.image.id };
   pulumi.output(facts).apply(({ name, bytes, base, image }) => {

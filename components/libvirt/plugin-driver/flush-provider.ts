@@ -2,7 +2,9 @@ import { changedKeys, type Provider } from "../../runtime/provider";
 import { type Connection, runOverSsh } from "../../runtime/ssh";
 
 export interface FlushInputs extends Connection {
-  /** The id of the machine's resource. As this follows it, Pulumi deletes this first. */
+  /**
+   * The id of the domain's resource. A new id replaces the flush too, and Pulumi deletes the flush before the domain.
+   */
   incarnation: string;
 }
 
@@ -21,7 +23,7 @@ export const flushProvider: Provider<FlushInputs> = {
     return { outs: news };
   },
 
-  // A machine that is broken must not stand in the way of its own rebuilding.
+  // A failure is only logged, so that a broken machine can still be rebuilt.
   async delete(_id, machine) {
     const { status } = await runOverSsh(machine, "sync", { timeoutSeconds: 300 });
     if (status !== 0) console.log(`${machine.host.name} does not answer, so its last writes may be lost`);

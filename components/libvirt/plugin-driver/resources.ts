@@ -15,16 +15,17 @@ export type PluginKind = keyof typeof tokens;
 
 export class LibvirtResource extends pulumi.CustomResource {
   declare readonly name: pulumi.Output<string>;
-  /** Of a volume. */
+  /** A volume's format. */
   declare readonly format: pulumi.Output<string>;
-  /** Of a volume, in bytes, as the state has it. */
+  /** A volume's size in bytes, as the state has it. */
   declare readonly size: pulumi.Output<number>;
-  /** Of a boot disk, as the state has it. */
+  /** A boot disk's base image, as the state has it. */
   declare readonly baseVolumeName: pulumi.Output<string | undefined>;
 
   constructor(kind: PluginKind, name: string, inputs: pulumi.Inputs, opts: pulumi.CustomResourceOptions) {
     const outputs = kind === "Volume" ? { format: undefined } : {};
-    // Names are fixed, and under a name that is taken the provider adopts the old volume and then deletes it.
+    // A replacement has the old resource's name. If it were created first, the provider would adopt the old volume
+    // and then delete it.
     super(
       tokens[kind],
       name,

@@ -1,8 +1,9 @@
 // A cluster's network filter, as described at https://libvirt.org/formatnwfilter.html.
 //
-// It has two layers, and a packet must pass both. libvirt gives the one to iptables, which follows connections,
-// and the other to ebtables, which does not. iptables sees what a guest sends, and what reaches it over the bridge.
-// It does not see what the host routes or sends to a guest, so there it stops the guest's answer.
+// The filter has two layers, and a packet must pass both. libvirt gives one layer to iptables, which tracks
+// connections, and the other to ebtables, which does not. iptables sees what a guest sends, and what reaches the
+// guest over the bridge. It does not see what the host routes or sends to a guest, so for that traffic it drops the
+// guest's answer.
 import { hostAddress, prefixLength, sizeOf, toAddress, toNumber } from "../../model/cidr";
 import { portRange } from "../../model/firewall";
 import { cidrsOf, type AddressRun, runsOf } from "../plan/addresses";
@@ -10,13 +11,19 @@ import type { FilteredMachine, FilterPlan, FilterSender, FilterTarget } from "..
 import type { Traffic } from "../../model/traffic";
 import { toXml } from "./xml";
 
-/** libvirt has no iptables rule for a protocol by its number, so ebtables alone judges the others. */
+/**
+ * The protocols that iptables tracks. libvirt writes no iptables rule for a protocol number, so ebtables alone
+ * filters the rest.
+ */
 const FOLLOWED = ["tcp", "udp", "sctp", "icmp"];
 
-/** Starts the comment of a rule that lasts only as long as the machines at the addresses after it. */
+/**
+ * The first word in the comment of a temporary rule. The addresses that follow it are those of machines that are
+ * being removed, and the rule is dropped with them.
+ */
 const LEAVING = "leaving";
 
-/** Without `run`, any address. */
+/** One end of a connection. Without `run`, it matches any address. */
 interface End {
   run?: AddressRun;
   leaving?: boolean;
@@ -28,11 +35,14 @@ interface Match {
   traffic: Traffic;
 }
 
-/** What the host has beside the plan. */
+/** What the filter must know about the host, beyond the plan. */
 export interface FilterContext {
   /** Machines that still run, and are no longer in the plan. */
   leaving?: FilteredMachine[];
-  /** libvirt lets a filtered guest past the rules that close its NAT and isolated networks, so this does that. */
+  /**
+   * The ranges of the host's NAT and isolated networks. A filtered guest bypasses libvirt's rules that close those
+   * networks, so the filter has to close them itself.
+   */
   closedNetworks?: string[];
 }
 
@@ -61,7 +71,7 @@ export function filterXml(name: string, plan: FilterPlan, context: FilterContext
     rules("accept", [{ all: {} }], "out"),
     rules("accept", [{ icmp: { $state: "RELATED" } }], "inout"),
     rules("accept", matchesOf(followed.filter(({ to }) => to !== "nodes")).map(forIptables)),
-    // What is left is on the nodes.
+    // The next rules are for any address of the nodes, so other traffic to the balancers is dropped first.
     rules("drop", everyFollowed(endsOf("balancers")).map(forIptables)),
     rules("accept", matchesOf(followed.filter(({ to }) => to === "nodes")).map(forIptables)),
     rules("drop", everyFollowed([{}]).map(forIptables)),
@@ -77,7 +87,7 @@ export function filterXml(name: string, plan: FilterPlan, context: FilterContext
     rules("accept", matchesOf(unfollowed).flatMap(forEbtables)),
     rules("drop", guarded.flatMap(forEbtables)),
     rules("accept", [...everyFollowed([{}]).flatMap(forEbtables), { mac: { $protocolid: "arp" } }]),
-    // With IPv6, whose link-local addresses every guest has, and frames with a VLAN tag.
+    // This also drops IPv6, for which every guest has a link-local address, and frames with a VLAN tag.
     rules("drop", [{ mac: {} }]),
   ];
 
@@ -87,7 +97,10 @@ export function filterXml(name: string, plan: FilterPlan, context: FilterContext
   return toXml({ filter: { $name: name, $chain: "root", uuid, rule } });
 }
 
-/** A filter's XML without the rules that were kept for the machine at `address`, or for any that leaves. */
+/**
+ * A filter's XML without the temporary rules for the machine at `address`, or without all of them if no address is
+ * given.
+ */
 export function withoutLeaving(xml: string, address?: string): string {
   return xml.replace(/\s*<rule\b[^>]*[^/]>.*?<\/rule>/gs, (rule) => {
     const kept = new RegExp(`comment=.${LEAVING} ([\\d. ]+)`).exec(rule)?.[1]?.split(" ");

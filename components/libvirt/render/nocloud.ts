@@ -22,10 +22,11 @@ export function renderNetworkConfig({ address, hardware }: MachinePlan, network:
     match: { macaddress: hardware.mac },
     "set-name": "eth0",
     addresses: [`${address}/${prefixLength(network.cidr)}`],
-    // Not "default", which older versions of cloud-init pass on to programs that do not know the word.
+    // The range is written out, because older versions of cloud-init pass the word "default" on to programs that
+    // reject it.
     routes: [{ to: "0.0.0.0/0", via: network.gateway }],
     nameservers: { addresses: network.nameservers, search: [network.domain] },
-    // Otherwise each boot waits for an IPv6 router.
+    // With router advertisements on, each boot would wait for an IPv6 router.
     "accept-ra": false,
   };
   return toYaml({ version: 2, ethernets: { eth0 } });

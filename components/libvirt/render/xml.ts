@@ -105,7 +105,10 @@ export interface DomainDescription extends DomainHardware {
   name: string;
   labels: MachineLabels;
   consoleFile: string;
-  /** What the machine was built at. The host keeps it, as a state can be older than the machine. */
+  /**
+   * The generation that the machine was built at. It is kept on the host too, as a state can be older than the
+   * machine.
+   */
   generation: string;
 }
 
@@ -149,7 +152,7 @@ function devices({ bootDisk, seed, dataDisks, interfaces, consoleFile, vnc }: Do
   return {
     disk: [
       disk(0, bootDisk, "qcow2"),
-      // Not a CD-ROM, for which some cloud kernels have no driver.
+      // The seed is a disk and not a CD-ROM, for which some cloud kernels have no driver.
       { ...disk(1, seed, "raw"), readonly: {} },
       ...Object.keys(dataDisks)
         .sort()

@@ -1,7 +1,7 @@
 // Style sheets that add to the XML of `@pulumi/libvirt` what its inputs can't say.
 import { EMULATED_CPU, ownerMetadata, toXml } from "./xml";
 
-/** Copies the document, but for what each key matches, which its value replaces. */
+/** A style sheet that copies the document, and replaces what each key matches with that key's value. */
 function styleSheet(replacements: Record<string, object>): string {
   const copy = { "xsl:copy": { "xsl:apply-templates": { $select: "@*|node()" } } };
   return toXml({
@@ -16,10 +16,10 @@ function styleSheet(replacements: Record<string, object>): string {
   });
 }
 
-/** In an attribute, single braces would hold an expression. */
+/** Doubles braces, since XSLT reads single ones in an attribute as an expression. */
 const literal = (text: string) => text.replace(/[{}]/g, "$&$&");
 
-/** The provider's own volumes can be read by every user of the host. */
+/** Restricts a volume to its owner. By default the provider makes volumes that every user of the host can read. */
 export function volumeXslt(): string {
   return styleSheet({ "/volume/target/permissions": { permissions: { mode: "0600" }, compat: "1.1" } });
 }

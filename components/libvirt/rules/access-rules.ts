@@ -11,7 +11,9 @@ export function accessProblems(settings: LibvirtSettings): Iterable<Problem> {
   return settings.libvirt.mode === "nat" ? natProblems(settings) : podNetworkProblems(settings);
 }
 
-/** The ingress's allow-lists are left alone: they only narrow, and HAProxy enforces them on whoever gets there. */
+/**
+ * Refuses ranges that can't reach a NAT network. The ingress's allow-lists are exempt, as they only restrict access.
+ */
 function* natProblems({ allowedCidrs, api, network, libvirt }: LibvirtSettings): Iterable<Problem> {
   const lists: [Path, string[]?][] = [
     [["allowedCidrs"], allowedCidrs],

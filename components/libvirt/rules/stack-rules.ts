@@ -68,7 +68,10 @@ function* diskNameProblems(dataDisks: object): Iterable<Problem> {
   }
 }
 
-/** A disk's resource is named by its group, node and own name, joined by a dash, which any of those may hold. */
+/**
+ * A disk's resource name joins its group, node number and own name with dashes. Those parts may hold dashes too, so
+ * two disks can end up with one name.
+ */
 function* sharedDiskNames({ nodeGroups }: LibvirtSettings): Iterable<Problem> {
   const groups = Object.entries(nodeGroups);
   const owners = new Map(
@@ -149,10 +152,10 @@ function* reachProblems({ libvirt: { uri, mode } }: LibvirtSettings): Iterable<P
 }
 
 interface Claim {
-  /** The setting that moves it. */
+  /** The setting that chooses these addresses. */
   path: Path;
   owner: string;
-  /** The first of the hosts that it spans, and those that it takes. */
+  /** The host number at which the addresses start, and below it the host numbers that are in use. */
   first: number;
   hosts: number[];
 }

@@ -1,4 +1,5 @@
-// libvirt takes a filter's iptables rules without a word on a host where they would never see a packet.
+// Checks that the host passes bridged packets to iptables. If it does not, libvirt still accepts a filter, whose
+// iptables rules then never see a packet.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
@@ -10,7 +11,10 @@ const SETTING = "bridge-nf-call-iptables";
 /** libvirt allows one pool on a folder. */
 const withLock = pLimit(1);
 
-/** Read through a transient pool, which is the one way to a file of the host that every URI has. */
+/**
+ * Reads the sysctl through a transient storage pool, which is the only way to read a host's file that works over
+ * every URI.
+ */
 async function readSetting(virsh: Virsh): Promise<string> {
   // The name is the same for every stack, so that a pool that a killed run has left is in nobody's way.
   const pool = "kube-foundation-bridge-settings";
@@ -27,7 +31,7 @@ async function readSetting(virsh: Virsh): Promise<string> {
 
 /** Why the host does not hand its bridges' packets to iptables, if it does not. */
 export async function bridgeNetfilterFault(virsh: Virsh): Promise<string | undefined> {
-  // A daemon that does not answer is another fault, and throws here.
+  // An unreachable daemon throws here, so that it is not reported as a missing setting.
   await virsh.run("uri");
   try {
     const value = await withLock(() => readSetting(virsh));

@@ -1,9 +1,9 @@
-// Refuses, before any machine stops, more memory than the host has. Like a guard, it never shows as a change.
+// Refuses more memory than the host has, before any machine is stopped. Like a guard, it never shows as a change.
 import type { Provider } from "../../runtime/provider";
 import { verdict } from "./lifecycle";
 import { Virsh, VirshError } from "./virsh";
 
-/** By domain. `setting` is where the size is written. */
+/** Each domain's memory, and the path of the setting that gives it. */
 export type MemorySizes = Record<string, { memoryMiB: number; setting: string }>;
 
 export interface CapacityInputs {
@@ -30,7 +30,7 @@ export async function memoryRefusal(virsh: Virsh, machines: MemorySizes): Promis
   const wanted = Object.entries(machines);
   const after = new Map([...running, ...wanted.map(([name, { memoryMiB }]) => [name, memoryMiB] as const)]);
   const neededMiB = sum(after.values());
-  // A host that has promised more memory than it has is taken to do so on purpose.
+  // A host that is overcommitted already is taken to be so on purpose.
   const overflows = neededMiB > hostMiB && sum(running.values()) <= hostMiB;
   const culprits = wanted
     .filter(([name, { memoryMiB }]) => memoryMiB > (running.get(name) ?? hostMiB))
@@ -53,7 +53,8 @@ export const capacityProvider: Provider<CapacityInputs, object> = {
     try {
       return verdict(news, await memoryRefusal(new Virsh(news.uri), news.machines));
     } catch (error) {
-      // A preview needs no daemon, and each domain asks again before it stops.
+      // A preview must work without the daemon. Nothing is lost, as each domain checks the memory again before it
+      // stops.
       if (error instanceof VirshError) return verdict(news);
       throw error;
     }

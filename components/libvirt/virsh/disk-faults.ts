@@ -1,4 +1,4 @@
-// What can have become of a disk that `up` must not paper over. Each is told with its way out.
+// Faults of a disk that `pulumi up` must not hide by making a new one. Each message says how to recover.
 import { basename } from "node:path/posix";
 import { type DomainDefinition, uses } from "./domain-definition";
 import type { Observed, Storage } from "./storage";
@@ -6,11 +6,14 @@ import type { Observed, Storage } from "./storage";
 interface Disk {
   name: string;
   domain: string;
-  /** Of a boot disk. */
+  /** Only a boot disk has a generation. */
   generation?: string;
 }
 
-/** For a volume that its pool lacks. It counts as deleted only if its domain does not use it any more. */
+/**
+ * The fault of a volume that is missing from its pool while its domain still uses it. An unused volume counts as
+ * deleted.
+ */
 export function lostVolume({ name, domain, generation }: Disk, user: DomainDefinition | undefined) {
   if (!uses(user, name)) return undefined;
   const giveUp = generation
@@ -29,13 +32,16 @@ export function lostImage({ domain }: Disk, image: string): string {
   );
 }
 
-/** An external snapshot's file that stands on the disk, after the domain that wrote to it has let go of both. */
+/**
+ * The fault of a disk that has an external snapshot's overlay on top, when no domain uses either file any more. The
+ * overlay may hold the newest data.
+ */
 export async function strayOverlay(
   storage: Storage,
   { path, neighbours }: Observed,
   findUser: () => Promise<DomainDefinition | undefined>,
 ): Promise<string | undefined> {
-  // libvirt names such a file like the disk, with the snapshot's name for an ending.
+  // libvirt names an overlay like its disk, with the snapshot's name as the extension.
   const name = basename(path);
   const namesakes = neighbours.filter(
     (other) => other !== name && other.startsWith(name.replace(/qcow2$/, "")),

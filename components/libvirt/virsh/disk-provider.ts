@@ -13,16 +13,16 @@ export interface DiskInputs extends InPool {
   sizeGiB: number;
   /** The setting that gives the size. */
   setting?: string;
-  /** Of a boot disk: what it stands on if it is made now. */
+  /** For a boot disk: the backing image to use if the disk is created now. */
   base?: { path: string; format: string; bytes?: number };
-  /** Of a boot disk. */
+  /** Only a boot disk has a generation. */
   generation?: string;
 
-  /** Only from `refresh`: why the disk can't be used as it is. */
+  /** Set by a refresh: why the disk can't be used as it is. */
   fault?: string;
-  /** Only from `refresh`: the image that a boot disk stands on, if that is gone. */
+  /** Set by a refresh: the path of a boot disk's backing image, if that image is gone. */
   missingBase?: string;
-  /** Only from `refresh`: why the machine must not be rebuilt. */
+  /** Set by a refresh: why the machine must not be rebuilt. States store the reason under this name. */
   obstacle?: string;
 }
 
@@ -54,7 +54,8 @@ async function grow(storage: Storage, inputs: DiskInputs, disk: VolumeFacts) {
   const user = await findOwnDomain(virsh, domain, ownerId);
   if (user) requireNoSnapshot(user, { mark: ownerId });
 
-  // A disk can't shrink again. One that is larger than its pool already is taken to be so on purpose.
+  // A size beyond the pool's is refused, as a disk can't shrink back. A disk that exceeds its pool already is taken
+  // to do so on purpose.
   const poolBytes = await storage.capacity();
   if (bytes > poolBytes && disk.bytes <= poolBytes) {
     throw new Error(
@@ -72,11 +73,12 @@ async function grow(storage: Storage, inputs: DiskInputs, disk: VolumeFacts) {
 }
 
 export const diskProvider: Provider<DiskInputs> = {
-  // Here and not in `create`, as a rebuild would have deleted the old disk by then.
+  // These checks can't wait for `create`, since a rebuild has deleted the old disk by then.
   async check(olds, news) {
     const isNew = olds.name === undefined || isRaised(olds.generation, news.generation);
     if (isNew) return verdict(news, olds.obstacle, tooSmallForImage(news));
-    // An image's name holds its digest, so one that is fetched again under that name is the same.
+    // An image's name includes its digest, so an image that is fetched again under the missing one's name is the same
+    // image.
     const { missingBase } = olds;
     const lacksImage = missingBase && !hasUnknowns(news.base) && news.base?.path !== missingBase;
     return verdict(
@@ -145,7 +147,8 @@ export const diskProvider: Provider<DiskInputs> = {
     const storage = new Storage(olds);
     const user = await findOwnDomain(storage.virsh, domain, ownerId);
     if (user && generation) {
-      // Pulumi deletes a domain before its boot disk, so this is one that the state lacks.
+      // Pulumi deletes a domain before its boot disk. A domain that still exists here is therefore missing from the
+      // state.
       requireNoSnapshot(user, { mark: ownerId, bootDisk: id });
       await removeDomain(storage.virsh, domain, hasDataDisks(user) ? STRAY_SHUTDOWN_SECONDS : 0);
     } else if (uses(user, name)) {

@@ -4,7 +4,7 @@ import { isRaised } from "./lifecycle";
 import { isOurs, type OwnerMetadata } from "./ownership";
 import type { Virsh } from "./virsh";
 
-/** A file of a disk, and the file that it stands on. */
+/** One file of a disk, and its backing file. */
 interface Layer {
   source?: { file?: string };
   backingStore?: Layer;
@@ -36,6 +36,7 @@ export interface DomainDefinition extends OwnerMetadata {
 
 /** What tells the stack's devices from those that were added by hand. */
 export interface OwnDevices extends Partial<DomainHardware> {
+  /** The stack's owner id. See `OnHost.mark`. */
   mark: string;
 }
 
@@ -44,13 +45,13 @@ export async function findDomain(virsh: Virsh, name: string): Promise<DomainDefi
   return (await virsh.has("domain", name)) ? virsh.xml("dumpxml", name, "--inactive") : undefined;
 }
 
-/** The same, unless it is another's. */
+/** Like `findDomain`, but ignores a domain that this stack did not make. */
 export async function findOwnDomain(virsh: Virsh, name: string, ownerId: string) {
   const domain = await findDomain(virsh, name);
   return domain && isOurs(domain, ownerId) ? domain : undefined;
 }
 
-/** The host's domains as they are stored, but for those that are `skipped`. */
+/** The stored definitions of the host's domains, except those named in `skipped`. */
 export async function allDomains(virsh: Virsh, skipped = new Set<string>()): Promise<DomainDefinition[]> {
   const names = (await virsh.lines("list", "--all", "--name")).filter((name) => !skipped.has(name));
   return (await Promise.all(names.map((name) => findDomain(virsh, name)))).flatMap((found) => found ?? []);
@@ -67,7 +68,7 @@ export function laterGeneration(domain: OwnerMetadata | undefined, inState: stri
   return generation && isRaised(inState, generation) ? { generation } : {};
 }
 
-/** The file that a disk writes to, and then each file beneath. */
+/** The file that a disk writes to, followed by its chain of backing files. */
 function filesOf({ source, backingStore }: Layer): string[] {
   return [...(source?.file ? [source.file] : []), ...(backingStore ? filesOf(backingStore) : [])];
 }
@@ -76,7 +77,9 @@ export function uses(domain: DomainDefinition | undefined, volume: string): bool
   return (domain?.devices.disk ?? []).flatMap(filesOf).some((file) => basename(file) === volume);
 }
 
-/** Disks beside the boot disk and the seed outlive the domain, so they are worth the wait for a shutdown. */
+/**
+ * Whether a domain has more than its boot disk and seed. Data disks outlive the domain, so it must shut down cleanly.
+ */
 export const hasDataDisks = ({ devices: { disk = [] } }: DomainDefinition) => disk.length > 2;
 
 /** The volume that the stack made for this boot disk or data disk. Any other disk has none. */
@@ -88,7 +91,7 @@ export function ownVolumeOf(disk: AttachedDisk, { mark: ownerId, bootDisk, dataD
   return named(`data-${disk.serial}`) ?? new Map(Object.entries(dataDisks)).get(disk.serial);
 }
 
-/** The stack's part of a domain's hardware. */
+/** The hardware of a domain that the stack manages, without the devices that were added by hand. */
 export function hardwareOf(
   { vcpu, memory, metadata, devices }: DomainDefinition,
   own: OwnDevices,

@@ -1,5 +1,5 @@
-// A domain that exists is edited, and not defined anew. So its disks keep their places, and whatever was added by
-// hand stays.
+// An existing domain's XML is edited and not written anew, so that its disks keep their places and hand-made
+// additions stay.
 import XMLBuilder from "fast-xml-builder";
 import { XMLParser } from "fast-xml-parser";
 
@@ -36,7 +36,7 @@ const cpusOf = ({ vcpu }: Domain) => (typeof vcpu === "string" ? vcpu : vcpu["#t
 const TARGETS = [..."abcdefghijklmnopqrstuvwxyz"].map((letter) => `vd${letter}`);
 const PCI_SLOTS = Array.from({ length: 32 }, (_, slot) => slot);
 
-/** A guest names disks in the order of their PCI slots, so a new disk goes behind those that it has. */
+/** The free PCI slots after the last disk. A guest names its disks in slot order, so a new disk must come last. */
 function slotsBehind(disks: Device[], xml: string): number[] {
   const addresses = disks.flatMap(({ address }) => (address?.$type === "pci" ? [address] : []));
   // On a machine with PCI Express each disk has a bus of its own, which libvirt hands out.

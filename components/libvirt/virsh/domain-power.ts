@@ -3,7 +3,10 @@ import { poll } from "../../runtime/poll";
 import type { DomainDefinition } from "./domain-definition";
 import type { Virsh } from "./virsh";
 
-/** A network that stops drops its ports, and gets none back when it starts again. */
+/**
+ * Whether a running domain has lost its link. A libvirt network drops its ports when it stops, and does not restore
+ * them.
+ */
 export async function isUnplugged(virsh: Virsh, live: DomainDefinition, macs: string[]): Promise<boolean> {
   for (const { mac, source: { network, portid } = {} } of live.devices.interface ?? []) {
     if (!network || !portid || !macs.includes(mac.address)) continue;
@@ -35,7 +38,7 @@ export async function switchOff(virsh: Virsh, name: string): Promise<void> {
 /** Stops the domain, after `shutdownSeconds` by force, and deletes its definition. Its disks stay. */
 export async function removeDomain(virsh: Virsh, name: string, shutdownSeconds: number): Promise<void> {
   await (shutdownSeconds > 0 ? shutDown(virsh, name, shutdownSeconds) : switchOff(virsh, name));
-  // One that was undefined while it ran has gone with its process.
+  // A domain that was undefined while it ran disappears when it stops.
   if (!(await virsh.has("domain", name))) return;
   await virsh.run(
     "undefine",

@@ -28,17 +28,17 @@ export interface DomainInputs extends OnHost, DomainDescription {
   shutdownSeconds: number;
   /** The pool that holds `consoleFile`. */
   consolePool: string;
-  /** Only from `refresh`: why the domain must not change. */
+  /** Set by a refresh: why the domain must not change. States store the reason under this name. */
   obstacle?: string;
 }
 
 export interface DomainOutputs extends DomainInputs {
-  /** New after each create and update. */
+  /** A random value that is new after each create and update, so that the resources after the domain run again. */
   incarnation: string;
   wasStopped: boolean;
 }
 
-/** What takes a restart to change. */
+/** The inputs whose change needs a restart. */
 const HARDWARE = ["cpus", "memoryMiB", "cpuMode", "vnc", "seed", "dataDisks", "interfaces"] as const;
 const UPDATES = [...HARDWARE, "uri", "labels", "autostart", "state", "shutdownSeconds"] as const;
 
@@ -71,7 +71,10 @@ async function requireStartable(virsh: Virsh, inputs: DomainInputs, now: DomainH
   }
 }
 
-/** Gets the domain running on its stored definition, with a restart only if it runs on another, or unplugged. */
+/**
+ * Makes the domain run with its stored definition. It is restarted only if it runs with other hardware, or has lost
+ * its link.
+ */
 async function runAsDefined(
   virsh: Virsh,
   inputs: DomainInputs,
@@ -81,7 +84,8 @@ async function runAsDefined(
   const { name, shutdownSeconds } = inputs;
   if (state === "paused") await virsh.run("resume", name);
   else if (state !== "running") await switchOff(virsh, name);
-  // Before the comparison, as a domain that was saved comes back with the hardware that it had then.
+  // The domain is started before the comparison, because a saved domain resumes with the hardware that it had when it
+  // was saved.
   if (!(await virsh.isActive("domain", name))) await virsh.run("start", name);
 
   const live = await liveDomain(virsh, name);
@@ -168,7 +172,7 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
 
     const live = await liveDomain(virsh, name);
     const versions = [hardwareOf(stored, olds), hardwareOf(live, olds)];
-    // Another boot disk is left out, as it would ask for a rebuild, which only a generation may.
+    // A different boot disk is not reported, as that would replace the domain, which only a new generation may do.
     const { bootDisk, ...hardware } = versions.find((version) => differs(version, olds)) ?? olds;
     const storedMode = stored.cpu?.mode ?? "custom";
     const now = {

@@ -21,17 +21,18 @@ type Options = pulumi.CustomResourceOptions;
 const LOG_FOLDER = "/var/log/libvirt/qemu";
 
 /**
- * Dynamic resources that run `virsh`. They refer to each other by id, which, unlike any output, stays known
- * while a preview plans an update.
+ * Builds a cluster from dynamic resources that run `virsh`. They refer to each other by id, because a preview of an
+ * update still knows a resource's id, but none of its outputs.
  */
 export class VirshDriver implements driver.Driver {
   private readonly host: { uri: string; mark: pulumi.Input<string> };
   private readonly consoles: { pool: pulumi.Output<string>; path: pulumi.Output<string> };
-  /** The pool of the consoles. It is there before and after all else, so it shows which host is the stack's. */
+  /** The pool of console logs. It is made first and deleted last, so its presence identifies the stack's host. */
   private readonly anchor: pulumi.Resource;
 
   constructor(name: string, { uri, ownerId, uniqueName, memory }: driver.DriverContext, opts: Options) {
-    // The state keeps the URI, or a shell without the variable would find everything gone from another host.
+    // The URI is stored in the state. Otherwise a shell without LIBVIRT_DEFAULT_URI would ask another host, and find
+    // everything gone.
     this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark: ownerId };
     if (holdsPassword(this.host.uri))
       refuse("LIBVIRT_DEFAULT_URI holds a password. Log in with an SSH key instead.");
@@ -140,7 +141,7 @@ export class VirshDriver implements driver.Driver {
     return { resource, incarnation: resource.incarnation, wasStopped: resource.wasStopped, consoleLog };
   }
 
-  /** For what stands on nothing else of the stack. */
+  /** Makes a resource depend on the anchor. Only resources that depend on no other of the stack's need this. */
   private anchored(opts: Options): Options {
     return pulumi.mergeOptions(opts, { dependsOn: this.anchor });
   }
@@ -152,7 +153,8 @@ export class VirshDriver implements driver.Driver {
     opts: Options,
     outputs: (keyof Outputs & string)[] = [],
   ) {
-    // Under `--replace`, a successor that was made first would take the old one over, and then be deleted with it.
+    // Under `--replace`, a replacement that was created first would adopt the old object, which Pulumi would then
+    // delete.
     const options = { ...opts, outputs, deleteBeforeReplace: true };
     const resource: pulumi.CustomResource = new DynamicResource<OnHost>(
       kind,

@@ -14,7 +14,7 @@ import { isOurs } from "./ownership";
 import { type OnHost, rootOf, Virsh } from "./virsh";
 
 export interface FilterInputs extends OnHost {
-  /** Holds the stack's mark. */
+  /** The filter's name, which includes the stack's owner id. */
   name: string;
   plan: FilterPlan;
   /** Always true as an input, so that `up` restores what `refresh` found edited, or says why it can't. */
@@ -22,7 +22,7 @@ export interface FilterInputs extends OnHost {
 }
 
 export interface FilterOutputs extends FilterInputs {
-  /** Of the XML as libvirt gave it back, which is not as it was sent. */
+  /** A digest of the rules as libvirt returns them. libvirt rewrites the XML, so what was sent can't be compared. */
   fingerprint: string;
   closedNetworks?: string[];
 }
@@ -38,7 +38,10 @@ async function fingerprintOf(virsh: Virsh, name: string): Promise<string> {
   return createHash("sha256").update(JSON.stringify(rule)).digest("hex");
 }
 
-/** Pulumi deletes last, and until then a node needs the others to be drained and to leave etcd. */
+/**
+ * The stack's machines that have left the plan, but still run. They keep their access until Pulumi deletes them at
+ * the end of the run, as a node needs the others in order to be drained and to leave etcd.
+ */
 function leavingMachines(unplanned: DomainDefinition[], ownerId: string): FilteredMachine[] {
   return unplanned
     .filter((domain) => isOurs(domain, ownerId))
@@ -49,7 +52,10 @@ function leavingMachines(unplanned: DomainDefinition[], ownerId: string): Filter
     });
 }
 
-/** A bridge keeps no list of its addresses, but the MAC of another stack's machine holds its address. */
+/**
+ * Refuses an address that another stack's machine has. A bridge keeps no list of addresses, but that machine's MAC
+ * contains its own.
+ */
 function requireFreeAddresses(unplanned: DomainDefinition[], { mark: ownerId, plan }: FilterInputs): void {
   for (const { name, devices } of unplanned.filter((domain) => !isOurs(domain, ownerId))) {
     const macs = (devices.interface ?? []).map(({ mac }) => mac.address);
@@ -86,7 +92,7 @@ async function define(virsh: Virsh, inputs: FilterInputs, uuid?: string): Promis
   return { ...inputs, closedNetworks, fingerprint: await fingerprintOf(virsh, inputs.name) };
 }
 
-/** Machines are deleted side by side, and each rewrites the whole filter. */
+/** Machines are deleted in parallel, and each deletion rewrites the whole filter. */
 const withLock = pLimit(1);
 
 /** Takes out the rules that the filter kept for a machine that is now deleted. */

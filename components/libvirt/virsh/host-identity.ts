@@ -1,20 +1,24 @@
-// One URI can lead to several hosts, as qemu:///system does on each computer that shares a state. Another host
-// lacks everything, which must not pass for a deletion or become a second cluster.
+// Makes sure that the driver acts on the stack's own host. One URI can lead to several hosts, as qemu:///system does
+// on each computer that shares a state. On the wrong host every resource is missing, so a refresh would forget the
+// cluster and an `up` would build a second one.
 import type { Provider } from "../../runtime/provider";
 import { type OnHost, Virsh } from "./virsh";
 
-/** Absent in a state of 0.1.0, until its first refresh. */
+/** The UUID of the resource's host. A state of 0.1.0 lacks it until its first refresh. */
 export interface Recorded {
   hostUuid?: string;
 }
 
 interface Host {
   uuid: string;
-  /** Whether a pool's name holds the stack's mark. One does from the stack's first resource to its last. */
+  /**
+   * Whether a pool's name includes the stack's owner id. Such a pool exists for as long as the stack has any
+   * resource.
+   */
   hasOwnPool: boolean;
 }
 
-/** Only saves calls: a run asks once, and not once for each resource. */
+/** A cache, so that a run asks the host once and not for each resource. Nothing else depends on it. */
 const confirmedHosts = new Map<string, Promise<Host>>();
 
 async function describeHost({ uri, mark: ownerId }: OnHost): Promise<Host> {
@@ -34,8 +38,8 @@ async function hostOf(resource: OnHost): Promise<Host> {
 }
 
 /**
- * Gives the UUID of the stack's host, or throws on any other. The mark counts as well as the UUID, because libvirt
- * makes up a new UUID at each start if the firmware has none.
+ * Returns the host's UUID if it is the stack's host, and throws otherwise. A pool with the owner id is accepted as
+ * proof too, because libvirt invents a new UUID at each start if the firmware has none.
  */
 async function requireOwnHost(resource: OnHost, recorded: string | undefined): Promise<string> {
   const { uuid, hasOwnPool } = await hostOf(resource);
@@ -53,7 +57,10 @@ function withoutTrace(error: Error): never {
   throw Object.assign(error, { stack: "" });
 }
 
-/** `provider`, but acting only on the stack's own host, whose UUID it keeps in each resource's outputs. */
+/**
+ * Wraps a provider so that it acts only on the stack's own host, and records that host's UUID in each resource's
+ * outputs.
+ */
 export function onOwnHost<Inputs extends OnHost & { isAnchor?: boolean }, Outputs extends OnHost>(
   provider: Provider<Inputs, Outputs>,
 ): Provider<Inputs, Outputs & Recorded> {

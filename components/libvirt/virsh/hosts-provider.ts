@@ -5,15 +5,15 @@ import type { NetworkHost } from "../plan/network";
 import { toXml } from "../render/xml";
 import { diffOf, GONE, seen } from "./lifecycle";
 import { describeNetwork, type NetworkDefinition, rangesOf, type Version } from "./network-definition";
-import { isOurs as bearsMark } from "./ownership";
+import { isOurs } from "./ownership";
 import { type OnHost, Virsh } from "./virsh";
 
 export interface HostsInputs extends OnHost {
   network: string;
-  /** What the settings say of the network, which must be so. */
+  /** What the settings say about the network. The real network must match. */
   expected: { mode: string; cidr: string; gateway: string };
   hosts: NetworkHost[];
-  /** Always true as an input, so that `up` restores the entries that `refresh` missed. */
+  /** Always true as an input, so that `up` restores the entries that a refresh found missing. */
   complete: boolean;
 }
 
@@ -75,8 +75,9 @@ function requireNoClash({ network }: HostsInputs, wanted: Entry[], foreign: Entr
 }
 
 /**
- * An entry can't bear the mark, and another stack's may be just like ours. So a stack that finds none of its entries
- * in an existing network leaves this text record there, and only then takes an equal entry for its own.
+ * The name of the TXT record by which a stack claims its entries in an existing network. An entry has no place for an
+ * owner id, and another stack's could be identical. So a stack writes this record only if none of its entries exists
+ * yet, and treats a matching entry as its own only once the record is there.
  */
 const claimOf = ({ mark: ownerId }: HostsInputs) => `kube-foundation-${ownerId}`;
 
@@ -90,7 +91,7 @@ function editClaim(virsh: Virsh, inputs: HostsInputs, verb: "add" | "delete") {
 
 async function claim(virsh: Virsh, inputs: HostsInputs): Promise<void> {
   const stored = await describeNetwork(virsh, inputs.network);
-  if (bearsMark(stored, inputs.mark) || isClaimed(stored, inputs)) return;
+  if (isOurs(stored, inputs.mark) || isClaimed(stored, inputs)) return;
   for (const network of [stored, await describeNetwork(virsh, inputs.network, "live")]) {
     requireNoClash(inputs, entriesFor(inputs.hosts, network, inputs), entriesIn(network, inputs));
   }
@@ -110,14 +111,14 @@ async function rewrite(virsh: Virsh, inputs: HostsInputs, before: NetworkHost[],
     const present = entriesIn(network, inputs);
     const wanted = entriesFor(after, network, inputs);
     const [isPresent, isWanted] = [among(present), among(wanted)];
-    const isOurs = among([...entriesFor(before, network, inputs), ...wanted]);
+    const isOwn = among([...entriesFor(before, network, inputs), ...wanted]);
 
     requireNoClash(
       inputs,
       wanted,
-      present.filter((entry) => !isOurs(entry)),
+      present.filter((entry) => !isOwn(entry)),
     );
-    for (const entry of present.filter((each) => isOurs(each) && !isWanted(each)))
+    for (const entry of present.filter((each) => isOwn(each) && !isWanted(each)))
       await edit("delete", version, entry);
     for (const entry of wanted.filter((each) => !isPresent(each))) await edit("add", version, entry);
   }

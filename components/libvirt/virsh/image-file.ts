@@ -10,7 +10,7 @@ import { run } from "../../runtime/run";
 import { withoutToken } from "../../settings/libvirt";
 
 export interface ImageOrigin {
-  /** A URL or a path. It may hold a token, so no message or command line has it whole. */
+  /** A URL or a path. It may hold a token, so it never appears in full in a message or on a command line. */
   source: string;
   checksum?: string;
   /** The URL of the publisher's list of SHA-512 sums, for an image without a `checksum`. */
@@ -48,7 +48,10 @@ export async function obtainImage(origin: ImageOrigin, folder: string) {
   return { ...(await inspect(shownAs, file)), digest: await digestOf(file), stamp };
 }
 
-/** Whether `source` is a local file with other bytes than before. One that is not on this computer has none. */
+/**
+ * Whether `source` is a local file whose content has changed. A file that is not on this computer counts as
+ * unchanged.
+ */
 export async function isReplaced(
   source: string,
   before: { digest?: string; stamp?: string },
@@ -74,7 +77,7 @@ function pathOf(source: string): string {
   return resolve(path.startsWith("~/") ? join(homedir(), path.slice(2)) : path);
 }
 
-// curl, unlike Node's own fetch, goes by the proxy settings and certificates of the machine.
+// curl is used because, unlike Node's `fetch`, it follows the machine's proxy settings and trusted certificates.
 async function download(url: string, file: string, what: string, isVerified: boolean): Promise<void> {
   const manners = ["--fail", "--location", "--globoff", "--silent", "--show-error", "--retry", "3"];
   const patience = ["--connect-timeout", "30", "--speed-limit", "1000", "--speed-time", "120"];

@@ -1,6 +1,6 @@
-// An image's volume is named by the digest of its bytes, so nothing else can get under the disks that stand on it.
-// It stays until the last of those is gone. If the stack drops it earlier, an empty volume beside it says that it is
-// retired, and the last of those disks takes both along.
+// An image's volume is named by the digest of its content, so the backing file of existing disks can never be
+// swapped. The volume stays until the last of those disks is gone. If the stack drops the image earlier, an empty
+// `.retired` volume is put beside it, and deleting the last disk removes both.
 import { join } from "node:path";
 import { basename } from "node:path/posix";
 import { changedKeys, type Provider } from "../../runtime/provider";
@@ -14,10 +14,10 @@ export interface ImageInputs extends InPool, ImageOrigin {}
 export interface ImageOutputs extends ImageInputs {
   format: string;
   bytes: number;
-  /** Of the volume that new disks stand on. A state of 0.1.0 has it only as the id, and has no digest. */
+  /** The path of the volume that backs new disks. A state of 0.1.0 has the path only as the id, and has no digest. */
   path?: string;
   digest?: string;
-  /** Of a local file, so that it need not be read again while it is untouched. */
+  /** A local file's size and change time, so that an untouched file need not be hashed again. */
   stamp?: string;
 }
 
@@ -26,7 +26,7 @@ const volumeName = (name: string, digest: string) => name.replace(/(\.img)?$/, `
 const isVolumeOf = (name: string, volume: string) =>
   volume === name || volume.replace(/-[0-9a-f]{12}(\.img)?$/, "$1") === name;
 
-/** Unlike /tmp, this is not held in memory. */
+/** Downloads go to /var/tmp, because /tmp is often held in memory. */
 const ROOM_FOR_DOWNLOADS = process.env.TMPDIR || "/var/tmp";
 
 async function carriesDisks(storage: Storage, image: string, ownerId: string): Promise<boolean> {
@@ -85,7 +85,10 @@ function provide(inputs: ImageInputs): Promise<ImageOutputs & { path: string }> 
   }, ROOM_FOR_DOWNLOADS);
 }
 
-/** A URL is fetched once, so that all machines get the same image. A checksum does that for a file. */
+/**
+ * A URL is fetched only once, so that all machines get the same image. A local file is read again unless a checksum
+ * pins it.
+ */
 async function isOutdated(olds: ImageOutputs, news: ImageInputs): Promise<boolean> {
   return olds.source !== news.source || (!news.checksum && (await isReplaced(news.source, olds)));
 }

@@ -1,4 +1,5 @@
-// What a killed run made, or a run after the state was saved, is on the host but not in the state.
+// Finds objects that are on the host but not in the state: those of a killed run, or of a run after the state was
+// saved.
 import { allDomains } from "./domain-definition";
 import { describeNetwork } from "./network-definition";
 import { isOurs } from "./ownership";
@@ -16,7 +17,7 @@ async function ownedObjects(virsh: Virsh, ownerId: string, anchor: string): Prom
   for (const name of await virsh.lines("net-list", "--all", "--name")) {
     if (isOurs(await describeNetwork(virsh, name), ownerId)) found.push(`the network ${name}`);
   }
-  // A host whose stacks are all behind NAT need not run the daemon for filters.
+  // A failure is ignored, as a host whose stacks are all behind NAT need not run libvirt's daemon for filters.
   noteOwned("filter", (await virsh.run("nwfilter-list").catch(() => "")).split(/\s+/));
   noteOwned("pool", await pools("--all"));
   for (const pool of await pools("--persistent"))
@@ -24,7 +25,10 @@ async function ownedObjects(virsh: Virsh, ownerId: string, anchor: string): Prom
   return found;
 }
 
-/** The mark leaves the state with the stack's last resource, so `destroy` must not end while anything bears it. */
+/**
+ * Stops `destroy` while the host has objects with the stack's owner id. Afterwards the id is lost, and nothing could
+ * find them.
+ */
 export async function requireNoLeftovers(virsh: Virsh, ownerId: string, anchor: string): Promise<void> {
   const left = await ownedObjects(virsh, ownerId, anchor);
   if (left.length === 0) return;

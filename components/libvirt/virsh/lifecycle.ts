@@ -2,18 +2,18 @@
 import { changedKeys, hasUnknowns } from "../../runtime/provider";
 import { isHigher } from "../../model/generations";
 
-/** What `read` says of something that is no longer there. */
+/** The result of `read` for an object that no longer exists. */
 export const GONE = { id: "" };
 
 /**
- * What `read` says of something that is there. As inputs too, so that a preview shows what has drifted.
- * `findings` are for the next `check`, which is given the old inputs and does not ask the host.
+ * The result of `read` for an object that exists. `props` become the inputs too, so that a preview shows drift.
+ * `findings` are added to the inputs for the next `check`, which gets the old inputs and does not ask the host.
  */
 export function seen<T>(id: string, props: T, findings: Partial<T> = {}) {
   return { id, props, inputs: { ...props, ...findings } };
 }
 
-/** What `check` says: a refusal for each reason that is given. */
+/** The result of `check`, with a failure for each reason that is given. */
 export function verdict<T>(inputs: T, ...reasons: (string | false | undefined)[]) {
   const failures = reasons.flatMap((reason) => (reason ? [{ property: "", reason }] : []));
   return failures.length > 0 ? { inputs, failures } : { inputs };
@@ -25,8 +25,8 @@ export function isRaised(before: string | undefined, after: string | undefined):
 }
 
 /**
- * A `diff` that heeds only the keys named. A generation replaces only if it is raised, as the host may be ahead of
- * the settings. What replaces a resource keeps its name, so it deletes first.
+ * A `diff` that compares only the given keys. A generation replaces the resource only if it is raised, as the host
+ * may be ahead of the settings. A replacement has the same name as the old object, so the old one is deleted first.
  */
 export function diffOf<T extends object>(
   updates: (keyof T & string)[],

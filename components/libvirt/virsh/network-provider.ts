@@ -27,7 +27,7 @@ async function requireFreeRange(virsh: Virsh, { name, cidr }: NetworkInputs): Pr
   }
 }
 
-/** Stores the definition, with the identity and the names of the one before, and starts the network. */
+/** Defines the network and starts it. The UUID, bridge, MAC and DNS entries of an earlier definition are kept. */
 async function establish(virsh: Virsh, inputs: NetworkInputs, before?: NetworkDefinition): Promise<void> {
   const { name, mark: ownerId } = inputs;
   requireOurs(`A network named ${name}`, before, ownerId);
@@ -69,7 +69,7 @@ export const networkProvider: Provider<NetworkInputs> = {
     const virsh = new Virsh(olds.uri);
     const network = await findNetwork(virsh, name);
     if (!network || !isOurs(network, olds.mark)) return GONE;
-    // One that was undefined while it ran would be gone after the host's next start.
+    // Only a persistent network counts. One that was undefined while it ran would be gone after the host's next boot.
     const active = (await virsh.lines("net-list", "--name", "--persistent")).includes(name);
     return seen(name, {
       ...olds,

@@ -1,6 +1,9 @@
 import type { MachineLabels } from "../plan/cluster";
 
-/** What `render/libvirt-xml.ts` writes into the metadata of domains and networks. */
+/**
+ * What render/xml.ts writes into the metadata of domains and networks. The attribute `mark` holds the stack's owner
+ * id.
+ */
 export interface OwnerMetadata {
   uuid: string;
   metadata?: {
@@ -12,7 +15,10 @@ export function isOurs(definition: OwnerMetadata, ownerId: string): boolean {
   return definition.metadata?.["kf:owner"]?.mark === ownerId;
 }
 
-/** What bears the mark is this stack's, even if an interrupted run left it out of the state. */
+/**
+ * Throws if the object exists without the stack's owner id. One with the id is the stack's, even if the state lacks
+ * it.
+ */
 export function requireOurs(what: string, definition: OwnerMetadata | undefined, ownerId: string): void {
   if (!definition || isOurs(definition, ownerId)) return;
   throw new Error(

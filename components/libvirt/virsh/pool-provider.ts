@@ -11,7 +11,7 @@ export interface PoolInputs extends OnHost {
   path?: string;
   /** Always true as an input, so that `up` starts what `refresh` found stopped. */
   active: boolean;
-  /** All else of the stack is made after this pool, and deleted before it. */
+  /** Whether this is the pool that is made before, and deleted after, all other resources of the stack. */
   isAnchor?: boolean;
 }
 

@@ -10,14 +10,14 @@ import { inScratchFolder } from "./virsh";
 
 export interface SeedOutputs extends InPool {
   generation: string;
-  /** Of the files that the disk holds. The state of release 0.1.0 lacks it. */
+  /** A digest of the files on the disk. The state of release 0.1.0 lacks it. */
   digest?: string;
-  /** Only from `refresh`: its domain is gone, so the next one may boot from it for the first time. */
+  /** Set by a refresh if the seed's domain is gone. The next domain may then use this seed for a first boot. */
   isIdle?: boolean;
 }
 
 export interface SeedInputs extends SeedOutputs {
-  /** cloud-init's NoCloud files, by name. They hold secrets, so they are no output. */
+  /** cloud-init's NoCloud files, by name. They hold secrets, so they are left out of the outputs. */
   files: Record<string, string>;
 }
 
@@ -39,12 +39,15 @@ async function makeIso(files: Record<string, string>, folder: string): Promise<s
   );
 }
 
-/** A seed's name is its domain's, and then the mark. */
+/** Finds the seed's domain. A seed's name is the domain's name, followed by the owner id. */
 function findUser({ virsh }: Storage, { name, mark: ownerId }: InPool) {
   return findOwnDomain(virsh, name.replace(`-${ownerId}-seed.iso`, ""), ownerId);
 }
 
-/** A machine that the state lacks has booted with a host key that the state lacks too, and will take no other. */
+/**
+ * Refuses to overwrite the seed of a machine that is missing from the state. That machine booted with a host key
+ * which the state lacks too, and cloud-init would not install a new one.
+ */
 async function requireSameFirstBoot(storage: Storage, { files, ...seed }: SeedInputs, folder: string) {
   const user = await findUser(storage, seed);
   if (!user || !(await storage.withPoolLock(() => storage.find(seed.name)))) return;
@@ -66,7 +69,7 @@ async function write(storage: Storage, { name, files }: SeedInputs, folder: stri
 }
 
 export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
-  // A machine that is made again must not boot with keys that have been taken away since.
+  // An idle seed is rewritten, so that a recreated machine does not boot with SSH keys that have been removed since.
   async diff(id, olds, news) {
     const found = await diffOf<SeedOutputs>(["uri"], ["generation"])(id, olds, news);
     const isStale = olds.isIdle === true && olds.digest !== digestOf(news.files);

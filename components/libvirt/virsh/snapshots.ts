@@ -1,4 +1,4 @@
-// After an external snapshot a machine writes to a new file, and the stack's volume holds only the past.
+// After an external snapshot a machine writes to a new file, and the stack's volume holds only the data from before.
 import { shellWord } from "../../model/shell";
 import { type DomainDefinition, type OwnDevices, ownVolumeOf } from "./domain-definition";
 
@@ -12,7 +12,7 @@ export function snapshotRefusal({ name, devices }: DomainDefinition, own: OwnDev
   return [
     `${name} writes to other files than the stack's disks, as after an external snapshot, and would lose what ` +
       "those files hold. Merge each into its own disk while the machine runs, and try again:",
-    // Without --base, libvirt merges into the image that other machines stand on.
+    // Without --base, libvirt would merge into the base image, which other machines share.
     ...moved.map(
       ({ target, volume }) =>
         `  virsh blockcommit ${name} ${target} --base ${shellWord(volume)} --active --pivot --delete`,

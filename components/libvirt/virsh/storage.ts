@@ -6,7 +6,7 @@ import { allDomains } from "./domain-definition";
 import { isOurs } from "./ownership";
 import { type OnHost, Virsh, VirshError } from "./virsh";
 
-/** What every resource that is a volume is told. Its name holds the stack's mark. */
+/** The inputs of every resource that is a volume. A volume's name includes the stack's owner id. */
 export interface InPool extends OnHost {
   pool: string;
   name: string;
@@ -17,7 +17,7 @@ export interface VolumeFacts {
   format: string;
   /** The size that a guest sees. */
   bytes: number;
-  /** The image that it stands on. */
+  /** The path of the volume's backing image. */
   basePath?: string;
 }
 
@@ -34,7 +34,10 @@ interface VolumeXml {
 
 const ATTEMPTS = 5;
 const queues = new Map<string, Limit>();
-/** Saves a refresh one listing for each disk. Only a volume's presence is taken from here, never its absence. */
+/**
+ * Caches each pool's listing, so that a refresh need not list it for every disk. A volume that is not in the cache is
+ * looked up again.
+ */
 const listings = new Map<string, string[]>();
 
 /** The volumes of one pool. */
@@ -77,14 +80,14 @@ export class Storage {
     return true;
   }
 
-  /** Has libvirt look at the folder again, which it does not do when files change behind its back. */
+  /** Makes libvirt read the pool's folder again. libvirt does not notice files that other programs change. */
   async scan(): Promise<void> {
     await this.virsh.run("pool-refresh", this.pool);
   }
 
   /**
-   * For `read`: a volume's facts, `undefined` if it is gone, or "hidden" while libvirt does not look at its folder.
-   * Throws if the folder looks unmounted.
+   * Looks a volume up for `read`. Returns `undefined` if the volume is gone, and "hidden" if a stopped or undefined
+   * pool keeps libvirt from telling. Throws if the pool's file system seems to be unmounted.
    */
   observe({ name, mark: ownerId }: { name: string; mark: string }): Promise<Observed | "hidden" | undefined> {
     const hasMachines = async () => (await allDomains(this.virsh)).some((domain) => isOurs(domain, ownerId));

@@ -8,9 +8,13 @@ import { run } from "../../runtime/run";
 /** `virsh` failed. Its text follows the daemon's language, so it is shown and never interpreted. */
 export class VirshError extends Error {}
 
-/** What every resource of this driver is told. */
+/** The inputs that every resource of this driver has. */
 export interface OnHost {
   uri: string;
+  /**
+   * The stack's owner id: a random value in the names and metadata of all that the stack makes on the host. States
+   * store it under this name, and messages call it the stack's mark.
+   */
   mark: string;
 }
 
@@ -90,7 +94,10 @@ export class Virsh {
     return (await this.lines(...LISTINGS[kind].filter((word) => word !== "--all"))).includes(name);
   }
 
-  /** An update never makes anything anew, as only a refresh can tell whether that is safe. */
+  /**
+   * The error for an update whose object is gone. An update never recreates one, as only a refresh can tell whether
+   * that is safe.
+   */
   missing(what: string): Error {
     return new Error(
       `${what} is not on ${this.uri}. Run \`pulumi up --refresh\`, which finds out what became of it.`,
