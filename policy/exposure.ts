@@ -11,7 +11,10 @@ const GUARDED_PORTS = new Map([
   [22623, "the machine config server"],
 ]);
 
-/** Wider than any one organisation's range, so that two halves don't pass for less than /0. */
+/**
+ * Whether a range is wider than any one organisation's. Testing for /0 alone would let two /1 ranges open a port to
+ * everyone.
+ */
 function isWorld(range: string): boolean {
   const cidr = range.trim();
   if (!isValidCIDR(cidr))
@@ -26,7 +29,10 @@ function isWorld(range: string): boolean {
   return prefixLength < 16 && !(prefixLength >= 7 && ["uniqueLocal", "linkLocal"].includes(start.range()));
 }
 
-/** The provider sends neither an empty protocol nor port 0, and Neutron then admits all. */
+/**
+ * The guarded services that a rule covers. The provider omits an empty protocol and port 0, and Neutron then admits
+ * all of them.
+ */
 function guardedAmong(protocol: string | undefined, first?: number, last?: number): string[] {
   if (!["", "0", "any", "6", "tcp"].includes(`${protocol ?? ""}`.toLowerCase())) return [];
   return [...GUARDED_PORTS]
@@ -70,7 +76,8 @@ export const listenerIsClosed: ResourceValidationPolicy = {
   description: "No listener on those ports has the world on its allow-list.",
   validateResource({ type, props }, report) {
     const service = type === types.listener && guardedBy(props);
-    // A list that is unknown as a whole is left to throw, so that Pulumi says that it was not checked.
+    // Reading a list that is wholly unknown throws. That is not caught, so that Pulumi reports the policy as not
+    // checked.
     const ranges: string[] | undefined = service ? props.allowedCidrs : undefined;
     for (const range of knownItems(() => ranges).filter(isWorld)) {
       report(`This listener opens ${service} to ${range}. Put your own ranges in allowedCidrs instead.`);
@@ -78,7 +85,7 @@ export const listenerIsClosed: ResourceValidationPolicy = {
   },
 };
 
-/** A rule for the whole stack, as a listener does not say what kind of balancer it is on. */
+/** This is a policy for the whole stack, because only the listener's balancer says whether it runs on OVN. */
 export const listenerHasAllowList: StackValidationPolicy = {
   name: "listener-has-allow-list",
   description: "Each listener on those ports has an allow-list.",

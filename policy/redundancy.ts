@@ -21,7 +21,10 @@ export const poolHasMonitor: StackValidationPolicy = {
 
 const CONTROL_PLANE_WORDS = /(?<![a-z])(control[-_ ]?planes?|control|masters?|cp)(?![a-z])/i;
 
-/** A NodeGroup says what its servers are. Of any other, only the names, tags and `role` metadata can tell. */
+/**
+ * A NodeGroup states its servers' role. For any other server the role is guessed from its names, tags and `role`
+ * metadata.
+ */
 function isControlPlane({ parent, name, props }: PolicyResource): boolean {
   if (parent?.type === types.nodeGroup) return parent.props.role === "control-plane";
   if (parent?.type.startsWith("kube-foundation:")) return false;
@@ -34,7 +37,7 @@ function isControlPlane({ parent, name, props }: PolicyResource): boolean {
 const controlPlanesAmong = (resources: PolicyResource[]) =>
   ofType(resources, types.server).filter(isControlPlane);
 
-/** A server group that the stack does not make is taken on trust. */
+/** A server group that the stack does not make can't be inspected, and is assumed to have anti-affinity. */
 function isSpread(server: PolicyResource): boolean {
   const groups = sourcesOf(server, "schedulerHints", types.serverGroup);
   if (groups.length > 0) {

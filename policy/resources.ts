@@ -1,4 +1,5 @@
-// Reading resources in a preview, where touching a value that is not known yet would end the whole rule.
+// Helpers for reading resources in a preview, where reading a value that is not known yet throws and ends the whole
+// policy.
 import { type PolicyResource, UnknownValueError } from "@pulumi/policy";
 
 export const types = {
@@ -25,7 +26,7 @@ export function known<T, Otherwise>(read: () => T, otherwise: Otherwise): T | Ot
   }
 }
 
-/** The items that are known, of a list that may be absent or unknown itself. */
+/** The known items of a list. The list itself may be absent or unknown. */
 export function knownItems<T>(read: () => T[] | undefined): T[] {
   const list = known(read, undefined) ?? [];
   return [...list.keys()].flatMap((i) => known(() => list.slice(i, i + 1), []));

@@ -4,7 +4,7 @@ import type { RiskLevel } from "../review/finding";
 import { structured } from "../validation/shapes";
 import { AS_JSON, jsonIn, pulumiOn } from "./programs";
 
-const BLINDED = "[secret]";
+const MASKED = "[secret]";
 
 /** Runs `pulumi preview` and summarizes it. The result has no `level` if the preview failed. */
 export async function preview(
@@ -18,14 +18,14 @@ export async function preview(
   const json = jsonIn<PreviewJson>(previewed.stdout) ?? {};
   const subject = { stack, secrets: credentials() };
 
-  const blinded = Object.entries(json.config ?? {}).filter(([, text]) => text.includes(BLINDED));
-  if (blinded.length > 0) {
+  const masked = Object.entries(json.config ?? {}).filter(([, text]) => text.includes(MASKED));
+  if (masked.length > 0) {
     const shown = await pulumi("config", "--json", "--show-secrets", ...configFileIn(options));
     const plain = jsonIn<Record<string, { value?: string }>>(shown.stdout);
     if (!shown.ok || !plain) return { text: failure({}, shown.stderr, subject) };
-    for (const [key, text] of blinded) {
+    for (const [key, text] of masked) {
       subject.secrets.push(
-        ...secretsIn(text === BLINDED ? text : structured(text), structured(plain[key]?.value ?? "")),
+        ...secretsIn(text === MASKED ? text : structured(text), structured(plain[key]?.value ?? "")),
       );
     }
   }
@@ -53,9 +53,9 @@ function credentials(): string[] {
 }
 
 /** The plain text of each encrypted setting. It is masked too, as a user's own program may pass it on unencrypted. */
-function secretsIn(blinded: unknown, plain: unknown): string[] {
-  if (typeof plain !== "object" || plain === null) return blinded === BLINDED ? [`${plain}`] : [];
+function secretsIn(masked: unknown, plain: unknown): string[] {
+  if (typeof plain !== "object" || plain === null) return masked === MASKED ? [`${plain}`] : [];
   return Object.entries(plain).flatMap(([key, value]) =>
-    secretsIn(blinded === BLINDED ? blinded : (blinded as Record<string, unknown>)?.[key], value),
+    secretsIn(masked === MASKED ? masked : (masked as Record<string, unknown>)?.[key], value),
   );
 }

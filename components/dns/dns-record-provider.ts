@@ -17,7 +17,7 @@ async function find(record: DnsRecordInputs) {
   return own && (await sendUpdate(record, requireValues(record, values))) ? { ...own, values } : undefined;
 }
 
-async function inTheWay(record: DnsRecordInputs): Promise<Error> {
+async function conflictError(record: DnsRecordInputs): Promise<Error> {
   const answers = await lookUp(record, record.name, record.type === "CNAME" ? "ANY" : record.type);
   const others = answers.map(({ type, value }) => `${type} ${value}`).join(", ");
   return new Error(
@@ -27,11 +27,11 @@ async function inTheWay(record: DnsRecordInputs): Promise<Error> {
 }
 
 async function claim(record: DnsRecordInputs, ...steps: string[]): Promise<void> {
-  if (!(await sendUpdate(record, [...requireFree(record), ...steps]))) throw await inTheWay(record);
+  if (!(await sendUpdate(record, [...requireFree(record), ...steps]))) throw await conflictError(record);
 }
 
 /** Sends the prerequisites without a change, so that a wrong key or a name that is taken already stops the preview. */
-async function rehearse(record: DnsRecordInputs): Promise<void> {
+async function dryRun(record: DnsRecordInputs): Promise<void> {
   await lookUp(record, record.name, record.type);
   await claim(record);
 }
@@ -41,7 +41,7 @@ export const dnsRecordProvider: Provider<DnsRecordInputs> = {
   async check(olds, news) {
     const isNew = olds.name === undefined;
     try {
-      if (isNew && !hasUnknowns([...IDENTITY, ...ACCESS].map((key) => news[key]))) await rehearse(news);
+      if (isNew && !hasUnknowns([...IDENTITY, ...ACCESS].map((key) => news[key]))) await dryRun(news);
       return { inputs: news };
     } catch (error) {
       return { inputs: news, failures: [{ property: "", reason: (error as Error).message }] };
@@ -74,7 +74,7 @@ export const dnsRecordProvider: Provider<DnsRecordInputs> = {
     }
     const takesAnothers = news.value !== before.value && found.values.includes(news.value);
     const swap = [...requireValues(before, found.values), remove(before), add(news)];
-    if (takesAnothers || !(await sendUpdate(news, swap))) throw await inTheWay(news);
+    if (takesAnothers || !(await sendUpdate(news, swap))) throw await conflictError(news);
     return { outs: news };
   },
 

@@ -11,7 +11,10 @@ const server = field("write the server's address or host name, such as ns1.examp
   return /^[\d.]+$/.test(value) ? undefined : dnsName.safeParse(value).data;
 });
 
-/** Never shown, as it is easily mixed up with the secret, or given together with it as for `nsupdate -y`. */
+/**
+ * Messages never show the key's name, as people easily mix it up with the secret, or give both together as for
+ * `nsupdate -y`.
+ */
 const keyName = field(
   "write the key's name alone, as the server knows it, such as cluster-key",
   (value) => {

@@ -33,7 +33,7 @@ export function* apiProblems(settings: PortSettings): Iterable<Problem> {
   }
 }
 
-/** What only OpenStack can't do. Paths start inside `api`. */
+/** The limits of Octavia and of a floating IP, which apply on OpenStack only. Paths start inside `api`. */
 export function* octaviaProblems(settings: PortSettings, provider?: string): Iterable<Problem> {
   if (settings.api.mode === "floating-ip") yield* floatingIpProblems(settings);
   else if (provider === "ovn") yield* ovnProblems(settings);
@@ -74,10 +74,10 @@ function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): I
   if (distribution === "openshift") {
     yield { path: ["mode"], fix: "OpenShift's bootstrap and ingress need a balancer; write load-balancer" };
   }
-  const staffed = Object.values(nodeGroups).filter(
+  const withNodes = Object.values(nodeGroups).filter(
     ({ role, nodes }) => role === "control-plane" && nodes.length,
   );
-  if (staffed.length > 1) {
+  if (withNodes.length > 1) {
     yield { path: ["mode"], fix: "the address goes to the first control plane, so keep them in one group" };
   }
 }

@@ -29,13 +29,13 @@ export interface ClusterDescription {
   nodes: NodeDescription[];
 }
 
-/** The ways to the API. A name is preferred to an address, as it outlives it. */
+/** The API's addresses and names. Endpoints prefer a name, since a name stays valid when the address changes. */
 export interface ApiHosts {
   privateAddress: string;
   publicAddress?: string;
   privateName?: string;
   publicName?: string;
-  /** Further names that its certificate must hold. */
+  /** Further names that the API's certificate must hold. */
   otherNames?: string[];
 }
 

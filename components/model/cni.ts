@@ -4,7 +4,10 @@ import type { CniName } from "./network-args";
 
 export interface Cni {
   betweenNodes: Traffic[];
-  /** The bytes that its tunnel takes from each packet. At 0, pods' own addresses travel between the nodes. */
+  /**
+   * The bytes that the CNI's tunnel takes from each packet. 0 means no tunnel, so pod addresses appear on the nodes'
+   * network.
+   */
   overhead: number;
 }
 

@@ -20,11 +20,11 @@ export interface Distribution {
   /** `readyz` only where the API server answers it to an anonymous client. */
   healthCheck: HealthCheck;
   bootFormat: BootFormat;
-  /** Whether its own programs ask OpenStack's metadata service, which is otherwise closed to nodes. */
+  /** Whether the distribution's programs need OpenStack's metadata service, which is otherwise closed to nodes. */
   needsMetadataService: boolean;
-  /** What its nodes send each other, beyond Kubernetes' own traffic and the CNI's. */
+  /** What the distribution's nodes send each other, beyond Kubernetes' own traffic and the CNI's. */
   betweenNodes: Traffic[];
-  /** What its usual pod network takes from each packet, in bytes. */
+  /** The bytes that the distribution's default pod network takes from each packet. */
   overhead: number;
 }
 
@@ -68,7 +68,7 @@ export const distributions = {
     healthCheck: "tcp",
     bootFormat: "untouched",
     needsMetadataService: true,
-    // Its Cilium encrypts with WireGuard.
+    // Constellation's Cilium encrypts traffic between nodes with WireGuard.
     betweenNodes: [tcp(9000), udp(51871)],
   },
 } satisfies Record<DistributionName, Distribution>;

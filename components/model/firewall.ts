@@ -25,11 +25,14 @@ export const ALL_BUT_SSH_AND_ETCD = [
   ICMP,
 ];
 
-const admit = (all: Traffic[], senders: Sender[]): Admission[] =>
+const allow = (all: Traffic[], senders: Sender[]): Admission[] =>
   all.flatMap((traffic) => senders.map((from) => ({ traffic, from })));
 export const ranges = (cidrs: string[]) => cidrs.map((cidr) => ({ cidr }));
 
-/** The pods' range, unless a tunnel hides the pods' addresses from the network. Without a preset it may not. */
+/**
+ * The pods' range, unless the CNI's tunnel hides pod addresses from the network. Without `network.cni`, no tunnel is
+ * assumed.
+ */
 export function routedPodRanges({ cni, podCidr }: Pick<NetworkSettings, "cni" | "podCidr">): string[] {
   return podCidr && !(cni && cnis[cni].overhead > 0) ? [podCidr] : [];
 }
@@ -39,7 +42,10 @@ export function addressPairsOf(network: NetworkSettings): string[] {
   return [...new Set([...routedPodRanges(network), ...network.addressPairs])];
 }
 
-/** Neutron can count a port's address pairs as members of its groups, and every worker may send from those. */
+/**
+ * Whether etcd's rule must name each control plane's address and not their security group. Neutron can count a port's
+ * address pairs as members of its groups, and every worker may send from those ranges.
+ */
 export function admitsEtcdByAddress(network: NetworkSettings): boolean {
   return network.cni !== undefined && addressPairsOf(network).length > 0;
 }
@@ -54,31 +60,34 @@ export function nodeAdmissions(network: NetworkSettings, distribution: Distribut
     ? [KUBELET, ICMP, ...NODE_PORTS, ...cnis[cni].betweenNodes, ...distributions[distribution].betweenNodes]
     : [ANYTHING];
   return [
-    ...admit(betweenNodes, ["nodes"]),
-    ...admit(NODE_PORTS, ranges(nodePorts)),
-    ...admit([ICMP], ranges(icmp)),
-    ...rules.flatMap(({ from, ...traffic }) => admit([traffic], from ? ranges(from) : ["nodes"])),
+    ...allow(betweenNodes, ["nodes"]),
+    ...allow(NODE_PORTS, ranges(nodePorts)),
+    ...allow([ICMP], ranges(icmp)),
+    ...rules.flatMap(({ from, ...traffic }) => allow([traffic], from ? ranges(from) : ["nodes"])),
   ];
 }
 
-/** What the control plane admits beyond that. */
+/** What the control plane admits in addition to `nodeAdmissions`. */
 export function controlPlaneAdmissions(
   network: NetworkSettings,
   distribution: DistributionName,
 ): Admission[] {
-  const fromPods = admit(ALL_BUT_SSH_AND_ETCD, ranges(routedPodRanges(network)));
+  const fromPods = allow(ALL_BUT_SSH_AND_ETCD, ranges(routedPodRanges(network)));
   if (!network.cni) return fromPods;
   const { publicPorts, insidePorts } = distributions[distribution];
   return [
     ...fromPods,
-    ...admit([...[...publicPorts, ...insidePorts].map(tcp), ...CONTROLLER_AND_SCHEDULER], ["nodes"]),
-    ...admit([ETCD], admitsEtcdByAddress(network) ? [] : ["control-plane"]),
+    ...allow([...[...publicPorts, ...insidePorts].map(tcp), ...CONTROLLER_AND_SCHEDULER], ["nodes"]),
+    ...allow([ETCD], admitsEtcdByAddress(network) ? [] : ["control-plane"]),
   ];
 }
 
-/** What the other nodes admit beyond that. A pod may listen on any port, and a rule can't tell it from its node. */
+/**
+ * What workers admit in addition to `nodeAdmissions`: anything from pods, since a pod may listen on any port and a
+ * rule can't tell a pod from its node.
+ */
 export function workerAdmissions(network: NetworkSettings): Admission[] {
-  return admit([ANYTHING], ranges(routedPodRanges(network)));
+  return allow([ANYTHING], ranges(routedPodRanges(network)));
 }
 
 export interface Destination {
@@ -89,15 +98,21 @@ export interface Destination {
 
 export const ANYWHERE: Destination[] = [{ ethertype: "IPv4" }, { ethertype: "IPv6" }];
 
-/** The metadata service is at 169.254.169.254 and fe80::a9fe:a9fe. Neutron has no rule that denies. */
-const BEYOND_THE_LINK: Destination[] = [
+/**
+ * Every range but the link-local ones, where the metadata service is (169.254.169.254 and fe80::a9fe:a9fe). Neutron
+ * has no rule that denies, so the rest has to be listed.
+ */
+const ALL_BUT_LINK_LOCAL: Destination[] = [
   ...rangesOutside("169.254.0.0/16").map((cidr) => ({ ethertype: "IPv4" as const, cidr })),
   ...["::/1", "fc00::/7"].map((cidr) => ({ ethertype: "IPv6" as const, cidr })),
 ];
 
-/** The metadata service would give a node's user data to any of its pods. The node reads its config drive. */
+/**
+ * Where nodes may connect to. The metadata service is closed, as it would give a node's user data to any pod on it.
+ * The node itself reads its config drive.
+ */
 export function nodeDestinations(distribution: DistributionName): Destination[] {
-  return distributions[distribution].needsMetadataService ? ANYWHERE : BEYOND_THE_LINK;
+  return distributions[distribution].needsMetadataService ? ANYWHERE : ALL_BUT_LINK_LOCAL;
 }
 
 /** A rule's ports as Neutron stores them: the whole range is the same rule as no range. */

@@ -5,7 +5,10 @@ export interface Generations {
   nodeGenerations: Record<string, number>;
 }
 
-/** The group's number and the node's own, as in `2.1`. Both are always there, as an absent trigger never fires. */
+/**
+ * A machine's generation: the group's number and the node's own, as in `2.1`. Both are always written, because Pulumi
+ * ignores a replacement trigger that was absent before.
+ */
 export function generationOf(group: Generations, number: number): string {
   return `${group.generation}.${group.nodeGenerations[number] ?? 1}`;
 }
@@ -27,15 +30,18 @@ export function nextGeneration(wanted: string, built: string | undefined): strin
 }
 
 interface Comparison {
-  /** Where the group stands in the settings. */
+  /** The path of the group's settings. */
   setting: string;
   number: number;
   wanted: string;
   built: string;
 }
 
-/** Going back to an older stack file looks just like asking for a rebuild, if the two numbers move apart. */
-export function unclearGeneration({ setting, number, ...both }: Comparison): string | undefined {
+/**
+ * Refuses a lower group generation together with a higher node generation. That could be a request to rebuild the
+ * node, or just a return to an older stack file.
+ */
+export function ambiguousGeneration({ setting, number, ...both }: Comparison): string | undefined {
   const [wanted, built] = [partsOf(both.wanted), partsOf(both.built)];
   if (wanted.ofGroup >= built.ofGroup || wanted.ofNode <= built.ofNode) return undefined;
   return (
@@ -44,8 +50,11 @@ export function unclearGeneration({ setting, number, ...both }: Comparison): str
   );
 }
 
-/** A number that was removed was tidied away. One that is written, and too low, was probably meant to rebuild. */
-export function idleGeneration({ setting, number, ...both }: Comparison): string | undefined {
+/**
+ * A warning for a generation that is written but lower than the machine's, as the user probably meant to rebuild. A
+ * generation that was removed from the settings gets no warning.
+ */
+export function ineffectiveGeneration({ setting, number, ...both }: Comparison): string | undefined {
   const [wanted, built] = [partsOf(both.wanted), partsOf(both.built)];
   const idle = (key: string, given: number, last: number) =>
     given > 1 && given < last

@@ -2,23 +2,26 @@ import { nodeName } from "./nodes";
 import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "../validation/fields";
 import { isOutput } from "../validation/inputs";
-import { type NodeGroupSettings, strayNodeEntries } from "./node-group";
+import { type NodeGroupSettings, unknownNodeProblems } from "./node-group";
 import type { Problem } from "../validation/problems";
 import { readCloudInit, readIgnition } from "./user-data";
 import type { DistributionName } from "./cluster-args";
 
 interface Cluster {
-  /** As long as the real prefix, where that is not known yet. */
+  /** The cluster's name. Where the real prefix is not known yet, any text of the same length will do. */
   clusterName: string;
   distribution: DistributionName;
 }
 
-/** Constellation's names hold a hyphen and eight digits more. */
+/**
+ * The prefix of the machines' names, for checking their length. Constellation adds a hyphen and eight digits to the
+ * cluster's name.
+ */
 export function prefixOf({ clusterName, distribution }: Cluster): string {
   return distribution === "constellation" ? `${clusterName}-xxxxxxxx` : clusterName;
 }
 
-/** On either backend. Paths start inside the group. */
+/** The rules for a node group on every backend. Paths start inside the group. */
 export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupSettings): Iterable<Problem> {
   const longest = nodeName(prefixOf(cluster), group.renamedFrom ?? name, group.nodes.at(-1) ?? 1);
   if (longest.length > LONGEST_LABEL) {
@@ -37,7 +40,7 @@ export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupS
     const fix = "protect covers only this group's data disks; to let one go, name it in discardDisks";
     yield { path: ["unprotectedNodes"], fix, restsOn: [["role"]] };
   }
-  yield* strayNodeEntries(group);
+  yield* unknownNodeProblems(group);
   yield* userDataProblems(cluster.distribution, group);
   if (group.stateDisk && cluster.distribution !== "constellation") {
     const fix = "only constellation has one; use dataDisks";

@@ -19,7 +19,7 @@ const subnetCidr = cidr.refine(
   "write a range from /8 to /28, such as 10.20.0.0/22",
 );
 
-// A paired range counts as a member of the port's security groups, so /0 would admit everyone.
+// Neutron counts an address pair's range as a member of the port's security groups, so /0 would admit everyone.
 const pairedCidr = cidr.refine(
   (range) => range !== EVERYONE,
   "this would let everyone pass as a node; write the range that is really used",

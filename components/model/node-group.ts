@@ -35,7 +35,7 @@ export const nodeNumbers = z.unknown().transform((value, context) => {
   return result.data;
 }) as unknown as z.ZodType<number[], number | number[]>;
 
-/** Where a server tells the generation that it was built at, in its metadata. */
+/** The key in a server's metadata that holds the generation that the server was built at. */
 export const GENERATION_KEY = "kube-foundation:generation";
 
 export const generation = plain(integer(1, 1_000_000), DECIDES_REPLACEMENTS);
@@ -70,7 +70,7 @@ const metadataKey = field("write at most 255 letters, digits, spaces and - _ : .
   return /^[\w:. -]{1,255}$/.test(key) ? key : undefined;
 });
 
-/** What a group of machines says on either backend. */
+/** The settings that a node group has on every backend. */
 export const nodeGroupShape = {
   role: plain(choice(roles), "it decides the nodes' firewall rules, and the order in which they are built"),
   nodes: plain(nodeNumbers, DECIDES_MACHINES),
@@ -109,8 +109,8 @@ export const nodeGroups = named(label, nodeGroup, 100);
 
 export type NodeGroupSettings = z.output<typeof nodeGroup>;
 
-/** An entry for a node that is not there is most likely a slip for one that is. */
-export function* strayNodeEntries(
+/** Refuses an entry for a node that the group lacks, which is most likely a mistyped number. */
+export function* unknownNodeProblems(
   group: { nodes: number[] } & Partial<Record<"nodeGenerations" | "nodeFlavors", object>>,
 ): Iterable<Problem> {
   const present = new Set(group.nodes.map(String));

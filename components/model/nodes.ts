@@ -3,7 +3,7 @@ export function nodeName(clusterName: string, group: string, number: number): st
   return `${clusterName}-${group}-${number}`;
 }
 
-/** Follows from the node's number alone, so that removing a node moves no other. */
+/** A node's zone depends only on its number, so that removing a node moves no other. */
 export function zoneOf(zones: string[], number: number): string | undefined {
   return zones[(number - 1) % zones.length];
 }

@@ -8,13 +8,13 @@ import type { Role } from "./node-group-args";
 export interface ServedPort {
   port: number;
   targetPort: number;
-  /** The node groups that serve it. Each has nodes. */
+  /** The node groups that serve the port. Groups without nodes are left out. */
   groups: string[];
-  /** Whether `api.members` serve it too. */
+  /** Whether this is a port of the control plane, which `api.members` then serve too. */
   ofControlPlane: boolean;
-  /** Who may reach it from outside. The cluster itself always may. */
+  /** Who may reach the port from outside. The cluster itself always may. */
   allowedCidrs: string[];
-  /** Only the cluster may, and only at the private address. */
+  /** Whether only the cluster may reach the port, and only at the private address. */
   insideOnly: boolean;
   healthCheck: HealthCheck;
   proxyProtocol: boolean;
@@ -39,13 +39,13 @@ export function publicPortsOf({
   return [...distributions[distribution].publicPorts, ...(debug ? [CONSTELLATION_DEBUG_PORT] : [])];
 }
 
-/** In the order of their numbers. A port that no node serves is left out. */
+/** The balancer's ports, sorted by number. A port that no node serves is left out. */
 export function servedPorts(settings: PortSettings): ServedPort[] {
   const { api, allowedCidrs, nodeGroups } = settings;
   const { insidePorts, ingressPorts, healthCheck } = distributions[settings.distribution];
-  const staffed = Object.entries(nodeGroups).filter(([, group]) => group.nodes.length > 0);
+  const withNodes = Object.entries(nodeGroups).filter(([, group]) => group.nodes.length > 0);
   const withRole = (...roles: Role[]) =>
-    staffed.filter(([, { role }]) => roles.includes(role)).map(([name]) => name);
+    withNodes.filter(([, { role }]) => roles.includes(role)).map(([name]) => name);
   const routers = (["infra", "worker", "control-plane"] as const).map((role) => withRole(role));
 
   const served = (port: number, details: Partial<ServedPort> = {}): ServedPort => ({
@@ -69,7 +69,7 @@ export function servedPorts(settings: PortSettings): ServedPort[] {
       targetPort,
       proxyProtocol,
       ...(allowedCidrs && { allowedCidrs }),
-      ...(group && { groups: staffed.map(([name]) => name).filter((name) => name === group) }),
+      ...(group && { groups: withNodes.map(([name]) => name).filter((name) => name === group) }),
     }),
   );
 

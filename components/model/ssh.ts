@@ -9,7 +9,7 @@ export interface SshHost {
   hostKey: string;
   /** The host that this one is reached through. */
   via?: SshHost;
-  /** Instead of `via`, for a way in that takes the user's own login: a `ProxyCommand`. */
+  /** A `ProxyCommand` in place of `via`, for a jump host that takes the user's own login and not the stack's key. */
   proxyCommand?: string;
 }
 
@@ -18,7 +18,7 @@ export interface SshFiles {
   knownHosts: string;
 }
 
-/** Each host once, after the one that it is reached through. */
+/** The hosts and their jump hosts without duplicates, each jump host before the hosts behind it. */
 function withJumpHosts(hosts: SshHost[]): SshHost[] {
   const route = (host: SshHost): SshHost[] => (host.via ? [...route(host.via), host] : [host]);
   return [...new Map(hosts.flatMap(route).map((host) => [host.name, host])).values()];

@@ -3,7 +3,7 @@ import { field, Refusal } from "../validation/fields";
 import { input } from "../validation/inputs";
 import { isMap } from "../validation/shapes";
 
-/** Never shown, as it often holds tokens. What is valid in it depends on the boot format. */
+/** Messages never show user data, as it often holds tokens. What is valid in it depends on the boot format. */
 export const userData = input(
   field("write the data as one block of text", (data) => data, {
     secret: true,
@@ -14,7 +14,10 @@ export const userData = input(
 
 export type CloudConfig = Record<string, unknown>;
 
-/** Keys that the stack adds to, so that anything but a list there would drop its entries. */
+/**
+ * The lists that the stack adds entries to. If the user gave anything but a list there, the merge would drop the
+ * stack's entries.
+ */
 const SHARED_LISTS = ["write_files", "bootcmd", "runcmd", "packages"];
 
 /** Reads a user's own cloud-init data: a `#cloud-config` document or a `#!` script. */

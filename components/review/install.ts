@@ -13,13 +13,13 @@ const valuesOf = (stack: Stack, key: string) =>
   stack.all("KubeadmRoster").flatMap(({ inputs }) => inputs[key]);
 
 /** While the nodes stay the same, `KubeadmReady` is updated only if one of them is not known to be Ready. */
-function doubtsNodes({ action, resource, keys }: Change): boolean {
+function suspectsUnreadyNode({ action, resource, keys }: Change): boolean {
   const hasOtherCause = keys.includes("incarnations") || keys.includes("hasPodNetwork");
   return resource.kind === "KubeadmReady" && action === "update" && !hasOtherCause;
 }
 
 export function* installFindings({ before, after, changes }: Preview): Iterable<Finding> {
-  if (changes.some(doubtsNodes)) {
+  if (changes.some(suspectsUnreadyNode)) {
     const phrase = say`**A node is not Ready, or the preview could not ask.** The update fails unless every node is.`;
     yield { level: "safe", phrase };
   }

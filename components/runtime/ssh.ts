@@ -14,7 +14,8 @@ export interface Connection {
 /** The status with which `ssh` says that it could not connect or log in. */
 export const SSH_FAILED = 255;
 
-const PATIENCE = "Host *\n  BatchMode yes\n  ConnectTimeout 20\n  ServerAliveInterval 15\n  LogLevel ERROR\n";
+const BATCH_OPTIONS =
+  "Host *\n  BatchMode yes\n  ConnectTimeout 20\n  ServerAliveInterval 15\n  LogLevel ERROR\n";
 
 /** Runs a command with OpenSSH, under the pinned host keys. Secrets belong in `input`, never in `command`. */
 export async function runOverSsh(
@@ -33,7 +34,7 @@ export async function runOverSsh(
     }
     const identities = further.map((file) => `  IdentityFile "${file}"\n`).join("");
     await writeFile(files.knownHosts, renderKnownHosts([host]));
-    await writeFile(config, renderSshConfig([host], files) + PATIENCE + identities);
+    await writeFile(config, renderSshConfig([host], files) + BATCH_OPTIONS + identities);
     return await run("ssh", ["-F", config, host.name, command], options);
   } finally {
     await rm(folder, { recursive: true, force: true });

@@ -1,11 +1,11 @@
 # shellcheck shell=bash disable=SC2034
-# What `npm start` and `npm stop` share: where things are, what was chosen, and how to speak.
+# What `npm start` and `npm stop` share: paths, the choices of the first run, and messages.
 
 PATH=$PATH:/usr/sbin:/sbin
 checkout=$(pwd -P)
 local_folder=$checkout/.local
 
-# The first run's choices hold until `npm stop`, as the machines stand on them.
+# The first run's choices hold until `npm stop`, as the machines were built with them.
 # The work folder is outside the checkout because the path of a socket must be short.
 work_folder=/var/tmp/kube-foundation-$(sha256sum <<<"$EUID $checkout" | cut -c1-8)
 libvirt_uri=
@@ -35,7 +35,7 @@ download() { # URL [--head]
 }
 
 # Prints why a URL can't be downloaded, or nothing if it can.
-obstacle_to() {
+download_failure() {
   local complaint
   complaint=$(download "$1" --head 2>&1 >/dev/null) || echo "$1 can't be downloaded (${complaint#curl: * })"
 }

@@ -17,7 +17,7 @@ choose_kubernetes_image() {
 }
 
 choose_image() {
-  local own_image obstacle="the build folder is gone"
+  local own_image reason="the build folder is gone"
   own_image=$(setting image)
   stack_exists || default_image=
   [[ -z $with_kubernetes ]] || choose_kubernetes_image
@@ -26,10 +26,10 @@ choose_image() {
     default_image=
   elif is_private; then
     default_image=$built_image
-    obstacle="a stock image could not fetch HAProxy from inside the private libvirt"
+    reason="a stock image could not fetch HAProxy from inside the private libvirt"
   elif [[ -z $default_image ]]; then
-    obstacle=$(obstacle_to "$stock_image")
-    if [[ -z $obstacle ]]; then
+    reason=$(download_failure "$stock_image")
+    if [[ -z $reason ]]; then
       default_image=$stock_image
       will_install "Debian's cloud image, from $stock_image, in libvirt's storage"
     else
@@ -39,11 +39,11 @@ choose_image() {
 
   image_is_due || return 0
   can_run_lab ||
-    fail "There is no image for the machines: $obstacle, and building one needs root on Debian 12 (amd64)." \
+    fail "There is no image for the machines: $reason, and building one needs root on Debian 12 (amd64)." \
       "Set image in Pulumi.dev.yaml to the path or URL of a cloud image."
   [[ -z $with_kubernetes ]] || have micromamba ||
-    fail "There is no image for the machines: $obstacle, and building one with Kubernetes needs micromamba."
-  will_install "a Debian 12 image${with_kubernetes:+ with Kubernetes}, built in $image_folder, as $obstacle. This takes about 2 minutes."
+    fail "There is no image for the machines: $reason, and building one with Kubernetes needs micromamba."
+  will_install "a Debian 12 image${with_kubernetes:+ with Kubernetes}, built in $image_folder, as $reason. This takes about 2 minutes."
 }
 
 install_image() {

@@ -8,7 +8,7 @@ package_source=
 
 is_private() { [[ $libvirt_uri == "$lab_uri" ]]; }
 
-# The command that runs another where it can reach the machines.
+# The prefix for commands that must reach the machines. A private libvirt has them in its own network namespace.
 beside_machines=()
 locate_machines() { ! is_private || beside_machines=(ip netns exec "$lab_namespace"); }
 locate_machines
@@ -42,7 +42,7 @@ choose_libvirt() { # [--private]
       "Install and start libvirt, or name one in LIBVIRT_DEFAULT_URI."
 }
 
-# Before anything is built for a libvirt that would turn the stack away.
+# Fails early, so that no image is built for a libvirt that does not answer.
 check_libvirt() {
   local answer
   answer=$(timeout 60 virsh --connect "$libvirt_uri" uri 2>&1 </dev/null) ||
@@ -59,7 +59,7 @@ choose_packages() {
   if is_private || image_is_due; then
     lacking=$(missing libvirtd virsh qemu-system-x86_64 qemu-img dnsmasq iptables ip dmidecode \
       mmdebstrap mke2fs sfdisk genisoimage ssh)
-    # The image is built from the sources that apt has lists of.
+    # Building the image needs apt's package lists, so the packages are installed anyway if those are missing.
     [[ -n $lacking ]] || { image_is_due && [[ -z $(apt-get indextargets) ]]; } || return 0
     package_source=lab
     will_install "Debian's packages of libvirt, QEMU, dnsmasq, iptables, OpenSSH and the tools that build disks"

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Finds, downloads or builds Pulumi.
 
-# The oldest that the package is tested with.
+# The oldest Pulumi that the package is tested with.
 pulumi_version=3.248.0
 pulumi_releases=${KUBE_FOUNDATION_PULUMI_RELEASES:-https://get.pulumi.com/releases/sdk}
 downloaded_pulumi=$local_folder/pulumi
@@ -37,23 +37,23 @@ pulumi_url() {
 }
 
 choose_pulumi() {
-  local obstacle
+  local reason
   if find_pulumi >/dev/null; then
     stack_exists || has_plugin tls || will_install "Pulumi's plugins random and tls, unless it has them"
     return 0
   fi
   ! have pulumi || say "Leaving $(type -P pulumi) aside: the stack needs Pulumi $pulumi_version or later"
 
-  obstacle=$(obstacle_to "$(pulumi_url)")
-  if [[ -z $obstacle ]]; then
+  reason=$(download_failure "$(pulumi_url)")
+  if [[ -z $reason ]]; then
     pulumi_source=download
     will_install "Pulumi $pulumi_version and two plugins, from $(pulumi_url), in $local_folder"
   elif have go && have micromamba; then
     pulumi_source=build
-    will_install "Pulumi $pulumi_version and its plugins, built with Go in $built_pulumi, as $obstacle." \
+    will_install "Pulumi $pulumi_version and its plugins, built with Go in $built_pulumi, as $reason." \
       "This takes up to 10 minutes and 5 GiB of Go's caches."
   else
-    fail "Pulumi is missing, and $obstacle." \
+    fail "Pulumi is missing, and $reason." \
       "Install Pulumi $pulumi_version or later, or Go and micromamba to have it built."
   fi
 }
@@ -78,7 +78,7 @@ install_pulumi() {
 }
 
 # Points Pulumi at the dev stack, apart from the user's own logins, stacks and passphrase.
-# It fetches no plugins by itself, as it would fetch OpenStack's too: see `install_plugins`.
+# Automatic downloads of plugins are off, as Pulumi would fetch OpenStack's too: see `install_plugins`.
 on_dev_stack() { # COMMAND...
   local programs
   programs=$(find_pulumi) || fail "Pulumi is not installed. Run \`npm start\`."
@@ -91,7 +91,7 @@ on_dev_stack() { # COMMAND...
 
 run_pulumi() { on_dev_stack "${beside_machines[@]}" pulumi "$@"; }
 
-# Outside the private libvirt's namespace, which has no route out.
+# This runs outside the private libvirt's namespace, which has no route out.
 install_plugin() { # NAME VERSION
   has_plugin "$1" || on_dev_stack pulumi plugin install resource "$1" "$2" ||
     fail "Pulumi could not download its $1 plugin. Check the network and run \`npm start\` again."

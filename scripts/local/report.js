@@ -1,14 +1,15 @@
-// Reads the stack's outputs on the standard input, writes the SSH files, and says how to get in once one can.
-// The arguments are the command, if any, that runs another where it can reach the machines.
+// Reads the stack's outputs from the standard input, writes the SSH files, waits for the machines, and says how to
+// log in. The arguments, if any, are a prefix for commands that must reach the machines, such as `ip netns exec
+// NAME`.
 const { execFileSync, spawnSync } = require("node:child_process");
 const { existsSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { json } = require("node:stream/consumers");
+const { quoteIfNeeded } = require("../../dist/model/shell");
 const { BOOTED } = require("../../dist/runtime/wait");
 const { waitFor } = require("./wait");
 
 const within = process.argv.slice(2);
-const shellWord = (word) => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** `sshConfig` names its files relative to the current folder. This copy works from any. */
 function writeSshFiles({ cluster, sshConfig, sshPrivateKey, knownHosts }) {
@@ -26,7 +27,7 @@ function writeSshFiles({ cluster, sshConfig, sshPrivateKey, knownHosts }) {
   return join(folder, "config");
 }
 
-/** The one on the PATH, or else a node's, which is copied once. */
+/** The kubectl on the PATH, or else a copy of a node's, which is fetched only once. */
 function findKubectl([program, ...login]) {
   if (spawnSync("kubectl", ["version", "--client"]).status === 0) return "kubectl";
   const copy = resolve(".local/kubectl");
@@ -42,7 +43,7 @@ async function kubectlLines({ kubeconfig }, ssh) {
   writeFileSync(file, kubeconfig, { mode: 0o600 });
   const command = [...within, findKubectl(ssh), "--kubeconfig", file, "get", "nodes"];
   await waitFor("Kubernetes", command);
-  return ["", "To use Kubernetes:", "", `  ${command.map(shellWord).join(" ")}`];
+  return ["", "To use Kubernetes:", "", `  ${command.map(quoteIfNeeded).join(" ")}`];
 }
 
 function table(rows) {
@@ -68,7 +69,7 @@ json(process.stdin).then(async (outputs) => {
     "To change them, edit Pulumi.dev.yaml and run `npm start` again. `npm stop` removes them.",
     "To run `pulumi` or `virsh` on them yourself, first run `. .local/env`. To log in:",
     "",
-    `  ${ssh.map(shellWord).join(" ")}`,
+    `  ${ssh.map(quoteIfNeeded).join(" ")}`,
     ...(await kubectlLines(outputs, ssh)),
   ];
   console.log(lines.join("\n"));

@@ -10,7 +10,7 @@ const { isMap, parseDocument } = require("yaml");
 
 const SOURCE = "Pulumi.dev.yaml";
 const COPY = ".local/Pulumi.dev.yaml";
-/** The source as the copy last followed it. */
+/** What the source held when the copy was last written. */
 const FOLLOWED = ".local/followed.yaml";
 
 function read(file) {
@@ -30,7 +30,10 @@ function read(file) {
 
 const isSection = (value) => value?.constructor === Object && !("secure" in value);
 
-/** The paths at which only the copy has changed since it last followed the source. */
+/**
+ * The paths that were changed in the copy, as by `pulumi config set`, and not in the source since the copy was last
+ * written.
+ */
 function* setByHand(followed, copy, source, path) {
   if (isDeepStrictEqual(followed, copy)) return;
   if (isSection(copy) && isSection(source)) {
@@ -42,7 +45,7 @@ function* setByHand(followed, copy, source, path) {
   }
 }
 
-/** What the settings say of `install` themselves wins. */
+/** Adds `install` to the settings. Any key that the user has set under `install` keeps its value. */
 function addKubernetes(source, install) {
   const lab = read("labs/kubernetes.yaml").toJS();
   const defaults = install === "lab" ? lab : { version: lab.version };
@@ -71,7 +74,7 @@ const verbs = {
       if (copy.hasIn(path)) source.setIn(path, copy.getIn(path, true));
       else source.deleteIn(path);
     }
-    // The state's secrets can be read with this salt alone.
+    // The copy keeps its own salt, without which the state's secrets can't be read.
     source.set("encryptionsalt", copy.get("encryptionsalt"));
     writeFileSync(COPY, source.toString());
     writeFileSync(FOLLOWED, nowFollowed);

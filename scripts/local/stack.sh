@@ -43,7 +43,7 @@ confirm_losses() { # [yes]
   say "Looking at what would change"
   summary=$(summarize 2>/dev/null) || status=$?
   ((status != 0)) || return 0
-  # The verdict is the summary's first part.
+  # Prints the summary's first part, which says what is at risk, without its Markdown.
   sed -E '/^(###|```mermaid|<details)/,$d; /^(## |```)/d; s/\*\*|`//g' <<<"$summary" >&2
   ((status == 3)) || fail "The stack is not up. Fix what Pulumi reports above and run \`npm start\` again, or \`npm stop\`."
 

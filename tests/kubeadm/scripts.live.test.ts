@@ -42,7 +42,7 @@ test("ShellCheck finds nothing in the scripts", async () => {
   const plan = planOf({ version: LAB_INSTALL.version, repository: { url: "https://mirror.test/it's" } });
   const share = { ...node, range: "10.244.0.0/24" };
   const input = renderScript(
-    scripts.ALONE,
+    scripts.TAKE_LOCK,
     scripts.logging(60),
     scripts.joinState("id"),
     scripts.prepare(plan),

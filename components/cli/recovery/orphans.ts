@@ -37,8 +37,10 @@ export class OrphanFinder {
 
   /** The orphans, in an order in which they can be deleted. `lastSuccess` is when the last successful `up` ended. */
   async find({ before, changes }: Preview, lastSuccess = 0): Promise<Orphan[]> {
-    const born = Math.min(...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity));
-    const since = Math.max(born, lastSuccess);
+    const firstCreated = Math.min(
+      ...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity),
+    );
+    const since = Math.max(firstCreated, lastSuccess);
     const held = new Set(before.resources.map(({ id }) => id));
     const wanted = changes.filter(({ action }) => action === "create").map(({ resource }) => resource);
 

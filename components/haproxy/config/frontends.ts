@@ -6,7 +6,7 @@ import { REDIRECT } from "./backend";
 import { LEAVING } from "./health";
 import { NOT_FOUND, TERMINATE, TO_HTTPS } from "./maps";
 import { mostSpecific, readRequest } from "./request";
-import { admitOnly, type Lines, MENDED_2_4, onlyIf, rawLines, section } from "./syntax";
+import { admitOnly, type Lines, HAS_RELOAD_FIXES, onlyIf, rawLines, section } from "./syntax";
 
 /** These paths are relative to haproxy.cfg, so that a staged copy can be checked in its own folder. */
 export const ROUTES_MAP = "kube-foundation/routes.map";
@@ -58,7 +58,7 @@ export function frontends(
       ],
       "option httplog",
       // On a reload, closing an idle connection would race with the client's next request.
-      onlyIf(MENDED_2_4, "option idle-close-on-response"),
+      onlyIf(HAS_RELOAD_FIXES, "option idle-close-on-response"),
       front && `http-after-response set-header connection close if ${LEAVING} !{ status 101 }`,
       "timeout client 60s",
       "timeout http-request 15s",

@@ -3,7 +3,7 @@ import { healthFrontend } from "./health";
 import { renderIngress } from "./ingress";
 import { tcpListener } from "./listener";
 import { watchForOldProcesses } from "./old-process";
-import { type Files, flatten, MENDED_2_4, onlyIf, rawLines, section } from "./syntax";
+import { type Files, flatten, HAS_RELOAD_FIXES, onlyIf, rawLines, section } from "./syntax";
 
 /** The files under /etc/haproxy, for HAProxy 2.4 and later. */
 export function renderHaproxy(plan: BalancerPlan): Files {
@@ -28,7 +28,7 @@ export function renderHaproxy(plan: BalancerPlan): Files {
       // too.
       onlyIf(
         "version_before(2.5)",
-        onlyIf(MENDED_2_4, "stats socket /var/lib/haproxy/stats mode 600 expose-fd listeners"),
+        onlyIf(HAS_RELOAD_FIXES, "stats socket /var/lib/haproxy/stats mode 600 expose-fd listeners"),
       ),
       // After a reload, the old process keeps its open connections for this long.
       "hard-stop-after 24h",

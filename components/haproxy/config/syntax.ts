@@ -24,7 +24,7 @@ export function onlyIf(condition: string, ...lines: Lines[]): Lines {
 }
 
 /** The condition for a 2.4 release that has the fixes, from early 2022, with which a reload loses no connection. */
-export const MENDED_2_4 = "version_atleast(2.4.17)";
+export const HAS_RELOAD_FIXES = "version_atleast(2.4.17)";
 
 /** Defines the ACL `name` for these sources. Each source gets a line, as HAProxy reads at most 64 words in one. */
 export function sourceAcl(name: string, cidrs: string[]): Lines {

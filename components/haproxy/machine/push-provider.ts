@@ -88,10 +88,10 @@ export const pushProvider: Provider<PushInputs, PushOutputs> = {
 
   async update(_id, olds, news) {
     const outs = outcome(news);
-    const onlyTheWayChanged = (["incarnation", "digests", "stopped"] as const).every((key) =>
+    const onlyConnectionChanged = (["incarnation", "digests", "stopped"] as const).every((key) =>
       isDeepStrictEqual(olds[key], outs[key]),
     );
-    if (!onlyTheWayChanged) {
+    if (!onlyConnectionChanged) {
       await awaitBoot(news);
       await push(news);
     }

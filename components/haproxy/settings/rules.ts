@@ -11,7 +11,7 @@ import { certificateProblems } from "./certificate-rules";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../ports";
 import { routeProblems } from "./routes";
 import { passthroughProblems, sizeProblems } from "./server-rules";
-import { strayNodeEntries } from "../../model/node-group";
+import { unknownNodeProblems } from "../../model/node-group";
 import { type Problem, under } from "../../validation/problems";
 import { backends } from "../../model/backends";
 import type { ClusterSettings } from "../../model/cluster-settings";
@@ -67,7 +67,7 @@ export function* tierProblems(tier: IngressSettings, context: TierContext): Iter
   if (!tier.flavor && tier.nodes.some((number) => !tier.nodeFlavors[number])) {
     yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
   }
-  yield* strayNodeEntries(tier);
+  yield* unknownNodeProblems(tier);
   const userData = typeof tier.userData === "string" && readCloudInit(tier.userData);
   if (userData instanceof Refusal) yield { path: ["userData"], shownAs: "not usable", fix: userData.fix };
 

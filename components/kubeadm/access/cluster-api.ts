@@ -30,8 +30,8 @@ export interface NodeStatus extends CordonStatus {
   message: string;
 }
 
-/** Says what a node lacks, if anything. */
-type Lack = (node: NodeStatus) => string | false;
+/** Says what is wrong with a node, if anything is. */
+type NodeFault = (node: NodeStatus) => string | false;
 
 /** A script, or a function that writes the script anew for each attempt. */
 type Script = string | (() => string);
@@ -62,11 +62,11 @@ function readNodes(printed: string): Map<string, NodeStatus> {
   return new Map(nodes.map((node) => [node.name, node]));
 }
 
-/** A line for each of the `names` that is missing or `lacks` something. */
-export function faultsAmong(nodes: Map<string, NodeStatus>, names: string[], lacks: Lack): string[] {
+/** A line for each of the nodes in `names` that is missing or has a fault. */
+export function faultsAmong(nodes: Map<string, NodeStatus>, names: string[], faultOf: NodeFault): string[] {
   return names.flatMap((name) => {
     const node = nodes.get(name);
-    const reason = node ? lacks(node) : "Kubernetes does not know it";
+    const reason = node ? faultOf(node) : "Kubernetes does not know it";
     return reason ? [`${name}: ${reason}`] : [];
   });
 }
@@ -136,20 +136,20 @@ export class ClusterApi {
   }
 
   /** Like `nodes`, but asks each control plane only once, and returns nothing if none answers. */
-  async glance(only?: string): Promise<Map<string, NodeStatus> | undefined> {
+  async tryNodes(only?: string): Promise<Map<string, NodeStatus> | undefined> {
     const outcome = await this.attempt(`${listNodes(only)} --request-timeout 20s`, 0);
     return outcome.ok ? readNodes(outcome.printed) : undefined;
   }
 
-  /** Waits until each of the nodes is there and `lacks` nothing, and gives their status. */
-  async awaitNodes(names: string[], lacks: Lack, advice?: string): Promise<NodeStatus[]> {
+  /** Waits until each of the nodes exists and has no fault, and returns their status. */
+  async awaitNodes(names: string[], faultOf: NodeFault, advice?: string): Promise<NodeStatus[]> {
     const { timeoutSeconds } = this.access;
     const nodes = await poll(() => this.nodes(names.length === 1 ? names[0] : undefined), {
-      until: (nodes) => faultsAmong(nodes, names, lacks).length === 0,
+      until: (nodes) => faultsAmong(nodes, names, faultOf).length === 0,
       timeoutSeconds,
       intervalSeconds: 5,
     });
-    const reasons = faultsAmong(nodes, names, lacks);
+    const reasons = faultsAmong(nodes, names, faultOf);
     if (reasons.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
     throw failure(`${this.subject} after ${timeoutSeconds} s`, reasons.join("\n"), advice);
   }

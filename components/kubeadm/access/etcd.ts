@@ -6,7 +6,7 @@ import { PKI } from "../scripts/script";
 import { shellWord } from "../../model/shell";
 import type { ClusterApi } from "./cluster-api";
 
-interface Listed {
+interface EtcdMember {
   ID: string;
   /** Absent, like `clientURLs`, until the member has started. */
   name?: string;
@@ -55,11 +55,11 @@ members=$(${LIST})
     }
   }
 
-  private async list(): Promise<Listed[]> {
-    return (JSON.parse(await this.api.run("list etcd's members", LIST)) as { members: Listed[] }).members;
+  private async list(): Promise<EtcdMember[]> {
+    return (JSON.parse(await this.api.run("list etcd's members", LIST)) as { members: EtcdMember[] }).members;
   }
 }
 
-function isOf({ name, address }: NodePlan, member: Listed): boolean {
+function isOf({ name, address }: NodePlan, member: EtcdMember): boolean {
   return member.name === name || member.peerURLs.some((url) => new URL(url).hostname === address);
 }

@@ -67,7 +67,7 @@ export class NodeMachine {
   /** Runs a script as root on the machine. In the error, `what` completes "could not …", and `secret` is masked. */
   async step(what: string, parts: string[], secret?: string): Promise<string> {
     const { host, timeoutSeconds } = this.inputs;
-    const script = [scripts.ALONE, scripts.logging(timeoutSeconds), ...parts];
+    const script = [scripts.TAKE_LOCK, scripts.logging(timeoutSeconds), ...parts];
     const outcome = await runAsRoot(this.inputs, script, LONG_COMMANDS * timeoutSeconds);
     if (outcome.ok) return outcome.printed;
     const reason = secret ? outcome.reason.replaceAll(secret, "[secret]") : outcome.reason;

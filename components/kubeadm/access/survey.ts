@@ -16,7 +16,7 @@ export async function survey(access: ClusterAccess): Promise<Nodes | undefined> 
   const { clusterId, controlPlanes, privateKey } = access;
   if (hasUnknowns([clusterId, controlPlanes, privateKey])) return undefined;
   const key = JSON.stringify([clusterId, controlPlanes, privateKey]);
-  const nodes = surveys.get(key) ?? new ClusterApi(access, "").glance();
+  const nodes = surveys.get(key) ?? new ClusterApi(access, "").tryNodes();
   surveys.set(key, nodes);
   return nodes;
 }

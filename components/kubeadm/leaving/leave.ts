@@ -3,7 +3,7 @@
 import { soleControlPlane } from "./quorum";
 import { lossesOf } from "./drain-losses";
 import { type NodePlan } from "../plan";
-import { ALONE, joinState, WITHDRAW } from "../scripts/node-scripts";
+import { TAKE_LOCK, joinState, WITHDRAW } from "../scripts/node-scripts";
 import type { SshHost } from "../../model/ssh";
 import { ClusterApi } from "../access/cluster-api";
 import { cordon, undoCordon } from "./cordon";
@@ -13,7 +13,7 @@ import type { RosterInputs } from "../steps/roster-provider";
 import { failure, runAsRoot } from "../access/shell";
 
 /** Takes the node out of etcd and Kubernetes. */
-export async function forget(api: ClusterApi, node: NodePlan): Promise<void> {
+export async function removeNode(api: ClusterApi, node: NodePlan): Promise<void> {
   if (node.isControlPlane) await new Etcd(api).remove(node);
   await api.run("delete its Node", `kubectl delete node ${node.name} --ignore-not-found --timeout 60s`);
 }
@@ -46,7 +46,7 @@ export class Departure {
     console.log(`${node.name}: leaving the cluster${answers ? "" : ", though it does not answer as a node"}`);
     await this.empty();
     if (answers) await this.onMachine("its kubelet could not be stopped", [WITHDRAW]);
-    await forget(api, node);
+    await removeNode(api, node);
   }
 
   /**
@@ -55,7 +55,7 @@ export class Departure {
    */
   private async answersAsNode(): Promise<boolean> {
     const found = await this.onMachine("it could not be inspected", [
-      ALONE,
+      TAKE_LOCK,
       joinState(this.roster.clusterId),
     ]);
     return found === "member" || found === "unfinished";

@@ -20,16 +20,16 @@ export function reasonToStay(name: string, voters: EtcdVoter[], returns: boolean
   if (others.length === 0) return soleControlPlane(name);
   if (down.length === 0) return undefined;
 
-  const ailing = down.join(", ");
+  const unhealthy = down.join(", ");
   if (down.length * 2 >= others.length) {
-    return `without ${name}, etcd would have no quorum. Mend or replace ${ailing} first`;
+    return `without ${name}, etcd would have no quorum. Mend or replace ${unhealthy} first`;
   }
   if (voters.some((voter) => voter.name === name && voter.healthy)) {
-    return `etcd can spare no healthy member while another is down. Mend or replace ${ailing} first`;
+    return `etcd can spare no healthy member while another is down. Mend or replace ${unhealthy} first`;
   }
   if (!returns) return undefined;
   return (
-    `etcd takes in no member while another is down. Mend ${ailing} first, or remove every control plane that ` +
+    `etcd takes in no member while another is down. Mend ${unhealthy} first, or remove every control plane that ` +
     "is down from `nodes` in one `pulumi up`, and add them again in the next"
   );
 }

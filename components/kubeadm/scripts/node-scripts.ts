@@ -11,7 +11,7 @@ const LOG = "/var/log/kube-foundation-install.log";
  * Takes the machine's lock. An interrupted `pulumi up` leaves its step running, and the next run must wait for that
  * step.
  */
-export const ALONE = `mkdir -p ${FOLDER}\nexec 9>${FOLDER}/kubeadm-lock\nflock 9`;
+export const TAKE_LOCK = `mkdir -p ${FOLDER}\nexec 9>${FOLDER}/kubeadm-lock\nflock 9`;
 
 /** Defines `logged`, which writes to a file so that a command outlives a lost connection. */
 export const logging = (seconds: number) => `logged() {

@@ -6,7 +6,7 @@ import { shellWord } from "../../model/shell";
 import { ClusterApi, type NodeStatus } from "../access/cluster-api";
 import { undoCordon } from "../leaving/cordon";
 import { Etcd } from "../access/etcd";
-import { forget } from "../leaving/leave";
+import { removeNode } from "../leaving/leave";
 import { type NodeInputs, NodeMachine } from "../access/node-machine";
 import { survey } from "../access/survey";
 
@@ -30,7 +30,7 @@ type JoinOutputs = Pick<JoinInputs, (typeof KEPT)[number]>;
 async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void> {
   try {
     // The machine is asked first, because a join whose SSH connection broke keeps running, and may succeed.
-    if ((await machine.joinState()) !== "member") await forget(api, machine.node);
+    if ((await machine.joinState()) !== "member") await removeNode(api, machine.node);
   } catch {
     console.warn(`warning: ${machine.node.name} may have a vote in etcd until the next \`pulumi up\`.`);
   }
@@ -48,7 +48,7 @@ async function join(
   if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
   // Removes the Node and the etcd member that an earlier machine or attempt left. This must come before the reset in
   // `prepare`, because a half-joined etcd member may be needed for the quorum that removes it.
-  await forget(api, node);
+  await removeNode(api, node);
   await machine.prepare(joinState);
 
   console.log(`${node.name}: joining the cluster`);
@@ -80,7 +80,7 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
   const api = new ClusterApi(inputs, `${name} is not back in the cluster`);
   // If all control planes were off, they have no quorum yet. That is no error here: `KubeadmReady` waits for every
   // node later.
-  const nodes = await api.glance(name);
+  const nodes = await api.tryNodes(name);
   if (!nodes) return;
 
   const status = nodes.get(name);

@@ -16,7 +16,7 @@ export interface ReadyInputs extends ClusterAccess, ReadyOutputs {
 
 const namesOf = ({ hosts }: ReadyInputs) => hosts.map(({ name }) => name);
 
-function ailment({ hasPodNetwork }: ReadyInputs) {
+function notReadyReason({ hasPodNetwork }: ReadyInputs) {
   return ({ ready, message }: NodeStatus) =>
     ready !== "True" && (hasPodNetwork || ready !== "False") && (message || "it has not reported yet");
 }
@@ -27,7 +27,7 @@ async function awaitReady(inputs: ReadyInputs): Promise<ReadyOutputs> {
     "Mend, rebuild or remove the node. Until then `pulumi up` fails and deletes nothing, so a rule that you remove stays open.";
   await new ClusterApi(inputs, "Not every node is Ready").awaitNodes(
     namesOf(inputs),
-    ailment(inputs),
+    notReadyReason(inputs),
     advice,
   );
   return { incarnations, hasPodNetwork };
@@ -44,9 +44,9 @@ export const readyProvider: Provider<ReadyInputs, ReadyOutputs> = {
     if (hasUnknowns([news.controlPlanes, news.privateKey])) return { changes: true };
     // The cached survey may date from the start of the run. It is trusted if no control plane answered, and repeated
     // otherwise.
-    const nodes = (await survey(news)) && (await new ClusterApi(news, "").glance());
+    const nodes = (await survey(news)) && (await new ClusterApi(news, "").tryNodes());
     const reasons = nodes
-      ? faultsAmong(nodes, namesOf(news), ailment(news))
+      ? faultsAmong(nodes, namesOf(news), notReadyReason(news))
       : ["no control plane could be asked"];
     for (const reason of reasons) console.warn(`warning: not every node is Ready: ${reason}`);
     return { changes: reasons.length > 0 };

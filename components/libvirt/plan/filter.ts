@@ -56,7 +56,7 @@ const VRRP: Traffic = { protocol: "112" };
 /** The ports of VXLAN and Geneve. Even one unanswered packet to them would get into the pod network. */
 const TUNNELS = [4789, 6081, 8472].map(udp);
 
-const admit = (senders: FilterSender[], to: FilterTarget, all: Traffic[]): FilterAdmission[] =>
+const allow = (senders: FilterSender[], to: FilterTarget, all: Traffic[]): FilterAdmission[] =>
   senders.flatMap((from) => all.map((traffic) => ({ from, to, traffic })));
 
 export function planFilter(
@@ -71,7 +71,7 @@ export function planFilter(
   if (podCidr) inside.push("pods");
 
   const admissions = [
-    ...admit([...(host ? ["host" as const] : []), ...ranges(settings.allowedCidrs)], "machines", [SSH]),
+    ...allow([...(host ? ["host" as const] : []), ...ranges(settings.allowedCidrs)], "machines", [SSH]),
     ...throughBalancers(settings, inside),
     ...throughIngress(settings, inside),
     ...betweenNodes(settings),
@@ -104,12 +104,12 @@ function inNormalForm(admissions: FilterAdmission[]): FilterAdmission[] {
 /** Clients reach the virtual address alone, so that nobody gets around the balancer. */
 function throughBalancers(settings: LibvirtSettings, inside: FilterSender[]): FilterAdmission[] {
   return [
-    ...admit(["balancers"], "balancers", [VRRP]),
+    ...allow(["balancers"], "balancers", [VRRP]),
     ...servedPorts(settings).flatMap(({ port, targetPort, groups, allowedCidrs, insideOnly }) => {
       const senders = inside.filter((sender) => !insideOnly || sender !== "host");
       return [
-        ...admit([...senders, ...ranges(allowedCidrs)], "virtual-address", [tcp(port)]),
-        ...groups.flatMap((group) => admit(["balancers"], { group }, [tcp(targetPort)])),
+        ...allow([...senders, ...ranges(allowedCidrs)], "virtual-address", [tcp(port)]),
+        ...groups.flatMap((group) => allow(["balancers"], { group }, [tcp(targetPort)])),
       ];
     }),
   ];
@@ -118,16 +118,16 @@ function throughBalancers(settings: LibvirtSettings, inside: FilterSender[]): Fi
 function throughIngress({ ingress }: LibvirtSettings, inside: FilterSender[]): FilterAdmission[] {
   if (!ingress) return [];
   return [
-    ...admit(
+    ...allow(
       [...inside, ...ranges(ingress.allowedCidrs)],
       "virtual-address",
       [HTTP_PORT, HTTPS_PORT].map(tcp),
     ),
-    ...admit(inside, "balancers", [tcp(STATISTICS_PORT)]),
-    ...admit(["balancers"], "balancers", [tcp(PEER_PORT)]),
+    ...allow(inside, "balancers", [tcp(STATISTICS_PORT)]),
+    ...allow(["balancers"], "balancers", [tcp(PEER_PORT)]),
     // A route's own `addresses` may be on the nodes, and may not be known yet.
     ...ingress.routes.flatMap(({ group, port }) =>
-      admit(["balancers"], group ? { group } : "nodes", [tcp(port)]),
+      allow(["balancers"], group ? { group } : "nodes", [tcp(port)]),
     ),
   ];
 }
@@ -149,20 +149,20 @@ function betweenNodes({ network, distribution }: LibvirtSettings): FilterAdmissi
       to: "control-plane" as const,
     })),
     // A control plane that starts again probes the others' SSH port, to find out whether they are up.
-    ...admit(["control-plane"], "control-plane", [SSH]),
+    ...allow(["control-plane"], "control-plane", [SSH]),
   ];
 }
 
 function ofPods(): FilterAdmission[] {
-  return [...admit(["pods", "nodes"], "pods", [ANYTHING]), ...admit(["pods"], "nodes", ALL_BUT_SSH_AND_ETCD)];
+  return [...allow(["pods", "nodes"], "pods", [ANYTHING]), ...allow(["pods"], "nodes", ALL_BUT_SSH_AND_ETCD)];
 }
 
 function opened({ nodePorts, icmp, rules }: NetworkSettings): FilterAdmission[] {
   return [
-    ...admit(ranges(nodePorts), "nodes", NODE_PORTS),
-    ...admit(ranges(icmp), "machines", [ICMP]),
+    ...allow(ranges(nodePorts), "nodes", NODE_PORTS),
+    ...allow(ranges(icmp), "machines", [ICMP]),
     ...rules.flatMap(({ from, protocol, ports }) =>
-      admit(from ? ranges(from) : ["nodes"], "machines", [{ protocol, ...(ports && { ports }) }]),
+      allow(from ? ranges(from) : ["nodes"], "machines", [{ protocol, ...(ports && { ports }) }]),
     ),
   ];
 }

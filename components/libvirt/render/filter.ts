@@ -15,7 +15,7 @@ import { toXml } from "./xml";
  * The protocols that iptables tracks. libvirt writes no iptables rule for a protocol number, so ebtables alone
  * filters the rest.
  */
-const FOLLOWED = ["tcp", "udp", "sctp", "icmp"];
+const TRACKED = ["tcp", "udp", "sctp", "icmp"];
 
 /**
  * The first word in the comment of a temporary rule. The addresses that follow it are those of machines that are
@@ -57,11 +57,11 @@ export function filterXml(name: string, plan: FilterPlan, context: FilterContext
     admissions.flatMap(({ from, to, traffic }) =>
       endsOf(from).flatMap((from) => targetsOf(to).map((to) => ({ from, to, traffic }))),
     );
-  const everyFollowed = (ends: End[]) =>
-    ends.flatMap((to) => FOLLOWED.map((protocol) => ({ to, traffic: { protocol } })));
+  const everyTracked = (ends: End[]) =>
+    ends.flatMap((to) => TRACKED.map((protocol) => ({ to, traffic: { protocol } })));
 
-  const isFollowed = ({ protocol }: Traffic) => protocol === "any" || FOLLOWED.includes(protocol);
-  const followed = plan.admissions.filter(({ traffic }) => isFollowed(traffic));
+  const isTracked = ({ protocol }: Traffic) => protocol === "any" || TRACKED.includes(protocol);
+  const tracked = plan.admissions.filter(({ traffic }) => isTracked(traffic));
   const iptables = [
     rules(
       "drop",
@@ -70,23 +70,23 @@ export function filterXml(name: string, plan: FilterPlan, context: FilterContext
     ),
     rules("accept", [{ all: {} }], "out"),
     rules("accept", [{ icmp: { $state: "RELATED" } }], "inout"),
-    rules("accept", matchesOf(followed.filter(({ to }) => to !== "nodes")).map(forIptables)),
+    rules("accept", matchesOf(tracked.filter(({ to }) => to !== "nodes")).map(forIptables)),
     // The next rules are for any address of the nodes, so other traffic to the balancers is dropped first.
-    rules("drop", everyFollowed(endsOf("balancers")).map(forIptables)),
-    rules("accept", matchesOf(followed.filter(({ to }) => to === "nodes")).map(forIptables)),
-    rules("drop", everyFollowed([{}]).map(forIptables)),
+    rules("drop", everyTracked(endsOf("balancers")).map(forIptables)),
+    rules("accept", matchesOf(tracked.filter(({ to }) => to === "nodes")).map(forIptables)),
+    rules("drop", everyTracked([{}]).map(forIptables)),
     rules("accept", [{ all: { $state: "NONE" } }], "inout"),
   ];
 
-  const unfollowed = plan.admissions.filter(
+  const untracked = plan.admissions.filter(
     ({ traffic }) =>
-      !FOLLOWED.includes(traffic.protocol) || plan.guarded.some((each) => share(each.traffic, traffic)),
+      !TRACKED.includes(traffic.protocol) || plan.guarded.some((each) => share(each.traffic, traffic)),
   );
   const guarded = plan.guarded.flatMap(({ to, traffic }) => targetsOf(to).map((to) => ({ to, traffic })));
   const ebtables = [
-    rules("accept", matchesOf(unfollowed).flatMap(forEbtables)),
+    rules("accept", matchesOf(untracked).flatMap(forEbtables)),
     rules("drop", guarded.flatMap(forEbtables)),
-    rules("accept", [...everyFollowed([{}]).flatMap(forEbtables), { mac: { $protocolid: "arp" } }]),
+    rules("accept", [...everyTracked([{}]).flatMap(forEbtables), { mac: { $protocolid: "arp" } }]),
     // This also drops IPv6, for which every guest has a link-local address, and frames with a VLAN tag.
     rules("drop", [{ mac: {} }]),
   ];

@@ -10,7 +10,7 @@ import { LONGEST_LABEL, Refusal } from "../../validation/fields";
 import { BALANCER_GROUP, withoutToken } from "../../settings/libvirt";
 import { accessProblems } from "./access-rules";
 import { providerDriverProblems } from "./plugin-driver-rules";
-import { strayNodeEntries } from "../../model/node-group";
+import { unknownNodeProblems } from "../../model/node-group";
 import { type Path, type Problem, under } from "../../validation/problems";
 import { readCloudInit } from "../../model/user-data";
 import { commonProblems } from "../../settings/rules";
@@ -107,7 +107,7 @@ function* balancerProblems({ clusterName, nodeGroups, libvirt }: LibvirtSettings
       fix: `a balancer's host name would pass ${LONGEST_LABEL} characters; shorten it`,
     };
   }
-  yield* under(["libvirt", "balancer"], strayNodeEntries({ ...balancer, nodes: balancers }));
+  yield* under(["libvirt", "balancer"], unknownNodeProblems({ ...balancer, nodes: balancers }));
   const own = typeof balancer.userData === "string" && readCloudInit(balancer.userData);
   if (own instanceof Refusal) {
     yield { path: ["libvirt", "balancer", "userData"], shownAs: "not usable", fix: own.fix };
@@ -151,7 +151,7 @@ function* reachProblems({ libvirt: { uri, mode } }: LibvirtSettings): Iterable<P
   };
 }
 
-interface Claim {
+interface AddressClaim {
   /** The setting that chooses these addresses. */
   path: Path;
   owner: string;
@@ -160,7 +160,7 @@ interface Claim {
   hosts: number[];
 }
 
-function claimsOf(settings: LibvirtSettings): Claim[] {
+function claimsOf(settings: LibvirtSettings): AddressClaim[] {
   const { cidr } = settings.network;
   const claim = (path: Path, owner: string, first: number, numbers: number[]) => ({
     path,
@@ -190,9 +190,9 @@ function claimsOf(settings: LibvirtSettings): Claim[] {
 function* addressProblems(settings: LibvirtSettings): Iterable<Problem> {
   const { cidr } = settings.network;
   const claims = claimsOf(settings);
-  const owners = new Map<number, Claim>();
-  const spanOf = ({ first, hosts }: Claim) => (hosts.at(-1) ?? first) - first + 1;
-  const remedy = (moved: Claim[], advice: string) => {
+  const owners = new Map<number, AddressClaim>();
+  const spanOf = ({ first, hosts }: AddressClaim) => (hosts.at(-1) ?? first) - first + 1;
+  const remedy = (moved: AddressClaim[], advice: string) => {
     const staying = claims.filter((claim) => moved.length > 1 || !moved.includes(claim));
     const free = freeAddress(
       cidr,

@@ -1,6 +1,6 @@
 // Refuses more memory than the host has, before any machine is stopped. Like a guard, it never shows as a change.
 import type { Provider } from "../../runtime/provider";
-import { verdict } from "./lifecycle";
+import { checkResult } from "./lifecycle";
 import { Virsh, VirshError } from "./virsh";
 
 /** Each domain's memory, and the path of the setting that gives it. */
@@ -49,13 +49,13 @@ export const capacityProvider: Provider<CapacityInputs, object> = {
     const grows = Object.entries(news.machines).some(
       ([name, { memoryMiB }]) => memoryMiB > (before.get(name)?.memoryMiB ?? Infinity),
     );
-    if (!grows) return verdict(news);
+    if (!grows) return checkResult(news);
     try {
-      return verdict(news, await memoryRefusal(new Virsh(news.uri), news.machines));
+      return checkResult(news, await memoryRefusal(new Virsh(news.uri), news.machines));
     } catch (error) {
       // A preview must work without the daemon. Nothing is lost, as each domain checks the memory again before it
       // stops.
-      if (error instanceof VirshError) return verdict(news);
+      if (error instanceof VirshError) return checkResult(news);
       throw error;
     }
   },

@@ -1,7 +1,7 @@
 // Faults of a disk that `pulumi up` must not hide by making a new one. Each message says how to recover.
 import { basename } from "node:path/posix";
 import { type DomainDefinition, uses } from "./domain-definition";
-import type { Observed, Storage } from "./storage";
+import type { ObservedVolume, Storage } from "./storage";
 
 interface Disk {
   name: string;
@@ -36,9 +36,9 @@ export function lostImage({ domain }: Disk, image: string): string {
  * The fault of a disk that has an external snapshot's overlay on top, when no domain uses either file any more. The
  * overlay may hold the newest data.
  */
-export async function strayOverlay(
+export async function orphanedOverlay(
   storage: Storage,
-  { path, neighbours }: Observed,
+  { path, neighbours }: ObservedVolume,
   findUser: () => Promise<DomainDefinition | undefined>,
 ): Promise<string | undefined> {
   // libvirt names an overlay like its disk, with the snapshot's name as the extension.

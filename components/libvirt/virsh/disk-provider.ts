@@ -1,10 +1,10 @@
 import { basename } from "node:path/posix";
 import { hasUnknowns, type Provider } from "../../runtime/provider";
-import { lostImage, lostVolume, strayOverlay } from "./disk-faults";
+import { lostImage, lostVolume, orphanedOverlay } from "./disk-faults";
 import { findOwnDomain, hasDataDisks, laterGeneration, uses } from "./domain-definition";
 import { removeDomain } from "./domain-power";
 import { removeRetiredImages } from "./image-provider";
-import { diffOf, GONE, isRaised, seen, verdict } from "./lifecycle";
+import { diffOf, GONE, isRaised, readResult, checkResult } from "./lifecycle";
 import { requireNoSnapshot, snapshotRefusal } from "./snapshots";
 import { type InPool, Storage, type VolumeFacts } from "./storage";
 
@@ -27,7 +27,7 @@ export interface DiskInputs extends InPool {
 }
 
 const GIB = 2 ** 30;
-const STRAY_SHUTDOWN_SECONDS = 60;
+const ORPHAN_SHUTDOWN_SECONDS = 60;
 
 function shrinking({ domain, sizeGiB, setting = "The size" }: DiskInputs, realGiB: number) {
   if (sizeGiB >= realGiB) return undefined;
@@ -76,12 +76,12 @@ export const diskProvider: Provider<DiskInputs> = {
   // These checks can't wait for `create`, since a rebuild has deleted the old disk by then.
   async check(olds, news) {
     const isNew = olds.name === undefined || isRaised(olds.generation, news.generation);
-    if (isNew) return verdict(news, olds.obstacle, tooSmallForImage(news));
+    if (isNew) return checkResult(news, olds.obstacle, tooSmallForImage(news));
     // An image's name includes its digest, so an image that is fetched again under the missing one's name is the same
     // image.
     const { missingBase } = olds;
     const lacksImage = missingBase && !hasUnknowns(news.base) && news.base?.path !== missingBase;
-    return verdict(
+    return checkResult(
       news,
       olds.fault,
       lacksImage && lostImage(news, missingBase),
@@ -112,16 +112,16 @@ export const diskProvider: Provider<DiskInputs> = {
     const disk = await storage.observe(olds);
     const user = !disk || olds.generation ? await findUser() : undefined;
     const built = { ...olds, ...laterGeneration(user, olds.generation) };
-    if (disk === "hidden") return seen(id, built);
+    if (disk === "hidden") return readResult(id, built);
     if (!disk) {
       const fault = lostVolume(olds, user);
-      return fault ? seen(id, built, { fault }) : GONE;
+      return fault ? readResult(id, built, { fault }) : GONE;
     }
 
     const { basePath, neighbours } = disk;
-    const fault = await strayOverlay(storage, disk, findUser);
+    const fault = await orphanedOverlay(storage, disk, findUser);
     const reason = user && snapshotRefusal(user, { mark: olds.mark, bootDisk: id });
-    return seen<DiskInputs>(
+    return readResult<DiskInputs>(
       id,
       { ...built, sizeGiB: disk.bytes / GIB },
       {
@@ -150,7 +150,7 @@ export const diskProvider: Provider<DiskInputs> = {
       // Pulumi deletes a domain before its boot disk. A domain that still exists here is therefore missing from the
       // state.
       requireNoSnapshot(user, { mark: ownerId, bootDisk: id });
-      await removeDomain(storage.virsh, domain, hasDataDisks(user) ? STRAY_SHUTDOWN_SECONDS : 0);
+      await removeDomain(storage.virsh, domain, hasDataDisks(user) ? ORPHAN_SHUTDOWN_SECONDS : 0);
     } else if (uses(user, name)) {
       throw new Error(`The disk ${name} was not deleted, as ${domain} still uses it.`);
     }

@@ -12,7 +12,7 @@ interface Device {
   address?: { $type: string; $bus?: string; $slot?: string };
 }
 
-interface Domain {
+interface DomainXml {
   $type: string;
   metadata?: object;
   memory: object;
@@ -30,8 +30,8 @@ const parser = new XMLParser({
 });
 const builder = new XMLBuilder({ ...syntax, suppressEmptyNode: true, suppressBooleanAttributes: false });
 
-const parse = (xml: string) => (parser.parse(xml) as { domain: Domain }).domain;
-const cpusOf = ({ vcpu }: Domain) => (typeof vcpu === "string" ? vcpu : vcpu["#text"]);
+const parse = (xml: string) => (parser.parse(xml) as { domain: DomainXml }).domain;
+const cpusOf = ({ vcpu }: DomainXml) => (typeof vcpu === "string" ? vcpu : vcpu["#text"]);
 
 const TARGETS = [..."abcdefghijklmnopqrstuvwxyz"].map((letter) => `vd${letter}`);
 const PCI_SLOTS = Array.from({ length: 32 }, (_, slot) => slot);

@@ -16,7 +16,7 @@ import {
 import { editDomainXml } from "./domain-edit";
 import { isUnplugged, removeDomain, shutDown, switchOff } from "./domain-power";
 import { releaseFromFilter } from "./filter-provider";
-import { diffOf, GONE, seen, verdict } from "./lifecycle";
+import { diffOf, GONE, readResult, checkResult } from "./lifecycle";
 import { requireOurs } from "./ownership";
 import { requireNoSnapshot, snapshotRefusal } from "./snapshots";
 import { type OnHost, Virsh, VirshError } from "./virsh";
@@ -154,7 +154,8 @@ async function remove(virsh: Virsh, inputs: DomainInputs): Promise<void> {
 }
 
 export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
-  check: async (olds, news) => verdict(news, changedKeys(olds, news, UPDATES).length > 0 && olds.obstacle),
+  check: async (olds, news) =>
+    checkResult(news, changedKeys(olds, news, UPDATES).length > 0 && olds.obstacle),
 
   diff: diffOf<DomainInputs>([...UPDATES], ["generation", "bootDisk"]),
 
@@ -185,7 +186,7 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
     };
     const reason = snapshotRefusal(stored, olds);
     return {
-      ...seen<DomainInputs>(name, now, reason ? { obstacle: reason } : {}),
+      ...readResult<DomainInputs>(name, now, reason ? { obstacle: reason } : {}),
       props: { ...now, incarnation, wasStopped },
     };
   },

@@ -8,7 +8,7 @@ import type { FilteredMachine, FilterPlan } from "../plan/filter";
 import { filterXml, withoutLeaving } from "../render/filter";
 import { bridgeNetfilterFault, requireBridgeNetfilter } from "./bridge-netfilter";
 import { allDomains, type DomainDefinition } from "./domain-definition";
-import { diffOf, GONE, seen } from "./lifecycle";
+import { diffOf, GONE, readResult } from "./lifecycle";
 import { describeNetwork, rangesOf } from "./network-definition";
 import { isOurs } from "./ownership";
 import { type OnHost, rootOf, Virsh } from "./virsh";
@@ -124,7 +124,7 @@ export const filterProvider: Provider<FilterInputs, FilterOutputs> = {
       !(await bridgeNetfilterFault(virsh));
     const inputs = { ...olds, intact };
     return {
-      ...seen(name, inputs),
+      ...readResult(name, inputs),
       props: { ...inputs, fingerprint, ...(closedNetworks && { closedNetworks }) },
     };
   },

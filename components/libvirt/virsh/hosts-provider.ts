@@ -3,8 +3,8 @@
 import type { Provider } from "../../runtime/provider";
 import type { NetworkHost } from "../plan/network";
 import { toXml } from "../render/xml";
-import { diffOf, GONE, seen } from "./lifecycle";
-import { describeNetwork, type NetworkDefinition, rangesOf, type Version } from "./network-definition";
+import { diffOf, GONE, readResult } from "./lifecycle";
+import { describeNetwork, type NetworkDefinition, rangesOf, type NetworkVersion } from "./network-definition";
 import { isOurs } from "./ownership";
 import { type OnHost, Virsh } from "./virsh";
 
@@ -57,7 +57,7 @@ const clash = (one: Entry, other: Entry) =>
   one.section === other.section &&
   (one.address === other.address || one.holders.some((holder) => other.holders.includes(holder)));
 
-async function versionsOf(virsh: Virsh, network: string): Promise<Version[]> {
+async function versionsOf(virsh: Virsh, network: string): Promise<NetworkVersion[]> {
   return (await virsh.isActive("network", network)) ? ["config", "live"] : ["config"];
 }
 
@@ -100,7 +100,7 @@ async function claim(virsh: Virsh, inputs: HostsInputs): Promise<void> {
 
 /** Replaces the entries for `before` by those for `after`, and touches no other. */
 async function rewrite(virsh: Virsh, inputs: HostsInputs, before: NetworkHost[], after: NetworkHost[]) {
-  const edit = (verb: string, version: Version, { section, address, holders }: Entry) => {
+  const edit = (verb: string, version: NetworkVersion, { section, address, holders }: Entry) => {
     const holder = section === "dns-host" ? { hostname: holders } : { $mac: holders[0] };
     const xml = toXml({ host: { $ip: address, ...holder } });
     return virsh.run("net-update", inputs.network, verb, section, xml, `--${version}`);
@@ -169,7 +169,7 @@ export const hostsProvider: Provider<HostsInputs> = {
       const network = await describeNetwork(virsh, name, version);
       complete &&= entriesFor(olds.hosts, network, olds).every(among(entriesIn(network, olds)));
     }
-    return seen(name, { ...olds, complete });
+    return readResult(name, { ...olds, complete });
   },
 
   async update(name, olds, news) {

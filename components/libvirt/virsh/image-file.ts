@@ -79,10 +79,10 @@ function pathOf(source: string): string {
 
 // curl is used because, unlike Node's `fetch`, it follows the machine's proxy settings and trusted certificates.
 async function download(url: string, file: string, what: string, isVerified: boolean): Promise<void> {
-  const manners = ["--fail", "--location", "--globoff", "--silent", "--show-error", "--retry", "3"];
-  const patience = ["--connect-timeout", "30", "--speed-limit", "1000", "--speed-time", "120"];
+  const options = ["--fail", "--location", "--globoff", "--silent", "--show-error", "--retry", "3"];
+  const timeouts = ["--connect-timeout", "30", "--speed-limit", "1000", "--speed-time", "120"];
   const onlyTls = !isVerified && /^https:/i.test(url) ? ["--proto-redir", "=https"] : [];
-  const args = [...manners, ...patience, ...onlyTls, "--output", file, "--config", "-"];
+  const args = [...options, ...timeouts, ...onlyTls, "--output", file, "--config", "-"];
   const input = `url = ${JSON.stringify(url)}\n`;
   const { status, stderr } = await run("curl", args, { input, timeoutSeconds: 4 * 3600 });
   if (status !== 0) throw new Error(`${what} can't be downloaded: ${stderr.trim().split("\n").at(-1)}`);

@@ -9,12 +9,12 @@ export const GONE = { id: "" };
  * The result of `read` for an object that exists. `props` become the inputs too, so that a preview shows drift.
  * `findings` are added to the inputs for the next `check`, which gets the old inputs and does not ask the host.
  */
-export function seen<T>(id: string, props: T, findings: Partial<T> = {}) {
+export function readResult<T>(id: string, props: T, findings: Partial<T> = {}) {
   return { id, props, inputs: { ...props, ...findings } };
 }
 
 /** The result of `check`, with a failure for each reason that is given. */
-export function verdict<T>(inputs: T, ...reasons: (string | false | undefined)[]) {
+export function checkResult<T>(inputs: T, ...reasons: (string | false | undefined)[]) {
   const failures = reasons.flatMap((reason) => (reason ? [{ property: "", reason }] : []));
   return failures.length > 0 ? { inputs, failures } : { inputs };
 }

@@ -28,9 +28,9 @@ export interface NetworkDefinition extends OwnerMetadata {
 }
 
 /** A network as it is stored, which is how it will start, or as it runs now. */
-export type Version = "config" | "live";
+export type NetworkVersion = "config" | "live";
 
-export function describeNetwork(virsh: Virsh, name: string, version: Version = "config") {
+export function describeNetwork(virsh: Virsh, name: string, version: NetworkVersion = "config") {
   return virsh.xml<NetworkDefinition>("net-dumpxml", name, ...(version === "config" ? ["--inactive"] : []));
 }
 

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Provider } from "../../runtime/provider";
 import { overlap } from "../../model/cidr";
 import { networkXml, type OwnNetwork } from "../render/xml";
-import { diffOf, GONE, seen } from "./lifecycle";
+import { diffOf, GONE, readResult } from "./lifecycle";
 import { describeNetwork, findNetwork, type NetworkDefinition, rangesOf } from "./network-definition";
 import { isOurs, requireOurs } from "./ownership";
 import { type OnHost, Virsh } from "./virsh";
@@ -71,7 +71,7 @@ export const networkProvider: Provider<NetworkInputs> = {
     if (!network || !isOurs(network, olds.mark)) return GONE;
     // Only a persistent network counts. One that was undefined while it ran would be gone after the host's next boot.
     const active = (await virsh.lines("net-list", "--name", "--persistent")).includes(name);
-    return seen(name, {
+    return readResult(name, {
       ...olds,
       active,
       mode: network.forward?.mode ?? "",

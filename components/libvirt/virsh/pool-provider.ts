@@ -1,6 +1,6 @@
 import type { Provider } from "../../runtime/provider";
 import { poolXml } from "../render/xml";
-import { diffOf, GONE, seen } from "./lifecycle";
+import { diffOf, GONE, readResult } from "./lifecycle";
 import { requireNoLeftovers } from "./leftovers";
 import { Storage } from "./storage";
 import { type OnHost, Virsh } from "./virsh";
@@ -52,7 +52,7 @@ export const poolProvider: Provider<PoolInputs> = {
   async read(name, olds: PoolInputs) {
     const virsh = new Virsh(olds.uri);
     if (!(await virsh.has("pool", name))) return GONE;
-    return seen(name, { ...olds, active: await virsh.isActive("pool", name) });
+    return readResult(name, { ...olds, active: await virsh.isActive("pool", name) });
   },
 
   async update(name, _olds, news) {

@@ -21,7 +21,7 @@ export interface VolumeFacts {
   basePath?: string;
 }
 
-export interface Observed extends VolumeFacts {
+export interface ObservedVolume extends VolumeFacts {
   /** The names of all volumes in its pool. */
   neighbours: string[];
 }
@@ -89,7 +89,13 @@ export class Storage {
    * Looks a volume up for `read`. Returns `undefined` if the volume is gone, and "hidden" if a stopped or undefined
    * pool keeps libvirt from telling. Throws if the pool's file system seems to be unmounted.
    */
-  observe({ name, mark: ownerId }: { name: string; mark: string }): Promise<Observed | "hidden" | undefined> {
+  observe({
+    name,
+    mark: ownerId,
+  }: {
+    name: string;
+    mark: string;
+  }): Promise<ObservedVolume | "hidden" | undefined> {
     const hasMachines = async () => (await allDomains(this.virsh)).some((domain) => isOurs(domain, ownerId));
     return this.withPoolLock(async () => {
       if (!(await this.virsh.isActive("pool", this.pool))) {

@@ -1,7 +1,7 @@
 // Everything that speaks against a run, judged by what the cluster has.
 import { spentEntries, unnamedDisks } from "./discarded-disks";
 import { etcdLosses, neededRunning } from "./etcd-losses";
-import { generationOf, idleGeneration, unclearGeneration } from "../../model/generations";
+import { generationOf, ineffectiveGeneration, ambiguousGeneration } from "../../model/generations";
 import type { BuiltMachine, ClusterRecord, Run } from "./planned-run";
 import { protectedLosses, protectedParts } from "./protection";
 import { mistakenRenames } from "./renames";
@@ -32,12 +32,12 @@ export async function judge(run: Run, site: Site): Promise<{ refusals: string[];
   return {
     refusals: distinct([
       changedDistribution(run),
-      ...generations.map(unclearGeneration),
+      ...generations.map(ambiguousGeneration),
       ...unnamedDisks(run),
       ...etcdLosses(run, stopped),
       ...protectedLosses(run, site.rebuildsAtOnce),
     ]),
-    warnings: distinct([...generations.map(idleGeneration), ...spentEntries(run)]),
+    warnings: distinct([...generations.map(ineffectiveGeneration), ...spentEntries(run)]),
   };
 }
 

@@ -8,7 +8,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 /** How the provider says that a look-up had no single answer. Any other failure is the cloud's, and is passed on. */
 const NOT_FOUND = /no results|no \w[\w ]* found|could not be found|not found|unable to find/i;
 const AMBIGUOUS = /more than one|multiple/i;
-/** A wrong region or auth URL is "not found" too, but says nothing of what was looked up. */
+/** A wrong region or auth URL gives "not found" too, but that says nothing about the resource that was looked up. */
 const NO_SERVICE = /service catalog|error creating .*client|\/auth\/tokens/i;
 
 /** Gives `undefined` for no answer, and `several` for more than one. */
@@ -19,7 +19,7 @@ async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined
     const said = String(error);
     if (!NO_SERVICE.test(said) && AMBIGUOUS.test(said)) return several;
     if (!NO_SERVICE.test(said) && NOT_FOUND.test(said)) return undefined;
-    // Without the look-up's name, one cause is one message.
+    // The look-up's name is cut off, so that many look-ups that fail for one cause give one message.
     const cause = (error as Error).message.replace(/^invocation of \S+ returned an error: /, "");
     const advice = NO_SERVICE.test(said)
       ? "\nCheck the auth URL and the region in clouds.yaml or the OS_* variables."
@@ -28,7 +28,7 @@ async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined
   }
 }
 
-export type Image = { id: string; minDiskGiB: number } | { id?: undefined; missing: string };
+export type GlanceImage = { id: string; minDiskGiB: number } | { id?: undefined; missing: string };
 
 /** What the cloud offers. Each question is asked once, however many groups have it. */
 export class Cloud {
@@ -45,7 +45,7 @@ export class Cloud {
   }
 
   /** A missing image is no error here, as running machines don't need theirs. */
-  image(nameOrId: string): Promise<Image> {
+  image(nameOrId: string): Promise<GlanceImage> {
     const idsOf = async (filter: { name?: string; visibility?: string }) =>
       (await single(openstack.images.getImageIds(filter, this.opts)))?.ids ?? [];
     return this.once(`image ${nameOrId}`, async () => {
@@ -90,11 +90,13 @@ export class Cloud {
     return (await single(this.scope()))?.projectId;
   }
 
-  /** Negative for no limit. A cloud that won't tell is left to enforce its own. */
+  /**
+   * The quota of servers in a server group. It is negative if there is no limit, or if the cloud does not reveal it.
+   */
   serversPerGroup(): Promise<number> {
     return this.once("quotas", async () => {
       const { projectId } = await this.scope();
-      // `getLimitsV2` names the project in a way that Nova allows to administrators alone.
+      // `getLimitsV2` can't be used here: it names the project in a way that Nova allows only to administrators.
       return openstack.compute.getQuotaSetV2({ projectId }, this.opts).then(
         (quotas) => quotas.serverGroupMembers,
         () => -1,
@@ -106,7 +108,10 @@ export class Cloud {
     return publicUrl(await this.scope(), "identity");
   }
 
-  /** The newest `x` of Octavia's API v2.x. The provider has no look-up for it, but the list needs no login. */
+  /**
+   * The newest `x` of Octavia's API v2.x. The provider has no look-up for this, but Octavia lists its versions
+   * without a login.
+   */
   octaviaMinorVersion(): Promise<number> {
     return this.once("octavia version", async () => {
       const url = findPublicUrl(await this.scope(), "load-balancer");
@@ -119,7 +124,10 @@ export class Cloud {
     });
   }
 
-  /** Older SDKs have no functions for Octavia's look-ups, so these go by their tokens. They are asked anew each time. */
+  /**
+   * Calls one of Octavia's look-ups by its token, as older SDKs have no functions for them. The answers are never
+   * cached.
+   */
   private async inOctavia<Found>(lookUp: string, args: pulumi.Inputs): Promise<Found> {
     const opts = { ...this.opts, version: sdkVersion };
     return (await pulumi.runtime.invoke(`openstack:loadbalancer/${lookUp}:${lookUp}`, args, opts)) as Found;
@@ -147,7 +155,7 @@ export class Cloud {
     return { ports: await Promise.all(listeners.map(portOf)), monitorIds: monitors.filter(Boolean) };
   }
 
-  /** Without a name, the only one that there is. */
+  /** The external network with this name or id. Without either, the cloud must have exactly one. */
   externalNetwork(nameOrId: string | undefined) {
     const find = (filter: { name?: string; networkId?: string }) =>
       single(openstack.networking.getNetwork({ ...filter, external: true }, this.opts));
@@ -162,13 +170,13 @@ export class Cloud {
   }
 
   async hasSecurityGroup(name: string): Promise<boolean> {
-    // An administrator sees those of every project.
+    // The project is named, because an administrator sees the security groups of every project.
     const tenantId = await this.projectId();
     const lookUp = openstack.networking.getSecGroup({ name, tenantId }, this.opts);
     return (await single(lookUp.then(Boolean), true)) ?? false;
   }
 
-  /** Its `flavorName` is empty if that flavor is gone. */
+  /** A server by its id. The result's `flavorName` is empty if the server's flavor has been deleted. */
   server(id: string) {
     return single(openstack.compute.getInstanceV2({ id }, this.opts));
   }
@@ -212,7 +220,7 @@ function findPublicUrl({ serviceCatalogs, region }: Scope, type: string): string
   return (endpoints.find((each) => each.region === region) ?? endpoints[0])?.url;
 }
 
-/** The same, for a service that has to be there. */
+/** Like `findPublicUrl`, but refuses if the catalogue lacks the service. */
 export function publicUrl(scope: Scope, type: string): string {
   return findPublicUrl(scope, type) ?? refuse(`The cloud's catalogue lists no public ${type} service.`);
 }

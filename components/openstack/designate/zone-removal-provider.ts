@@ -1,13 +1,14 @@
-// Designate deletes a zone with every record in it, and the provider can't list those. The `openstack` client can.
+// Designate deletes a zone together with every record in it, other people's too. The OpenStack provider can't list
+// records, so the `openstack` client is used to check first.
 import { poll } from "../../runtime/poll";
 import { changedKeys, type Provider } from "../../runtime/provider";
 import { run } from "../../runtime/run";
 
 export interface ZoneRemovalInputs {
   zoneId: string;
-  /** With its final dot. */
+  /** The zone's name, with its final dot. */
   name: string;
-  /** The provider's. Without them the client goes by the environment. */
+  /** The OpenStack provider's cloud and region. Without them, the client takes both from the environment. */
   cloud?: string;
   region?: string;
 }
@@ -31,7 +32,10 @@ async function client({ cloud, region }: ZoneRemovalInputs, ...words: string[]):
   return stdout;
 }
 
-/** The stack's own records are gone by now, and the zone's SOA and NS records are Designate's. */
+/**
+ * The records that others have made. The stack's own are deleted by now, and the zone's SOA and NS records are
+ * Designate's.
+ */
 async function othersRecords(zone: ZoneRemovalInputs): Promise<string[]> {
   const all = JSON.parse(
     await client(zone, "recordset", "list", zone.zoneId, "--format=json"),
@@ -44,7 +48,7 @@ async function othersRecords(zone: ZoneRemovalInputs): Promise<string[]> {
     .map(({ name, type }) => `${name} ${type}`);
 }
 
-/** Gives why the zone stays, if it does. */
+/** Deletes the zone unless it holds others' records. Returns the reason if the zone stays. */
 async function removeIfEmpty(zone: ZoneRemovalInputs): Promise<string | undefined> {
   const isThere = async () => (await client(zone, "zone", "list", "--format=value")).includes(zone.zoneId);
   const others = await othersRecords(zone);

@@ -4,7 +4,7 @@ import { refuse } from "../../runtime/arguments";
 import { type Destination, portRange, trafficName } from "../../model/firewall";
 import type { Traffic } from "../../model/traffic";
 
-/** A range that only the cloud knows. `name` stands for it in the state. */
+/** A range that only the cloud knows. `name` takes its place in the names of rules, which can't wait for an Output. */
 export interface NamedRange {
   name: string;
   cidr: pulumi.Output<string>;
@@ -21,17 +21,17 @@ export const cidrOf = (range: Range) => (typeof range === "string" ? range : ran
 interface FirewallArgs {
   name: pulumi.Input<string>;
   tags: pulumi.Input<string[]>;
-  /** Where the members may send to. One such group on a port is enough. */
+  /** Where the members may send to. A port needs only one security group with such rules. */
   egress: Destination[];
 }
 
 /**
- * A security group without Neutron's default rules. Rules are named by their content and have no description,
- * so saying one twice or in another order changes nothing.
+ * A security group without Neutron's default rules. Rules are named by their content and have no description, so
+ * repeating or reordering them in the settings changes nothing.
  */
 export class Firewall {
   readonly securityGroup: openstack.networking.SecGroup;
-  /** Exists once the members may send. */
+  /** The last egress rule. Once it exists, all of them do. */
   readonly egress?: openstack.networking.SecGroupRule;
   /** By name, such as `tcp-22-from-198.51.100.0/24`. */
   readonly rules = new Map<string, openstack.networking.SecGroupRule>();
@@ -50,8 +50,8 @@ export class Firewall {
     this.securityGroup = new openstack.networking.SecGroup(name, inputs, opts);
     // The last rule waits for the others, so that each of many servers has only that one to wait for.
     const last = args.egress.at(-1);
-    const others = args.egress.slice(0, -1).map((destination) => this.letOut(destination));
-    this.egress = last && this.letOut(last, others);
+    const others = args.egress.slice(0, -1).map((destination) => this.allowTo(destination));
+    this.egress = last && this.allowTo(last, others);
   }
 
   /** Admits traffic from a range, or from the members of another group. */
@@ -72,13 +72,16 @@ export class Firewall {
     });
   }
 
-  private letOut({ ethertype, cidr }: Destination, dependsOn?: pulumi.Resource[]) {
+  private allowTo({ ethertype, cidr }: Destination, dependsOn?: pulumi.Resource[]) {
     // `::` separates the parts of a URN.
     const name = `egress-${cidr ? `to-${cidr.replaceAll(":", "_")}` : ethertype.toLowerCase()}`;
     return this.rule(name, { direction: "egress", ethertype, remoteIpPrefix: cidr }, dependsOn);
   }
 
-  /** Neutron refuses a rule twice, and a range from the cloud may turn out to be one that the user wrote. */
+  /**
+   * Refuses a range from the cloud that turns out to equal one that the user wrote, since Neutron rejects a duplicate
+   * rule.
+   */
   private unrepeated(what: string, range: Range): pulumi.Input<string> {
     if (typeof range === "string") return range;
     return range.cidr.apply((cidr) =>

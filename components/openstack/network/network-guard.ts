@@ -1,4 +1,4 @@
-// What can't change of a cluster's network, and what a new cluster needs to be free.
+// The guard of a cluster's network: which settings can't change, and which names a new cluster needs to be free.
 import type * as pulumi from "@pulumi/pulumi";
 import { prefixOf } from "../../model/group-rules";
 import { asOutput } from "../../runtime/arguments";
@@ -11,7 +11,7 @@ export function guardNetwork(name: string, context: ClusterContext, parent: pulu
   return context.guard(name, args, parent);
 }
 
-/** OpenStack allows a name twice, but people, DNS and `recover` go by names. */
+/** OpenStack allows two clusters of one name, but people, DNS and `recover` tell clusters apart by name. */
 async function takenNames(name: string, { settings, cloud }: ClusterContext): Promise<string[]> {
   const { clusterName, constellation } = settings;
   const isNew = !(await storedResources()).some((stored) => stored.name === name);
@@ -31,7 +31,7 @@ function fixedValues(context: ClusterContext) {
     wayOut: `${consequence}. Set it back, or build a new stack beside this one`,
   });
   const rewiring = "every machine would be rebuilt on another network";
-  // Beside an existing subnet, the router only tells which outside address to admit.
+  // With an existing subnet, `routerId` only says which outside address to admit, so it may change.
   const router = existing.subnetId ? [] : (["routerId"] as const);
   const ids = (["networkId", "subnetId", "loadBalancerSubnetId", ...router] as const).map((key) => [
     `network.existing.${key}`,

@@ -60,12 +60,12 @@ export class PublicAddress {
     this.address = this.floatingIp.address;
   }
 
-  /** For firewall rules. */
+  /** The address as a range, for firewall rules. */
   get range(): NamedRange {
     return hostRange(`${this.args.purpose}-public-address`, this.address);
   }
 
-  /** Gives the address, once it leads to the port. */
+  /** Associates the address with a port. The result resolves once the association exists. */
   pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
     const { context, subnets } = this.args.network;
     const dependsOn = [context.guardsPassed, ...subnets.balancers.routing];
@@ -75,7 +75,9 @@ export class PublicAddress {
   }
 }
 
-/** Neutron would move an address away from whatever uses it, without asking. */
+/**
+ * The guard's check that an existing floating IP is free. Neutron would take it from its present port without asking.
+ */
 function unused(
   setting: string,
   given: pulumi.Output<string>,

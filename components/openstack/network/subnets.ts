@@ -1,4 +1,4 @@
-// The cluster's two subnets and their router: made here, or found.
+// Makes the cluster's two subnets and their router, or looks up existing ones.
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput, refuse } from "../../runtime/arguments";
@@ -20,11 +20,14 @@ export interface Subnets {
   mtu: pulumi.Output<number>;
   /** The id arrives only once the subnet is routed, so whatever uses it waits for that. */
   nodes: { id: pulumi.Output<string>; range: Range; layout: pulumi.Output<NodeSubnet> };
-  /** A balancer takes longest of all to build, so it starts before `routing` is there. */
+  /**
+   * A balancer takes longest to build, so this id does not wait for the router. What needs the router depends on
+   * `routing`.
+   */
   balancers: { id: pulumi.Output<string>; range: Range; routing: pulumi.Resource[] };
-  /** Where the nodes' calls to a floating IP come from. Unknown on an existing subnet without `routerId`. */
+  /** The source address of the nodes' calls to a floating IP. Absent for an existing subnet without `routerId`. */
   routerRange?: Range;
-  /** The resources, where the stack made them and did not find them. */
+  /** The resources that the stack made. Those that existed before are absent. */
   made: {
     network?: openstack.networking.Network;
     router?: openstack.networking.Router;
@@ -86,13 +89,14 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
     };
   };
 
-  // Of two subnets made at once, Neutron on OVN can leave one without the port that health checks come from.
+  // The subnets are made one after the other. Otherwise Neutron on OVN can leave one without the port that health
+  // checks come from.
   const pools = [allocationPoolOf(settings)];
   const balancerSubnet = makeSubnet("balancers", { cidr: loadBalancerCidr }, []);
   const nodeSubnet = makeSubnet("nodes", { cidr, allocationPools: pools, dnsNameservers: nameservers }, [
     balancerSubnet,
   ]);
-  // Providers before 5.1 don't lock the router, so its interfaces take turns too.
+  // Providers before 5.1 don't lock the router, so its interfaces are also made one after the other.
   const nodes = routed("nodes", nodeSubnet, []);
   const balancers = routed("balancers", balancerSubnet, [nodes.routerInterface]);
 
@@ -153,7 +157,7 @@ function routerRange(
   layout: pulumi.Output<NodeSubnet>,
 ): Range {
   const cidr = pulumi.all([outside, layout]).apply(([addresses, { gateway }]) => {
-    // A rule without a range admits everyone, so a router with no outside address stands for its inside one.
+    // A rule without a range would admit everyone, so a router with no outside address is given its inside address.
     const address = addresses.map(({ ipAddress }) => ipAddress).find((each) => each?.includes("."));
     return `${address ?? gateway}/32`;
   });

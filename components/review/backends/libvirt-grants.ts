@@ -78,13 +78,13 @@ function ofOpenFilter({ cluster, ports: guarded }: OpenFilter, { summary }: Comp
   // On a bridge the filter named each machine, and in a routed network the whole range, with the host.
   const host = cluster[0]?.endsWith("/32") ? [] : (["host"] as const);
   const inside = ["nodes", "control-plane", "balancers", ...host] as const;
-  const admit = (cidrs: string[], to: FilterTarget, port: number) =>
+  const allow = (cidrs: string[], to: FilterTarget, port: number) =>
     cidrs.map((cidr) => ({ from: { cidr }, to, traffic: tcp(port) }));
   return [
     ...inside.map((from) => ({ from, to: "machines" as const, traffic: ANYTHING })),
-    ...guarded.flatMap(({ port, allowed }) => admit(allowed, port === 22 ? "machines" : "nodes", port)),
+    ...guarded.flatMap(({ port, allowed }) => allow(allowed, port === 22 ? "machines" : "nodes", port)),
     ...(summary.ports ?? []).flatMap(({ port, allowedCidrs }) =>
-      admit(allowedCidrs, "virtual-address", port),
+      allow(allowedCidrs, "virtual-address", port),
     ),
   ];
 }

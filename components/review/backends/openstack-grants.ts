@@ -55,16 +55,16 @@ function ofListener(listener: Resource, stack: Stack): Grant[] {
   const traffic = { ...tcp(Number(protocolPort)), ...(protocol === "UDP" && { protocol: "udp" }) };
   const summarized = stack.ownerOf(listener)?.summary.ports?.find(({ port }) => port === protocolPort);
 
-  const admit = (ranges: unknown[] = []) => ranges.map((cidr) => range(cidr, stack));
-  let senders = admit([EVERYONE]);
-  if (Array.isArray(allowedCidrs) && allowedCidrs.length > 0) senders = admit(allowedCidrs);
+  const allow = (ranges: unknown[] = []) => ranges.map((cidr) => range(cidr, stack));
+  let senders = allow([EVERYONE]);
+  if (Array.isArray(allowedCidrs) && allowedCidrs.length > 0) senders = allow(allowedCidrs);
   // The list includes the router's address, so a first preview knows none of it. The component's summary has the
   // rest.
-  else if (summarized && hasUnknowns(allowedCidrs)) senders = [...admit(summarized.allowedCidrs), CLUSTER];
+  else if (summarized && hasUnknowns(allowedCidrs)) senders = [...allow(summarized.allowedCidrs), CLUSTER];
   else if (isHidden(allowedCidrs)) senders = [HIDDEN];
   // OVN has no allow-list, and passes clients on to the members' own rules.
   else if (summarized && balancer?.inputs.loadbalancerProvider === "ovn")
-    senders = admit(summarized.allowedCidrs);
+    senders = allow(summarized.allowedCidrs);
   return senders.map((from) => ({ from, to, traffic, source: listener.urn }));
 }
 
