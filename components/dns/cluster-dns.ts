@@ -87,6 +87,6 @@ export class ClusterDns extends pulumi.ComponentResource {
     this.registerOutputs({ nameServers: this.nameServers });
   }
 
-  /** The cloud's own name service, where the package's entry point has one. */
+  /** The cloud's DNS service. The subclass that the OpenStack entry point exports sets it to Designate. */
   protected static readonly cloudService?: DnsService;
 }

@@ -49,7 +49,7 @@ export interface KubeadmNode {
   machineId: pulumi.Input<string>;
   /** Changes whenever the machine may have been rebuilt or restarted. */
   incarnation: pulumi.Input<string>;
-  /** What must exist before the stack can log in to it. */
+  /** The resources that must exist before the stack can log in to the machine. */
   after: pulumi.Resource[];
 }
 
@@ -120,7 +120,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const { key, isControlPlane, host, machineId, after } = node;
     if (isControlPlane) this.init ??= this.start(node);
 
-    // Control planes join one at a time, as etcd takes one learner. Workers follow them side by side.
+    // Control planes join one at a time, as etcd admits only one learner. Workers then join in parallel.
     const previous = this.controlPlanes().at(-1)?.join;
     const earlier = this.declarations.whenComplete(() => {
       const last = isControlPlane ? (previous ?? this.init) : this.controlPlanes().at(-1)?.join;
@@ -230,7 +230,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     return this.nodes.filter(({ isControlPlane }) => isControlPlane);
   }
 
-  /** A part of the plan that holds no secret. */
+  /** Reads a part of the plan that holds no secret, and returns it as a plain Output. */
   private planned<T>(read: (plan: InstallPlan) => T): Promise<pulumi.Output<T>> {
     return this.fromSite(({ plan }) => pulumi.unsecret(plan.apply(read)));
   }

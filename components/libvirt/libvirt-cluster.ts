@@ -76,7 +76,7 @@ const ETHERNET_MTU = 1500;
 export class LibvirtCluster extends pulumi.ComponentResource {
   /** The virtual address, which stays the same however many balancers there are. */
   readonly apiAddress: string;
-  /** With `ingress`: the same address. */
+  /** The ingress's address, which is the same as `apiAddress`. Absent without `ingress`. */
   readonly ingressAddress?: string;
   readonly nodes: (NodeDescription & { number: number })[];
   /** Nodes and balancers, with all that it takes to act on one once it has booted. */

@@ -5,13 +5,13 @@ import { waitUntil } from "../runtime/wait";
 export interface ReadinessInputs extends Connection {
   /** Changes whenever the machine is rebuilt or restarted. */
   incarnation: string;
-  /** Succeeds on the machine once it is back. What it prints explains why it is not. */
+  /** A command that succeeds on the machine once it is back. If the command fails, its output goes into the error. */
   command: string;
   timeoutSeconds: number;
 }
 
 export const readinessProvider: Provider<ReadinessInputs, Pick<ReadinessInputs, "incarnation">> = {
-  // A new machine takes nothing down, so nothing has to wait for it.
+  // Creating a machine causes no outage, so the next machine need not wait for it.
   async create({ incarnation }) {
     return { id: "ready", outs: { incarnation } };
   },

@@ -3,7 +3,7 @@ import type { MachineState, Quorum } from "../runtime/changes";
 import { afterCurrentCode, PerBatch } from "../runtime/declarations";
 import { Guard } from "../runtime/guard";
 
-type Machines = Record<string, pulumi.Input<MachineState>>;
+type PendingStates = Record<string, pulumi.Input<MachineState>>;
 
 /**
  * Machines of which only one may be down at a time. Each waits for the one before it. Where nothing can tell when a
@@ -11,7 +11,7 @@ type Machines = Record<string, pulumi.Input<MachineState>>;
  */
 export class Rollout {
   private readonly guards: PerBatch<Guard>;
-  private readonly machines: Machines = {};
+  private readonly machines: PendingStates = {};
   private awaited = true;
   private last: pulumi.Resource[] = [];
 
@@ -34,7 +34,7 @@ export class Rollout {
   }
 
   /** Gives the guard of these machines. `awaited` says whether a step can tell when each of them is back. */
-  add(machines: Machines, awaited: boolean): Guard {
+  add(machines: PendingStates, awaited: boolean): Guard {
     Object.assign(this.machines, machines);
     this.awaited &&= awaited || Object.keys(machines).length === 0;
     return this.guards.current;

@@ -3,10 +3,10 @@ import type { CloudConfig } from "../model/user-data";
 import type { FirstBoot } from "./first-boot";
 import { shellWord } from "../model/shell";
 
-type Machines = FirstBoot["machines"];
-type Repository = Machines["repositories"][string];
+type MachineConfig = FirstBoot["machines"];
+type Repository = MachineConfig["repositories"][string];
 
-export function software({ packages, repositories, registration }: Machines): CloudConfig[] {
+export function software({ packages, repositories, registration }: MachineConfig): CloudConfig[] {
   return [
     ...Object.entries(repositories).map(([name, source]) =>
       source.type === "apt" ? aptRepository(name, source) : rpmRepository(name, source),
@@ -18,7 +18,8 @@ export function software({ packages, repositories, registration }: Machines): Cl
 
 const lines = (...all: (string | false | undefined)[]) => `${all.filter(Boolean).join("\n")}\n`;
 
-// Plain files, as cloud-init's own modules for this need gpg and differ between its versions.
+// The repository is written as plain files, because cloud-init's own modules for this need gpg and differ between its
+// versions.
 function aptRepository(name: string, { url, key, suite, components }: Repository): CloudConfig {
   const keyPath = `/etc/apt/keyrings/${name}.asc`;
   const content = lines(
@@ -67,13 +68,13 @@ function suseRegistration({
   email,
   url,
   products,
-}: NonNullable<Machines["registration"]>): CloudConfig {
+}: NonNullable<MachineConfig["registration"]>): CloudConfig {
   const connect = (options: Record<string, string | undefined>) =>
     Object.entries(options).reduce(
       (command, [option, value]) => (value ? `${command} --${option} ${shellWord(value.trim())}` : command),
       "SUSEConnect",
     );
-  // Extensions, which have a code of their own, stand on the free modules.
+  // Extensions, which have a code of their own, require the free modules, and so are registered last.
   const extensionsLast = Object.entries(products).toSorted(
     ([, one], [, other]) => Number(one.code !== undefined) - Number(other.code !== undefined),
   );

@@ -93,7 +93,7 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
     this.floatingIp = address.floatingIp;
     this.firewall = fleet.firewall;
     this.machine = machine;
-    // Whatever jumps through it thereby waits for its server and its rules.
+    // These URNs make whatever uses `sshHost` wait for the bastion's server and firewall rules.
     const open = [machine.server, ...rules].map((resource) => resource.urn);
     this.sshHost = asOutput({ host: machine.ssh.host, address: this.publicAddress, open }).apply(
       ({ host, address }) => ({ ...host, address }),

@@ -33,7 +33,9 @@ const designate: DnsService = (name, settings, opts) => {
   };
 };
 
-/** Pulumi deletes this after the stack's records, and it then deletes the zone if that is empty. */
+/**
+ * The resource that deletes the zone if it is empty. The stack's records depend on it, so Pulumi deletes them first.
+ */
 function removalOf(name: string, zone: openstack.dns.Zone, parent: pulumi.Resource): pulumi.Resource {
   const provider = zone.getProvider("openstack:dns/zone:Zone") as openstack.Provider | undefined;
   const cloud = provider ? provider.cloud : openstack.config.cloud;
@@ -41,7 +43,9 @@ function removalOf(name: string, zone: openstack.dns.Zone, parent: pulumi.Resour
   return new DynamicResource<ZoneRemovalInputs>("ZoneRemoval", name, inputs, { parent });
 }
 
-/** The provider has no look-up for these. The token is used here alone, and never reaches the state. */
+/**
+ * Asks Designate for a zone's name servers, for which the provider has no look-up. The token never reaches the state.
+ */
 async function nameServersOf(zoneId: string, parent: pulumi.Resource): Promise<string[]> {
   const scope = await openstack.identity.getAuthScope(
     { name: "kube-foundation", setTokenId: true },

@@ -11,9 +11,9 @@ const schema = describedBy<ConstellationArgs>()(constellation);
 
 /** What a Constellation cluster's nodes find each other by, and the secret that starts the cluster. */
 export class Constellation extends pulumi.ComponentResource {
-  /** Eight hex digits, in every name and tag. */
+  /** The cluster's id: eight hex digits that appear in every name and tag. */
   readonly uid: pulumi.Output<string>;
-  /** A secret. The nodes hold only its hash. */
+  /** The secret for `constellation init`. The nodes hold only its hash. */
   readonly initSecret: pulumi.Output<string>;
   /** The public identity URL from the catalogue. A secret. */
   readonly authUrl: pulumi.Output<string>;

@@ -117,13 +117,13 @@ const asMembers = (machines: FleetMachine[]) => machines.map(({ name, address })
 export class HaproxyL7Tier extends pulumi.ComponentResource {
   /** Where clients connect: the balancer's public address if it has one, else its private one. */
   readonly address: pulumi.Output<string>;
-  /** On the tier's machines. Servers that are no node group's have to admit its `securityGroup`. */
+  /** The security group of the tier's machines. Servers outside the node groups have to admit its `securityGroup`. */
   readonly firewall: Firewall;
   readonly machines: BootedMachine[];
   readonly sshHosts: pulumi.Output<SshHost>[];
-  /** The cluster's, or the tier's own. */
+  /** The Octavia balancer in front of the tier: the cluster's, or the tier's own. */
   readonly balancer: Balancer;
-  /** Absent unless this component made it. */
+  /** The floating IP of the tier's own balancer. Absent unless this component made it. */
   readonly floatingIp?: openstack.networking.FloatingIp;
   /** The statistics page's password, and the CA of generated certificates. */
   readonly outputs: IngressOutputs;
@@ -200,7 +200,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     return { balancer, address, floatingIp: publicAddress?.floatingIp };
   }
 
-  /** Gives the port that is made last. */
+  /** Adds ports 80 and 443 to the balancer, and returns the one that is made last. */
   private listen({ allowedCidrs }: Arguments, fleet: Fleet): BalancedPort {
     const service = {
       allowedCidrs,

@@ -86,19 +86,22 @@ const CHECKS = {
  * With `mode: floating-ip` there is no balancer, and the address leads to the first control plane.
  */
 export class KubeApiLoadBalancer extends pulumi.ComponentResource {
-  /** For the nodes. */
+  /** The API's address for the nodes. */
   readonly privateAddress: pulumi.Output<string>;
-  /** Absent with `public: false`. */
+  /** The API's floating IP address. Absent with `public: false`. */
   readonly publicAddress?: pulumi.Output<string>;
   /** The public address if there is one, else the private one. */
   readonly address: pulumi.Output<string>;
-  /** False if `address` is public, and the router from which the nodes would call it is not known. */
+  /**
+   * Whether the nodes can call `address`. False if it is public and the address of the nodes' router, which must be
+   * admitted, is not known.
+   */
   readonly nodesReachAddress: boolean;
-  /** `address` again, where the distribution has ingress ports of its own. */
+  /** The same as `address` if the distribution has ingress ports of its own, and otherwise absent. */
   readonly ingressAddress?: pulumi.Output<string>;
-  /** Absent with `mode: floating-ip`. */
+  /** The Octavia balancer. Absent with `mode: floating-ip`. */
   readonly balancer?: Balancer;
-  /** Absent unless this component made it. */
+  /** The floating IP's resource. Absent unless this component made it. */
   readonly floatingIp?: openstack.networking.FloatingIp;
   /** @internal */
   readonly network: ClusterNetwork;

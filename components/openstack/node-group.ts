@@ -115,7 +115,7 @@ export class NodeGroup extends pulumi.ComponentResource {
   readonly groupName: string;
   readonly role: Role;
   readonly login: ClusterLogin;
-  /** On this group's nodes alone. */
+  /** The security group that only this group's nodes are in. */
   readonly firewall: Firewall;
   readonly nodes: Node[];
   /** @internal */
@@ -180,7 +180,7 @@ export class NodeGroup extends pulumi.ComponentResource {
 
     this.firewall = fleet.firewall;
     this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
-    // The policy pack and the next run's `Inventory` see outputs alone.
+    // These are outputs because the policy pack and the next run's `Inventory` can't read a component's inputs.
     this.registerOutputs({ cluster: summary.cluster, group: firstName, role });
   }
 
@@ -220,13 +220,13 @@ function etcdRulesOf(
 function fleetSettings(args: Arguments): FleetSettings {
   const { network, groupName, renamedFrom, role, kubernetes, tags, metadata } = args;
   const group = { ...args, installed: kubernetes !== undefined };
-  const marks = network.context.settings.constellation?.tagsAndMetadata(renamedFrom ?? groupName, role);
-  if (!marks) return group;
+  const identity = network.context.settings.constellation?.tagsAndMetadata(renamedFrom ?? groupName, role);
+  if (!identity) return group;
   return {
     ...group,
     diskGiB: args.diskGiB ?? CONSTELLATION_DISKS.diskGiB,
     stateDisk: args.stateDisk ?? CONSTELLATION_DISKS.stateDisk,
-    tags: [...tags, ...marks.tags],
-    metadata: { ...metadata, ...marks.metadata },
+    tags: [...tags, ...identity.tags],
+    metadata: { ...metadata, ...identity.metadata },
   };
 }

@@ -5,13 +5,17 @@ import { type Rule, SettingsError } from "../validation/problems";
 
 const refusals = new Map<string, pulumi.RunError>();
 
-/** Pulumi prints a `RunError` without a stack trace, and the same one once, however many resources it stops. */
+/**
+ * Stops the program with a message. Pulumi prints a `RunError` without a stack trace, and prints the same object only
+ * once, however many resources it stops.
+ */
 export function refuse(message: string): never {
   const error = refusals.get(message) ?? new pulumi.RunError(message);
   refusals.set(message, error);
-  // Pulumi has Node format the trace all the same, which on a frame of an `apply` loops until memory runs out.
+  // Pulumi still has Node format the stack trace, and on a frame of an `apply` that loops until memory runs out.
   error.stack = "";
-  // Pulumi would put `error serializing property` before it, for each input that was waiting.
+  // The message is made read-only, as Pulumi would prefix it with `error serializing property` for each input that
+  // was waiting.
   throw Object.defineProperty(error, "message", { get: () => message, set: () => undefined });
 }
 

@@ -5,7 +5,7 @@ import * as tls from "@pulumi/tls";
 const HOURS_IN_A_DAY = 24;
 const days = (count: number) => count * HOURS_IN_A_DAY;
 
-/** Small enough for fifty certificates to fit in user data. */
+/** ECDSA keys are small enough for fifty certificates to fit in user data. */
 const KEY = { algorithm: "ECDSA", ecdsaCurve: "P256" };
 
 export interface Authority {
@@ -14,7 +14,7 @@ export interface Authority {
   key: pulumi.Output<string>;
 }
 
-/** Valid for ten years. */
+/** Makes a certificate authority that is valid for ten years. */
 export function makeAuthority(
   name: string,
   { commonName, allowedUses }: { commonName: string; allowedUses: string[] },
@@ -32,7 +32,7 @@ export function makeAuthority(
   return { id, certPem, key: privateKeyPem };
 }
 
-/** Valid for a year. An `up` in its last 90 days renews it. */
+/** Issues a certificate that is valid for a year. An `up` in its last 90 days renews it. */
 export function issueCertificate(
   name: string,
   {

@@ -4,12 +4,12 @@ import { someOf } from "../model/wording";
 /** The fewest etcd members of which a majority is left when one is gone. */
 export const FEWEST_FOR_A_REBUILD = 3;
 
-/** A value that can't change once resources stand on it. */
+/** A value that can't change once resources have been built from it. */
 export interface FixedValue {
   value: string;
-  /** What a change would do, and the way to get there safely. */
+  /** What a change would break, and the remedy. States store it under this name. */
   wayOut: string;
-  /** What the settings call it today, if its key holds a group's first name. */
+  /** The setting's path today. Given if the value's key differs from that path, because the group has been renamed. */
   setting?: string;
 }
 
@@ -24,13 +24,19 @@ export interface MachineState {
   generation: string;
   /** A change restarts the machine. */
   size: string;
-  /** What `size` stands for in the cloud, if it is still there. A flavor is edited by making it anew. */
+  /**
+   * The id of the flavor that `size` names, if that still exists. Editing a flavor makes a new one with the same
+   * name.
+   */
   flavorId?: string;
-  /** For a server that does not tell its generation: whether a rebuild could cost etcd's data. */
+  /**
+   * Given for a server without a recorded generation: whether a rebuild could lose etcd's data. States store it under
+   * this name.
+   */
   untold?: { holdsEtcd: boolean };
 }
 
-export type Machines = Record<string, MachineState>;
+export type MachineStates = Record<string, MachineState>;
 
 /** The entries that both runs have, as `[key, before, after]`. */
 export function kept<T>(olds: Record<string, T>, news: Record<string, T>): [string, T, T][] {
@@ -82,17 +88,20 @@ function isResized(before: MachineState, after: MachineState): boolean {
   return after.size !== before.size && after.size !== before.flavorId;
 }
 
-/** Machines, and what stands in the way of building or resizing one now. */
+/** Machines, and the reasons why none can be built or resized now. States store the reasons under these names. */
 export interface Builds {
-  machines: Machines;
+  machines: MachineStates;
   obstacles: string[];
-  /** By the size that can't be had. */
+  /** The reasons that apply to one size only, by size. */
   sizeObstacles?: Record<string, string>;
 }
 
-/** An obstacle counts only in a run that needs what is missing. */
+/**
+ * Refuses a run that builds or resizes a machine while a reason speaks against that. Unchanged machines are never
+ * refused.
+ */
 export function blocked(
-  olds: Machines,
+  olds: MachineStates,
   { machines, obstacles: reasons, sizeObstacles: reasonsBySize = {} }: Builds,
 ) {
   const where = (test: (after: MachineState, before?: MachineState) => boolean) =>
@@ -111,7 +120,7 @@ export function blocked(
   ];
 }
 
-function remadeFlavors(olds: Machines, news: Machines): string[] {
+function remadeFlavors(olds: MachineStates, news: MachineStates): string[] {
   const hints = kept(olds, news)
     .filter(([, before, after]) => before.size === after.size && isResized(before, after))
     .map(
@@ -122,7 +131,9 @@ function remadeFlavors(olds: Machines, news: Machines): string[] {
   return [...new Set(hints)];
 }
 
-/** Deletions run side by side after everything else, so of machines that take turns only one can go. */
+/**
+ * Pulumi runs deletions in parallel at the end of a run, so only one machine of a rollout can be deleted in each run.
+ */
 export function simultaneousDeletions(before: string[], after: string[], what: string): string[] {
   const deleted = before.filter((name) => !after.includes(name));
   if (deleted.length > 1) {
@@ -138,9 +149,9 @@ export function simultaneousDeletions(before: string[], after: string[], what: s
 
 /** Machines of which only one may be down at a time. */
 export interface Quorum {
-  /** Their name in the plural. */
+  /** What messages call the machines, in the plural. */
   what: string;
-  machines: Machines;
+  machines: MachineStates;
   /** Whether a step can tell when each machine is back. Only then may one run restart or rebuild several. */
   awaited: boolean;
   /** Whether the guard leaves deletions alone, because the cluster's `Inventory` judges them. */
@@ -148,7 +159,7 @@ export interface Quorum {
 }
 
 export function simultaneousOutages(
-  olds: Machines,
+  olds: MachineStates,
   { what, machines: news, awaited, allowsDeletions }: Quorum,
 ) {
   const deleted = Object.keys(olds).filter((name) => !(name in news));

@@ -69,7 +69,7 @@ export class Declarations {
     return this.#isComplete;
   }
 
-  /** What the running code still declares is counted in. */
+  /** Marks the list as complete. What the running code declares before its next `await` still counts. */
   finish(): void {
     this.#finish();
   }

@@ -1,10 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 
-/** Pulumi's default one copies all of the stack's settings into the state, even a secret given as plain text. */
+/**
+ * The provider of this package's dynamic resources. Pulumi's default provider for them would copy all of the stack's
+ * settings into the state, even a secret that was given as plain text.
+ */
 class DynamicProvider extends pulumi.ProviderResource {
   private static current?: { stack?: pulumi.Resource; provider: DynamicProvider };
 
-  /** One for each stack, as each is a process. */
+  /** A stack shares one provider, because each provider is a process of its own. */
   static ofStack(): DynamicProvider {
     const stack = pulumi.runtime.getStackResource();
     if (!this.current || this.current.stack !== stack) {

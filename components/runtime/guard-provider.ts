@@ -8,7 +8,7 @@ import {
   shrunkDisks,
   simultaneousOutages,
 } from "./changes";
-import { untoldEtcdLosses, untoldLowerings } from "./unrecorded-generations";
+import { unrecordedEtcdLosses, unrecordedLowerings } from "./unrecorded-generations";
 import { hasUnknowns, type Provider } from "./provider";
 
 export interface GuardInputs {
@@ -17,25 +17,26 @@ export interface GuardInputs {
   /** Disks that may only grow, each under a key that lasts as long as the disk. */
   disks?: Record<string, DiskSize>;
   quorum?: Quorum;
-  /** Unchanged machines are left alone, whatever is missing. */
+  /** Why machines can't be built now, such as a missing image. Only a run that builds or resizes one is refused. */
   builds?: Builds;
   /** Refusals that hold only if the state has no such guard yet. */
   ifNew?: string[];
-  /** Makes the guard wait for the judgement of the cluster's `Inventory`. */
+  /** Makes the guard wait until the cluster's `Inventory` has checked the run. */
   passed?: true;
 }
 
 function refusals(olds: GuardInputs, { fixed, disks, quorum, builds, ifNew = [] }: GuardInputs): string[] {
-  // The steps that wait are new in the run that first has SSH, and a new step waits for nothing.
+  // The earlier run must have had `Readiness` steps too. They are created in the first run with SSH, and wait for
+  // nothing then.
   const awaited = Boolean(quorum?.awaited && olds.quorum?.awaited);
-  const [taking, building] = [olds.quorum?.machines ?? {}, olds.builds?.machines ?? {}];
+  const [inRollout, building] = [olds.quorum?.machines ?? {}, olds.builds?.machines ?? {}];
   return [
     ...(Object.keys(olds).length === 0 ? ifNew : []),
     ...changedFixedValues(olds.fixed ?? {}, fixed ?? {}),
     ...shrunkDisks(olds.disks ?? {}, disks ?? {}),
-    ...(quorum ? simultaneousOutages(taking, { ...quorum, awaited }) : []),
-    ...(quorum ? untoldEtcdLosses(taking, quorum.machines) : []),
-    ...(builds ? [...blocked(building, builds), ...untoldLowerings(building, builds.machines)] : []),
+    ...(quorum ? simultaneousOutages(inRollout, { ...quorum, awaited }) : []),
+    ...(quorum ? unrecordedEtcdLosses(inRollout, quorum.machines) : []),
+    ...(builds ? [...blocked(building, builds), ...unrecordedLowerings(building, builds.machines)] : []),
   ];
 }
 

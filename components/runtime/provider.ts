@@ -16,7 +16,7 @@ export interface Provider<Inputs, Outputs = Inputs> extends Omit<
   read?: (id: string, olds: Outputs) => Promise<{ id: string; props?: Outputs; inputs?: Inputs }>;
 }
 
-/** Those of `keys` whose values differ. An unknown value always does. */
+/** Those of `keys` whose values differ. A value that is not known yet always counts as different. */
 export function changedKeys<T, Key extends keyof T & string>(olds: T, news: T, keys: readonly Key[]): Key[] {
   return keys.filter((key) => !isDeepStrictEqual(olds[key], news[key]));
 }

@@ -9,10 +9,10 @@ export interface StoredResource {
   urn: string;
   /** The last part of its type, such as `Instance` or `LibvirtDisk`. */
   kind: string;
-  /** The same for the kube-foundation component that is its parent, if one is. */
+  /** The kind of the resource's parent, if that is a kube-foundation component. */
   parentKind?: string;
   name: string;
-  /** Secrets are decrypted, so no output may be shown unless it is known to be none. */
+  /** Secrets are decrypted here, so a message may show only outputs that are known not to be secret. */
   outputs: Record<string, unknown>;
 }
 

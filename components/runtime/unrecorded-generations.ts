@@ -1,15 +1,16 @@
-// A server from release 0.1.0 tells its generation only after one `pulumi up`. Until then just the guards know it.
-import { kept, type Machines } from "./changes";
+// A server from release 0.1.0 gets its generation recorded in the first `pulumi up`. Until then only the guards know
+// it.
+import { kept, type MachineStates } from "./changes";
 import { FEWEST_FOR_A_REBUILD } from "./changes";
 import { isHigher } from "../model/generations";
 import { someOf } from "../model/wording";
 
 const FIRST = "run `pulumi up` once with the generations as they were, which records them on the servers";
 
-const changed = (olds: Machines, news: Machines) =>
+const changed = (olds: MachineStates, news: MachineStates) =>
   kept(olds, news).filter(([, before, after]) => before.generation !== after.generation);
 
-export function untoldLowerings(olds: Machines, news: Machines): string[] {
+export function unrecordedLowerings(olds: MachineStates, news: MachineStates): string[] {
   const lowered = changed(olds, news)
     .filter(([, before, after]) => after.untold && isHigher(before.generation, after.generation))
     .map(([name]) => name);
@@ -17,7 +18,7 @@ export function untoldLowerings(olds: Machines, news: Machines): string[] {
 }
 
 /** `olds` and `news` are all the control planes. */
-export function untoldEtcdLosses(olds: Machines, news: Machines): string[] {
+export function unrecordedEtcdLosses(olds: MachineStates, news: MachineStates): string[] {
   const rebuilt = changed(olds, news);
   const staying = kept(olds, news).length - rebuilt.length;
   const total = Object.keys(olds).length;

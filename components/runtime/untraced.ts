@@ -1,6 +1,6 @@
 /**
- * For declaring resources by the hundred. Pulumi's SDK keeps four stack traces for each property of each, to debug
- * leaked promises, and they take more time and memory than all else in a large preview.
+ * Declares many resources without stack traces. To debug leaked promises, Pulumi's SDK keeps four traces for each
+ * property of each resource, and in a large preview those cost more time and memory than everything else.
  */
 export function untraced<T>(declare: () => T): T {
   const { stackTraceLimit } = Error;

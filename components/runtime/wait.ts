@@ -4,7 +4,10 @@ import { type Connection, runOverSsh, SSH_FAILED } from "./ssh";
 /** Succeeds once cloud-init, where the machine has it, has finished on this boot. */
 export const BOOTED = "! command -v cloud-init >/dev/null || test -e /run/cloud-init/result.json";
 
-/** The same, and the API server answers again if kubeadm, k0s, k3s or RKE2 has put one there. */
+/**
+ * Succeeds once the machine has booted and, if kubeadm, k0s, k3s or RKE2 has put an API server there, that server
+ * answers.
+ */
 export const CONTROL_PLANE_BACK = [
   `{ ${BOOTED}; } || { echo "cloud-init has not finished"; exit 1; }`,
   "sudo test -e /etc/kubernetes/manifests/kube-apiserver.yaml ||",

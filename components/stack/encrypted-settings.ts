@@ -5,7 +5,7 @@ import type { Path } from "../validation/problems";
 import { leavesOf, likelyEncrypted } from "./secrets";
 import { readProject, readStackFile, Unreadable } from "./stack-file";
 
-/** The SDK leaves it out of its types, and has no other way to ask. */
+/** The SDK has no typed way to ask whether a key is a secret, and leaves this function out of its types. */
 const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
 
 /** The files that this stack's settings may have come from. An older language host does not tell the root. */

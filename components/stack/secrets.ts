@@ -1,5 +1,5 @@
 // Which settings a stack file must encrypt, and which it may.
-import { shellWord } from "../model/shell";
+import { quoteIfNeeded } from "../model/shell";
 import { check, NeverArrives } from "../validation/check";
 import {
   type ExplainedProblem,
@@ -36,7 +36,10 @@ const ENCRYPTED_ANYWAY = places(
   ...["openshift.ca", "openshift.bootstrapUrl"],
 );
 
-/** On libvirt, where an image's URL may hold a token. Glance's images are reported back by name. */
+/**
+ * Images may be secrets on libvirt only, where their URL may hold a token. OpenStack reports an image's name back
+ * into the state.
+ */
 const IMAGES = places("image", "nodeGroups.*.image", "libvirt.balancer.image");
 
 /** The components encrypt these if they arrive as secret Outputs. */
@@ -75,7 +78,7 @@ function mayBeEncrypted({ path, value }: Leaf, { backend }: Record<string, unkno
 
 /** For a key that has an encrypted value somewhere below: each place where that may be. */
 export function likelyEncrypted(config: Record<string, unknown>, key: string): Path[] {
-  // An image that turns into a secret is fetched again.
+  // An image counts only if it looks like a secret, because an image that becomes a secret is downloaded again.
   const likely = leavesOf(config[key], [key]).filter(
     (leaf) => mayBeEncrypted(leaf, config) && (!placeOf(IMAGES, leaf.path) || secretKindOf(leaf)),
   );
@@ -109,7 +112,7 @@ function* secrecyProblems(
   const set = (option: string, path: Path) => {
     const place = isProviders(path[0]) && path.length === 1 ? [`${path[0]}`] : ["--path", showPath(path)];
     const words = [option, ...place, ...(stack ? ["--stack", stack] : [])];
-    return `\`pulumi config set ${words.map((word) => (/^[\w.:-]+$/.test(word) ? word : shellWord(word))).join(" ")}\``;
+    return `\`pulumi config set ${words.map(quoteIfNeeded).join(" ")}\``;
   };
 
   for (const leaf of leavesOf(config)) {

@@ -16,7 +16,7 @@ export function withoutPrefix(config: unknown, project: string): Record<string, 
   );
 }
 
-/** From the first of the folders that has a project. */
+/** Reads Pulumi.yaml from the first of the folders that has one. */
 export function readProject(...folders: string[]) {
   const file = folders
     .flatMap((each) => [join(each, "Pulumi.yaml"), join(each, "Pulumi.yml")])

@@ -3,7 +3,7 @@
 import fc from "fast-check";
 import { generationOf, nextGeneration } from "../../components/model/generations";
 import { firstNameOf, planRun } from "../../components/machines/inventory/planned-run";
-import { judge, recordOf } from "../../components/machines/inventory/safety";
+import { checkSafety, recordOf } from "../../components/machines/inventory/safety";
 import { firstSettings, play, sequences } from "../support/edit-sequences";
 
 function modelledCluster() {
@@ -67,7 +67,7 @@ function modelledCluster() {
     async up({ nodeGroups, discardDisks }, failure = Infinity) {
       const groups = Object.entries(nodeGroups).map(([name, group]) => ({ ...group, name, setting: name }));
       const run = planRun({ distribution: "kubeadm", discardDisks, groups }, built(), record);
-      const { refusals } = await judge(run, {
+      const { refusals } = await checkSafety(run, {
         isRunning: async ({ boot }) => !off.has(boot.id),
         rebuildsAtOnce: true,
       });

@@ -1,7 +1,7 @@
 import { guardProvider } from "../../components/runtime/guard-provider";
 import { generationOf, nextGeneration } from "../../components/model/generations";
 import { firstNameOf, planRun } from "../../components/machines/inventory/planned-run";
-import { judge, recordOf } from "../../components/machines/inventory/safety";
+import { checkSafety, recordOf } from "../../components/machines/inventory/safety";
 import { changed } from "../support/openstack-changes";
 
 const CLUSTER = {
@@ -35,7 +35,7 @@ function judged(first, edit, { off = [], rebuildsAtOnce = true } = {}) {
     })),
   );
   const run = planRun(wanted(changed(before, edit)), built, recordOf(planRun(wanted(before), [])));
-  return judge(run, { isRunning: async ({ boot }) => !off.includes(boot.id), rebuildsAtOnce });
+  return checkSafety(run, { isRunning: async ({ boot }) => !off.includes(boot.id), rebuildsAtOnce });
 }
 
 /** `expected` has a part of each refusal. */

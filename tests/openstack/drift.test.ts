@@ -3,9 +3,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { setImmediate } from "node:timers/promises";
 import { refuse } from "../../components/runtime/arguments";
 import { storedResources } from "../../components/runtime/stack-state";
-import { soundVip } from "../../components/openstack/octavia/balancer-health";
+import { healthyVip } from "../../components/openstack/octavia/balancer-health";
 import { withoutDrift } from "../../components/openstack/machines/fleet-drift";
-import { requireSound } from "../../components/openstack/machines/server-health";
+import { requireHealthy } from "../../components/openstack/machines/server-health";
 
 jest.mock("../../components/runtime/stack-state");
 jest.mock("../../components/runtime/arguments", () => ({
@@ -69,7 +69,7 @@ test.each([
   async (provisioningStatus, vipAddress, count) => {
     const cloud = { balancer: async () => ({ provisioningStatus }) };
     const said = await refusalsOf(() =>
-      soundVip(cloud, { id: "b", name: "k-api", vipAddress, vipPortId: "p" }),
+      healthyVip(cloud, { id: "b", name: "k-api", vipAddress, vipPortId: "p" }),
     );
     expect(said).toEqual(
       Array(count).fill(expect.stringMatching(/^The balancer k-api is in ERROR.* recover /)),
@@ -83,7 +83,7 @@ test.each([
   ["active", "", [expect.stringContaining("k-w-1 has lost its port")]],
 ])("a server that is %s with the port %j", async (state, port, expected) => {
   const server = { powerState: pulumi.output(state), networks: [{ port }] };
-  expect(await refusalsOf(() => requireSound({ name: "k-w-1", port: { id: "p" } }, server))).toEqual(
+  expect(await refusalsOf(() => requireHealthy({ name: "k-w-1", port: { id: "p" } }, server))).toEqual(
     expected,
   );
 });

@@ -18,7 +18,7 @@ function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
 
 function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan): BalancerPlan {
   const { name, address, number } = machine;
-  // No listener has an allow-list: NAT or the network filter has already kept strangers out.
+  // The listeners need no allow-list, because NAT or the network filter has already dropped other senders.
   const listeners = servedPorts(settings).map(({ port, targetPort, groups, healthCheck, proxyProtocol }) => ({
     port,
     memberPort: targetPort,
@@ -33,7 +33,7 @@ function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: 
 
 function planSite({ nodeGroups, network, ingress }: LibvirtSettings, cluster: LibvirtPlan): IngressSite {
   const { bridge, hosts, filter } = cluster.network;
-  // On a bridge the range is shared with strangers.
+  // On a bridge other computers share the range, so only the cluster's own addresses count as inside.
   const machines = bridge ? hosts.map(({ address }) => `${address}/32`) : [network.cidr];
   const insideCidrs = filter?.podCidr ? [...machines, filter.podCidr] : machines;
   return {

@@ -19,10 +19,10 @@ export interface BootInputs extends BootOutputs, Connection {
 /** cloud-init writes this at the end of each boot. */
 const RESULT = "/run/cloud-init/result.json";
 
-/** Waits a while on the machine, as one login after another would slow its boot down. */
+/** Waits up to 20 s within one SSH session, because frequent logins would slow the machine's boot. */
 const SHOW_RESULT = `for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e ${RESULT} ] || sleep 2; done; cat ${RESULT}`;
 
-/** What cloud-init does at each boot, for a disk that has grown in between. */
+/** Grows the root file system of a running machine, as cloud-init would at the next boot. */
 const FILL_DISK = ["growpart", "resizefs"]
   .map((module) => `sudo cloud-init single --name ${module} --frequency always`)
   .join(" && ");
@@ -38,7 +38,7 @@ function errorsIn(result: string): string[] | undefined {
   }
 }
 
-/** This only cuts a wait short, so a daemon that does not answer need not end it. */
+/** An unreachable daemon counts as "not switched off", since this check only serves to end a wait early. */
 async function isSwitchedOff({ uri, domain }: ConsoleLog): Promise<boolean> {
   return !(await new Virsh(uri).isActive("domain", domain).catch(() => true));
 }

@@ -24,7 +24,7 @@ export function builtMachines(
     if (!part) continue;
     const key = name.slice(0, -`-${part}`.length);
     const [, group = "", number] = /^(.*)-(\d+)$/.exec(key.slice(`${owner.component}-`.length)) ?? [];
-    // Only a control plane is waited for in this way.
+    // Only control planes have a `Readiness` resource.
     const isControlPlane = awaited.has(key);
     const machine = machines.get(key) ?? { group, number: Number(number), isControlPlane, dataDisks: [] };
     machines.set(key, machine);
@@ -33,7 +33,7 @@ export function builtMachines(
       machine.dataDisks.push(disk);
       continue;
     }
-    // The provider driver's volumes can't hold a generation, but its seeds are never rewritten.
+    // The provider driver's volumes have no generation. It is read from the seed, which that driver never rewrites.
     const generation = outputs.generation ?? generationIn(String(seeds.get(`${key}-seed`)?.metaData));
     machine.boot = {
       id: String(outputs.name).replace(ending, ""),
@@ -43,7 +43,10 @@ export function builtMachines(
   return [...machines.values()];
 }
 
-/** The random part of the cluster's names. If the component has a new name, the volumes' names tell which it is. */
+/**
+ * Finds the cluster's owner id in the state. If the component has been renamed, the volumes' names show which id is
+ * its own.
+ */
 function ownerIdOf(children: StoredResource[], component: string, hostPrefix: string) {
   const owners = children
     .filter(({ kind, name }) => kind === "RandomId" && name.endsWith("-mark"))

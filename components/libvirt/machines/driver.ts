@@ -10,11 +10,16 @@ type Options = pulumi.CustomResourceOptions;
 export interface DriverContext {
   /** Default: `LIBVIRT_DEFAULT_URI`, or else the local daemon. */
   uri?: string;
-  /** The host has no KVM, for a driver that can't find out. */
+  /** Whether to emulate because the host has no KVM. Only a driver that can't ask the host uses this. */
   emulate: boolean;
-  /** Random, and the stack's own. Pool and volume names already hold it. */
+  /**
+   * A random id that marks what the stack makes. The names of pools and volumes that a driver is given include it
+   * already.
+   */
   ownerId: Input<string>;
-  /** The cluster's name on the host, with the mark: the start of any further name that a driver needs. */
+  /**
+   * The cluster's name on the host, followed by the owner id. Any further name that a driver needs starts with this.
+   */
   uniqueName: Input<string>;
   /** Each domain's memory, and the setting that gives it. */
   memory: Record<string, { memoryMiB: number; setting: string }>;
@@ -46,7 +51,7 @@ export interface ImageArgs {
   checksum?: string;
 }
 
-export interface Image {
+export interface DriverImage {
   id: Input<string>;
   format: Input<string>;
   /** The size that a guest sees, if the driver can tell. */
@@ -56,19 +61,24 @@ export interface Image {
 export interface VolumeArgs {
   pool: Pool;
   name: Input<string>;
-  /** The domain that uses it. */
+  /** The name of the domain that uses the volume. */
   domain: string;
   sizeGiB: number;
   /** The setting that gives the size. */
   setting: string;
-  /** For a boot disk. Another image must leave it alone; another generation replaces it, deleting first. */
-  boot?: { image: Image; generation: Input<string> };
+  /**
+   * For a boot disk. A new image must not change the disk. A new generation replaces the disk, deleting the old one
+   * first.
+   */
+  boot?: { image: DriverImage; generation: Input<string> };
 }
 
 export interface SeedArgs {
   pool: Pool;
   name: Input<string>;
-  /** Only this replaces the seed, deleting first. The texts are for a machine's first boot. */
+  /**
+   * Only a new generation replaces the seed, deleting the old one first. The texts below matter only on a first boot.
+   */
   generation: Input<string>;
   /** A secret. */
   userData: Input<string>;
@@ -93,7 +103,7 @@ export interface DomainArgs extends MachineHardware {
   name: string;
   labels: MachineLabels;
   autostart: boolean;
-  /** Only this replaces the domain, deleting first. */
+  /** Only a new generation replaces the domain, deleting the old one first. */
   generation: Input<string>;
   network: Network;
   bootDisk: Volume;
@@ -112,23 +122,26 @@ export interface ConsoleLog {
   volume: string;
 }
 
-export interface Domain {
+export interface DriverDomain {
   resource: pulumi.Resource;
   /** Changes whenever the domain may have been rebuilt or restarted. */
   incarnation: Input<string>;
-  /** Whether its last change found it stopped, and so took nothing down. Default: false. */
+  /**
+   * Whether the domain was already stopped before its last change, so that the change caused no outage. Default:
+   * false.
+   */
   wasStopped?: Input<boolean>;
   consoleLog?: Input<ConsoleLog>;
-  /** Deleting or replacing it gives the guest no time to shut down. */
+  /** Whether deleting or replacing the domain cuts its power without a shutdown. */
   cutsPower?: boolean;
 }
 
 /** Each method registers the resources for one thing, under `name` or names that start with it. */
 export interface Driver {
   pool(name: string, args: PoolArgs, opts: Options): Pool;
-  image(name: string, args: ImageArgs, opts: Options): Image;
+  image(name: string, args: ImageArgs, opts: Options): DriverImage;
   volume(name: string, args: VolumeArgs, opts: Options): Volume;
   seed(name: string, args: SeedArgs, opts: Options): Volume;
   network(name: string, plan: NetworkPlan, opts: Options): Network;
-  domain(name: string, args: DomainArgs, opts: Options): Domain;
+  domain(name: string, args: DomainArgs, opts: Options): DriverDomain;
 }

@@ -13,7 +13,7 @@ import { jumpThrough } from "../plan/jump";
 import type { Protection } from "../../machines/inventory/protection";
 import { BALANCER_GROUP, withoutToken } from "../../settings/libvirt";
 import { type InventorySettings, takeInventory } from "./inventory";
-import type { Driver, DriverClass, Image, Network, Pool } from "./driver";
+import type { Driver, DriverClass, DriverImage, Network, Pool } from "./driver";
 import { ProviderDriver } from "../plugin-driver/driver";
 import { VirshDriver } from "../virsh/driver";
 
@@ -22,23 +22,23 @@ const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
   provider: ProviderDriver,
 };
 
-/** What all machines of a cluster stand on: its mark, pool, images and network. */
+/** What all machines of a cluster share on the host: the owner id, the pool, the images and the network. */
 export class LibvirtHost {
-  /** For every resource on the host, so that the guard's verdict comes before any change. */
+  /** The options for every resource on the host, which make the guard pass before anything changes. */
   readonly opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
   readonly login: ClusterLogin;
   readonly inventory: Inventory;
   readonly driver: Driver;
-  /** Tells what the stack made from whatever else is on the host. */
+  /** A random id that tells what the stack made from everything else on the host. */
   readonly ownerId: pulumi.Output<string>;
   readonly pool: Pool;
   readonly network: Network;
   readonly networkPlan: NetworkPlan;
-  /** The way to the machines, if the host is remote. */
+  /** The SSH `ProxyCommand` that reaches the machines, if the host is remote. */
   readonly proxyCommand?: string;
   private readonly groups: Record<string, WantedGroup>;
   private readonly uniqueName: pulumi.Output<string>;
-  private readonly images = new Map<string, Image>();
+  private readonly images = new Map<string, DriverImage>();
 
   constructor(
     readonly name: string,
@@ -52,6 +52,7 @@ export class LibvirtHost {
     this.login = settings.login;
     this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
 
+    // States hold the owner id under the name `-mark`.
     this.ownerId = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;
     this.uniqueName = pulumi.interpolate`${plan.name}-${this.ownerId}`;
     const context = {
@@ -78,7 +79,7 @@ export class LibvirtHost {
   }
 
   /** Registers each image once, however many machines stand on it. */
-  image({ key, source, ...origin }: ImagePlan): Image {
+  image({ key, source, ...origin }: ImagePlan): DriverImage {
     const registered = this.images.get(key);
     if (registered) return registered;
     const name = pulumi.interpolate`${this.uniqueName}-image-${key}.img`;
@@ -101,7 +102,7 @@ export class LibvirtHost {
     const balancers = this.inventory.machinesOf(this.groups[BALANCER_GROUP] as WantedGroup);
     const remembered = {
       fixed: fixedValues(settings, plan),
-      // The virsh driver's disks go by their real sizes.
+      // The virsh driver needs no record of sizes, as it checks each disk's real size.
       disks: settings.libvirt.driver === "provider" ? sizes() : undefined,
       ifNew: balancers.then(({ size }) => (size > 0 ? [movedComponent(this.name)] : [])),
     };

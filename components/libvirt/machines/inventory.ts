@@ -12,7 +12,10 @@ import { Declarations } from "../../runtime/declarations";
 export type InventorySettings = LibvirtSettings &
   Pick<Settings, "protect" | "discardDisks"> & { kubernetes?: object };
 
-/** Has the run judged by the cluster's machines and disks. Gives the groups by name, with the balancers'. */
+/**
+ * Registers the inventory that checks the run against the cluster's machines and disks. Also returns the groups by
+ * name, including the balancers' group.
+ */
 export function takeInventory(
   name: string,
   settings: InventorySettings,
@@ -55,7 +58,7 @@ function wantedGroups({ nodeGroups, libvirt, protect, kubernetes }: InventorySet
 }
 
 async function isRunning({ driver, uri }: LibvirtSettings["libvirt"], domain: string): Promise<boolean> {
-  // The provider driver does without `virsh`, and has no look-up of its own.
+  // The provider driver can't use `virsh` and has no look-up of its own, so its machines are assumed to run.
   if (driver === "provider") return true;
   const virsh = new Virsh(uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"));
   const running = await virsh

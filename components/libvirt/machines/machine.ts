@@ -14,26 +14,26 @@ import type { FlushInputs } from "../plugin-driver/flush-provider";
 export interface MachineOptions {
   /** What the machine's job needs on its first boot. */
   cloudConfig?: pulumi.Input<CloudConfig>;
-  /** It is rebuilt or restarted only once these are done. */
+  /** The machine is rebuilt or restarted only after these resources are done. */
   after?: pulumi.Resource[];
 }
 
 export interface LibvirtMachine {
   plan: MachinePlan;
-  /** What rebuilds it when it changes. */
+  /** The machine's generation. A change of it rebuilds the machine. */
   generation: Promise<string>;
-  /** The start of its resources' names. */
+  /** The prefix of the names of the machine's resources. */
   resourceName: string;
-  /** What a resource that acts on the machine over SSH is told. */
+  /** The inputs for a resource that acts on the machine over SSH. */
   access: {
     host: pulumi.Output<SshHost>;
     privateKey: pulumi.Output<string>;
     incarnation: pulumi.Input<string>;
     timeoutSeconds: number;
   };
-  /** Of its boot disk, which only a rebuild replaces. */
+  /** The id of the boot disk, which changes only when the machine is rebuilt. */
   diskId: pulumi.Input<string>;
-  /** Whether its last change found it stopped, and so took nothing down. */
+  /** Whether the machine was already stopped before its last change, so that the change caused no outage. */
   wasStopped: pulumi.Output<boolean>;
   /** Done when the machine answers on SSH and cloud-init has finished. */
   booted: pulumi.Resource;
@@ -61,7 +61,7 @@ export function buildMachine(
   const { cloudConfig = {}, after = [] } = options;
   const generation = libvirtHost.generationOf(plan);
   const protection = libvirtHost.protectionOf(plan);
-  // `false` would override what the component's own options say.
+  // `false` would override a `protect` option on the component.
   const protect = protection.machine || undefined;
   const name = machineResourceName(libvirtHost, plan);
   const volume = (ending: string) => ({

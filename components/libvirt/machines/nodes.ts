@@ -7,8 +7,9 @@ import type { LibvirtHost } from "./host";
 import { buildMachine, type LibvirtMachine } from "./machine";
 
 /**
- * When a control plane that was found stopped is back. If any of the `later` ones is down too, its API server
- * may lack a quorum until they are started, so it is not awaited.
+ * The command that succeeds once a control plane that was found stopped is back. If one of the `later` control planes
+ * is down too, etcd may lack a quorum until that one is started, so the command then does not wait for the API
+ * server.
  */
 function backFromStop(later: MachinePlan[]): string {
   if (later.length === 0) return BOOTED;
@@ -37,12 +38,12 @@ export function buildNodes(
 ): LibvirtMachine[] {
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
   const first = kubernetes ? [kubernetes.roster] : [];
-  const admit = (machine: LibvirtMachine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
+  const addNode = (machine: LibvirtMachine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
   let after: pulumi.Resource[] = first;
   return nodes.map((plan) => {
     if (!controlPlanes.includes(plan)) {
       const worker = buildMachine(libvirtHost, plan, { after: first });
-      admit(worker);
+      addNode(worker);
       return worker;
     }
 
@@ -56,7 +57,7 @@ export function buildNodes(
       { ...machine.access, command },
       { parent: libvirtHost.parent },
     );
-    after = [back, ...admit(machine)];
+    after = [back, ...addNode(machine)];
     return machine;
   });
 }

@@ -5,7 +5,7 @@ import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { asOutput, refuse } from "../../runtime/arguments";
 import { Declarations } from "../../runtime/declarations";
 
-/** Clients get the API's name in the zone, and the nodes keep their network's. */
+/** Clients use the API's name in the DNS zone, while the nodes keep using the name in their libvirt network. */
 function withNames(api: ClusterParts["api"], dns: ClusterDns | undefined): ClusterParts["api"] {
   if (!dns) return api;
   const names = { publicName: dns.publicName, privateName: api.privateName ?? dns.privateName };

@@ -33,7 +33,7 @@ export class ProviderDriver implements driver.Driver {
   }
 
   /** The volume's name serves as the image's id, because a preview knows the name before the volume exists. */
-  image(name: string, { pool, source, ...args }: driver.ImageArgs, opts: Options): driver.Image {
+  image(name: string, { pool, source, ...args }: driver.ImageArgs, opts: Options): driver.DriverImage {
     const volume = this.register("Volume", name, { name: args.name, pool: pool.name, source }, opts);
     return { id: volume.name, format: volume.format };
   }
@@ -90,7 +90,7 @@ export class ProviderDriver implements driver.Driver {
     };
   }
 
-  domain(name: string, args: driver.DomainArgs, opts: Options): driver.Domain {
+  domain(name: string, args: driver.DomainArgs, opts: Options): driver.DriverDomain {
     const { labels, cpuMode, bootDisk, dataDisks } = args;
     const type = this.context.emulate ? "qemu" : "kvm";
     const disks = [

@@ -62,7 +62,7 @@ export class VirshDriver implements driver.Driver {
     };
   }
 
-  image(name: string, { pool, ...args }: driver.ImageArgs, opts: Options): driver.Image {
+  image(name: string, { pool, ...args }: driver.ImageArgs, opts: Options): driver.DriverImage {
     const inputs = { ...args, pool: pool.name };
     const { id, path, format, bytes } = this.register<ImageInputs, ImageOutputs>(
       "LibvirtImage",
@@ -115,7 +115,7 @@ export class VirshDriver implements driver.Driver {
     return { id: this.register<HostsInputs>("LibvirtHosts", name, entries, opts).id, filter };
   }
 
-  domain(name: string, args: driver.DomainArgs, opts: Options): driver.Domain {
+  domain(name: string, args: driver.DomainArgs, opts: Options): driver.DriverDomain {
     const { network, mac, bootDisk, seed, dataDisks, ...rest } = args;
     const log = `${args.name}.log`;
     const inputs = {

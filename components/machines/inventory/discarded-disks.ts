@@ -1,5 +1,5 @@
 // A data disk is deleted only if `discardDisks` names it.
-import { BOOT_DISK, type Fate, type Run } from "./planned-run";
+import { BOOT_DISK, type MachineOutcome, type PlannedRun } from "./planned-run";
 import { someOf } from "../../model/wording";
 
 /** The entries of `discardDisks` that would name a node's disk. `groups` are the names that its group has had. */
@@ -7,23 +7,26 @@ export function entriesFor(groups: string[], number: number, disk: string): stri
   return groups.flatMap((group) => [`${group}.${disk}`, `${group}-${number}.${disk}`]);
 }
 
-/** Gives the entries that name a machine's disk. `a-1.data` means node 1 of `a` before it means a group `a-1`. */
-function entriesIn({ discardDisks, machines }: Run) {
+/**
+ * Returns a function that finds the entries for a machine's disk. `a-1.data` means node 1 of the group `a` if that
+ * node exists, and otherwise the group `a-1`.
+ */
+function entriesIn({ discardDisks, machines }: PlannedRun) {
   const given = new Set(discardDisks);
   const nodes = new Set(machines.map(({ name }) => name));
-  return ({ group, groupName, number }: Fate, disk: string) =>
+  return ({ group, groupName, number }: MachineOutcome, disk: string) =>
     entriesFor([groupName, group], number, disk).filter(
       (entry) => given.has(entry) && !(entry === `${groupName}.${disk}` && nodes.has(groupName)),
     );
 }
 
 /** Tells whether `discardDisks` names a machine's disk. */
-export function discardedIn(run: Run): (machine: Fate, disk: string) => boolean {
+export function discardedIn(run: PlannedRun): (machine: MachineOutcome, disk: string) => boolean {
   const entries = entriesIn(run);
   return (machine, disk) => entries(machine, disk).length > 0;
 }
 
-export function unnamedDisks(run: Run): string[] {
+export function unnamedDisks(run: PlannedRun): string[] {
   const isDiscarded = discardedIn(run);
   const lost = run.machines.flatMap((machine) =>
     machine.lostDisks.filter((disk) => !isDiscarded(machine, disk)).map((disk) => ({ ...machine, disk })),
@@ -46,8 +49,11 @@ export function unnamedDisks(run: Run): string[] {
   ];
 }
 
-/** An entry that is left behind would let a later run delete a disk with no refusal. */
-export function spentEntries(run: Run): string[] {
+/**
+ * Warns of entries of `discardDisks` that this run does not use. They would let a later run delete a disk without a
+ * refusal.
+ */
+export function unusedEntries(run: PlannedRun): string[] {
   const entries = entriesIn(run);
   const used = new Set(
     run.machines.flatMap((machine) => {

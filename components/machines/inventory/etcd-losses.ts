@@ -1,13 +1,17 @@
 // etcd lives on the control planes' boot disks, and outlasts the loss of one only while a majority runs.
 import { FEWEST_FOR_A_REBUILD, simultaneousDeletions } from "../../runtime/changes";
 import { discardedIn } from "./discarded-disks";
-import { BOOT_DISK, type Fate, type Run } from "./planned-run";
+import { BOOT_DISK, type MachineOutcome, type PlannedRun } from "./planned-run";
 
-const isInstalled = ({ groups }: Run) => groups.some(({ installed }) => installed);
-const controlPlanesOf = ({ machines }: Run) => machines.filter((each) => each.isControlPlane && each.boot);
+const isInstalled = ({ groups }: PlannedRun) => groups.some(({ installed }) => installed);
+const controlPlanesOf = ({ machines }: PlannedRun) =>
+  machines.filter((each) => each.isControlPlane && each.boot);
 
-/** The control planes that the run wipes, with nobody to take them out of etcd and no word from the user. */
-function unguardedLosses(run: Run): Fate[] {
+/**
+ * The control planes that the run wipes although `install` does not take them out of etcd and `discardDisks` does not
+ * name them.
+ */
+function unguardedLosses(run: PlannedRun): MachineOutcome[] {
   if (isInstalled(run)) return [];
   const isDiscarded = discardedIn(run);
   return controlPlanesOf(run).filter(
@@ -16,7 +20,7 @@ function unguardedLosses(run: Run): Fate[] {
 }
 
 /** The control planes that have to be running for the run to be safe. */
-export function neededRunning(run: Run): Fate[] {
+export function neededRunning(run: PlannedRun): MachineOutcome[] {
   if (unguardedLosses(run).length === 0) return [];
   return controlPlanesOf(run).filter(({ rebuilt, removed }) => !rebuilt && !removed);
 }
@@ -27,11 +31,12 @@ export function waiverFor(names: string[]): string {
 }
 
 /** `stopped` are those of `neededRunning` that do not run. */
-export function etcdLosses(run: Run, stopped: Fate[]): string[] {
+export function etcdLosses(run: PlannedRun, stopped: MachineOutcome[]): string[] {
   const built = controlPlanesOf(run);
-  const names = (machines: Fate[]) => machines.map(({ name }) => name);
+  const names = (machines: MachineOutcome[]) => machines.map(({ name }) => name);
   const staying = built.filter(({ removed }) => !removed);
-  // `install` takes each out of etcd in turn. Several dead ones can only go together, as each keeps the run failing.
+  // `install` takes the members out of etcd one at a time. Several dead ones must be removable in one run, since
+  // every run fails while one of them is left.
   const keepsMajority = isInstalled(run) && staying.length * 2 > built.length;
   const deletions = keepsMajority
     ? []
@@ -71,7 +76,7 @@ export function etcdLosses(run: Run, stopped: Fate[]): string[] {
   );
 }
 
-function unbuiltControlPlanes(run: Run): string[] {
+function unbuiltControlPlanes(run: PlannedRun): string[] {
   const built = new Set(controlPlanesOf(run).map(({ name }) => name));
   return run.groups
     .filter(({ role }) => role === "control-plane")

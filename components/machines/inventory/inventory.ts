@@ -4,21 +4,22 @@ import { generationOf, nextGeneration } from "../../model/generations";
 import {
   type BuiltMachine,
   type ClusterRecord,
-  type Fate,
-  type Run,
+  type MachineOutcome,
+  type PlannedRun,
   firstNameOf,
   planRun,
   type WantedCluster,
   type WantedGroup,
 } from "./planned-run";
-import { judge, recordOf, type Site } from "./safety";
+import { checkSafety, recordOf, type SafetyContext } from "./safety";
 import { type Protection, protectionOf } from "./protection";
 import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import { type StoredResource, storedResources } from "../../runtime/stack-state";
 import type { Declarations } from "../../runtime/declarations";
 
-export interface InventoryArgs extends Omit<WantedCluster, "groups" | "projectId" | "isPartial">, Site {
+export interface InventoryArgs
+  extends Omit<WantedCluster, "groups" | "projectId" | "isPartial">, SafetyContext {
   cluster: string;
   /** Complete once the cluster has all its groups. */
   declarations: Declarations;
@@ -36,26 +37,26 @@ function hasKubeadmMembers(stored: StoredResource[], cluster: string): boolean {
 }
 
 /**
- * Compares the machines and disks in the state with those that the program declares, and stops a run that would
- * lose more than the settings name. The program does this, and no resource: Pulumi asks nobody before it deletes a
- * resource, but deletes none once the program has failed, whatever the run's options are.
+ * Compares the machines and disks in the state with those that the program declares, and stops a run that would lose
+ * more than the settings allow. The check runs in the program and not in a resource: Pulumi asks no provider before
+ * it deletes a resource, but it deletes nothing once the program has failed, whatever the run's options are.
  *
  * Each group is checked together with the groups before it, and its machines wait for that. Whether a group has left
  * the program shows only once the cluster is complete, which is still before Pulumi deletes anything.
  */
 export class Inventory extends pulumi.ComponentResource {
-  /** With the built machines of each. */
+  /** The declared groups, each with its machines in the state, by number. */
   private readonly groups = new Map<WantedGroup, Promise<Map<number, BuiltMachine>>>();
   private readonly machines: pulumi.Resource[] = [];
   /** A check that has not begun yet, and so will see any group that is added now. */
-  private nextCheck?: Promise<Run>;
+  private nextCheck?: Promise<PlannedRun>;
 
   constructor(
     private readonly name: string,
     private readonly args: InventoryArgs,
     parent: pulumi.Resource,
   ) {
-    // Without inputs it is never updated, so its outputs outlast a run that fails.
+    // The component has no inputs, so Pulumi never updates it, and its stored outputs survive a run that fails.
     super("kube-foundation:index:Inventory", name, {}, { parent });
     const record = args.declarations.whenComplete(async () => {
       this.lock(parent);
@@ -71,7 +72,7 @@ export class Inventory extends pulumi.ComponentResource {
   }
 
   /** The built machines that this run is to delete, of the groups that are declared so far. */
-  async removed(): Promise<Fate[]> {
+  async removed(): Promise<MachineOutcome[]> {
     return (await this.check()).machines.filter(({ removed }) => removed);
   }
 
@@ -83,7 +84,10 @@ export class Inventory extends pulumi.ComponentResource {
     this.groups.set(group, built);
   }
 
-  /** Under `protect`, these outlast a `destroy`. They should be the last resources of each machine. */
+  /**
+   * Names resources that a `destroy` must not delete while `protect` is set. Pass each machine's last resources, as
+   * whatever they depend on is kept too.
+   */
   keep(...resources: pulumi.Resource[]): void {
     this.machines.push(...resources);
   }
@@ -93,7 +97,10 @@ export class Inventory extends pulumi.ComponentResource {
     return (await this.groups.get(group)) ?? new Map();
   }
 
-  /** What replaces a machine when it changes. It never goes down. */
+  /**
+   * The machine's generation after this run, whose change replaces the machine. It is never lower than the one in the
+   * state.
+   */
   async generationOf(group: WantedGroup, number: number): Promise<string> {
     const built = (await this.machinesOf(group)).get(number);
     return nextGeneration(generationOf(group, number), built?.boot?.generation);
@@ -103,7 +110,7 @@ export class Inventory extends pulumi.ComponentResource {
     return protectionOf(group, number, this.args.discardDisks);
   }
 
-  private check(): Promise<Run> {
+  private check(): Promise<PlannedRun> {
     return (this.nextCheck ??= Promise.all([storedResources(), this.args.projectId?.()]).then(
       ([stored, projectId]) => {
         this.nextCheck = undefined;
@@ -112,7 +119,7 @@ export class Inventory extends pulumi.ComponentResource {
     ));
   }
 
-  private plan(stored: StoredResource[], projectId: string | undefined): Run {
+  private plan(stored: StoredResource[], projectId: string | undefined): PlannedRun {
     const { cluster, declarations, distribution, discardDisks, builtIn } = this.args;
     const records = stored.filter(({ kind, outputs }) => kind === "Inventory" && outputs.cluster);
     const own =
@@ -127,8 +134,8 @@ export class Inventory extends pulumi.ComponentResource {
     return planRun(wanted, builtIn(stored), own?.outputs as ClusterRecord | undefined);
   }
 
-  private async requireSafe(run: Run): Promise<Run> {
-    const { refusals, warnings } = await judge(run, this.args);
+  private async requireSafe(run: PlannedRun): Promise<PlannedRun> {
+    const { refusals, warnings } = await checkSafety(run, this.args);
     if (refusals.length > 0) {
       refuse([`The cluster "${this.args.cluster}" is left as it is:`, ...refusals].join("\n  - "));
     }
@@ -136,7 +143,10 @@ export class Inventory extends pulumi.ComponentResource {
     return run;
   }
 
-  /** `destroy --skip-preview` deletes whatever no protected resource depends on, such as the workers. */
+  /**
+   * Registers a protected resource that depends on every machine. Without it, `destroy --skip-preview` would delete
+   * all that no protected resource depends on, such as the workers.
+   */
   private lock(parent: pulumi.Resource): void {
     const protect = [...this.groups.keys()].some((group) => group.protect);
     new Guard(`${this.name}-lock`, {}, { parent, ...(protect && { protect, dependsOn: this.machines }) });

@@ -10,11 +10,11 @@ export interface BuiltMachine {
   /** The group's name in the machine's host name. */
   group: string;
   number: number;
-  /** Counts only once the group has left the settings. */
+  /** The role as the state has it. It is used only if the group is no longer in the settings. */
   isControlPlane: boolean;
   /**
-   * Absent if only data disks are left. `id` is the server's id or the domain's name. A server from release 0.1.0
-   * does not tell its generation.
+   * Absent if only data disks are left. `id` is the server's id or the domain's name. A server from release 0.1.0 has
+   * no recorded generation.
    */
   boot?: { id: string; generation?: string };
   dataDisks: string[];
@@ -23,7 +23,7 @@ export interface BuiltMachine {
 export interface WantedGroup extends Generations {
   name: string;
   renamedFrom?: string;
-  /** Where the group stands in the settings. */
+  /** The path of the group's settings. */
   setting: string;
   role: Job;
   nodes: number[];
@@ -44,18 +44,21 @@ export interface WantedCluster {
   isPartial?: boolean;
 }
 
-/** What a run leaves for the next one, beyond what the machines tell. */
+/** What a run stores for the next one, beyond what can be read from the machines' own resources. */
 export interface ClusterRecord {
   distribution: string;
   projectId?: string;
   /** Each group's `renamedFrom`, by the group's name. */
   renamedFrom: Record<string, string>;
-  /** As `<group>-<number>` and `<group>-<number>.<disk>`, with the groups' first names. */
+  /**
+   * The protected machines and disks, as `<group>-<number>` and `<group>-<number>.<disk>`, with the groups' first
+   * names.
+   */
   protectedParts: string[];
 }
 
-export interface Fate extends BuiltMachine {
-  /** What the settings call the group, or last did. */
+export interface MachineOutcome extends BuiltMachine {
+  /** The group's name in the settings, or its last name there if the group has been removed. */
   groupName: string;
   /** `<groupName>-<number>`. */
   name: string;
@@ -66,21 +69,21 @@ export interface Fate extends BuiltMachine {
   lostDisks: string[];
 }
 
-export interface Run extends WantedCluster {
+export interface PlannedRun extends WantedCluster {
   /** Absent in a new stack, and in a state from release 0.1.0. */
   record?: ClusterRecord;
-  machines: Fate[];
+  machines: MachineOutcome[];
 }
 
 /** Machines keep the group's name that they were built under. */
 export const firstNameOf = (group: { name: string; renamedFrom?: string }) => group.renamedFrom ?? group.name;
 
-export function planRun(cluster: WantedCluster, built: BuiltMachine[], record?: ClusterRecord): Run {
+export function planRun(cluster: WantedCluster, built: BuiltMachine[], record?: ClusterRecord): PlannedRun {
   const groups = new Map(cluster.groups.map((group) => [firstNameOf(group), group]));
   const numbers = new Map(cluster.groups.map((group) => [group, new Set(group.nodes)]));
   const lastNames = new Map(Object.entries(record?.renamedFrom ?? {}).map(([name, first]) => [first, name]));
 
-  const machines = built.map((machine): Fate => {
+  const machines = built.map((machine): MachineOutcome => {
     const { number, boot, dataDisks } = machine;
     const wanted = groups.get(machine.group);
     const groupName = wanted?.name ?? lastNames.get(machine.group) ?? machine.group;

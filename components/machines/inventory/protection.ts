@@ -1,16 +1,16 @@
 // What `protect` covers, and how it is lifted from one node or one disk.
 import { entriesFor } from "./discarded-disks";
-import { firstNameOf, type Run, type WantedCluster, type WantedGroup } from "./planned-run";
+import { firstNameOf, type PlannedRun, type WantedCluster, type WantedGroup } from "./planned-run";
 import { someOf } from "../../model/wording";
 
-type Group = Pick<WantedGroup, "name" | "renamedFrom" | "role" | "protect" | "unprotectedNodes">;
+type ProtectableGroup = Pick<WantedGroup, "name" | "renamedFrom" | "role" | "protect" | "unprotectedNodes">;
 
 export interface Protection {
   machine: boolean;
   disk: (name: string) => boolean;
 }
 
-export function protectionOf(group: Group, number: number, discardDisks: string[]): Protection {
+export function protectionOf(group: ProtectableGroup, number: number, discardDisks: string[]): Protection {
   const { name, role, protect = false, unprotectedNodes = [] } = group;
   const isDiscarded = (disk: string) =>
     entriesFor([name, firstNameOf(group)], number, disk).some((entry) => discardDisks.includes(entry));
@@ -32,15 +32,16 @@ export function protectedParts({ groups, discardDisks }: WantedCluster): string[
 }
 
 /**
- * Pulumi deletes nothing that the state marks as protected, so the mark has to go in a run of its own. Pulumi
- * replaces a resource in the very run that unmarks it, unless that deletes another marked resource first.
+ * Refuses the loss of a protected machine or disk, and says how to lift the protection. Pulumi deletes nothing that
+ * the state has as protected, so a deletion needs an earlier run that lifts the protection. A replacement can happen
+ * in the run that lifts it, unless the replacement first deletes another protected resource.
  */
-export function protectedLosses(run: Run, rebuildsAtOnce: boolean): string[] {
+export function protectedLosses(run: PlannedRun, rebuildsAtOnce: boolean): string[] {
   const now = new Set(protectedParts(run));
-  const marked = new Set(run.record?.protectedParts);
+  const recorded = new Set(run.record?.protectedParts);
   // Release 0.1.0 left no record, so today's setting has to stand for it.
   const presumed = !run.record && run.groups.some(({ protect }) => protect);
-  const wasProtected = (part: string) => presumed || marked.has(part);
+  const wasProtected = (part: string) => presumed || recorded.has(part);
 
   const ofMachines = run.machines.flatMap(({ group, number, name, groupName, ...machine }) => {
     if (!machine.boot || !machine.isControlPlane) return [];
@@ -52,7 +53,7 @@ export function protectedLosses(run: Run, rebuildsAtOnce: boolean): string[] {
     const inTwoRuns = `To lift that from this node alone, undo the change, ${lift}, and run \`pulumi up\` first.`;
     if (machine.removed && wasProtected(part)) return refusal("removed", inTwoRuns);
     if (!machine.rebuilt) return [];
-    if (!rebuildsAtOnce) return now.has(part) || marked.has(part) ? refusal("rebuilt", inTwoRuns) : [];
+    if (!rebuildsAtOnce) return now.has(part) || recorded.has(part) ? refusal("rebuilt", inTwoRuns) : [];
     return now.has(part) ? refusal("rebuilt", `To lift that from this node alone, ${lift}.`) : [];
   });
 

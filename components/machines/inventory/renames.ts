@@ -1,7 +1,7 @@
 // A `renamedFrom` that is wrong would delete a group's machines, and build others.
-import { firstNameOf, type Run } from "./planned-run";
+import { firstNameOf, type PlannedRun } from "./planned-run";
 
-export function mistakenRenames({ groups, machines, record, isPartial }: Run): string[] {
+export function mistakenRenames({ groups, machines, record, isPartial }: PlannedRun): string[] {
   const built = new Set(machines.map(({ group }) => group));
   const claimed = new Set(groups.map(firstNameOf));
   const recorded = new Map(Object.entries(record?.renamedFrom ?? {}));

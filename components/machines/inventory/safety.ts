@@ -1,26 +1,29 @@
-// Everything that speaks against a run, judged by what the cluster has.
-import { spentEntries, unnamedDisks } from "./discarded-disks";
+// Collects every reason to refuse a run or warn about it, by comparing the run with what the cluster has.
+import { unusedEntries, unnamedDisks } from "./discarded-disks";
 import { etcdLosses, neededRunning } from "./etcd-losses";
 import { generationOf, ineffectiveGeneration, ambiguousGeneration } from "../../model/generations";
-import type { BuiltMachine, ClusterRecord, Run } from "./planned-run";
+import type { BuiltMachine, ClusterRecord, PlannedRun } from "./planned-run";
 import { protectedLosses, protectedParts } from "./protection";
 import { mistakenRenames } from "./renames";
 
-/** What the judgement needs of a backend. */
-export interface Site {
-  /** Asks the cloud or the host, as the state may be old. */
+/** What the check needs from a backend. */
+export interface SafetyContext {
+  /** Whether a machine runs. This asks the cloud or the host, as the state may be out of date. */
   isRunning(machine: BuiltMachine): Promise<boolean>;
   /** Whether one run can lift a machine's protection and rebuild the machine. */
   rebuildsAtOnce: boolean;
 }
 
-export async function judge(run: Run, site: Site): Promise<{ refusals: string[]; warnings: string[] }> {
-  // Whatever else seems lost follows from such a mistake.
+export async function checkSafety(
+  run: PlannedRun,
+  context: SafetyContext,
+): Promise<{ refusals: string[]; warnings: string[] }> {
+  // A wrong project or `renamedFrom` makes machines look lost, so these mistakes are reported alone.
   const mistakes = [...changedProject(run), ...mistakenRenames(run)];
   if (mistakes.length > 0) return { refusals: mistakes, warnings: [] };
 
   const needed = neededRunning(run);
-  const running = await Promise.all(needed.map((machine) => site.isRunning(machine)));
+  const running = await Promise.all(needed.map((machine) => context.isRunning(machine)));
   const stopped = needed.filter((_, index) => !running[index]);
 
   const generations = run.machines.flatMap(({ wanted, number, boot, removed }) =>
@@ -35,14 +38,14 @@ export async function judge(run: Run, site: Site): Promise<{ refusals: string[];
       ...generations.map(ambiguousGeneration),
       ...unnamedDisks(run),
       ...etcdLosses(run, stopped),
-      ...protectedLosses(run, site.rebuildsAtOnce),
+      ...protectedLosses(run, context.rebuildsAtOnce),
     ]),
-    warnings: distinct([...generations.map(ineffectiveGeneration), ...spentEntries(run)]),
+    warnings: distinct([...generations.map(ineffectiveGeneration), ...unusedEntries(run)]),
   };
 }
 
 /** In another project a refresh finds nothing, and the run would build a second cluster there. */
-function changedProject({ projectId, record }: Run): string[] {
+function changedProject({ projectId, record }: PlannedRun): string[] {
   if (!projectId || !record?.projectId || record.projectId === projectId) return [];
   return [
     `The cluster is in the project ${record.projectId}, but this run's credentials lead to the project ` +
@@ -51,7 +54,7 @@ function changedProject({ projectId, record }: Run): string[] {
   ];
 }
 
-function changedDistribution({ distribution, record, machines }: Run): string | undefined {
+function changedDistribution({ distribution, record, machines }: PlannedRun): string | undefined {
   if (!record || record.distribution === distribution || !machines.some(({ boot }) => boot)) return undefined;
   return (
     `distribution can't change from ${record.distribution} to ${distribution}: the running nodes would lose the ` +
@@ -60,7 +63,7 @@ function changedDistribution({ distribution, record, machines }: Run): string | 
 }
 
 /** What a run that has passed leaves for the next one. */
-export function recordOf(run: Run): ClusterRecord {
+export function recordOf(run: PlannedRun): ClusterRecord {
   const renames = run.groups.flatMap(({ name, renamedFrom }) => (renamedFrom ? [[name, renamedFrom]] : []));
   return {
     distribution: run.distribution,

@@ -8,18 +8,21 @@ import { renderKeyEdit } from "./authorized-keys-script";
 import { readFirstBootKeys, SHOW_USER_DATA } from "./first-boot-keys";
 import { runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
-/** How far the machines have come. */
+/** The changes of keys that the machines have received. */
 interface Progress {
   /** The name of the `ClusterLogin`. */
   login: string;
-  /** Of the ledger that `withdrawn` is from. */
+  /** The revision of the ledger that `withdrawn` comes from. */
   revision: number;
   /** How often the stack's own key has changed. */
   rotations: number;
 }
 
 export interface AuthorizedKeysOutputs extends Progress {
-  /** The revision of each machine that a change left out. Its deletion may fail, and the machine be put back. */
+  /**
+   * The revision of each machine that a change skipped because the machine was to be deleted. If the deletion fails
+   * and the machine returns to the settings, it has to catch up.
+   */
   behind?: Record<string, number>;
 }
 
@@ -27,7 +30,7 @@ export interface AuthorizedKeysInputs extends Progress {
   hosts: SshHost[];
   /** The names of the machines that this run is to delete. */
   removed?: string[];
-  /** What the stack may log in with. The machines are given the first. */
+  /** The key pairs that the stack may log in with. The machines are given the first. */
   pairs: [KeyPair, ...KeyPair[]];
   /** Absent in the step that only takes the stack's earlier keys away. */
   people?: { sshKeys: string[]; user?: string };
@@ -65,7 +68,7 @@ async function editKeys(host: SshHost, inputs: AuthorizedKeysInputs, since?: num
 
 const isSilent = ({ status }: RunResult) => status === SSH_FAILED || status === null;
 
-/** One machine that fails does not hold up the others. Gives those that failed. */
+/** Runs `work` on every host, and retries those that don't answer for `seconds`. Returns the failures by host. */
 async function onEach(hosts: SshHost[], work: (host: SshHost) => Promise<RunResult>, seconds: number) {
   const failures = new Map<SshHost, RunResult>();
   const limit = pLimit(AT_ONCE);

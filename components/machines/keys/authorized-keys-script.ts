@@ -6,9 +6,9 @@ export interface KeyEdit {
   user: string;
   /** The bodies of the keys that the stack may have logged in with. */
   loginKeys: string[];
-  /** Whole lines, by account. An account that the machine lacks is passed over. */
+  /** The `authorized_keys` lines that each account must have. An account that the machine lacks is skipped. */
   wanted: Record<string, string[]>;
-  /** Bodies. Every other line stays as it is. */
+  /** The bodies of the keys to remove. Every other line stays as it is. */
   withdrawn: string[];
 }
 

@@ -30,7 +30,10 @@ function parsed(text: string): unknown {
   }
 }
 
-/** The stack's account comes first, with its own key first. `machines.user` follows, and then the user's own. */
+/**
+ * Relies on the order in which `renderCloudInit` writes accounts: the stack's, whose first key is the stack's own,
+ * then `machines.user`, and then those from the user's own data.
+ */
 export function readFirstBootKeys(userData: string): FirstBootKeys | undefined {
   const [ours, next] = userDataShape.safeParse(parsed(userData)).data?.users ?? [];
   if (ours?.name !== STACK_USER) return undefined;

@@ -2,7 +2,7 @@ import type { Ledger, OwnKeys } from "./ledger";
 import { hasUnknowns, type Provider, repeatedStep } from "../../runtime/provider";
 
 export interface KeyringOutputs {
-  /** Of `sshKeys`. */
+  /** The history of `sshKeys`. */
   people: Ledger;
   own: OwnKeys;
 }
@@ -16,7 +16,8 @@ function losesKey({ own: last }: Partial<KeyringOutputs>, { own }: KeyringOutput
 export const keyringProvider: Provider<KeyringOutputs> = {
   ...repeatedStep<KeyringOutputs, keyof KeyringOutputs>("keyring", ["people", "own"], async () => undefined),
 
-  // The program looks for that record under today's name, while the engine also follows aliases.
+  // The program looks for the last record under today's name, so it misses one that the engine finds through an
+  // alias.
   async check(olds, news) {
     const reason =
       "This ClusterLogin is moved or renamed, so the key that the machines take can't be found. " +

@@ -30,7 +30,7 @@ export interface KeyHolders {
   hosts: pulumi.Input<SshHost[]>;
   /** The names of the machines that this run is to delete, and so leaves out. */
   removed?: pulumi.Input<string[]>;
-  /** What must exist before it can. */
+  /** The resources that must exist before the stack can log in to the machines. */
   after: pulumi.Resource[];
   timeoutSeconds: number;
 }
@@ -50,7 +50,7 @@ export class Keyring {
   readonly key: PrivateKey;
   /** A secret. It arrives once the keys are on record. */
   readonly own: pulumi.Output<OwnKeys>;
-  /** Whether the machines are from release 0.1.0, which this run is the first to open. */
+  /** Whether this is the first run on machines that release 0.1.0 built. */
   readonly isUpgrade: pulumi.Output<boolean>;
   /** How often `sshKeys` or the stack's key have changed. */
   readonly changes: pulumi.Output<number>;
@@ -72,10 +72,11 @@ export class Keyring {
     parent: pulumi.Resource,
   ) {
     const { sshKeys, generation } = args;
-    // Through a promise, as whatever depends on a component waits for all of its children.
+    // The URN goes through a promise, which drops the dependency. Depending on the component would mean waiting for
+    // all its children.
     const parentUrn = new Promise<string>((resolve) => parent.urn.apply(resolve));
     this.stored = pulumi.output(parentUrn).apply((urn) => storedKeys(name, urn));
-    // The key waits for the state to be read, which has to show what was there before.
+    // The key is registered only after the state has been read, so that the state still shows the earlier key.
     const algorithm = this.stored.apply(() => "ED25519");
     this.key = new PrivateKey(keyName(name, generation), { algorithm }, { parent });
 
@@ -100,7 +101,7 @@ export class Keyring {
       ]),
     );
 
-    // The last three are for the summary of a preview.
+    // `sshKeys`, `revision` and `rotations` are inputs only so that the summary of a preview can show them.
     const { revision, rotations } = this;
     const inputs = { people: this.people, own: pulumi.secret(own), sshKeys, revision, rotations };
     // A change that a later group refuses must not be on record, or the next run would take it for done.
@@ -159,7 +160,10 @@ export class Keyring {
     });
   }
 
-  /** For machines that the stack can't log in to: once `areBuilt`, their keys can't change. */
+  /**
+   * Refuses a change of keys if `areBuilt`. This is for machines that the stack can't log in to, which would keep the
+   * old keys.
+   */
   freeze(areBuilt: Promise<boolean>, remedy: string): void {
     const refusal = pulumi.all([this.changedSettings, areBuilt]).apply(([[setting], areBuilt]) => {
       if (!setting || !areBuilt) return;
@@ -198,7 +202,10 @@ export class Keyring {
     });
   }
 
-  /** Under `--skip-preview` the resource has been replaced by now. The record still has the key that works. */
+  /**
+   * Refuses `--replace` on the key. Under `--skip-preview` the key has been replaced by now, but the record still has
+   * the one that works.
+   */
   private refuseReplacedKey(): pulumi.Output<void> {
     const { generation } = this.args;
     const name = keyName(this.name, generation);

@@ -28,7 +28,10 @@ export const bodyOf = (key: string) => key.trim().split(/\s+/)[1] ?? key;
 
 const bodiesOf = (keys: string[]) => [...new Set(keys.map(bodyOf))].sort();
 
-/** `revision` is 0 where every machine boots with these keys, and 1 where nothing tells which keys they have. */
+/**
+ * `revision` is 0 if every machine boots with these keys, and 1 if the machines exist already and their keys are not
+ * known.
+ */
 export function firstLedger(keys: string[], revision: 0 | 1 = 0): Ledger {
   return { revision, keys: bodiesOf(keys), withdrawn: {} };
 }
@@ -41,7 +44,10 @@ export function nextLedger(last: Ledger, wanted: string[]): Ledger {
   return { revision, keys, withdrawn: Object.fromEntries(former.filter(([key]) => !keys.includes(key))) };
 }
 
-/** Keys that were withdrawn earlier are gone already, so whoever has put one back by hand may keep it. */
+/**
+ * The keys withdrawn after `revision`. Earlier ones are not removed again, so a key that someone put back by hand
+ * stays.
+ */
 export function withdrawnSince(withdrawn: Ledger["withdrawn"], revision: number): string[] {
   return Object.entries(withdrawn).flatMap(([key, at]) => (at > revision ? [key] : []));
 }

@@ -6,7 +6,7 @@ import { storedResources } from "../../runtime/stack-state";
 export interface StoredKeys {
   /** Absent in a new stack. */
   own?: OwnKeys;
-  /** Absent also in a state of release 0.1.0, which kept no record of `sshKeys`. */
+  /** The history of `sshKeys`. Absent in a new stack, and in a state of release 0.1.0, which kept none. */
   people?: Ledger;
   /** The `tls.PrivateKey` resources, by name. */
   pairs: Record<string, KeyPair>;
@@ -39,11 +39,13 @@ export async function storedKeys(login: string, loginUrn: string): Promise<Store
   );
   const record = children("Keyring").find(({ name }) => name === login)?.outputs as
     KeyringOutputs | undefined;
-  // Today's code registers that output only after the record.
+  // A `publicKey` output without a record means release 0.1.0, as today's code stores that output only after the
+  // record.
   const released = stored.some(({ urn, outputs }) => urn === loginUrn && outputs.publicKey) && pairs[login];
   const own = record?.own ?? (released ? firstOwnKeys(1, released) : undefined);
 
-  // Pulumi deletes the key of an earlier generation only at the end of a run.
+  // Pulumi deletes an earlier generation's key only at the end of a run, so a second key means that a rotation did
+  // not finish.
   const steps = stored.filter(({ kind, outputs }) => kind === "AuthorizedKeys" && outputs.login === login);
   const hasArrived =
     Object.keys(pairs).length === 1 &&

@@ -19,18 +19,18 @@ export function builtMachines(
   for (const { kind, parentKind = "", name, outputs } of stored) {
     if (!["Instance", "Volume"].includes(kind) || !FLEETS.includes(parentKind)) continue;
     const { component, number, disk } = partsOf(name, kind, parentKind);
-    const told = parentKind === "NodeGroup" ? nodeGroups.get(component)?.outputs : undefined;
+    const groupOutputs = parentKind === "NodeGroup" ? nodeGroups.get(component)?.outputs : undefined;
     const isOurs =
       declared.has(component) ||
-      told?.cluster === cluster ||
+      groupOutputs?.cluster === cluster ||
       outputs.name === `${cluster}-${name.replace(".", "-")}`;
     if (!isOurs) continue;
 
-    const group = (told?.group as string | undefined) ?? declared.get(component) ?? component;
+    const group = (groupOutputs?.group as string | undefined) ?? declared.get(component) ?? component;
     const machine = machines.get(`${group} ${number}`) ?? {
       group,
       number,
-      isControlPlane: told?.role === "control-plane",
+      isControlPlane: groupOutputs?.role === "control-plane",
       dataDisks: [],
     };
     machines.set(`${group} ${number}`, machine);

@@ -15,13 +15,13 @@ import type { ServerContext } from "./server";
 
 export interface FleetMachine {
   number: number;
-  /** Its resources' name in the state. */
+  /** The name of the machine's resources in the state. */
   key: string;
   name: pulumi.Output<string>;
-  /** Owns the address, and outlives the server. */
+  /** The Neutron port, which holds the address and outlives the server. */
   port: openstack.networking.Port;
   address: pulumi.Output<string>;
-  /** What replaces its server when it changes. */
+  /** The machine's generation. A change of it replaces the server. */
   generation: Promise<string>;
   protection: Protection;
   /** Absent on machines without SSH. */
@@ -78,7 +78,8 @@ function prepareMachine(
     {
       parent: context.parent,
       dependsOn: network.context.guardsPassed,
-      // With none declared, the pairs belong to whoever added them, such as a controller in the cluster.
+      // If the settings declare no address pairs, the port keeps those that others add, such as a controller in the
+      // cluster.
       ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
     },
   );

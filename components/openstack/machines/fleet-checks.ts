@@ -6,7 +6,7 @@ import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
 import type { FleetSettings } from "./fleet";
 
-/** Nova takes 65,535 bytes after base64, which only comes in fours. */
+/** Nova takes 65,535 bytes of base64, whose length is always a multiple of four. */
 const LARGEST_USER_DATA = 49_149;
 
 /** Nova's default for `server_group_members`. Smaller groups are not worth asking about. */
@@ -16,7 +16,10 @@ export function flavorOf({ flavor = "", nodeFlavors }: FleetSettings, number: nu
   return nodeFlavors[number] ?? flavor;
 }
 
-/** `setting` is where the group stands in the settings, such as `nodeGroups.workers`. */
+/**
+ * Why no new server of the group can be built. `setting` is the path of the group's settings, such as
+ * `nodeGroups.workers`.
+ */
 export function buildRefusals(
   { context: { cloud }, subnets }: ClusterNetwork,
   setting: string,
@@ -35,7 +38,7 @@ export function buildRefusals(
   return pulumi.all(found).apply((all) => all.filter((why): why is string => Boolean(why)));
 }
 
-/** By flavor. */
+/** For each flavor that no server can be built with or resized to, the reason. */
 export async function flavorRefusals(
   cloud: Cloud,
   setting: string,
@@ -62,7 +65,10 @@ async function imageRefusal(cloud: Cloud, setting: string, name: string, diskGiB
   return `${setting}.diskGiB is ${diskGiB}, and image "${name}" needs ${image.minDiskGiB}; raise it`;
 }
 
-/** Only the size is told, never the data: Nova's own error would repeat all of it. */
+/**
+ * Refuses user data that is too large for Nova. Nova's own error would repeat all the data, so this one gives only
+ * the size.
+ */
 export function userDataRefusals(setting: string, userData: pulumi.Input<string | undefined>) {
   const reasons = pulumi.output(userData).apply((data = "") => {
     const size = Buffer.byteLength(data);

@@ -12,7 +12,7 @@ import { isRecovering } from "../cloud/recovering";
 
 interface DriftArgs {
   cloud: Cloud;
-  /** Where the group stands in the settings. */
+  /** The path of the group's settings. */
   setting: string;
   group: FleetSettings;
   machines: FleetMachine[];
@@ -22,7 +22,7 @@ interface DriftArgs {
 /** The outputs of what the state holds under this name in the cloud. */
 type Stored = (kind: string, name: string) => StoredResource["outputs"][];
 
-/** Arrives if the group's servers and disks can be left to the provider, and otherwise stops the program. */
+/** Resolves if the provider can safely handle the group's servers and disks, and otherwise stops the program. */
 export function withoutDrift(args: DriftArgs): pulumi.Output<true> {
   if (isRecovering()) return pulumi.output(true as const);
   return pulumi.all(args.machines.map(({ name }) => name)).apply(async (names) => {
@@ -40,7 +40,10 @@ export function withoutDrift(args: DriftArgs): pulumi.Output<true> {
   });
 }
 
-/** Once a refresh has found a server's flavor gone, the provider takes any other flavor for a reason to rebuild. */
+/**
+ * Once a refresh has found a server's flavor deleted, the provider would answer a new flavor with a rebuild and not a
+ * resize.
+ */
 async function retiredFlavor(
   { cloud, setting, group, built }: DriftArgs,
   machine: FleetMachine,

@@ -12,7 +12,7 @@ interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"
   built: Promise<pulumi.Resource[]>;
   /** Whether the state has machines of the group. */
   inState: Promise<boolean>;
-  /** Arrives once nothing that was done in the cloud stands in the way. */
+  /** Resolves once the checks for lost data and for changes made in the cloud have passed. */
   passed: pulumi.Output<true>;
 }
 
@@ -43,10 +43,11 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
     disk,
     { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
   ]);
-  // This one knows what was built, so that a disk that failed to grow may go back to the size that it still has.
+  // This guard remembers what was really built, so that a disk that failed to grow may go back to the size that it
+  // still has.
   new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
 
-  // User data may hold the API's address, so the balancer must not wait for this one.
+  // User data may hold the API's address, so this guard stays out of the barrier that the balancer waits for.
   const ofUserData = pulumi.output({ machines, obstacles: userDataRefusals(setting, sampleUserData) });
   return new Guard(`${name}-user-data`, { builds: ofUserData }, { parent });
 }

@@ -17,13 +17,13 @@ interface FleetKeysArgs {
   keyring: Keyring;
   servers: KeyedServer[];
   removed: KeyHolders["removed"];
-  /** Whether the stack can log in to them, once the firewall has these `rules`. */
+  /** Whether the stack can log in to the servers, once the firewall has `rules`. */
   reachable: boolean;
   rules: pulumi.Resource[];
   timeoutSeconds: number;
 }
 
-const WAY_OUT = "Add `bastion` or set `network.directSsh`, which may go again after that run";
+const REMEDY = "Add `bastion` or set `network.directSsh`, which may go again after that run";
 
 /** The servers from before this run, by id, with the SHA-1 of their user data, which is all that the state keeps. */
 async function storedServers(): Promise<Map<unknown, unknown>> {
@@ -32,8 +32,8 @@ async function storedServers(): Promise<Map<unknown, unknown>> {
 }
 
 /**
- * The servers that may have other keys than today's. One that this run builds has not. Nor has one that booted with
- * today's user data, unless the keys have changed since and changed back.
+ * For each server, whether its keys may differ from today's. A server that this run builds is up to date. So is one
+ * that booted with today's user data, unless the keys have changed since and changed back.
  */
 function outdated(servers: KeyedServer[], changes: number): pulumi.Output<boolean[]> {
   const facts = servers.map(({ server: { id }, userData }) => ({
@@ -41,13 +41,13 @@ function outdated(servers: KeyedServer[], changes: number): pulumi.Output<boolea
     userData: changes === 1 ? userData : undefined,
   }));
   const sha1 = (text: string) => createHash("sha1").update(text).digest("hex");
-  const verdicts = pulumi.output(facts).apply(async (facts) => {
+  const isOutdated = pulumi.output(facts).apply(async (facts) => {
     const stored = await storedServers();
     return facts.map(
       ({ id, userData }) => stored.has(id) && !(userData && stored.get(id) === sha1(userData)),
     );
   });
-  return pulumi.unsecret(verdicts);
+  return pulumi.unsecret(isOutdated);
 }
 
 export function keepFleetKeys(name: string, args: FleetKeysArgs, parent: pulumi.Resource): void {
@@ -67,14 +67,14 @@ export function keepFleetKeys(name: string, args: FleetKeysArgs, parent: pulumi.
 
   keyring.freeze(
     storedServers().then(({ size }) => size > 0),
-    WAY_OUT,
+    REMEDY,
   );
   const unsure = keyring.isUpgrade.apply((isUpgrade) => outdated(isUpgrade ? servers : [], 1));
   unsure.apply((isOutdated) => {
     if (!isOutdated.includes(true)) return;
     const text =
       "These machines were built from other settings than today's, and the stack has no SSH to check their " +
-      `keys. If sshKeys has changed since, they still have the earlier ones. ${WAY_OUT}.`;
+      `keys. If sshKeys has changed since, they still have the earlier ones. ${REMEDY}.`;
     void pulumi.log.warn(text, parent);
   });
 }

@@ -16,7 +16,7 @@ export class FleetStates {
     private readonly machines: FleetMachine[],
   ) {}
 
-  /** By each machine's key, from the settings alone. */
+  /** Each machine's state by its key, worked out from the settings alone. */
   planned(): States {
     return Object.fromEntries(this.machines.map((machine) => [machine.key, this.stateOf(machine)]));
   }
@@ -26,7 +26,7 @@ export class FleetStates {
     const inCloud = async (machine: FleetMachine) => {
       const state = await this.stateOf(machine);
       const flavor = await this.context.cloud.flavor(state.size);
-      return { ...state, flavorId: flavor?.id, untold: await this.untoldOf(machine) };
+      return { ...state, flavorId: flavor?.id, untold: await this.unrecordedOf(machine) };
     };
     return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
   }
@@ -35,7 +35,7 @@ export class FleetStates {
     return { generation: await generation, size: flavorOf(this.wanted, number) };
   }
 
-  private async untoldOf({ number }: FleetMachine): Promise<MachineState["untold"]> {
+  private async unrecordedOf({ number }: FleetMachine): Promise<MachineState["untold"]> {
     const { inventory, settings } = this.context;
     const { boot } = (await inventory.machinesOf(this.wanted)).get(number) ?? {};
     if (!boot || boot.generation) return undefined;

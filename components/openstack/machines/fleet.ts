@@ -36,7 +36,7 @@ export interface FleetSettings extends Omit<
   installed?: boolean;
 }
 
-/** The settings of machines that have nothing special about them. */
+/** The defaults for the bastion and the ingress tier, whose settings lack some of a node group's. */
 export const PLAIN_FLEET = {
   dataDisks: {},
   generation: 1,
@@ -65,10 +65,10 @@ export interface FleetArgs {
   groupName: string;
   role: Job;
   single?: boolean;
-  /** Where the group stands in the settings, for messages. */
+  /** The path of the group's settings, for messages. */
   setting: string;
   group: FleetSettings;
-  /** Kubernetes nodes also join these, and may use the network's address pairs. */
+  /** The shared security groups that Kubernetes nodes also join. Only such machines get the network's address pairs. */
   nodeFirewalls?: Firewall[];
   /** The account to log in to, or `null` for machines without SSH. Default: the stack's own. */
   sshUser?: string | null;
@@ -99,7 +99,7 @@ export class Fleet {
   readonly machines: FleetMachine[];
   /** Whether the stack can log in to the machines. */
   readonly reachable: boolean;
-  /** What must exist before it can. */
+  /** The firewall rules that must exist before the stack can log in. */
   readonly sshRules: pulumi.Resource[];
   private readonly context: ServerContext;
   readonly wanted: WantedGroup & FleetSettings;
@@ -172,7 +172,10 @@ export class Fleet {
     return booted;
   }
 
-  /** Instead of `boot`, for machines that wait for one another in a way of their own. Gives what builds one. */
+  /**
+   * Returns a function that builds one server. Use it in place of `boot` for machines that need an order of their
+   * own.
+   */
   builder(sampleUserData: BootArgs["sampleUserData"], fixed: BootArgs["fixed"]) {
     const { network, nodeFirewalls = [] } = this.args;
     const made: pulumi.Resource[] = [];
@@ -208,7 +211,10 @@ export class Fleet {
     };
   }
 
-  /** Once the machines are built, has changes of keys reach them. A bastion gives its own way in as `host`. */
+  /**
+   * Makes changes of SSH keys reach the running machines. Call it after they are built. A bastion passes its public
+   * `host`.
+   */
   keepKeys(host?: pulumi.Output<SshHost>): void {
     const holders = {
       keyring: this.args.login.keyring,

@@ -37,6 +37,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     userData(login.sample(fleet.machines.at(-1)?.name ?? ""), LARGEST_CLOUD_CONFIG),
     args.fixed,
   );
+  // States hold the rollout's guards under the name `-turns`.
   const rollout = new Rollout(`${name}-turns`, { what: "ingress machines" }, parent);
   rollout.add(fleet.states.inCloud(), updates === "push");
 
@@ -69,7 +70,10 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
   return booted;
 }
 
-/** Differs from the last run's if the settings take any machine down in this one, or an earlier one is rebuilt. */
+/**
+ * Changes in a run in which the settings add, remove, resize or rebuild any of the machines, or an earlier one is
+ * replaced.
+ */
 function peerFingerprintOf(fleet: Fleet, earlier: BootedMachine[]): pulumi.Output<string> {
   return pulumi.jsonStringify([fleet.states.planned(), earlier.map(({ server }) => server.id)]);
 }

@@ -3,11 +3,11 @@ import * as pulumi from "@pulumi/pulumi";
 import { asOutput, refuse } from "../../runtime/arguments";
 import type { FleetMachine } from "./fleet-addresses";
 
-/** The SDK leaves it out of its types. It resolves once every declared resource is done. */
+/** Resolves once every declared resource is done. The SDK has this function, but leaves it out of its types. */
 const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promise<void> };
 
 /** Fails the `up` over a server in ERROR or without its port. The provider reports no change for such a server. */
-export function requireSound({ name, port }: FleetMachine, server: openstack.compute.Instance): void {
+export function requireHealthy({ name, port }: FleetMachine, server: openstack.compute.Instance): void {
   const found = { name, portId: port.id, networks: server.networks };
   server.powerState.apply((state) =>
     asOutput(found).apply(({ name, portId, networks }) => {
@@ -22,8 +22,8 @@ export function requireSound({ name, port }: FleetMachine, server: openstack.com
 }
 
 /**
- * One broken server must not keep the run from mending another. Pulumi deletes only after the program has
- * succeeded, so no failure can wait for the deletions.
+ * Fails the run only after all creates and updates, so that one broken server does not keep it from mending another.
+ * The failure can't also wait for the deletions, as Pulumi starts those only once the program has succeeded.
  */
 function failAtEnd(message: string, server: pulumi.Resource): void {
   const text = `${message} Until then \`pulumi up\` fails and deletes nothing, so a rule that you remove stays open.`;

@@ -9,7 +9,7 @@ import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
 import { takesSinglePolicy } from "../cloud/sdk";
-import { requireSound } from "./server-health";
+import { requireHealthy } from "./server-health";
 
 /** A change to one of these would wipe or replace a server, so it waits for the next generation. */
 const FIRST_BOOT_INPUTS = [
@@ -27,7 +27,8 @@ const FIRST_BOOT_INPUTS = [
 /** What a group's servers have in common. */
 export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
   const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
-  // A missing image or flavor gets this far only for a server that needs none: the guard stops the others.
+  // A missing image or flavor is tolerated here for a server that exists already. The guard refuses to build any
+  // other.
   const imageId = asOutput(group.image).apply(
     async (image) => (await network.context.cloud.image(image)).id ?? image,
   );
@@ -53,9 +54,9 @@ export interface ServerInputs {
   userData: pulumi.Input<string> | undefined;
   serverGroup: openstack.compute.ServerGroup | undefined;
   after: pulumi.Resource[];
-  /** A change replaces the server. Default: its generation. */
+  /** A value whose change replaces the server. Default: the machine's generation. */
   trigger?: pulumi.Input<string>;
-  /** It has work to do when it shuts down, so it is not just switched off when it is deleted. */
+  /** Whether the server must be shut down before it is deleted, because it has work to do at shutdown. */
   drains?: boolean;
 }
 
@@ -78,7 +79,8 @@ export function makeServer(
       networks: [{ port: machine.port.id }],
       schedulerHints: serverGroup && [{ group: serverGroup.id }],
       configDrive: true,
-      // Left to its default, it would follow what a refresh finds, and a stopped server would stay off.
+      // Without an explicit value, the power state would follow what a refresh finds, and a stopped server would stay
+      // off.
       powerState: "active",
       stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
@@ -88,24 +90,25 @@ export function makeServer(
     {
       parent,
       dependsOn: [network.context.guardsPassed, ...after],
-      // The provider repeats the metadata there, secret or not.
+      // The provider copies the metadata, which may hold secrets, into this output.
       additionalSecretOutputs: ["allMetadata"],
       ignoreChanges: FIRST_BOOT_INPUTS,
       replacementTrigger: trigger ?? machine.generation,
       // The old server has to let go of the port first.
       deleteBeforeReplace: true,
-      // `false` would override what the component's own options say.
+      // `false` would override a `protect` option on the component.
       protect: machine.protection.machine || undefined,
     },
   );
 
-  requireSound(machine, server);
+  requireHealthy(machine, server);
 
-  // One after the other, so that the guest always finds them in the order of their names.
+  // The disks are attached one after the other, so that the guest always finds them in the order of their names.
   const attachments: openstack.compute.VolumeAttach[] = [];
   for (const [disk, volume] of Object.entries(volumes)) {
     const inputs = { instanceId: server.id, volumeId: volume.id };
-    // A disk is not pulled from under a server that is about to be shut down.
+    // `deletedWith` keeps Pulumi from detaching a disk from a running server that is about to be shut down and
+    // deleted.
     const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true, deletedWith: server };
     attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
   }

@@ -5,10 +5,10 @@ import type { Cloud } from "../cloud/cloud";
 import { isRecovering } from "../cloud/recovering";
 
 /**
- * The balancer's private address and port. They arrive only if it is not in ERROR, which the provider takes for
- * a balancer that needs no change.
+ * The balancer's private address and port. If the balancer is in ERROR the program stops, because the provider would
+ * report no change for it.
  */
-export function soundVip(cloud: Cloud, balancer: openstack.loadbalancer.LoadBalancer) {
+export function healthyVip(cloud: Cloud, balancer: openstack.loadbalancer.LoadBalancer) {
   const { id, name, vipAddress, vipPortId } = balancer;
   return pulumi.all([id, name, vipAddress, vipPortId]).apply(async ([id, name, address, portId]) => {
     const found = await cloud.balancer(id).catch((error: Error) => {

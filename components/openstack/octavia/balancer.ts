@@ -6,16 +6,19 @@ import { routedPodRanges } from "../../model/firewall";
 import { EVERYONE } from "../../validation/addresses";
 import type { Adoption } from "../../model/api";
 import { tcp } from "../../model/traffic";
-import { soundVip } from "./balancer-health";
+import { healthyVip } from "./balancer-health";
 import type { ClusterNetwork } from "../cluster-network";
 import { cidrOf, type Firewall, hostRange, type Range } from "../network/firewall";
 import { guardPublicOvnPort, OvnMonitors } from "./ovn";
 import type { PublicAddress } from "../network/public-address";
 
-/** Octavia's own 50 s would cut quiet watches and `kubectl exec`. */
+/** Octavia's default of 50 s would cut idle watches and `kubectl exec` sessions. */
 const IDLE_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
-/** A dead member is out after three checks: 3 × (5 + 3) = 24 s at worst. `maxRetries` counts the way back. */
+/**
+ * A dead member is dropped after three failed checks: 3 × (5 + 3) = 24 s at worst. `maxRetries` good checks bring it
+ * back.
+ */
 const CHECK_TIMING = { delay: 5, timeout: 3, maxRetriesDown: 3, maxRetries: 2 };
 
 /** An amphora's check waits this long for its connection before the monitor's own timeout starts. */
@@ -24,7 +27,10 @@ const CONNECT_TIMEOUT_MS = CHECK_TIMING.timeout * 1000;
 export interface Audience {
   /** Who may reach the port, beside the cluster itself. */
   allowedCidrs: string[];
-  /** Not even the cluster may come by way of the public address, as others can share its router. */
+  /**
+   * Whether to refuse even the cluster's calls through the public address, since others may share the cluster's
+   * router.
+   */
   insideOnly?: boolean;
 }
 
@@ -36,12 +42,15 @@ export interface Service extends Audience {
   hasSeveralMembers: boolean;
   /** The members' security groups, which get the rules that let the balancer in. */
   firewalls: Firewall[];
-  /** On OVN it is always TCP. `port` defaults to `targetPort`. */
+  /** The health check. On OVN its type is always TCP. `port` defaults to `targetPort`. */
   check: { type: "TCP" | "TLS-HELLO" | "HTTP" | "HTTPS"; path?: string; port?: number };
   proxyProtocol: boolean;
 }
 
-/** Never empty, as an empty list opens an Octavia listener to all. */
+/**
+ * The ranges that may reach a port. The list is never empty, as an empty list would open an Octavia listener to
+ * everyone.
+ */
 export function clientsOf(
   { subnets, context }: ClusterNetwork,
   { allowedCidrs, insideOnly }: Audience,
@@ -78,11 +87,11 @@ export interface BalancedPort {
 export class Balancer {
   readonly loadBalancer: openstack.loadbalancer.LoadBalancer;
   readonly ports = new Map<number, BalancedPort>();
-  /** OVN passes packets on as they came: no proxy, so no timeouts, allow-list or check beyond TCP. */
+  /** Whether the provider is OVN. OVN is no proxy, so it has no timeouts, no allow-lists and only TCP checks. */
   readonly isOvn: boolean;
-  /** It arrives unless the balancer is in ERROR. */
+  /** The balancer's address in its subnet. If the balancer is in ERROR, the program stops before this resolves. */
   readonly privateAddress: pulumi.Output<string>;
-  /** Absent on a private balancer. It arrives once it leads to the balancer. */
+  /** The floating IP address, which resolves once it leads to the balancer. Absent on a private balancer. */
   readonly publicAddress?: pulumi.Output<string>;
   private readonly ovnMonitors?: OvnMonitors;
   private lastChange: pulumi.Resource;
@@ -123,9 +132,10 @@ export class Balancer {
         import: adopt?.loadBalancerId,
       },
     );
-    const vip = soundVip(network.context.cloud, this.loadBalancer);
+    const vip = healthyVip(network.context.cloud, this.loadBalancer);
     this.privateAddress = vip.address;
-    // It comes after the balancer, so that a value that Octavia turned down can still be corrected.
+    // This guard comes after the balancer, so that a value that Octavia rejected is not stored and can still be
+    // corrected.
     this.lastChange = new Guard(
       `${name}-balancer-guard`,
       { fixed: values },
@@ -190,7 +200,7 @@ export class Balancer {
       protocol: service.proxyProtocol ? "PROXY" : "TCP",
       lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
     });
-    // Octavia deletes these with their pool, which halves the changes that `destroy` waits for.
+    // Octavia deletes a monitor and members with their pool, which halves the changes that `destroy` waits for.
     const ofPool = (id?: string) => ({ ...opts(id), deletedWith: pool });
     const checking = {
       name,
@@ -206,7 +216,8 @@ export class Balancer {
         return new Monitor(key, { ...checking, poolId }, own);
       }) ?? this.createInSequence(Monitor, key, ofPool(adopted?.monitorId), { ...checking, poolId: pool.id });
 
-    // A member that named the node subnet would plug the amphorae into it. OVN needs it named.
+    // A member with a `subnetId` would plug the amphorae into the node subnet, so only OVN, which requires it, gets
+    // one.
     const shared = {
       protocolPort: targetPort,
       monitorPort: check.port,

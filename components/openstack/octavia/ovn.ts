@@ -1,4 +1,4 @@
-// The ways round two faults of Octavia's OVN provider, which its releases for Zed and 2023.1 began with.
+// Workarounds for two faults of Octavia's OVN provider, which its first releases for Zed and 2023.1 have.
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
@@ -16,7 +16,10 @@ interface OvnMonitorsArgs {
   lastChild: () => pulumi.Resource;
 }
 
-/** For the monitors that Pulumi has not deleted: those made by hand, by a failed run, or by release 0.1.0. */
+/**
+ * Refuses a new listener while the balancer has monitors that Pulumi has not deleted: those made by hand, by a failed
+ * run, or by release 0.1.0.
+ */
 async function refuseToLock(cloud: Cloud, balancerId: string, ports: number[], parent: pulumi.Resource) {
   const parts = await cloud.balancerParts(balancerId).catch((error: Error) => {
     void pulumi.log.warn(
@@ -68,7 +71,10 @@ export class OvnMonitors {
     this.previous = declarations.whenComplete(lastChild);
   }
 
-  /** Gives what `make` returns. Its monitor must take the `poolId` that it is given, and wait for `after`. */
+  /**
+   * Adds a port's monitor, which `make` creates. The monitor must use the `poolId` that `make` is given, and depend
+   * on `after`.
+   */
   add<Monitor extends pulumi.Resource>(
     port: number,
     poolId: pulumi.Output<string>,
@@ -109,12 +115,12 @@ export function guardPublicOvnPort(
   { network, purpose, port }: { network: ClusterNetwork; purpose: string; port: number },
   parent: pulumi.Resource,
 ): void {
-  const waysOut =
+  const remedies =
     `Use the amphora provider, or set ${purpose}.public to false. If the cloud's operator has ovn-octavia-provider ` +
     "2.2.0, 3.1.2 or 4.0.2, or if you accept the failed calls, set openstack.allowUncheckedFloatingIp to true";
   const reasons = network.context.settings.allowUncheckedFloatingIp
     ? []
-    : whyUnchecked(network.context.cloud).then((why) => (why ? [`${why}. ${waysOut}`] : []));
+    : whyUnchecked(network.context.cloud).then((why) => (why ? [`${why}. ${remedies}`] : []));
   const machines = { [`port ${port} at the public address`]: { generation: "1", size: "" } };
   network.context.guard(
     `${name}-public-guard`,

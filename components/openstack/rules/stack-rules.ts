@@ -1,4 +1,4 @@
-// What a whole stack's settings must keep to on OpenStack.
+// The rules for a whole stack's settings on OpenStack.
 import { hostAddress, toNumber } from "../../model/cidr";
 import { allocationPoolOf, fixedAddress, misplacedAddresses } from "../../model/subnet";
 import { adoptionProblems, octaviaProblems } from "../../model/api-rules";
