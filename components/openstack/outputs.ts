@@ -49,11 +49,12 @@ function* problems(parts: OpenStackCluster): Iterable<Problem> {
  */
 export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
   const { network, login, groups, api, bastion, dns, ingress } = parts;
-  const { declared, declarations } = network.context;
+  const { declared, declarations, inventory } = network.context;
   const { kubernetes = declared.kubernetes } = parts;
   checked("openStackOutputs", z.custom<OpenStackCluster>(), parts, problems);
   declared.check();
   declarations.finish();
+  inventory.declarations.finish();
   login.keyring.declarations.finish();
 
   const nodes = groups.flatMap((group) => group.nodes);

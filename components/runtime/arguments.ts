@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { check } from "../validation/check";
 import { type Rule, SettingsError } from "../validation/problems";
+import { keepFromEndingWell } from "./program";
 
 const refusals = new Map<string, pulumi.RunError>();
 
@@ -12,6 +13,7 @@ const refusals = new Map<string, pulumi.RunError>();
 export function refuse(message: string): never {
   const error = refusals.get(message) ?? new pulumi.RunError(message);
   refusals.set(message, error);
+  keepFromEndingWell(error);
   // Pulumi still has Node format the stack trace, and on a frame of an `apply` that loops until memory runs out.
   error.stack = "";
   // The message is made read-only, as Pulumi would prefix it with `error serializing property` for each input that

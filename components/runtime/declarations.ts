@@ -1,6 +1,6 @@
 // A program may `await` between components, so no component can know what else will be declared. These are the two
 // moments that it can wait for. Neither depends on how long anything takes.
-import * as pulumi from "@pulumi/pulumi";
+import { programIdle } from "./program";
 
 /** Gives what `read` returns once the running code has returned or reached its next `await`. */
 export async function afterCurrentCode<T>(read: () => T): Promise<T> {
@@ -27,30 +27,6 @@ export class PerBatch<T> {
   }
 }
 
-const programEnds = new WeakMap<object, Promise<void>>();
-
-/** Resolves once the program can declare nothing more by itself. Pulumi has deleted nothing by then. */
-function programEnd(): Promise<void> {
-  // `getData` is protected. It gives the stack's outputs, once the program's function has returned them.
-  const stack = pulumi.runtime.getStackResource() as { getData(): Promise<unknown> } | undefined;
-  const key = stack ?? programEnds;
-  const end =
-    programEnds.get(key) ??
-    new Promise<void>((resolve) => {
-      // Pulumi's own process lets libraries finish what they start in `beforeExit`. A program that runs inside
-      // another process, under the Automation API or mocks, ends with its function.
-      if (process.env.PULUMI_NODEJS_MONITOR) process.once("beforeExit", () => resolve());
-      else if (stack)
-        stack.getData().then(
-          () => resolve(),
-          () => undefined,
-        );
-      else resolve();
-    });
-  programEnds.set(key, end);
-  return end;
-}
-
 /**
  * Tells when a list that several components add to is complete: when the program says so, by asking for the
  * cluster's outputs, or else when the program ends.
@@ -60,10 +36,13 @@ function programEnd(): Promise<void> {
 export class Declarations {
   #isComplete = false;
   #finish!: () => void;
-  readonly #complete = new Promise<void>((resolve) => {
-    this.#finish = resolve;
-    void programEnd().then(resolve);
-  }).then(() => void (this.#isComplete = true));
+  readonly #complete: Promise<void>;
+
+  /** `otherwise` completes the list if nobody calls `finish`. */
+  constructor(otherwise: Promise<unknown> = programIdle()) {
+    const finished = new Promise<void>((resolve) => (this.#finish = resolve));
+    this.#complete = Promise.race([finished, otherwise]).then(() => void (this.#isComplete = true));
+  }
 
   get isComplete(): boolean {
     return this.#isComplete;

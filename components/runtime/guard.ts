@@ -2,6 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { afterCurrentCode, PerBatch } from "./declarations";
 import { type DynamicArgs, DynamicResource } from "./dynamic";
 import type { GuardInputs } from "./guard-provider";
+import { requireRegistration } from "./program";
 
 export type GuardArgs = DynamicArgs<GuardInputs>;
 
@@ -29,6 +30,7 @@ export class GuardBarrier {
     this.batches = new PerBatch((suffix) => {
       const guards = [...previous];
       const barrier = new Guard(name + suffix, {}, { parent, dependsOn: afterCurrentCode(() => guards) });
+      requireRegistration(barrier);
       previous = [barrier];
       return { guards, barrier };
     });

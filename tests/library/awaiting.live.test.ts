@@ -20,12 +20,18 @@ test("its server waits for its own guard, and the group does not count as remove
   stack.configure({ workers: { ...workers, generation: 2, image: "retired" } });
   const { ok, output } = await stack.attempt("up");
   expect(output).toContain(`can't set up workers-1: image "retired"`);
-  expect(output).not.toContain("would delete the data");
+  expect(output).not.toMatch(/would delete the data|wait for one another/);
   expect([ok, await attachedServer()]).toEqual([false, server]);
 });
 
 test("once it has left the program, its data disk stops the run before anything is deleted", async () => {
   const { ok, output, changes } = await stack.configure({}).attempt("up");
   expect(output).toContain("would delete the data disk workers-1.data");
+  expect([ok, changes, await attachedServer()]).toEqual([false, [], expect.stringMatching(server)]);
+});
+
+test("components that wait for each other stop the run, and nothing is taken for removed", async () => {
+  const { ok, output, changes } = await stack.configure({ workers, deadlock: true }).attempt("up");
+  expect(output).toContain("The cluster's resources wait for one another");
   expect([ok, changes, await attachedServer()]).toEqual([false, [], expect.stringMatching(server)]);
 });

@@ -7,7 +7,6 @@ import { BALANCER_GROUP } from "../../settings/libvirt";
 import type { Settings } from "../../settings/settings";
 import { builtMachines } from "./built";
 import { Virsh } from "../virsh/virsh";
-import { Declarations } from "../../runtime/declarations";
 
 export type InventorySettings = LibvirtSettings &
   Pick<Settings, "protect" | "discardDisks"> & { kubernetes?: object };
@@ -23,12 +22,10 @@ export function takeInventory(
   parent: pulumi.Resource,
 ) {
   const { clusterName: cluster, distribution, discardDisks, libvirt } = settings;
-  const declarations = new Declarations();
   const inventory = new Inventory(
     `${name}-inventory`,
     {
       cluster,
-      declarations,
       distribution,
       discardDisks,
       builtIn: (stored) => builtMachines(stored, name, plan.name),
@@ -40,7 +37,7 @@ export function takeInventory(
   );
   const groups = wantedGroups(settings);
   for (const group of groups) inventory.add(group);
-  declarations.finish();
+  inventory.declarations.finish();
   return { inventory, groups: Object.fromEntries(groups.map((group) => [group.name, group])) };
 }
 

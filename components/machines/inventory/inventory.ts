@@ -16,13 +16,12 @@ import { type Protection, protectionOf } from "./protection";
 import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import { type StoredResource, storedResources } from "../../runtime/stack-state";
-import type { Declarations } from "../../runtime/declarations";
+import { Declarations } from "../../runtime/declarations";
+import { programEnded, requireRegistration } from "../../runtime/program";
 
 export interface InventoryArgs
   extends Omit<WantedCluster, "groups" | "projectId" | "isPartial">, SafetyContext {
   cluster: string;
-  /** Complete once the cluster has all its groups. */
-  declarations: Declarations;
   /** Asks the cloud which project the credentials lead to. */
   projectId?(): Promise<string | undefined>;
   /** Picks this cluster's machines from the state. */
@@ -45,6 +44,8 @@ function hasKubeadmMembers(stored: StoredResource[], cluster: string): boolean {
  * the program shows only once the cluster is complete, which is still before Pulumi deletes anything.
  */
 export class Inventory extends pulumi.ComponentResource {
+  /** Complete once the cluster has all its groups. No resource waits for that, so it can wait for the very end. */
+  readonly declarations = new Declarations(programEnded());
   /** The declared groups, each with its machines in the state, by number. */
   private readonly groups = new Map<WantedGroup, Promise<Map<number, BuiltMachine>>>();
   private readonly machines: pulumi.Resource[] = [];
@@ -58,7 +59,7 @@ export class Inventory extends pulumi.ComponentResource {
   ) {
     // The component has no inputs, so Pulumi never updates it, and its stored outputs survive a run that fails.
     super("kube-foundation:index:Inventory", name, {}, { parent });
-    const record = args.declarations.whenComplete(async () => {
+    const record = this.declarations.whenComplete(async () => {
       this.lock(parent);
       return { cluster: args.cluster, ...recordOf(await this.check()) };
     });
@@ -77,6 +78,9 @@ export class Inventory extends pulumi.ComponentResource {
   }
 
   add(group: WantedGroup): void {
+    if (this.declarations.isComplete) {
+      refuse(`${group.setting} comes too late: declare every component of the cluster before you ask for its outputs.`);
+    }
     const built = this.check().then(({ machines }) => {
       const own = machines.filter((machine) => machine.group === firstNameOf(group));
       return new Map(own.map((machine) => [machine.number, machine]));
@@ -90,6 +94,7 @@ export class Inventory extends pulumi.ComponentResource {
    */
   keep(...resources: pulumi.Resource[]): void {
     this.machines.push(...resources);
+    resources.forEach(requireRegistration);
   }
 
   /** What the state holds of a group's machines, by number. Resolves only if the run may go on. */
@@ -120,7 +125,7 @@ export class Inventory extends pulumi.ComponentResource {
   }
 
   private plan(stored: StoredResource[], projectId: string | undefined): PlannedRun {
-    const { cluster, declarations, distribution, discardDisks, builtIn } = this.args;
+    const { cluster, distribution, discardDisks, builtIn } = this.args;
     const records = stored.filter(({ kind, outputs }) => kind === "Inventory" && outputs.cluster);
     const own =
       records.find(({ name }) => name === this.name) ??
@@ -130,7 +135,7 @@ export class Inventory extends pulumi.ComponentResource {
     const groups = [...this.groups.keys()].map((group) =>
       hasStarted ? group : { ...group, installed: false },
     );
-    const wanted = { distribution, projectId, discardDisks, groups, isPartial: !declarations.isComplete };
+    const wanted = { distribution, projectId, discardDisks, groups, isPartial: !this.declarations.isComplete };
     return planRun(wanted, builtIn(stored), own?.outputs as ClusterRecord | undefined);
   }
 

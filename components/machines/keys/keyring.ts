@@ -165,6 +165,12 @@ export class Keyring {
    * old keys.
    */
   freeze(areBuilt: Promise<boolean>, remedy: string): void {
+    if (this.declarations.isComplete) {
+      refuse(
+        `The keys of ClusterLogin "${this.name}" are settled, and machines without SSH can't be added to them now. Give ` +
+          "each cluster a ClusterLogin of its own, and await no machine before the cluster's last component.",
+      );
+    }
     const refusal = pulumi.all([this.changedSettings, areBuilt]).apply(([[setting], areBuilt]) => {
       if (!setting || !areBuilt) return;
       refuse(

@@ -43,7 +43,6 @@ export class ClusterContext {
       `${name}-inventory`,
       {
         cluster: clusterName,
-        declarations: this.declarations,
         distribution,
         discardDisks,
         projectId: () => this.cloud.projectId(),

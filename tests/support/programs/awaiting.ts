@@ -5,11 +5,15 @@ import { ClusterNetwork, NodeGroup } from "kube-foundation";
 
 async function main() {
   const network = new ClusterNetwork("network", { clusterName: pulumi.getStack() });
-  await new Promise((resolve) => network.subnets.nodes.id.apply(resolve));
-  await sleep(1000);
-  const workers = new pulumi.Config().getObject<object>("workers");
+  const config = new pulumi.Config();
+  const dependsOn = config.getBoolean("deadlock") ? [network] : [];
+  if (dependsOn.length === 0) {
+    await new Promise((resolve) => network.subnets.nodes.id.apply(resolve));
+    await sleep(1000);
+  }
+  const workers = config.getObject<object>("workers");
   const machine = { role: "worker", nodes: 1, flavor: "small", image: "blank" } as const;
-  if (workers) new NodeGroup("workers", { ...machine, network, ...workers });
+  if (workers) new NodeGroup("workers", { ...machine, network, ...workers }, { dependsOn });
 }
 
 void main();
