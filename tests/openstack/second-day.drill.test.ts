@@ -93,7 +93,7 @@ test("a node's generation replaces it alone, with the new inputs, its address an
   ]);
   const after = await server("workers-2");
   expect(after.id).not.toBe(before.id);
-  expect(after.addresses).toEqual({ day2: ["10.30.0.21"] });
+  expect(after.addresses).toEqual({ day2: ["10.20.0.21"] });
   expect([before.image, after.image]).toEqual([expect.stringMatching(/^blank/), "N/A (booted from volume)"]);
   expect(after.volumes_attached).toContainEqual(before.volumes_attached[0]);
 });
@@ -102,7 +102,7 @@ test("a server deleted behind Pulumi's back returns", async () => {
   await openstack("server delete --wait day2-workers-1");
   await stack.refresh();
   expect(losses((await stack.up()).changes)).toEqual([]);
-  expect(await server("workers-1")).toMatchObject({ status: "ACTIVE", addresses: { day2: ["10.30.0.20"] } });
+  expect(await server("workers-1")).toMatchObject({ status: "ACTIVE", addresses: { day2: ["10.20.0.20"] } });
   expect((await openstack("volume show day2-workers-1-data")).status).toBe("in-use");
 });
 

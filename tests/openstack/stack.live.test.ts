@@ -1,7 +1,15 @@
 // The prod stack's whole life. Each test carries on from the one before.
 import { eventually } from "../support/eventually";
-import { changed, losses } from "../support/openstack-changes";
-import { labSettings, leftovers, openstack, openstackAsAdmin, stackInLab } from "../support/openstack-lab";
+import { killOnceMade, recover } from "../support/faults";
+import { changed, FOR_LATER_NODES, IN_PLACE, losses, REFUSED, valuesOf } from "../support/openstack-changes";
+import {
+  labSettings,
+  leftovers,
+  openstack,
+  openstackAsAdmin,
+  stackInLab,
+  uploadImage,
+} from "../support/openstack-lab";
 
 const settings = labSettings("Pulumi.prod.yaml");
 const { control, workers } = settings.nodeGroups;
@@ -9,8 +17,22 @@ const NODES = ["control", "workers"].flatMap((group) => [1, 2, 3].map((number) =
 const STACK_TRACE = /^\s+at .*:\d+/m;
 
 let stack, cluster;
-beforeAll(async () => (stack = await stackInLab("prod", settings)));
-afterAll(() => stack.remove());
+beforeAll(async () => {
+  stack = await stackInLab("prod", settings, { env: { PULUMI_PARALLEL: "32" } });
+  await Promise.all([
+    uploadImage("newer"),
+    openstack("security group create extra"),
+    openstackAsAdmin("flavor create --vcpus 8 --ram 16384 --disk 100 larger"),
+  ]);
+});
+afterAll(async () => {
+  stack.remove();
+  await Promise.all([
+    openstack("image delete newer"),
+    openstack("security group delete extra"),
+    openstackAsAdmin("flavor delete larger"),
+  ]);
+});
 
 test("bad settings give one message, and no resource is registered", async () => {
   stack.configure({ ...settings, alowedCidrs: [], nodeGroups: { control: { ...control, nodes: "three" } } });
@@ -46,24 +68,22 @@ test("a group is as large as the project's quota for a server group lets it be",
   }
 });
 
-test("a cloud that clouds.yaml lacks is named plainly, and not again for each look-up that fails", async () => {
+// The provider tells the engine too, which may end the program before any look-up has reported. So cloud.test.ts
+// has the package's own message.
+test("a cloud that clouds.yaml lacks is named plainly", async () => {
   const output = await stack.configure({ ...settings, "openstack:cloud": "elsewhere" }).refusal();
   const [, diagnostics] = output.split("Diagnostics:");
   expect(diagnostics).toContain("cloud elsewhere does not exist in clouds.yaml");
   expect(diagnostics).not.toMatch(STACK_TRACE);
   expect(diagnostics).not.toContain("invocation of");
-  // The provider tells the engine too, which may end the program before any look-up has reported.
-  expect([...diagnostics.matchAll(/OpenStack did not answer/g)].length).toBeLessThanOrEqual(1);
-  for (const message of diagnostics.match(/^.*OpenStack did not answer.*\n.*/gm) ?? [])
-    expect(message).toMatch(/^ *error: OpenStack did not answer.*\n.*cloud elsewhere does not exist/);
 });
 
 test.each([
-  ["openstack:region", "Atlantis", /could be found in the service catalog/],
-  ["openstack:authUrl", "http://127.0.0.1:5000/wrong/v3", /\/wrong\/v3\/auth\/tokens/],
+  ["openstack:region", "Atlantis", "could be found in the service catalog"],
+  ["openstack:authUrl", "http://127.0.0.1:5000/wrong/v3", "/wrong/v3/auth/tokens"],
 ])("a wrong %s is not reported as a missing image, flavor or network", async (key, value, cause) => {
   const output = await stack.configure({ ...settings, "openstack:cloud": undefined, [key]: value }).refusal();
-  expect(output).toMatch(cause);
+  expect(output).toMatch(new RegExp(`error: OpenStack did not answer.*\\n.*${cause}[^]*Check the auth URL`));
   expect(output).not.toMatch(/is not in Glance|names no single/);
 });
 
@@ -153,6 +173,60 @@ test("a server that has lost its port is reported, and rebuilt only by a generat
   await stack.configure(changed(settings, { "nodeGroups.workers.nodeGenerations": { 1: 2 } })).up();
   const { address } = cluster.nodes.find(({ name }) => name === "prod-workers-1");
   expect((await openstack("server show prod-workers-1")).addresses).toEqual({ prod: [address] });
+});
+
+describe("the second day", () => {
+  // The tables of changes need these. No server of this lab answers SSH, so with a bastion a resize would never end.
+  const grown = changed(settings, {
+    bastion: undefined,
+    "api.ports": [{ port: 443, group: "workers" }],
+    "nodeGroups.workers.nodes": 4,
+    "nodeGroups.workers.dataDisks": { data: { sizeGiB: 2 } },
+  });
+  const servers = async () =>
+    Object.fromEntries((await openstack("server list --name ^prod-")).map(({ ID, Name }) => [ID, Name]));
+
+  test("recover clears away a server that a killed run did not record, and the next run finishes", async () => {
+    const hasWorker = async () => Object.values(await servers()).includes("prod-workers-4");
+    const nodes = Object.entries(await servers()).filter(([, name]) => NODES.includes(name));
+    await killOnceMade(stack.configure(grown), "Instance", hasWorker);
+
+    expect(await recover(stack)).toMatch(/# The server prod-workers-4 .* is not in the state/);
+    expect((await stack.up()).changes).toContain("create Instance workers-4");
+    const after = await servers();
+    expect(after).toMatchObject(Object.fromEntries(nodes));
+    expect(Object.values(after).sort()).toEqual([...NODES, "prod-workers-4"]);
+    const state = await stack.state();
+    expect((await leftovers("prod")).filter((row) => !state.includes(row.split(" ")[0]))).toEqual([]);
+  });
+
+  // A node that is removed has no disk to shrink, and no server to resize or rebuild.
+  const removals = ["nodeGroups.workers.nodes", "nodeGroups.control.nodes"];
+  test.each([
+    ["changes", Object.keys(REFUSED).filter((path) => !removals.includes(path))],
+    ["removals", removals],
+  ])("one preview refuses all the %s that would do harm", async (_, paths) => {
+    const batch = Object.fromEntries(paths.map((path) => [path, REFUSED[path]]));
+    const output = await stack.configure(changed(grown, valuesOf(batch))).refusal();
+    for (const [, message] of Object.values(batch)) expect(output).toMatch(message);
+    expect(output).not.toMatch(STACK_TRACE);
+  });
+
+  test("first-boot settings leave every server and disk alone", async () => {
+    const { changes } = await stack.configure(changed(grown, FOR_LATER_NODES)).preview();
+    expect(changes.filter((change) => / (Instance|Volume)/.test(change))).toEqual([]);
+  });
+
+  test("the other settings change in place", async () => {
+    const before = await servers();
+    // The table's flavor has a smaller disk than these workers have.
+    const edits = { ...FOR_LATER_NODES, ...valuesOf(IN_PLACE), "nodeGroups.workers.flavor": "larger" };
+    const { changes } = await stack.configure(changed(grown, edits)).up();
+    expect(changes).toEqual(expect.arrayContaining(Object.values(IN_PLACE).map(([, step]) => step)));
+    expect(losses(changes)).toEqual([]);
+    expect(await servers()).toEqual(before);
+    expect(await openstack("volume show prod-workers-1-data")).toMatchObject({ size: 3, status: "in-use" });
+  });
 });
 
 test("destroy leaves nothing, in spite of a route that Kubernetes added", async () => {

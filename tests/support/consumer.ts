@@ -23,13 +23,15 @@ const pinned = (name) => `${name}@${devDependencies[name]}`;
 
 export class Consumer {
   folder = mkdtempSync(join(tmpdir(), "kube-foundation-consumer-"));
+  /** Variables for npm and for the stack. */
+  env = {};
 
   /** With what the library needs on libvirt. */
-  async start(source) {
+  async start(source, sdk = pinned("@pulumi/pulumi")) {
     writeFileSync(join(this.folder, "package.json"), "{}");
     writeFileSync(join(this.folder, "tsconfig.json"), JSON.stringify(TSCONFIG));
-    const peers = ["@pulumi/pulumi", "@pulumi/random", "@pulumi/tls", "typescript", "@types/node"];
-    await this.install(await SOURCES[source](this.folder), ...peers.map(pinned));
+    const peers = ["@pulumi/random", "@pulumi/tls", "typescript", "@types/node"];
+    await this.install(await SOURCES[source](this.folder), sdk, ...peers.map(pinned));
   }
 
   addOpenStack() {
@@ -37,13 +39,16 @@ export class Consumer {
   }
 
   install(...packages) {
-    return succeed(["npm", "install", "--no-audit", "--prefer-offline", ...packages], { cwd: this.folder });
+    return succeed(["npm", "install", "--no-audit", "--prefer-offline", ...packages], {
+      cwd: this.folder,
+      env: { ...process.env, ...this.env },
+    });
   }
 
   /** Gives the options of a stack that runs this program. */
   write(program) {
     writeFileSync(join(this.folder, "index.ts"), program);
-    return { program: join(this.folder, "index.ts") };
+    return { program: join(this.folder, "index.ts"), env: this.env };
   }
 
   remove() {

@@ -26,10 +26,30 @@ export async function runUntil(stack, [verb, ...args], moment, wrapper = []) {
   return run;
 }
 
+/** Pulumi's plugins end with it. */
+const IN_OWN_PID_NAMESPACE = ["unshare", "--pid", "--kill-child", "--mount-proc"];
+
+/**
+ * Kills `pulumi up` once the cloud `hasIt`, and before the state has that resource of `kind`. The engine is frozen
+ * while the cloud is asked, so it can't get further however long the answer takes.
+ */
+export async function killOnceMade(stack, kind, hasIt) {
+  const run = await runUntil(stack, ["up"], isAt(stack, kind), IN_OWN_PID_NAMESPACE);
+  try {
+    for (process.kill(-run.pid, "SIGSTOP"); !(await hasIt()); process.kill(-run.pid, "SIGSTOP")) {
+      process.kill(-run.pid, "SIGCONT");
+      await sleep(50);
+    }
+  } finally {
+    run.kill("SIGKILL");
+    await run.ended;
+  }
+}
+
 export const INTERRUPTIONS = {
   /** Of Pulumi and all its plugins, as when the machine goes. */
   async "kill -9"(stack, args, moment) {
-    const run = await runUntil(stack, args, moment, ["unshare", "--pid", "--kill-child", "--mount-proc"]);
+    const run = await runUntil(stack, args, moment, IN_OWN_PID_NAMESPACE);
     run.kill("SIGKILL");
     await run.ended;
   },
