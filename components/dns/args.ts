@@ -10,7 +10,7 @@ export interface DnsArgs {
    */
   domain?: string;
   /** The records' time to live in seconds, up to 604,800. The default is 300. */
-  ttl?: number;
+  ttl?: Input<number>;
   /** Whether each node gets a record. The default is true. */
   nodeRecords?: boolean;
   /**
@@ -19,14 +19,14 @@ export interface DnsArgs {
    */
   existing?: boolean;
   /** Designate only. The contact address of a new zone. The default is `hostmaster@<zone>`. */
-  email?: string;
+  email?: Input<string>;
   /** The zone's name servers, which are only passed on as an output. The default is those that Designate reports. */
-  nameServers?: string[];
+  nameServers?: Input<Input<string>[]>;
   /**
    * A name server of your own that takes signed updates. By default the records go to OpenStack's Designate, so
    * libvirt requires this.
    */
-  rfc2136?: Rfc2136Args;
+  rfc2136?: Input<Rfc2136Args>;
 }
 
 /** A name server that takes updates by RFC 2136, and the TSIG key that signs them. */
@@ -34,16 +34,16 @@ export interface Rfc2136Args {
   /** The address or host name of the zone's primary server, as seen from where Pulumi runs. */
   server: Input<string>;
   /** The server's TCP port. The default is 53. */
-  port?: number;
+  port?: Input<number>;
   /** The zone that the server holds, if `dns.zone` is only a name inside it. The default is `dns.zone`. */
-  zone?: string;
+  zone?: Input<string>;
   /** The name of the TSIG key. */
   keyName: Input<string>;
   /**
    * The key's algorithm: `hmac-sha256`, `hmac-sha384`, `hmac-sha512`, `hmac-sha224`, `hmac-sha1` or `hmac-md5`. The
    * default is `hmac-sha256`.
    */
-  algorithm?: string;
+  algorithm?: Input<string>;
   /** The key itself, in base64. It is a secret. */
   secret: Input<string>;
 }

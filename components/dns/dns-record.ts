@@ -4,6 +4,7 @@ import { asOutput } from "../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import type { Rfc2136Settings } from "./rfc2136-settings";
 import type { DnsRecordInputs } from "./dns-record-provider";
+import { type CheckedInput, fieldOf, mapInput } from "../validation/inputs";
 
 type DnsRecordArgs = DynamicArgs<DnsRecordInputs>;
 
@@ -18,12 +19,27 @@ class DnsRecord extends DynamicResource<DnsRecordInputs> {
 }
 
 /** Keeps a cluster's records by RFC 2136, in a zone that is there already. */
-export function rfc2136Service(access: Rfc2136Settings): DnsService {
+export function rfc2136Service(settings: CheckedInput<Rfc2136Settings>): DnsService {
+  const of = <Key extends keyof Rfc2136Settings>(key: Key) => fieldOf(settings, key);
+  const access = {
+    server: of("server"),
+    port: of("port"),
+    keyName: of("keyName"),
+    algorithm: of("algorithm"),
+    secret: of("secret"),
+  };
   return (name, { zone, domain, ttl, records, nameServers = [] }, opts) => ({
     nameServers,
     records: records.map(({ key, host, type, value }) => {
       const wholeName = asOutput(host).apply((first) => `${first}.${domain}`);
-      const record = { ...access, zone: access.zone ?? zone, name: wholeName, type, value, ttl };
+      const record = {
+        ...access,
+        zone: mapInput(settings, (own) => own.zone ?? zone),
+        name: wholeName,
+        type,
+        value,
+        ttl,
+      };
       return new DnsRecord(`${name}-${key}`, record, opts);
     }),
   });

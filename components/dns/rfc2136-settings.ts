@@ -40,10 +40,10 @@ const algorithms = ["hmac-sha256", "hmac-sha384", "hmac-sha512", "hmac-sha224", 
 
 export const rfc2136 = secretSection({
   server: input(server),
-  port: port.default(53),
-  zone: dnsName.optional(),
+  port: input(port).default(53),
+  zone: input(dnsName).optional(),
   keyName: input(keyName),
-  algorithm: choice(algorithms).default("hmac-sha256"),
+  algorithm: input(choice(algorithms)).default("hmac-sha256"),
   secret: input(keySecret),
 });
 

@@ -3,7 +3,7 @@ import { dnsName, flag, integer, matching } from "../validation/fields";
 import type { Problem } from "../validation/problems";
 import { rfc2136 } from "./rfc2136-settings";
 import { section, set } from "../validation/shapes";
-import { plain } from "../validation/inputs";
+import { ifKnown, input, plain } from "../validation/inputs";
 
 export const dnsShape = {
   zone: plain(dnsName, "the properties publicName and privateName are plain text that is made from it"),
@@ -11,12 +11,12 @@ export const dnsShape = {
     dnsName,
     "the properties publicName and privateName are plain text that is made from it",
   ).optional(),
-  ttl: integer(1, 604_800).default(300),
+  ttl: input(integer(1, 604_800)).default(300),
   nodeRecords: plain(flag, "it decides which records exist").default(true),
   existing: plain(flag, "it decides whether the zone is made").default(false),
-  email: matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address").optional(),
-  nameServers: set(dnsName, 20).optional(),
-  rfc2136: rfc2136.optional(),
+  email: input(matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address")).optional(),
+  nameServers: input(set(dnsName, 20)).optional(),
+  rfc2136: input(rfc2136).optional(),
 };
 
 export const dns = section(dnsShape);
@@ -28,7 +28,8 @@ const LONGEST_DOMAIN = 189;
 const isIn = (zone: string, name: string) => `.${name}`.endsWith(`.${zone}`);
 
 export function* dnsProblems({ zone, domain, rfc2136 }: DnsSettings): Iterable<Problem> {
-  if (rfc2136?.zone && !isIn(rfc2136.zone, zone)) {
+  const serversZone = ifKnown(ifKnown(rfc2136)?.zone);
+  if (serversZone && !isIn(serversZone, zone)) {
     const fix = `it does not hold ${zone}; write that zone or one above it, or remove this`;
     yield { path: ["rfc2136", "zone"], fix, restsOn: [["zone"]] };
   }

@@ -1,8 +1,8 @@
 // What a component records as its inputs in the state, so that the pull request's summary can speak of groups, ports
 // and routes.
-import type { RouteSettings } from "../haproxy/settings/routes";
+import { knownPartOf, type RouteSettings } from "../haproxy/settings/routes";
 import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
-import { isOutput } from "../validation/inputs";
+
 import type { Job } from "../model/nodes";
 
 export interface PortSummary {
@@ -13,11 +13,8 @@ export interface PortSummary {
   allowedCidrs: string[];
 }
 
-/** A route without the settings that could hold a token. */
-export type RouteSummary = Omit<RouteSettings, "host" | "path" | "addresses" | "raw" | "healthCheckPath"> & {
-  /** Absent for a route to a group, and also if the addresses are an Output. */
-  addresses?: string[];
-};
+/** A route without the settings that can hold a token, and without those that are Outputs. */
+export type RouteSummary = Omit<ReturnType<typeof knownPartOf>, "host" | "path" | "raw" | "healthCheckPath">;
 
 /**
  * A component's inputs in the state. They hold no secret, and no Output, since every child would wait for that
@@ -47,9 +44,9 @@ export function summarizeIngress(
   ingress: { routes: RouteSettings[]; allowedCidrs: string[] },
 ) {
   const { allowedCidrs } = ingress;
-  const routes = ingress.routes.map(({ host, path, addresses, raw, healthCheckPath, ...rest }) => {
+  const routes = ingress.routes.map(knownPartOf).map(({ host, path, raw, healthCheckPath, ...rest }) => {
     const match = rest.tls === "passthrough" ? host : host + path;
-    return [match, { ...rest, addresses: isOutput(addresses) ? undefined : addresses }] as const;
+    return [match, rest] as const;
   });
   return {
     ports: [HTTP_PORT, HTTPS_PORT].map((port) => ({ port, groups: [group], allowedCidrs })),

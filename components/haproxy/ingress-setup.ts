@@ -4,11 +4,9 @@ import { shortHash } from "../model/hash";
 import { hashPassword } from "../model/password";
 import { type IngressPlan, type IngressSite } from "./ingress-plan";
 import type { IngressTraffic } from "./settings/ingress";
-import { certificateProblems, generatedHosts } from "./settings/certificate-rules";
+import { generatedHosts } from "./settings/certificate-rules";
 import { readCertificates } from "./certificates";
-import { passthroughProblems, sizeProblems } from "./settings/server-rules";
-import { explain, SettingsError } from "../validation/problems";
-import { asOutput, refuse } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
 import { IngressAuthority } from "./ingress-authority";
 
 /** What an ingress adds to the stack's outputs. */
@@ -34,26 +32,18 @@ export class IngressSetup {
       ? hosts.map((host) => [`~${shortHash(host)}`, authority.issue(host)] as const)
       : [];
 
-    // The user's values are checked apart from the generated ones, which a first preview does not know yet.
-    const given = asOutput({ routes, certificates }).apply((arrived) => {
-      const found = [
-        ...certificateProblems(arrived),
-        ...passthroughProblems(arrived),
-        ...sizeProblems(arrived, {}),
-      ];
-      const problems = found.map((problem) => explain(problem, arrived));
-      return problems.length > 0
-        ? refuse(new SettingsError(`The ingress "${name}"`, problems).message)
-        : arrived;
-    });
-    this.traffic = asOutput({ given, generated: Object.fromEntries(issued), raw, password }).apply(
-      ({ given, generated, raw, password }) => ({
-        routes: given.routes,
-        certificates: readCertificates({ ...given.certificates, ...generated }),
-        raw,
-        statisticsPasswordHash: hashPassword(password, shortHash(password)),
-      }),
-    );
+    this.traffic = asOutput({
+      routes,
+      certificates,
+      generated: Object.fromEntries(issued),
+      raw,
+      password,
+    }).apply(({ routes, certificates, generated, raw, password }) => ({
+      routes,
+      certificates: readCertificates({ ...certificates, ...generated }),
+      raw,
+      statisticsPasswordHash: hashPassword(password, shortHash(password)),
+    }));
     this.outputs = {
       ingressStatisticsPassword: pulumi.secret(password),
       ...(authority && { ingressCaCertificate: pulumi.unsecret(authority.certificate) }),

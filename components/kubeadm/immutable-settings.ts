@@ -4,8 +4,8 @@ import { soleControlPlane } from "./leaving/quorum";
 
 /** The settings that can't change once the cluster runs. A preview leaves out the values that it does not know yet. */
 export interface ImmutableSettings {
-  version: string;
-  serviceCidr: string;
+  version?: string;
+  serviceCidr?: string;
   podCidr?: string;
   endpoint?: string;
   bridge: boolean;

@@ -1,13 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import type { SshHost } from "../model/ssh";
-import { type InstallPlan, planInstall } from "./plan";
+import { type InstallPlan, planInstall, PLANNED } from "./plan";
 import { renderKubeconfig } from "./scripts/configuration";
 import { API_PORT } from "../model/distributions";
 import { type InstallSettings, installShape } from "./settings/install";
 import { ownInstallProblems } from "./settings/rules";
-import { instance, section } from "../validation/shapes";
-import { asOutput, checked, refuse } from "../runtime/arguments";
+import { instance, pick, section } from "../validation/shapes";
+import { asOutput, checked, holdsOutput, refuse } from "../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
 import { ClusterLogin } from "../machines/cluster-login";
@@ -150,17 +150,24 @@ export class KubeadmCluster extends pulumi.ComponentResource {
 
   /**
    * Completes the cluster: says where the API is, and what must exist before its `balancer` passes requests on.
+   * `check` holds arguments that were Outputs to the rules of the whole cluster, once they have arrived.
    * Gives the kubeconfig, which is a secret and arrives once every node is Ready.
    * @internal
    */
-  serve({ name: clusterName, api, podCidr, networkMtu }: KubeadmSite, balancer: pulumi.Resource[]) {
+  serve(
+    { name: clusterName, api, podCidr, networkMtu }: KubeadmSite,
+    balancer: pulumi.Resource[],
+    check: (settings: InstallSettings) => void,
+  ) {
     const { name, settings } = this;
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
     const hasWorkers = this.nodes.some(({ isControlPlane }) => !isControlPlane);
-    const plan = asOutput({ clusterName, api, podCidr, hasWorkers }).apply((site) =>
-      planInstall(settings, site),
-    );
+    const planned = pick(settings, [...PLANNED]);
+    const plan = asOutput({ planned, site: { clusterName, api, podCidr, hasWorkers } }).apply((arrived) => {
+      if (holdsOutput(planned)) check({ ...settings, ...arrived.planned });
+      return planInstall(arrived.planned, arrived.site);
+    });
     // The user's kubeadm file and repository may hold tokens.
     this.site = { plan: pulumi.secret(plan), balancer };
     this.declarations.finish();

@@ -2,9 +2,10 @@
 import { type ApiHosts, describeApi } from "../model/cluster";
 import { API_PORT } from "../model/distributions";
 import { DEFAULT_POD_CIDR, type InstallSettings } from "./settings/install";
+import type { Unwrap } from "@pulumi/pulumi";
 
 export interface InstallPlan extends Pick<
-  InstallSettings,
+  Unwrap<InstallSettings>,
   "version" | "serviceCidr" | "imageRegistry" | "kubeadm"
 > {
   clusterName: string;
@@ -33,8 +34,19 @@ export interface InstallSite extends Pick<InstallPlan, "clusterName" | "hasWorke
   podCidr?: string;
 }
 
+/** The settings that the plan is made from. */
+export const PLANNED = [
+  "version",
+  "upgradedTo",
+  "serviceCidr",
+  "imageRegistry",
+  "kubeadm",
+  "repository",
+] as const;
+type PlannedSettings = Pick<InstallSettings, (typeof PLANNED)[number]>;
+
 export function planInstall(
-  settings: InstallSettings,
+  settings: Unwrap<PlannedSettings>,
   { clusterName, api, podCidr = DEFAULT_POD_CIDR, hasWorkers }: InstallSite,
 ): InstallPlan {
   const { serviceCidr, imageRegistry, kubeadm, upgradedTo: version = settings.version } = settings;

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
-import { asOutput, checked } from "../runtime/arguments";
+import { z } from "zod";
+import { asOutput, checked, mapInputs } from "../runtime/arguments";
 import { IngressSetup } from "../haproxy/ingress-setup";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
@@ -51,7 +51,7 @@ const schema = describedBy<LibvirtClusterArgs>()(
 );
 
 /** The arguments are a part of a stack's settings, and have the same rules. */
-function problems(args: z.output<typeof schema>): Problem[] {
+function problems(args: z.output<typeof schema>, install = args.kubernetes?.settings): Problem[] {
   if (args.kubernetes && args.kubernetes.login !== args.login) {
     const fix = "it has another ClusterLogin, whose key the nodes would not take; give both the same";
     return [{ path: ["kubernetes"], shownAs: "given", fix }];
@@ -59,7 +59,7 @@ function problems(args: z.output<typeof schema>): Problem[] {
   const found = libvirtProblems({
     ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
     ...args,
-    install: args.kubernetes?.settings,
+    install,
   });
   return [...found].map(({ path, ...problem }) => ({
     ...problem,
@@ -99,13 +99,14 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     ];
 
     const hosts = this.machines.map(({ access }) => access.host);
+    const timeouts = [...new Set(this.machines.map(({ plan }) => plan.readyTimeoutSeconds))];
     const holders = {
       hosts: given.login.keyring.changes.apply((changes) => asOutput(changes === 0 ? [] : hosts)),
       removed: libvirtHost.inventory
         .removed()
         .then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
       after: this.machines.map(({ booted }) => booted),
-      timeoutSeconds: Math.max(...this.machines.map(({ access }) => access.timeoutSeconds)),
+      timeoutSeconds: mapInputs(timeouts, (all) => Math.max(...all)),
     };
     given.login.keyring.keep(name, holders, this);
     given.login.keyring.declarations.finish();
@@ -138,6 +139,10 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       parts,
       given.kubernetes,
       balancers.map(({ booted }) => booted),
+      (install) =>
+        checked(`LibvirtCluster "${name}"`, z.custom(), { ...given, kubernetes: { settings: install } }, () =>
+          problems(given, install),
+        ),
     );
     this.outputs = this.outputsSource.outputs();
     this.registerOutputs({ cluster: this.outputs.cluster });

@@ -20,7 +20,7 @@ export interface MachinesArgs {
    * The name of an account for people, which has `sshKeys` and sudo. By default there is no such account, unless
    * there is a `password`: then the name is `admin`.
    */
-  user?: string;
+  user?: Input<string>;
   /**
    * That account's password for the console, as SSH takes only keys. It is a secret, and machines get only its hash.
    * By default there is none.
@@ -29,29 +29,29 @@ export interface MachinesArgs {
   /** A change of this number rotates the stack's own SSH key on the running machines, and replaces none. The default is 1. */
   keyGeneration?: number;
   /** Packages to install on the first boot. By default there are none. */
-  packages?: string[];
+  packages?: Input<Input<string>[]>;
   /** Package repositories to add before any package is installed, by name. By default there are none. */
-  repositories?: Record<string, RepositoryArgs>;
+  repositories?: Input<Record<string, Input<RepositoryArgs>>>;
   /** Registers SUSE machines before any package is installed. By default machines are not registered. */
-  registration?: RegistrationArgs;
+  registration?: Input<RegistrationArgs>;
   /** A time zone, such as `Europe/Berlin`. The default is the image's. */
-  timezone?: string;
+  timezone?: Input<string>;
   /** The host names or addresses of time servers. The default is the image's. */
-  ntp?: string[];
+  ntp?: Input<Input<string>[]>;
 }
 
 /** A package repository. */
 export interface RepositoryArgs {
   /** The package manager that reads the repository. */
-  type: "apt" | "dnf" | "zypper";
+  type: Input<"apt" | "dnf" | "zypper">;
   /** The repository's URL. */
-  url: string;
+  url: Input<string>;
   /** The armoured PGP public key that signs the repository. The default is the keys that the image already trusts. */
-  key?: string;
+  key?: Input<string>;
   /** apt only. The suite, such as `bookworm`. The default is `/`, which means a flat repository. */
-  suite?: string;
+  suite?: Input<string>;
   /** apt only. The components to use. The default is `main`, or none for a flat repository. */
-  components?: string[];
+  components?: Input<Input<string>[]>;
 }
 
 /** The registration of SUSE machines. */
@@ -59,11 +59,11 @@ export interface RegistrationArgs {
   /** The registration code of the base system. It is a secret. */
   code: Input<string>;
   /** The e-mail address to register under. By default there is none. */
-  email?: string;
+  email?: Input<string>;
   /** The URL of a registration proxy, such as RMT. The default is SUSE Customer Center. */
-  url?: string;
+  url?: Input<string>;
   /** Modules and extensions, by an identifier such as `caasp/4.0/x86_64`. By default there are none. */
-  products?: Record<string, ProductArgs>;
+  products?: Input<Record<string, Input<ProductArgs>>>;
 }
 
 /** A SUSE module or extension. */

@@ -1,6 +1,7 @@
 import type { Input } from "@pulumi/pulumi";
 import type { FirstBoot } from "./first-boot";
 import type { Role } from "../model/node-group-args";
+import { type CheckedInput, mapInput } from "../validation/inputs";
 
 /** The only account that OpenShift's nodes have. */
 export const IGNITION_USER = "core";
@@ -10,14 +11,14 @@ const dataUrl = (text: string) => `data:;base64,${Buffer.from(text).toString("ba
 interface ConfigSources {
   ca?: Input<string>;
   bootstrapUrl?: Input<string>;
-  configServer?: string;
+  configServer?: CheckedInput<string>;
 }
 
 /** Where a node fetches the installer's configuration, which is too large for user data. */
 export function ignitionSource(role: Role, { ca, bootstrapUrl, configServer }: ConfigSources) {
   if (role === "bootstrap") return bootstrapUrl;
   const pool = role === "control-plane" ? "master" : "worker";
-  return ca && configServer && `https://${configServer}:22623/config/${pool}`;
+  return ca && configServer && mapInput(configServer, (host) => `https://${host}:22623/config/${pool}`);
 }
 
 /** A node's name and keys. Ignition itself merges the installer's configuration and the user's own into it. */

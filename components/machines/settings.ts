@@ -57,16 +57,18 @@ const timeServer = field("write a host name or an address", (server) =>
 );
 
 export const machines = secretSection({
-  user: user.optional(),
+  user: input(user).optional(),
   password: secret("a password").optional(),
   keyGeneration: plain(integer(1, 1_000_000), "it names the key's resource").default(1),
-  packages: set(matching(/^\w[\w.+:=~*-]*$/, "write one package's name, such as nfs-common"), 500).default(
-    [],
-  ),
-  repositories: named(label, repository, 50).default({}),
-  registration: registration.optional(),
-  timezone: matching(/^[A-Za-z][\w+-]*(\/[\w+-]+)*$/, "write a time zone, such as Europe/Berlin").optional(),
-  ntp: set(timeServer, 20).default([]),
+  packages: input(
+    set(matching(/^\w[\w.+:=~*-]*$/, "write one package's name, such as nfs-common"), 500),
+  ).default([]),
+  repositories: input(named(label, repository, 50)).default({}),
+  registration: input(registration).optional(),
+  timezone: input(
+    matching(/^[A-Za-z][\w+-]*(\/[\w+-]+)*$/, "write a time zone, such as Europe/Berlin"),
+  ).optional(),
+  ntp: input(set(timeServer, 20)).default([]),
 });
 
 export type MachineSettings = z.output<typeof machines>;

@@ -18,12 +18,12 @@ export interface ApiArgs {
    * How the balancer checks the API servers. For `readyz` they must allow anonymous requests. The default depends
    * on the distribution.
    */
-  healthCheck?: HealthCheck;
+  healthCheck?: Input<HealthCheck>;
   /**
    * Whether OpenShift's ports 80 and 443 use the PROXY protocol. A change replaces their pools. The default is
    * false.
    */
-  proxyProtocol?: boolean;
+  proxyProtocol?: Input<boolean>;
   /** The ranges that may reach OpenShift's ports 80 and 443. By default everyone may. */
   ingressAllowedCidrs?: string[];
   /**
@@ -37,9 +37,9 @@ export interface ApiArgs {
    */
   floatingIp?: Input<string>;
   /** OpenStack only. The id of an Octavia flavor, which can't change later. By default the cloud chooses. */
-  flavorId?: string;
+  flavorId?: Input<string>;
   /** OpenStack only. An Octavia availability zone, which can't change later. By default the cloud chooses. */
-  zone?: string;
+  zone?: Input<string>;
   /**
    * OpenStack only. A running balancer that the first `up` takes over, and that `destroy` deletes. By default the
    * stack makes a new one.
@@ -61,7 +61,7 @@ export interface ApiPortArgs {
    */
   allowedCidrs?: string[];
   /** Whether the balancer tells the nodes each client's address, by the PROXY protocol. The default is false. */
-  proxyProtocol?: boolean;
+  proxyProtocol?: Input<boolean>;
 }
 
 /** A running Octavia balancer that the stack takes over. */

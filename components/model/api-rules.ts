@@ -3,6 +3,7 @@ import { EVERYONE } from "../validation/addresses";
 import { distributions } from "./distributions";
 import type { Problem } from "../validation/problems";
 import { nearest } from "../validation/shapes";
+import { ifKnown } from "../validation/inputs";
 
 /** Paths start inside `api`. */
 export function* apiProblems(settings: PortSettings): Iterable<Problem> {
@@ -24,7 +25,7 @@ export function* apiProblems(settings: PortSettings): Iterable<Problem> {
       yield { path: ["ports", index, "group"], fix, restsOn: [["..", "nodeGroups", group]] };
     }
   }
-  if (api.proxyProtocol && ingressPorts.length === 0) {
+  if (ifKnown(api.proxyProtocol) && ingressPorts.length === 0) {
     const fix = `${distribution} has no ingress ports, and API servers don't speak PROXY; set it on an entry of ports`;
     yield { path: ["proxyProtocol"], fix, restsOn: [["..", "distribution"]] };
   }
@@ -67,7 +68,7 @@ function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): I
     if (given) yield { path: [key], fix: needsBalancer };
   }
   for (const [index, { port, targetPort = port, group, proxyProtocol }] of api.ports.entries()) {
-    if (targetPort !== port || group || proxyProtocol) {
+    if (targetPort !== port || group || ifKnown(proxyProtocol)) {
       yield { path: ["ports", index], shownAs: "forwarded", fix: needsBalancer };
     }
   }
@@ -92,13 +93,14 @@ function* ovnProblems(settings: PortSettings): Iterable<Problem> {
     yield { path: ["adopt", "ports"], shownAs: `without ${missing.port}`, fix, restsOn: [["ports"]] };
   }
   const lacks = (what: string) => `the ovn provider has no ${what}; remove this, or use the amphora provider`;
-  if (api.proxyProtocol) yield { path: ["proxyProtocol"], fix: lacks("PROXY protocol") };
+  if (ifKnown(api.proxyProtocol)) yield { path: ["proxyProtocol"], fix: lacks("PROXY protocol") };
   if (api.flavorId) yield { path: ["flavorId"], fix: lacks("flavors") };
   if (api.zone) yield { path: ["zone"], fix: lacks("availability zones") };
-  if (api.healthCheck && api.healthCheck !== "tcp")
+  if ((ifKnown(api.healthCheck) ?? "tcp") !== "tcp")
     yield { path: ["healthCheck"], fix: lacks("check but tcp") };
   for (const [index, { proxyProtocol }] of api.ports.entries()) {
-    if (proxyProtocol) yield { path: ["ports", index, "proxyProtocol"], fix: lacks("PROXY protocol") };
+    if (ifKnown(proxyProtocol))
+      yield { path: ["ports", index, "proxyProtocol"], fix: lacks("PROXY protocol") };
   }
   if (api.members && !allowedCidrs.includes(EVERYONE)) {
     const fix =

@@ -11,7 +11,7 @@ const extraPort = section({
   targetPort: plain(port, DECIDES_FIREWALL_RULES).optional(),
   group: plain(label, DECIDES_FIREWALL_RULES).optional(),
   allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).optional(),
-  proxyProtocol: flag.default(false),
+  proxyProtocol: input(flag).default(false),
 });
 
 const extraPortOrNumber = z.preprocess((given) => (isMap(given) ? given : { port: given }), extraPort);
@@ -48,13 +48,13 @@ export const apiShape = {
     ),
     "it names the balancer's listeners and pools",
   ).default([]),
-  healthCheck: choice(healthChecks).optional(),
-  proxyProtocol: flag.default(false),
+  healthCheck: input(choice(healthChecks)).optional(),
+  proxyProtocol: input(flag).default(false),
   ingressAllowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([EVERYONE]),
   members: input(set(address)).optional(),
   floatingIp: input(address).optional(),
-  flavorId: text("an id from `openstack loadbalancer flavor list`").optional(),
-  zone: text("a name from `openstack loadbalancer availabilityzone list`").optional(),
+  flavorId: input(text("an id from `openstack loadbalancer flavor list`")).optional(),
+  zone: input(text("a name from `openstack loadbalancer availabilityzone list`")).optional(),
   adopt: plain(adopt, "its ids go into Pulumi's option `import`, which takes no Output").optional(),
 };
 

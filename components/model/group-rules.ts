@@ -2,7 +2,7 @@ import { nodeName } from "./nodes";
 import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "../validation/fields";
 import { isOutput } from "../validation/inputs";
-import { type NodeGroupSettings, unknownNodeProblems } from "./node-group";
+import { lacksFlavor, type NodeGroupSettings, unknownNodeProblems } from "./node-group";
 import type { Problem } from "../validation/problems";
 import { readCloudInit, readIgnition } from "./user-data";
 import type { DistributionName } from "./cluster-args";
@@ -87,7 +87,7 @@ export function* openStackGroupProblems(
   name: string,
   group: NodeGroupSettings,
 ): Iterable<Problem> {
-  if (!group.flavor && group.nodes.some((number) => !group.nodeFlavors[number])) {
+  if (lacksFlavor(group)) {
     yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
   }
   if (group.diskType && !group.diskGiB && distribution !== "constellation") {

@@ -36,7 +36,7 @@ export interface NetworkArgs {
    * Up to five DNS resolvers for the machines. A change is made in place. The default is 1.1.1.1 and 9.9.9.9 on
    * OpenStack, and the host's resolvers on libvirt.
    */
-  nameservers?: string[];
+  nameservers?: Input<Input<string>[]>;
   /**
    * OpenStack only. A network, subnets or a router that exist already. The choice can't change later. By default
    * the stack makes all of them.
@@ -46,7 +46,7 @@ export interface NetworkArgs {
    * OpenStack only. The addresses that Neutron assigns to machines without a `firstAddress`. A change is made in
    * place. The default is the upper three quarters of `cidr`.
    */
-  allocationPool?: AllocationPoolArgs;
+  allocationPool?: Input<AllocationPoolArgs>;
   /**
    * OpenStack only. Up to 9 further ranges that nodes may send from, such as MetalLB's. A change is made in place.
    * By default there are none.
@@ -86,9 +86,9 @@ export interface ExistingNetworkArgs {
 /** A run of addresses in the nodes' subnet. */
 export interface AllocationPoolArgs {
   /** The first address. */
-  start: string;
+  start: Input<string>;
   /** The last address. */
-  end: string;
+  end: Input<string>;
 }
 
 /** One kind of traffic that the firewall admits. */

@@ -4,7 +4,7 @@ import { inRange } from "./subnet";
 import { address, cidr, cidrs, EVERYONE } from "../validation/addresses";
 import { cni, cnis } from "./cni";
 import { flag, text } from "../validation/fields";
-import { input, plain } from "../validation/inputs";
+import { ifKnown, input, plain } from "../validation/inputs";
 import { type Problem, under } from "../validation/problems";
 import { list, section, set } from "../validation/shapes";
 import { firewallRule, firewallRuleProblems } from "./traffic";
@@ -35,9 +35,7 @@ export const networkShape = {
   loadBalancerCidr: plain(subnetCidr, DECIDES_FIREWALL_RULES).default(DEFAULT_BALANCER_CIDR),
   podCidr: plain(pairedCidr, DECIDES_FIREWALL_RULES).optional(),
   cni: plain(cni, DECIDES_FIREWALL_RULES).optional(),
-  nameservers: list(address, 5)
-    .transform((all) => [...new Set(all)].sort())
-    .optional(),
+  nameservers: input(list(address, 5).transform((all) => [...new Set(all)].sort())).optional(),
   existing: plain(
     section({
       networkId: id("network"),
@@ -47,10 +45,12 @@ export const networkShape = {
     }),
     "its keys decide which parts of the network are made",
   ).default({}),
-  allocationPool: section({
-    start: address,
-    end: address,
-  }).optional(),
+  allocationPool: input(
+    section({
+      start: address,
+      end: address,
+    }),
+  ).optional(),
   addressPairs: plain(set(pairedCidr, 9), DECIDES_FIREWALL_RULES).default([]),
   nodePorts: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
   icmp: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
@@ -107,7 +107,8 @@ function* unusedWithExistingSubnet(network: NetworkSettings): Iterable<Problem> 
   }
 }
 
-function* poolProblems({ cidr, allocationPool: pool }: NetworkSettings): Iterable<Problem> {
+function* poolProblems({ cidr, allocationPool }: NetworkSettings): Iterable<Problem> {
+  const pool = ifKnown(allocationPool);
   if (!pool) return;
   const hosts = { start: hostAddress(cidr, 2), end: hostAddress(cidr, sizeOf(cidr) - 2) };
   const fits = [pool.start, pool.end].every((each) => inRange(hosts, each));

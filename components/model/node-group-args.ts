@@ -26,33 +26,33 @@ export interface NumberedMachinesArgs {
    */
   nodeGenerations?: Record<string, number>;
   /** How long the stack waits for a machine to boot or come back. A change replaces nothing. The default is 900. */
-  readyTimeoutSeconds?: number;
+  readyTimeoutSeconds?: Input<number>;
 }
 
 /** What numbered machines take on OpenStack: the nodes of a group, and the ingress tier. */
 export interface OpenStackServersArgs {
   /** The name or id of a flavor, which OpenStack requires. A change resizes the machines, which restarts them. */
-  flavor?: string;
+  flavor?: Input<string>;
   /**
    * OpenStack only. Other flavors for single machines, by number, so that you can resize them one by one. By default
    * every machine has `flavor`.
    */
-  nodeFlavors?: Record<string, string>;
+  nodeFlavors?: Input<Record<string, Input<string>>>;
   /**
    * OpenStack only. The boot volume's type. A change applies to machines made afterwards. By default the cloud
    * chooses.
    */
-  diskType?: string;
+  diskType?: Input<string>;
   /**
    * OpenStack only. Availability zones, which are sorted by name and given to the machines in rotation. A change
    * applies to machines made afterwards. By default Nova chooses.
    */
-  zones?: string[];
+  zones?: Input<Input<string>[]>;
   /**
    * OpenStack only. Tags for the servers, their ports and their security group. A change is made in place. By
    * default there are none.
    */
-  tags?: string[];
+  tags?: Input<Input<string>[]>;
 }
 
 /** A group of numbered nodes that are alike, on either backend. */
@@ -70,12 +70,12 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
    * The boot disk's size. On OpenStack a size makes the nodes boot from a volume, a change applies to nodes made
    * afterwards, and the default is the flavor's own disk. On libvirt the disk grows in place, and the default is 20.
    */
-  diskGiB?: number;
+  diskGiB?: Input<number>;
   /**
    * Disks that outlive a node's replacement, by name. To remove or rename a disk, name it in `discardDisks`. By
    * default there are none.
    */
-  dataDisks?: Record<string, DiskArgs>;
+  dataDisks?: Record<string, Input<DiskArgs>>;
   /**
    * The address of node 1, from which the other nodes count up. The address can't change later. By default the
    * addresses are assigned.
@@ -90,23 +90,23 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
    * Constellation only. The state disk, which is deleted with its node. A change applies to nodes made afterwards.
    * The default size is 30 GiB.
    */
-  stateDisk?: DiskArgs;
+  stateDisk?: Input<DiskArgs>;
   /**
    * OpenStack only. Whether the nodes run on different hosts, where `hard` needs a host for each node. A change
    * applies to nodes made afterwards. The default is `soft`.
    */
   antiAffinity?: AntiAffinity;
   /** OpenStack only. The servers' metadata. A change is made in place. By default there is none of your own. */
-  metadata?: Record<string, Input<string>>;
+  metadata?: Input<Record<string, Input<string>>>;
   /**
    * OpenStack only. The names or ids of further security groups. A group that lets all traffic out also opens the
    * metadata service to pods. A change is made in place. By default there are none.
    */
-  securityGroups?: Input<string>[];
+  securityGroups?: Input<Input<string>[]>;
   /** libvirt only. The number of processors. A change restarts the nodes. The default is 2. */
-  cpus?: number;
+  cpus?: Input<number>;
   /** libvirt only. The size of the memory. A change restarts the nodes. The default is 2048. */
-  memoryMiB?: number;
+  memoryMiB?: Input<number>;
   /**
    * libvirt only. The SHA-256 or SHA-512 sum of the group's own `image`. A change replaces no machine. By default
    * the image is not checked.
@@ -117,7 +117,7 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
 /** A disk beside the boot disk. */
 export interface DiskArgs {
   /** The disk's size. A data disk grows in place, and a smaller size is refused. */
-  sizeGiB: number;
+  sizeGiB: Input<number>;
   /** OpenStack only. The volume type. A change applies to disks made afterwards. By default the cloud chooses. */
-  type?: string;
+  type?: Input<string>;
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { address } from "../validation/addresses";
 import { choice, field, integer, label, matching, Refusal, text } from "../validation/fields";
-import { input, plain } from "../validation/inputs";
+import { ifKnown, input, plain } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { list, named, section, set } from "../validation/shapes";
 import { userData } from "./user-data";
@@ -40,22 +40,26 @@ export const GENERATION_KEY = "kube-foundation:generation";
 
 export const generation = plain(integer(1, 1_000_000), DECIDES_REPLACEMENTS);
 const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
-export const diskSize = integer(1, 65_536);
-export const flavor = text("a flavor's name or id, from `openstack flavor list`");
+export const diskSize = input(integer(1, 65_536));
+export const flavor = input(text("a flavor's name or id, from `openstack flavor list`"));
 export const image = input(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));
 export const imageChecksum = field("write the image's SHA-256 or SHA-512 sum, in hex", (given) => {
   const [, hex] =
     /^(?:sha-?(?:256|512)[:=]\s*)?([0-9a-f]{64}|[0-9a-f]{128})(?:\s.*)?$/.exec(given.toLowerCase()) ?? [];
   return hex && `sha${hex.length * 4}:${hex}`;
 });
-export const volumeType = text("a volume type, from `openstack volume type list`");
-export const zones = set(text("an availability zone, from `openstack availability zone list`"), 50);
-export const tags = set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 20);
+export const volumeType = input(text("a volume type, from `openstack volume type list`"));
+export const zones = input(set(text("an availability zone, from `openstack availability zone list`"), 50));
+export const tags = input(
+  set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 20),
+);
 
-const disk = section({
-  sizeGiB: diskSize,
-  type: volumeType.optional(),
-});
+const disk = input(
+  section({
+    sizeGiB: diskSize,
+    type: volumeType.optional(),
+  }),
+);
 
 /** An entry of `discardDisks`. */
 export const diskOfGroup = field(
@@ -83,24 +87,24 @@ export const nodeGroupShape = {
   generation: generation.default(1),
   nodeGenerations: plain(perNode(generation), DECIDES_REPLACEMENTS).default({}),
   unprotectedNodes: plain(list(integer(1, MOST_NODES), MOST_NODES), SETS_PROTECT).default([]),
-  readyTimeoutSeconds: integer(1, 86_400).default(900),
+  readyTimeoutSeconds: input(integer(1, 86_400)).default(900),
 };
 
 export const openStackGroupShape = {
   flavor: flavor.optional(),
-  nodeFlavors: perNode(flavor).default({}),
+  nodeFlavors: input(perNode(flavor)).default({}),
   diskType: volumeType.optional(),
   stateDisk: disk.optional(),
   zones: zones.default([]),
   antiAffinity: plain(choice(["soft", "hard", "none"]), "it names the server group").default("soft"),
   tags: tags.default([]),
-  metadata: named(metadataKey, input(metadataValue), 120).default({}),
-  securityGroups: list(input(text("a security group's name or id")), 20).default([]),
+  metadata: input(named(metadataKey, input(metadataValue), 120)).default({}),
+  securityGroups: input(list(input(text("a security group's name or id")), 20)).default([]),
 };
 
 export const libvirtGroupShape = {
-  cpus: integer(1, 512).default(2),
-  memoryMiB: integer(128, 4_194_304).default(2048),
+  cpus: input(integer(1, 512)).default(2),
+  memoryMiB: input(integer(128, 4_194_304)).default(2048),
   imageChecksum: plain(imageChecksum, NAMES_IMAGE).optional(),
 };
 
@@ -109,13 +113,19 @@ export const nodeGroups = named(label, nodeGroup, 100);
 
 export type NodeGroupSettings = z.output<typeof nodeGroup>;
 
+/** Whether some machine is left without a flavor. */
+export function lacksFlavor(group: Pick<NodeGroupSettings, "nodes" | "flavor" | "nodeFlavors">): boolean {
+  const byNode = ifKnown(group.nodeFlavors);
+  return !group.flavor && byNode !== undefined && group.nodes.some((number) => !byNode[number]);
+}
+
 /** Refuses an entry for a node that the group lacks, which is most likely a mistyped number. */
 export function* unknownNodeProblems(
   group: { nodes: number[] } & Partial<Record<"nodeGenerations" | "nodeFlavors", object>>,
 ): Iterable<Problem> {
   const present = new Set(group.nodes.map(String));
   for (const key of ["nodeGenerations", "nodeFlavors"] as const) {
-    for (const number of Object.keys(group[key] ?? {}).filter((number) => !present.has(number))) {
+    for (const number of Object.keys(ifKnown(group[key]) ?? {}).filter((number) => !present.has(number))) {
       yield {
         path: [key, number],
         fix: `there is no node ${number}; remove this entry`,

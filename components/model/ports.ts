@@ -4,6 +4,7 @@ import { API_PORT, distributions } from "./distributions";
 import type { DistributionName } from "./cluster-args";
 import type { HealthCheck } from "./api-args";
 import type { Role } from "./node-group-args";
+import type { CheckedInput } from "../validation/inputs";
 
 export interface ServedPort {
   port: number;
@@ -16,8 +17,8 @@ export interface ServedPort {
   allowedCidrs: string[];
   /** Whether only the cluster may reach the port, and only at the private address. */
   insideOnly: boolean;
-  healthCheck: HealthCheck;
-  proxyProtocol: boolean;
+  healthCheck: CheckedInput<HealthCheck>;
+  proxyProtocol: CheckedInput<boolean>;
 }
 
 export interface PortSettings {

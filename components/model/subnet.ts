@@ -1,5 +1,6 @@
 // Who gets which address of an OpenStack node subnet.
 import { hostAddress, sizeOf, toAddress, toNumber } from "./cidr";
+import type { CheckedInput } from "../validation/inputs";
 
 export interface AddressRange {
   start: string;
@@ -7,7 +8,10 @@ export interface AddressRange {
 }
 
 /** Neutron assigns the upper three quarters. The rest is for fixed addresses, which DHCP must never take. */
-export function allocationPoolOf(network: { cidr: string; allocationPool?: AddressRange }): AddressRange {
+export function allocationPoolOf(network: {
+  cidr: string;
+  allocationPool?: CheckedInput<AddressRange>;
+}): CheckedInput<AddressRange> {
   const { cidr, allocationPool } = network;
   const size = sizeOf(cidr);
   return allocationPool ?? { start: hostAddress(cidr, size / 4), end: hostAddress(cidr, size - 2) };

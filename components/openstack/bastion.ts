@@ -17,6 +17,7 @@ import { takenName } from "./rules/references";
 import { settingsShape } from "../settings/settings";
 import { describedBy } from "../validation/described";
 import type { BastionMachineArgs } from "../settings/openstack-args";
+import { mapInput } from "../validation/inputs";
 
 /** The arguments of `Bastion`. */
 export interface BastionArgs extends BastionMachineArgs {
@@ -70,7 +71,7 @@ export class Bastion extends pulumi.ComponentResource implements JumpHost {
       ...PLAIN_FLEET,
       ...own,
       nodes: [1],
-      zones: zone ? [zone] : [],
+      zones: zone ? mapInput(zone, (only) => [only]) : [],
       antiAffinity: "none" as const,
     };
     const fleet = new Fleet(

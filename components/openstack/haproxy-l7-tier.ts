@@ -49,7 +49,7 @@ export interface HaproxyL7TierArgs extends IngressArgs {
   /** The name or id of a Glance image with cloud-init. A change applies to machines made afterwards. */
   image: pulumi.Input<string>;
   /** The name or id of a flavor. A change resizes the machines, which restarts them. */
-  flavor: string;
+  flavor: pulumi.Input<string>;
   /**
    * The node groups that routes may name. Each admits the tier on the ports of its routes. By default there are
    * none.

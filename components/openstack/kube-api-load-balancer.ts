@@ -17,7 +17,7 @@ import { type Node, NodeGroup } from "./node-group";
 import { PublicAddress } from "./network/public-address";
 import { referenceProblems } from "./rules/references";
 import { settingsShape } from "../settings/settings";
-import { plain } from "../validation/inputs";
+import { mapInput, plain } from "../validation/inputs";
 import { DECIDES_FIREWALL_RULES } from "../model/reasons";
 import { describedBy } from "../validation/described";
 import type { ApiArgs } from "../model/api-args";
@@ -75,11 +75,14 @@ function* problems(args: Arguments): Iterable<Problem> {
   }
 }
 
-const CHECKS = {
-  readyz: { type: "HTTPS", path: "/readyz" },
-  tls: { type: "TLS-HELLO" },
-  tcp: { type: "TCP" },
-} as const;
+const CHECK_TYPES = { readyz: "HTTPS", tls: "TLS-HELLO", tcp: "TCP" } as const;
+
+function checkOf({ healthCheck }: ServedPort) {
+  return {
+    type: mapInput(healthCheck, (name) => CHECK_TYPES[name]),
+    path: mapInput(healthCheck, (name) => (name === "readyz" ? "/readyz" : undefined)),
+  };
+}
 
 /**
  * The way to the Kubernetes API: an Octavia balancer with the distribution's ports, and a floating IP.
@@ -169,10 +172,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     });
     const firewalls = serving.map((group) => group.firewall);
     const hasSeveralMembers = nodes.length > 1 || others !== undefined;
-    balancer.serve(
-      { ...port, members: all, hasSeveralMembers, firewalls, check: CHECKS[port.healthCheck] },
-      this,
-    );
+    balancer.serve({ ...port, members: all, hasSeveralMembers, firewalls, check: checkOf(port) }, this);
   }
 
   private openFirstControlPlane(

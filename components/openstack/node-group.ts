@@ -24,7 +24,7 @@ import { type Firewall, hostRange } from "./network/firewall";
 import { type BootedMachine, Fleet, type FleetSettings } from "./machines/fleet";
 import { type FleetMachine } from "./machines/fleet-addresses";
 import { referenceProblems, takenName } from "./rules/references";
-import { plain } from "../validation/inputs";
+import { fieldOf, input, isOutput, mapInput, plain } from "../validation/inputs";
 import { NAMES_MACHINES } from "../model/reasons";
 import { settingsShape } from "../settings/settings";
 import { describedBy } from "../validation/described";
@@ -38,7 +38,7 @@ export interface NodeGroupArgs extends GroupArgs {
   /** The name or id of a Glance image. A change applies to nodes made afterwards. */
   image: pulumi.Input<string>;
   /** The name or id of a flavor. A change resizes the nodes, which restarts them. */
-  flavor: string;
+  flavor: pulumi.Input<string>;
   /**
    * The middle of the nodes' names, as in `<clusterName>-<groupName>-<number>`. The name can change only together
    * with `renamedFrom`. The default is the component's name.
@@ -60,7 +60,7 @@ export interface NodeGroupArgs extends GroupArgs {
    * Where OpenShift's nodes fetch their configuration. A change applies to nodes made afterwards. By default they
    * get only `userData`.
    */
-  openshift?: OpenShiftArgs;
+  openshift?: pulumi.Input<OpenShiftArgs>;
   /**
    * Whether control-plane servers and data disks are protected from deletion. A change replaces nothing. The default
    * is false.
@@ -80,7 +80,7 @@ const schema = describedBy<NodeGroupArgs, ".groupName is optional" | ".flavor is
     login: instance(ClusterLogin).optional(),
     bastion: instance(Bastion).optional(),
     kubernetes: instance(KubeadmCluster).optional(),
-    openshift: openshift.default({}),
+    openshift: input(openshift).default({}),
     protect: settingsShape.protect,
   }),
 );
@@ -187,7 +187,8 @@ export class NodeGroup extends pulumi.ComponentResource {
   /** Gives a node's first-boot data, in the distribution's format. */
   private userDataFor({ network, userData, openshift, role, nodes }: Arguments) {
     const { bootFormat } = distributions[network.distribution];
-    const source = ignitionSource(role, openshift);
+    const source = mapInput(openshift, (given) => ignitionSource(role, given));
+    const ca = fieldOf(openshift, "ca");
     const untouched =
       network.context.settings.constellation?.userData ??
       (userData && (asOutput(userData) as pulumi.Output<string>));
@@ -201,7 +202,7 @@ export class NodeGroup extends pulumi.ComponentResource {
 
     return (firstBoot: pulumi.Output<FirstBoot> | undefined) => {
       if (!firstBoot || bootFormat === "untouched") return untouched;
-      return asOutput({ firstBoot, source, ca: openshift.ca, userData }).apply(({ firstBoot, ...own }) =>
+      return asOutput({ firstBoot, source, ca, userData }).apply(({ firstBoot, ...own }) =>
         bootFormat === "ignition"
           ? renderIgnition(firstBoot, own)
           : renderCloudInit(firstBoot, [], own.userData),
@@ -226,7 +227,9 @@ function fleetSettings(args: Arguments): FleetSettings {
     ...group,
     diskGiB: args.diskGiB ?? CONSTELLATION_DISKS.diskGiB,
     stateDisk: args.stateDisk ?? CONSTELLATION_DISKS.stateDisk,
-    tags: [...tags, ...identity.tags],
-    metadata: { ...metadata, ...identity.metadata },
+    tags: mapInput(tags, (own) => [...own, ...identity.tags]),
+    metadata: isOutput(metadata)
+      ? asOutput([metadata, identity.metadata] as const).apply(([own, ours]) => ({ ...own, ...ours }))
+      : { ...metadata, ...identity.metadata },
   };
 }

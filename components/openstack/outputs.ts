@@ -85,7 +85,9 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
   // Pulumi warns of each output that is undefined.
   return {
     ...clusterOutputs(common),
-    ...(kubernetes && { kubeconfig: kubernetes.serve(common, [api]) }),
+    ...(kubernetes && {
+      kubeconfig: kubernetes.serve(common, [api], (install) => declared.checkWith({ install })),
+    }),
     ...(dns && { nameServers: dns.nameServers }),
     ...(bastion && { bastionAddress: bastion.publicAddress }),
     ...(constellation && {

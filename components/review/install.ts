@@ -25,7 +25,8 @@ export function* installFindings({ before, after, changes }: Preview): Iterable<
   }
 
   for (const [key, what] of Object.entries(CONSENTS)) {
-    const [was, is] = [before, after].map((stack) => valuesOf(stack, key).includes(true));
+    // A value that is unknown or secret is text here, and may well be true.
+    const [was, is] = [before, after].map((stack) => valuesOf(stack, key).some(Boolean));
     if (is && !was)
       yield { level: "disruptive", phrase: say`**${ours(what)}:** ${`install.${key}`} is set.` };
     if (was && !is) yield { level: "safe", phrase: say`${`install.${key}`} is no longer set.` };

@@ -2,6 +2,8 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { check } from "../validation/check";
 import { type Rule, SettingsError } from "../validation/problems";
+import { type CheckedInput, isOutput, mapInput } from "../validation/inputs";
+import { isMap } from "../validation/shapes";
 import { keepFromEndingWell } from "./program";
 
 const refusals = new Map<string, pulumi.RunError>();
@@ -47,4 +49,23 @@ export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown
 export function asOutput<T>(value: T): pulumi.Output<pulumi.Unwrap<T>> {
   const output: unknown = pulumi.Output.isInstance(value) ? value : pulumi.output(value);
   return output as pulumi.Output<pulumi.Unwrap<T>>;
+}
+
+export function holdsOutput(value: unknown): boolean {
+  return (
+    isOutput(value) || ((Array.isArray(value) || isMap(value)) && Object.values(value).some(holdsOutput))
+  );
+}
+
+/** Like `mapInput`, for a map or a list with Outputs anywhere inside it. */
+export function mapInputs<T extends object, U>(values: T, change: (values: pulumi.Unwrap<T>) => U) {
+  const arrived = holdsOutput(values) ? asOutput(values) : values;
+  return mapInput(arrived as CheckedInput<pulumi.Unwrap<T>>, change);
+}
+
+/** The value once it has arrived, or `undefined` in a preview that does not know it, where `apply` would never run. */
+export async function arrivalOf<T>(value: CheckedInput<T>): Promise<T | undefined> {
+  return isOutput(value)
+    ? (value as unknown as { promise(): Promise<T | undefined> }).promise()
+    : (value as T);
 }

@@ -3,7 +3,7 @@ import { address } from "../validation/addresses";
 import { choice, dnsName, field, flag, integer, label, matching, Refusal } from "../validation/fields";
 import { diskSize, imageChecksum, libvirtGroupShape, nodeGroupShape, nodeNumbers } from "../model/node-group";
 import { section } from "../validation/shapes";
-import { plain } from "../validation/inputs";
+import { input, plain } from "../validation/inputs";
 import { DECIDES_MACHINES, NAMES_IMAGE, PLANS_ADDRESSES } from "../model/reasons";
 
 const DEBIAN_IMAGES = "https://cloud.debian.org/images/cloud/bookworm/latest";
@@ -45,8 +45,8 @@ const folder = field("write a full path on the libvirt host, such as /srv/libvir
 const { image, userData, generation, nodeGenerations, readyTimeoutSeconds } = nodeGroupShape;
 
 const balancer = section({
-  cpus: integer(1, 512).default(1),
-  memoryMiB: integer(128, 4_194_304).default(512),
+  cpus: input(integer(1, 512)).default(1),
+  memoryMiB: input(integer(128, 4_194_304)).default(512),
   diskGiB: diskSize.default(10),
   image,
   imageChecksum: libvirtGroupShape.imageChecksum,
@@ -57,24 +57,24 @@ const balancer = section({
 });
 
 export const libvirt = section({
-  uri: uri.optional(),
+  uri: input(uri).optional(),
   driver: plain(choice(["virsh", "provider"]), "it decides the types of the resources").default("virsh"),
-  emulate: flag.default(false),
+  emulate: input(flag).default(false),
   prefix: plain(
     label,
     "the stack finds the cluster's machines in the state by it, to check which may be replaced or deleted",
   ).optional(),
-  pool: objectName("a pool's name, from `virsh pool-list`").optional(),
-  poolFolder: folder.default("/var/lib/libvirt/images"),
+  pool: input(objectName("a pool's name, from `virsh pool-list`")).optional(),
+  poolFolder: input(folder).default("/var/lib/libvirt/images"),
   imageChecksum: plain(imageChecksum, NAMES_IMAGE).optional(),
   mode: plain(
     choice(["nat", "route", "bridge"]),
     "it decides whether a network and a network filter exist",
   ).default("nat"),
-  network: objectName("a network's name, from `virsh net-list`").optional(),
-  bridge: matching(/^\w[\w.-]{0,14}$/, "write a bridge of the host, such as br0").optional(),
+  network: input(objectName("a network's name, from `virsh net-list`")).optional(),
+  bridge: input(matching(/^\w[\w.-]{0,14}$/, "write a bridge of the host, such as br0")).optional(),
   gateway: plain(address, PLANS_ADDRESSES).optional(),
-  domain: dnsName.optional(),
+  domain: input(dnsName).optional(),
   virtualAddress: plain(address, PLANS_ADDRESSES).optional(),
   balancers: plain(
     nodeNumbers.refine(
@@ -84,7 +84,7 @@ export const libvirt = section({
     DECIDES_MACHINES,
   ).default([1]),
   balancer: plain(balancer, "its generations decide which balancers are replaced").prefault({}),
-  cpuMode: choice(["auto", "host-passthrough", "host-model"]).default("auto"),
-  vnc: flag.default(false),
-  autostart: flag.default(true),
+  cpuMode: input(choice(["auto", "host-passthrough", "host-model"])).default("auto"),
+  vnc: input(flag).default(false),
+  autostart: input(flag).default(true),
 });

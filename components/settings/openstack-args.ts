@@ -18,13 +18,13 @@ export interface OpenStackArgs {
    * Tags for the network's parts, and for ports, servers, balancers, listeners and floating IPs. A change is made in
    * place. By default there are none.
    */
-  tags?: string[];
+  tags?: Input<Input<string>[]>;
 }
 
 /** The machine that SSH jumps through on OpenStack. */
 export interface BastionMachineArgs {
   /** The name or id of a flavor. A change resizes the bastion, which restarts it. */
-  flavor: string;
+  flavor: Input<string>;
   /**
    * An image with cloud-init. A change applies when the bastion is next replaced. The default is the cluster's
    * `image`, if the distribution's images have cloud-init.
@@ -34,11 +34,11 @@ export interface BastionMachineArgs {
    * The size of a volume to boot from. A change applies when the bastion is next replaced. The default is the
    * flavor's own disk.
    */
-  diskGiB?: number;
+  diskGiB?: Input<number>;
   /** The boot volume's type. A change applies when the bastion is next replaced. By default the cloud chooses. */
-  diskType?: string;
+  diskType?: Input<string>;
   /** The availability zone. A change applies when the bastion is next replaced. By default Nova chooses. */
-  zone?: string;
+  zone?: Input<string>;
   /**
    * A floating IP that the project already holds, and keeps after `destroy`. The address can't change later. By
    * default the stack allocates a new one.
@@ -73,5 +73,5 @@ export interface OpenShiftArgs {
    * The host that serves the other nodes their configuration. In a stack file the default is `api-int` in the `dns`
    * domain.
    */
-  configServer?: string;
+  configServer?: Input<string>;
 }

@@ -34,7 +34,7 @@ export const bastionShape = {
   image: image.optional(),
   diskGiB: diskSize.optional(),
   diskType: volumeType.optional(),
-  zone: text("an availability zone, from `openstack availability zone list`").optional(),
+  zone: input(text("an availability zone, from `openstack availability zone list`")).optional(),
   floatingIp: input(address).optional(),
   generation: generation.default(1),
 };
@@ -59,7 +59,7 @@ const certificate = field(
 export const openshift = secretSection({
   ca: input(certificate).optional(),
   bootstrapUrl: secret("the URL of bootstrap.ign").optional(),
-  configServer: dnsName.optional(),
+  configServer: input(dnsName).optional(),
 });
 
 export type OpenShiftSettings = z.output<typeof openshift>;

@@ -2,6 +2,7 @@ import { IPv4, IPv6 } from "ipaddr.js";
 import { z } from "zod";
 import { field, Refusal } from "./fields";
 import { set } from "./shapes";
+import { isOutputOrPromise, NOT_PLAIN } from "./inputs";
 
 const IPV4_ONLY = new Refusal("the cluster's networks are IPv4 only, so write an IPv4 value");
 
@@ -24,7 +25,10 @@ export const cidr = field("write an IPv4 range, such as 198.51.100.0/24, or one 
 
 /** IPv4 ranges, as a list or as one line with commas. */
 export const cidrs = z.preprocess(
-  (value) => (typeof value === "string" ? value.split(",").filter((part) => part.trim()) : value),
+  (value, context) => {
+    if (isOutputOrPromise(value)) return context.addIssue({ ...NOT_PLAIN });
+    return typeof value === "string" ? value.split(",").filter((part) => part.trim()) : value;
+  },
   set(cidr, 200),
 ) as unknown as z.ZodType<string[], string[]>;
 

@@ -28,6 +28,17 @@ export const isOutputOrPromise = (value: unknown) => isOutput(value) || value in
 /** The value, unless it has yet to arrive. A rule passes over an Output, and runs again when that arrives. */
 export const ifKnown = <T>(value: CheckedInput<T>) => (isOutput(value) ? undefined : value) as T | undefined;
 
+/** `change` of a value now, or of an Output when that arrives. A plain value costs no Output. */
+export function mapInput<T, U>(value: CheckedInput<T>, change: (value: T) => U) {
+  const result = isOutput(value) ? (value as OutputInstance<T>).apply(change) : change(value as T);
+  return result as U | OutputInstance<Plain<Awaited<U>>>;
+}
+
+/** One value of a map that may be an Output as a whole. */
+export function fieldOf<T, Key extends keyof T>(map: CheckedInput<T>, key: Key) {
+  return mapInput(map, (known) => known[key]) as CheckedInput<Plain<T[Key]>>;
+}
+
 /** What a schema reports on an Output or a Promise. An `input` or a `plain` around the schema takes it up. */
 export const NOT_PLAIN = {
   code: "custom",

@@ -117,7 +117,7 @@ export function instance<T>(type: abstract new (...args: never[]) => T) {
   return plain(schema, `the resources of this component are tied to those of the ${type.name}`);
 }
 
-/** Some keys of a shape. */
+/** Some keys of a shape or a map. */
 export function pick<Shape, Key extends keyof Shape>(shape: Shape, keys: Key[]): Pick<Shape, NoInfer<Key>> {
   return Object.fromEntries(keys.map((key) => [key, shape[key]])) as Pick<Shape, Key>;
 }

@@ -15,7 +15,7 @@ export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs 
    * Your certificates, under names of your choosing. Each client gets the one for the host that it asks for. A
    * change replaces no machine, unless `updates` is `replace`. By default there are none.
    */
-  certificates?: Record<string, CertificateArgs>;
+  certificates?: Input<Record<string, Input<CertificateArgs>>>;
   /**
    * The ranges that may reach ports 80 and 443, beside the cluster itself. A change is made in place. By default
    * everyone may.
@@ -25,7 +25,7 @@ export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs 
    * Your own lines for haproxy.cfg. A change replaces no machine, unless `updates` is `replace`. By default there
    * are none.
    */
-  raw?: RawHaproxyArgs;
+  raw?: Input<RawHaproxyArgs>;
   /**
    * The tier's machines, as a count or a list of numbers, from 2 to 16 machines. A change replaces none of the
    * others, unless `updates` is `replace`. The default is 2.
@@ -37,12 +37,12 @@ export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs 
    */
   updates?: "push" | "replace";
   /** The boot volume's size. A change applies to machines made afterwards. The default is 10. */
-  diskGiB?: number;
+  diskGiB?: Input<number>;
   /**
    * Whether a deleted machine's boot volume is kept, with the private keys on it. A change applies to machines made
    * afterwards. The default is false.
    */
-  keepBootVolume?: boolean;
+  keepBootVolume?: Input<boolean>;
   /**
    * Whether the machines run on different hosts, where `hard` needs a host for each machine. A change applies to
    * machines made afterwards. The default is `hard`.
@@ -89,22 +89,22 @@ export interface RouteArgs {
    */
   tls?: "terminate" | "generate" | "passthrough" | "none";
   /** Whether plain HTTP is answered with a redirect. The default is true for a route that has a host and TLS. */
-  redirectToHttps?: boolean;
+  redirectToHttps?: Input<boolean>;
   /**
    * A page that healthy servers answer with 2xx or 3xx when it is asked for under the route's host. By default an
    * open port counts as healthy.
    */
-  healthCheckPath?: string;
+  healthCheckPath?: Input<string>;
   /** Whether HAProxy tells the servers each client's address, by the PROXY protocol. The default is false. */
-  proxyProtocol?: boolean;
+  proxyProtocol?: Input<boolean>;
   /** The ranges that may use this route. By default everyone who reaches the ingress may. */
-  allowedCidrs?: string[];
+  allowedCidrs?: Input<Input<string>[]>;
   /** Keeps each client on one server, by a `cookie` (which `true` also means) or by its `address`. The default is `none`. */
-  sticky?: "cookie" | "address" | "none" | boolean;
+  sticky?: Input<"cookie" | "address" | "none" | boolean>;
   /** How much one client address may send. With `passthrough`, connections are counted. By default there is no limit. */
-  rateLimit?: RateLimitArgs;
+  rateLimit?: Input<RateLimitArgs>;
   /** How long a server may stay silent during an HTTP answer. WebSockets get 4 hours. The default is 60. */
-  timeoutSeconds?: number;
+  timeoutSeconds?: Input<number>;
   /** Your own lines for the route's `backend` section. By default there are none. */
   raw?: Input<string>;
 }
@@ -112,9 +112,9 @@ export interface RouteArgs {
 /** How many requests one client address may send in a given time. */
 export interface RateLimitArgs {
   /** The most requests that are served in that time. */
-  requests: number;
+  requests: Input<number>;
   /** The time over which requests are counted. The default is 1. */
-  seconds?: number;
+  seconds?: Input<number>;
 }
 
 /** A TLS certificate with its key. */

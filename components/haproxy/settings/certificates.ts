@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
+import type { z } from "zod";
 import { field, label } from "../../validation/fields";
 import { input } from "../../validation/inputs";
 import { named, secretSection } from "../../validation/shapes";
@@ -28,11 +29,4 @@ const pem = input(
   ),
 );
 
-export const certificates = named(
-  label,
-  secretSection({
-    certificate: pem,
-    key: pem,
-  }),
-  1000,
-);
+export const certificates = named(label, input(secretSection({ certificate: pem, key: pem })), 1000);

@@ -16,13 +16,15 @@ const MOST_MACHINES = 16;
 /** What HAProxy does, on either backend. */
 const trafficShape = {
   routes: plain(routes, "the routes decide which firewall rules and certificates exist").default([]),
-  certificates: certificates.default({}),
+  certificates: input(certificates).default({}),
   allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([EVERYONE]),
-  raw: section({
-    global: rawLines.optional(),
-    frontend: rawLines.optional(),
-    sections: rawLines.optional(),
-  }).default({}),
+  raw: input(
+    section({
+      global: rawLines.optional(),
+      frontend: rawLines.optional(),
+      sections: rawLines.optional(),
+    }),
+  ).default({}),
 };
 
 const { image, userData, firstAddress, generation, nodeGenerations, readyTimeoutSeconds } = nodeGroupShape;
@@ -42,7 +44,7 @@ const tierShape = {
     "it decides whether the resources that push changes exist",
   ).default("push"),
   diskGiB: diskSize.default(10),
-  keepBootVolume: flag.default(false),
+  keepBootVolume: input(flag).default(false),
   antiAffinity: plain(choice(["soft", "hard", "none"]), "it names the server group").default("hard"),
   loadBalancer: plain(
     choice(["cluster", "own"]),

@@ -4,10 +4,11 @@ import { domainToASCII } from "node:url";
 import { z } from "zod";
 import { address, cidrs } from "../../validation/addresses";
 import { choice, dnsName, field, flag, integer, label, port, Refusal } from "../../validation/fields";
-import { input, plain } from "../../validation/inputs";
+import { ifKnown, input, isOutput, plain } from "../../validation/inputs";
 import type { Problem } from "../../validation/problems";
 import { list, section, set } from "../../validation/shapes";
 import { DECIDES_FIREWALL_RULES } from "../../model/reasons";
+import type { Unwrap } from "@pulumi/pulumi";
 
 export const ANY_HOST = "*";
 
@@ -74,22 +75,31 @@ const route = section({
     choice(["terminate", "generate", "passthrough", "none"]),
     "it decides whether a certificate is generated",
   ).optional(),
-  redirectToHttps: flag.optional(),
-  healthCheckPath: healthCheckPath.optional(),
-  proxyProtocol: flag.default(false),
-  allowedCidrs: cidrs.optional(),
-  sticky: sticky.default("none"),
-  rateLimit: section({
-    requests: integer(1, 1_000_000),
-    seconds: integer(1, 86_400).default(1),
-  }).optional(),
-  timeoutSeconds: integer(1, 86_400).default(60),
+  redirectToHttps: input(flag).optional(),
+  healthCheckPath: input(healthCheckPath).optional(),
+  proxyProtocol: input(flag).default(false),
+  allowedCidrs: input(cidrs).optional(),
+  sticky: input(sticky).default("none"),
+  rateLimit: input(
+    section({
+      requests: integer(1, 1_000_000),
+      seconds: integer(1, 86_400).default(1),
+    }),
+  ).optional(),
+  timeoutSeconds: input(integer(1, 86_400)).default(60),
   raw: rawLines.optional(),
 });
 
 export const routes = list(route, 5000);
 
 export type RouteSettings = z.output<typeof route>;
+
+/** A route without the settings that are Outputs. */
+export function knownPartOf(route: RouteSettings) {
+  const known = Object.entries(route).filter(([, value]) => !isOutput(value));
+  return Object.fromEntries(known) as Partial<Unwrap<RouteSettings>> &
+    Pick<RouteSettings, "host" | "path" | "port">;
+}
 
 /** The name under which a route's health page is asked for, if it has both. */
 export function healthCheckHostOf({
@@ -128,14 +138,14 @@ function* targetProblems(
   if (group && !groups.includes(group)) {
     yield ["group", `there is no such node group; write one of ${groups.join(", ") || "those that you add"}`];
   }
-  if (allowedCidrs?.length === 0) {
+  if (ifKnown(allowedCidrs)?.length === 0) {
     yield ["allowedCidrs", "nobody could use the route; list who may, or remove the key to admit everyone"];
   }
 }
 
 function* tlsProblems(route: RouteSettings, hostIsPassedThrough: boolean): Iterable<Finding> {
   const { host, path, tls, sticky, redirectToHttps } = route;
-  if (tls === "none" && redirectToHttps) {
+  if (tls === "none" && ifKnown(redirectToHttps)) {
     yield [
       "redirectToHttps",
       "the route has `tls: none`, so there is no HTTPS to go to; remove one of the two",

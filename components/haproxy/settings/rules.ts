@@ -7,11 +7,11 @@ import { distributions } from "../../model/distributions";
 import { LONGEST_LABEL, Refusal } from "../../validation/fields";
 import { prefixOf } from "../../model/group-rules";
 import { INGRESS_GROUP, type IngressSettings, type IngressTraffic } from "./ingress";
-import { certificateProblems } from "./certificate-rules";
+import { certificateProblems, knownPairs } from "./certificate-rules";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../ports";
 import { routeProblems } from "./routes";
 import { passthroughProblems, sizeProblems } from "./server-rules";
-import { unknownNodeProblems } from "../../model/node-group";
+import { lacksFlavor, unknownNodeProblems } from "../../model/node-group";
 import { type Problem, under } from "../../validation/problems";
 import { backends } from "../../model/backends";
 import type { ClusterSettings } from "../../model/cluster-settings";
@@ -64,7 +64,7 @@ export interface TierContext {
 }
 
 export function* tierProblems(tier: IngressSettings, context: TierContext): Iterable<Problem> {
-  if (!tier.flavor && tier.nodes.some((number) => !tier.nodeFlavors[number])) {
+  if (lacksFlavor(tier)) {
     yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
   }
   yield* unknownNodeProblems(tier);
@@ -97,9 +97,8 @@ function* updateProblems(tier: IngressSettings, { hasSsh }: TierContext): Iterab
       ],
     };
   }
-  const pems = Object.values(tier.certificates).flatMap(({ certificate, key }) => [certificate, key]);
-  const size =
-    tier.updates === "replace" ? packedSize(pems.filter((pem) => typeof pem === "string").join("")) : 0;
+  const pems = knownPairs(tier.certificates).flatMap(([, { certificate, key }]) => [certificate, key]);
+  const size = tier.updates === "replace" ? packedSize(pems.join("")) : 0;
   if (size > LARGEST_BOOT_FILES) {
     const fix =
       `the certificates would travel in user data, where they take ${size} bytes and ${LARGEST_BOOT_FILES} fit; ` +

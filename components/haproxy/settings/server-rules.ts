@@ -1,7 +1,8 @@
 // The rules for routes that share servers.
 import { EVERYONE } from "../../validation/addresses";
-import { healthCheckHostOf, type RouteSettings } from "./routes";
+import { healthCheckHostOf, knownPartOf, type RouteSettings } from "./routes";
 import type { Problem } from "../../validation/problems";
+import { isOutput } from "../../validation/inputs";
 
 interface Routes {
   routes: RouteSettings[];
@@ -10,7 +11,8 @@ interface Routes {
 /** Addresses that are still an Output count as none here, and are checked once they are known. */
 const knownAddresses = ({ addresses }: RouteSettings) => (Array.isArray(addresses) ? addresses : []);
 
-function admittedBy({ allowedCidrs = [EVERYONE] }: RouteSettings): string {
+function admittedBy(route: RouteSettings): string {
+  const { allowedCidrs = [EVERYONE] } = knownPartOf(route);
   return allowedCidrs.includes(EVERYONE) ? EVERYONE : allowedCidrs.toSorted().join();
 }
 
@@ -21,7 +23,7 @@ function admittedBy({ allowedCidrs = [EVERYONE] }: RouteSettings): string {
 export function* passthroughProblems({ routes }: Routes): Iterable<Problem> {
   const firstAt = new Map<string, [number, RouteSettings]>();
   for (const [i, route] of routes.entries()) {
-    if (route.tls !== "passthrough") continue;
+    if (route.tls !== "passthrough" || isOutput(route.allowedCidrs)) continue;
     const servers = (route.group ? [route.group] : knownAddresses(route)).map(
       (each) => `${each}:${route.port}`,
     );
@@ -45,13 +47,13 @@ const MOST_SERVERS = 60_000;
 export function* sizeProblems({ routes }: Routes, sizes: Record<string, number>): Iterable<Problem> {
   const backends = new Map(
     routes.map((route) => {
-      const { group, raw, ...rest } = route;
+      const { group, raw, ...rest } = knownPartOf(route);
       const addresses = knownAddresses(route);
       const own = {
         host: healthCheckHostOf(route),
         path: "",
         addresses,
-        raw: typeof raw === "string" && raw,
+        raw,
       };
       return [JSON.stringify({ group, ...rest, ...own }), group ? (sizes[group] ?? 0) : addresses.length];
     }),

@@ -1,8 +1,9 @@
 // What a drain evicts, what it refuses to, and which volumes it waits for.
 import type { InstallSettings } from "../settings/install";
+import type { Unwrap } from "@pulumi/pulumi";
 
 export type DrainSettings = Pick<
-  InstallSettings,
+  Unwrap<InstallSettings>,
   "drainSeconds" | "discardEmptyDirs" | "discardUnmanagedPods" | "forceLeave"
 >;
 

@@ -3,27 +3,27 @@ import type { Input } from "@pulumi/pulumi";
 /** Kubernetes, as the stack installs it with kubeadm. No change here replaces a machine. */
 export interface InstallArgs {
   /** The version of Kubernetes that the cluster starts with, from 1.31.0 on. This version can't change later. */
-  version: string;
+  version: Input<string>;
   /**
    * The version that you have since brought the cluster to with `kubeadm upgrade`, and that new nodes get. The
    * default is `version`.
    */
-  upgradedTo?: string;
+  upgradedTo?: Input<string>;
   /**
    * The Services' address range, which can't change later. The pods' range is `network.podCidr`. The default is
    * `10.96.0.0/12`.
    */
-  serviceCidr?: string;
+  serviceCidr?: Input<string>;
   /**
    * Where nodes whose image lacks kubeadm get it. A change applies to nodes that join afterwards. The default is
    * Kubernetes' own repository.
    */
-  repository?: KubernetesRepositoryArgs;
+  repository?: Input<KubernetesRepositoryArgs>;
   /**
    * The registry that the control plane's images come from. Make a change in the cluster first, and then here. The
    * default is `registry.k8s.io`.
    */
-  imageRegistry?: string;
+  imageRegistry?: Input<string>;
   /**
    * `bridge` is a built-in pod network for development, which can't be exchanged later. With `manifests`, one of
    * the manifests is the CNI. With `later` you install the CNI yourself, so `up` does not wait for the nodes to be
@@ -39,32 +39,32 @@ export interface InstallArgs {
    * The text of a kubeadm configuration file, which is merged with the stack's. Make a change to what the cluster
    * stores in the cluster first, and then here. By default there is none.
    */
-  kubeadm?: string;
+  kubeadm?: Input<string>;
   /**
    * How long a node that is to be removed may take to shed its pods and volumes. After that time `up` stops, and the
    * node stays. The default is 300.
    */
-  drainSeconds?: number;
+  drainSeconds?: Input<number>;
   /** Whether a drain may evict pods that have `emptyDir` volumes, whose data is then lost. The default is false. */
-  discardEmptyDirs?: boolean;
+  discardEmptyDirs?: Input<boolean>;
   /** Whether a drain may evict pods that have no controller, which nothing starts again. The default is false. */
-  discardUnmanagedPods?: boolean;
+  discardUnmanagedPods?: Input<boolean>;
   /**
    * Nodes that are removed with whatever is on them if their drain fails, by their names in Kubernetes, such as
    * `prod-workers-2`. An entry removes no node by itself, and never overrides etcd's quorum. By default there are none.
    */
-  forceLeave?: string[];
+  forceLeave?: Input<Input<string>[]>;
   /** How long each step other than a drain may take, such as a join. The default is 900. */
-  timeoutSeconds?: number;
+  timeoutSeconds?: Input<number>;
 }
 
 /** A flat apt repository with kubeadm, kubelet and kubectl. */
 export interface KubernetesRepositoryArgs {
   /** The repository's URL. */
-  url: string;
+  url: Input<string>;
   /**
    * The armoured PGP public key that signs the repository. The default is the repository's `Release.key`, which is
    * trusted only over HTTPS.
    */
-  key?: string;
+  key?: Input<string>;
 }

@@ -54,14 +54,16 @@ const kubeadmFile = field(
 );
 
 export const installShape = {
-  version,
-  upgradedTo: version.optional(),
-  serviceCidr: serviceCidr.default("10.96.0.0/12"),
-  repository: secretSection({
-    url: repositoryUrl,
-    key: signingKey.optional(),
-  }).optional(),
-  imageRegistry: imageRegistry.default("registry.k8s.io"),
+  version: input(version),
+  upgradedTo: input(version).optional(),
+  serviceCidr: input(serviceCidr).default("10.96.0.0/12"),
+  repository: input(
+    secretSection({
+      url: repositoryUrl,
+      key: signingKey.optional(),
+    }),
+  ).optional(),
+  imageRegistry: input(imageRegistry).default("registry.k8s.io"),
   podNetwork: plain(
     choice(["bridge", "manifests", "later"]),
     "it decides whether the step that sets up the bridge exists",
@@ -70,12 +72,12 @@ export const installShape = {
     list(input(manifest), 100),
     "its length decides whether the step that applies manifests exists",
   ).default([]),
-  kubeadm: kubeadmFile.optional(),
-  drainSeconds: integer(1, 86_400).default(300),
-  discardEmptyDirs: flag.default(false),
-  discardUnmanagedPods: flag.default(false),
-  forceLeave: set(label).default([]),
-  timeoutSeconds: integer(1, 86_400).default(900),
+  kubeadm: input(kubeadmFile).optional(),
+  drainSeconds: input(integer(1, 86_400)).default(300),
+  discardEmptyDirs: input(flag).default(false),
+  discardUnmanagedPods: input(flag).default(false),
+  forceLeave: input(set(label)).default([]),
+  timeoutSeconds: input(integer(1, 86_400)).default(900),
 };
 
 export const install = secretSection(installShape);

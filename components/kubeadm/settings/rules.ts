@@ -4,6 +4,7 @@ import { DEFAULT_POD_CIDR, type InstallSettings } from "./install";
 import type { Problem } from "../../validation/problems";
 import { backends } from "../../model/backends";
 import type { ClusterSettings } from "../../model/cluster-settings";
+import { ifKnown, isOutput } from "../../validation/inputs";
 
 const POD_CIDR = ["..", "network", "podCidr"];
 
@@ -11,8 +12,10 @@ const POD_CIDR = ["..", "network", "podCidr"];
 const NODE_PREFIX = 24;
 
 export function* ownInstallProblems(install: InstallSettings): Iterable<Problem> {
-  const { version, upgradedTo, repository, podNetwork, manifests } = install;
-  if (upgradedTo && upgradedTo.localeCompare(version, "en", { numeric: true }) < 0) {
+  const { podNetwork, manifests } = install;
+  const [version, upgradedTo] = [install.version, install.upgradedTo].map(ifKnown);
+  const repository = ifKnown(install.repository);
+  if (version && upgradedTo && upgradedTo.localeCompare(version, "en", { numeric: true }) < 0) {
     yield {
       path: ["upgradedTo"],
       fix: `it is older than version ${version}; write what the cluster runs now`,
@@ -68,8 +71,9 @@ function* rangeProblems(install: InstallSettings, settings: InstallContext): Ite
       !network.existing.subnetId && { "network.loadBalancerCidr": network.loadBalancerCidr }),
   });
 
+  const serviceCidr = ifKnown(install.serviceCidr);
   for (const [setting, range] of [...machines, ["the pods' range", podCidr] as const]) {
-    if (!overlap(range, install.serviceCidr)) continue;
+    if (!serviceCidr || !overlap(range, serviceCidr)) continue;
     yield {
       path: ["serviceCidr"],
       fix: `it overlaps ${setting} ${range}; choose a range outside it`,
@@ -87,7 +91,7 @@ function* rangeProblems(install: InstallSettings, settings: InstallContext): Ite
 
   const nodes = Object.values(nodeGroups).reduce((sum, group) => sum + group.nodes.length, 0);
   const room = Math.floor(2 ** (NODE_PREFIX - prefixLength(podCidr)));
-  if (nodes > room && !install.kubeadm?.includes("node-cidr")) {
+  if (nodes > room && !isOutput(install.kubeadm) && !install.kubeadm?.includes("node-cidr")) {
     const wide = NODE_PREFIX - Math.ceil(Math.log2(nodes));
     const fix = `each node takes a /${NODE_PREFIX} of ${podCidr}, and there are ${nodes}; write a /${wide} or larger`;
     yield { path: POD_CIDR, fix, restsOn: [["kubeadm"]] };

@@ -27,9 +27,21 @@ type MutableSettings = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm"
  * Drops the values that a preview does not know yet. An unknown CA id is kept, as it means that the CA is being
  * replaced.
  */
-function known({ podCidr, endpoint, ...immutable }: ImmutableSettings): ImmutableSettings {
+function known({
+  version,
+  serviceCidr,
+  podCidr,
+  endpoint,
+  ...immutable
+}: ImmutableSettings): ImmutableSettings {
   const ifKnown = (value?: string) => (hasUnknowns(value) ? undefined : value);
-  return { ...immutable, podCidr: ifKnown(podCidr), endpoint: ifKnown(endpoint) };
+  return {
+    ...immutable,
+    version: ifKnown(version),
+    serviceCidr: ifKnown(serviceCidr),
+    podCidr: ifKnown(podCidr),
+    endpoint: ifKnown(endpoint),
+  };
 }
 
 function configurationOf({ kubeadm = "", imageRegistry }: MutableSettings): KubeadmFile {

@@ -1,7 +1,6 @@
 import { asOutput } from "../../runtime/arguments";
 import { BalancerSetup } from "../../haproxy/balancer-setup";
 import type { IngressSetup } from "../../haproxy/ingress-setup";
-import type { BalancerPlan } from "../../haproxy/balancer-plan";
 import type { IngressSite } from "../../haproxy/ingress-plan";
 import { balancerAddress, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "../plan/cluster";
 import { servedPorts } from "../../model/ports";
@@ -16,7 +15,7 @@ function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
   return nodes.filter(({ group }) => groups.includes(group)).map(({ name, address }) => ({ name, address }));
 }
 
-function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan): BalancerPlan {
+function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan) {
   const { name, address, number } = machine;
   // The listeners need no allow-list, because NAT or the network filter has already dropped other senders.
   const listeners = servedPorts(settings).map(({ port, targetPort, groups, healthCheck, proxyProtocol }) => ({

@@ -1,17 +1,18 @@
 // What `LibvirtCluster` asks of a driver. Everything is planned and rendered before it gets here, so a driver
 // holds only the mapping to its own resource types.
 import type * as pulumi from "@pulumi/pulumi";
-import type { MachineHardware, MachineLabels } from "../plan/cluster";
+import type { HardwareInputs, MachineLabels } from "../plan/cluster";
 import type { NetworkPlan } from "../plan/network";
+import type { CheckedInput } from "../../validation/inputs";
 
 type Input<T> = pulumi.Input<T>;
 type Options = pulumi.CustomResourceOptions;
 
 export interface DriverContext {
   /** Default: `LIBVIRT_DEFAULT_URI`, or else the local daemon. */
-  uri?: string;
+  uri?: CheckedInput<string>;
   /** Whether to emulate because the host has no KVM. Only a driver that can't ask the host uses this. */
-  emulate: boolean;
+  emulate: CheckedInput<boolean>;
   /**
    * A random id that marks what the stack makes. The names of pools and volumes that a driver is given include it
    * already.
@@ -22,7 +23,7 @@ export interface DriverContext {
    */
   uniqueName: Input<string>;
   /** Each domain's memory, and the setting that gives it. */
-  memory: Record<string, { memoryMiB: number; setting: string }>;
+  memory: Record<string, { memoryMiB: Input<number>; setting: string }>;
 }
 
 /** `name` is the component's. A driver may register resources of its own with `opts`. */
@@ -63,7 +64,7 @@ export interface VolumeArgs {
   name: Input<string>;
   /** The name of the domain that uses the volume. */
   domain: string;
-  sizeGiB: number;
+  sizeGiB: CheckedInput<number>;
   /** The setting that gives the size. */
   setting: string;
   /**
@@ -83,7 +84,7 @@ export interface SeedArgs {
   /** A secret. */
   userData: Input<string>;
   metaData: Input<string>;
-  networkConfig: string;
+  networkConfig: Input<string>;
 }
 
 export interface Volume {
@@ -94,15 +95,15 @@ export interface Volume {
 /** What a domain's interface is plugged into: a libvirt network, or else a bridge of the host. */
 export interface Network {
   id?: Input<string>;
-  bridge?: string;
+  bridge?: Input<string>;
   /** The network filter that enforces `NetworkPlan.filter`. */
   filter?: Input<string>;
 }
 
-export interface DomainArgs extends MachineHardware {
+export interface DomainArgs extends HardwareInputs {
   name: string;
   labels: MachineLabels;
-  autostart: boolean;
+  autostart: Input<boolean>;
   /** Only a new generation replaces the domain, deleting the old one first. */
   generation: Input<string>;
   network: Network;
@@ -111,7 +112,7 @@ export interface DomainArgs extends MachineHardware {
   /** By name, which the guest sees as the disk's serial number. */
   dataDisks: Record<string, Volume>;
   /** How long the guest may take to shut down before it is switched off. */
-  shutdownSeconds: number;
+  shutdownSeconds: Input<number>;
 }
 
 /** Where `virsh` finds what a domain wrote to its serial console. */

@@ -16,6 +16,7 @@ import { type InventorySettings, takeInventory } from "./inventory";
 import type { Driver, DriverClass, DriverImage, Network, Pool } from "./driver";
 import { ProviderDriver } from "../plugin-driver/driver";
 import { VirshDriver } from "../virsh/driver";
+import { type CheckedInput, mapInput } from "../../validation/inputs";
 
 const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
   virsh: VirshDriver,
@@ -35,7 +36,7 @@ export class LibvirtHost {
   readonly network: Network;
   readonly networkPlan: NetworkPlan;
   /** The SSH `ProxyCommand` that reaches the machines, if the host is remote. */
-  readonly proxyCommand?: string;
+  readonly proxyCommand: CheckedInput<string | undefined>;
   private readonly groups: Record<string, WantedGroup>;
   private readonly uniqueName: pulumi.Output<string>;
   private readonly images = new Map<string, DriverImage>();
@@ -50,7 +51,7 @@ export class LibvirtHost {
     ({ inventory: this.inventory, groups: this.groups } = takeInventory(name, settings, plan, parent));
     this.opts = { parent, dependsOn: [this.guard(settings, plan)] };
     this.login = settings.login;
-    this.proxyCommand = jumpThrough(uri ?? process.env.LIBVIRT_DEFAULT_URI);
+    this.proxyCommand = mapInput(uri ?? process.env.LIBVIRT_DEFAULT_URI, jumpThrough);
 
     // States hold the owner id under the name `-mark`.
     this.ownerId = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;

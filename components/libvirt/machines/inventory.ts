@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { refuse } from "../../runtime/arguments";
+import { arrivalOf, refuse } from "../../runtime/arguments";
 import { Inventory } from "../../machines/inventory/inventory";
 import type { WantedGroup } from "../../machines/inventory/planned-run";
 import type { LibvirtPlan, LibvirtSettings } from "../plan/cluster";
@@ -57,7 +57,10 @@ function wantedGroups({ nodeGroups, libvirt, protect, kubernetes }: InventorySet
 async function isRunning({ driver, uri }: LibvirtSettings["libvirt"], domain: string): Promise<boolean> {
   // The provider driver can't use `virsh` and has no look-up of its own, so its machines are assumed to run.
   if (driver === "provider") return true;
-  const virsh = new Virsh(uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"));
+  const known = await arrivalOf(uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"));
+  // A preview that does not know the host can't ask it. `up` does.
+  if (known === undefined) return true;
+  const virsh = new Virsh(known);
   const running = await virsh
     .lines("list", "--name", "--state-running")
     .catch(({ message }: Error) => refuse(message));

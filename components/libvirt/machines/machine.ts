@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { asOutput } from "../../runtime/arguments";
+import { asOutput, mapInputs } from "../../runtime/arguments";
 import { DynamicResource } from "../../runtime/dynamic";
 import type { SshHost } from "../../model/ssh";
 import type { MachinePlan } from "../plan/cluster";
@@ -10,6 +10,8 @@ import type { CloudConfig } from "../../model/user-data";
 import type { LibvirtHost } from "./host";
 import type { BootInputs } from "./boot-provider";
 import type { FlushInputs } from "../plugin-driver/flush-provider";
+import { isOutput, mapInput } from "../../validation/inputs";
+import { pick } from "../../validation/shapes";
 
 export interface MachineOptions {
   /** What the machine's job needs on its first boot. */
@@ -29,7 +31,7 @@ export interface LibvirtMachine {
     host: pulumi.Output<SshHost>;
     privateKey: pulumi.Output<string>;
     incarnation: pulumi.Input<string>;
-    timeoutSeconds: number;
+    timeoutSeconds: pulumi.Input<number>;
   };
   /** The id of the boot disk, which changes only when the machine is rebuilt. */
   diskId: pulumi.Input<string>;
@@ -91,10 +93,11 @@ export function buildMachine(
     },
     { ...opts(...after), protect },
   );
+  const network = pick(libvirtHost.networkPlan, ["cidr", "gateway", "nameservers", "domain"]);
   const texts = {
     userData,
     metaData: generation.then((generation) => renderMetaData({ ...plan, generation })),
-    networkConfig: renderNetworkConfig(plan, libvirtHost.networkPlan),
+    networkConfig: mapInputs(network, (known) => renderNetworkConfig(plan, known)),
   };
   const seed = driver.seed(
     `${name}-seed`,
@@ -126,18 +129,15 @@ export function buildMachine(
       bootDisk,
       seed,
       dataDisks: Object.fromEntries(dataDisks),
-      shutdownSeconds: Math.min(timeoutSeconds, LONGEST_SHUTDOWN_SECONDS),
+      shutdownSeconds: mapInput(timeoutSeconds, (seconds) => Math.min(seconds, LONGEST_SHUTDOWN_SECONDS)),
     },
     { ...opts(...after), protect },
   );
 
-  const host = hostKey.apply((hostKey) => ({
-    name: plan.name,
-    address: plan.address,
-    user: STACK_USER,
-    hostKey,
-    proxyCommand,
-  }));
+  const account = { name: plan.name, address: plan.address, user: STACK_USER };
+  const host = isOutput(proxyCommand)
+    ? asOutput({ ...account, hostKey, proxyCommand })
+    : hostKey.apply((hostKey) => ({ ...account, hostKey, proxyCommand }));
   const access = { host, privateKey: login.privateKeys, incarnation, timeoutSeconds };
   if (cutsPower) new DynamicResource<FlushInputs>("Flush", name, access, { parent });
   const booted = new DynamicResource<BootInputs>(

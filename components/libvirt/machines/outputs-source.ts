@@ -4,6 +4,7 @@ import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../../ha
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { asOutput, refuse } from "../../runtime/arguments";
 import { Declarations } from "../../runtime/declarations";
+import type { InstallSettings } from "../../kubeadm/settings/install";
 
 /** Clients use the API's name in the DNS zone, while the nodes keep using the name in their libvirt network. */
 function withNames(api: ClusterParts["api"], dns: ClusterDns | undefined): ClusterParts["api"] {
@@ -26,10 +27,15 @@ export class LibvirtOutputsSource {
     private readonly parts: ClusterParts,
     readonly kubernetes: KubeadmCluster | undefined,
     balancers: pulumi.Resource[],
+    checkInstall: (settings: InstallSettings) => void,
   ) {
     const api = asOutput(this.declarations.whenComplete(() => withNames(parts.api, this.dns)));
     const names = { publicName: api.publicName, privateName: api.privateName, otherNames: api.otherNames };
-    this.kubeconfig = kubernetes?.serve({ ...parts, api: { ...parts.api, ...names } }, balancers);
+    this.kubeconfig = kubernetes?.serve(
+      { ...parts, api: { ...parts.api, ...names } },
+      balancers,
+      checkInstall,
+    );
   }
 
   outputs(dns?: ClusterDns): ClusterOutputs {

@@ -2,11 +2,16 @@
 import { type DiskSize, fixedOfGroup, type FixedValue } from "../../runtime/changes";
 import { hostAddress } from "../../model/cidr";
 import { firstHostOf, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "./cluster";
+import type { CheckedInput } from "../../validation/inputs";
+import type { DynamicArgs } from "../../runtime/dynamic";
 
 const NEW_STACK = "every machine stands on it. Set it back, or build the new cluster in a stack of its own";
 const NEW_GROUP = "set it back, or add a new group and remove this one once its work has moved";
 
-export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Record<string, FixedValue> {
+export function fixedValues(
+  settings: LibvirtSettings,
+  plan: LibvirtPlan,
+): Record<string, DynamicArgs<FixedValue>> {
   const { clusterName, network, nodeGroups, libvirt } = settings;
   const ofCluster = {
     clusterName,
@@ -41,7 +46,7 @@ export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Recor
     `${labels.group}-${number}`,
   ]);
 
-  const fix = (entries: (string | undefined)[][], remedy: string) =>
+  const fix = (entries: (CheckedInput<string> | undefined)[][], remedy: string) =>
     entries.map(([setting, value = "none"]) => [setting, { value, wayOut: remedy }]);
   return Object.fromEntries([
     ...fix(Object.entries(ofCluster), NEW_STACK),
@@ -50,7 +55,7 @@ export function fixedValues(settings: LibvirtSettings, plan: LibvirtPlan): Recor
   ]);
 }
 
-export function diskSizes(machines: MachinePlan[]): Record<string, DiskSize> {
+export function diskSizes(machines: MachinePlan[]): Record<string, DynamicArgs<DiskSize>> {
   return Object.fromEntries(
     machines.flatMap(({ name, generation, setting, diskGiB, dataDisks }) => [
       [`${name} boot ${generation}`, { sizeGiB: diskGiB, setting: `${setting}.diskGiB` }],

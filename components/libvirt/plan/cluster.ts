@@ -11,6 +11,7 @@ import { planFilter } from "./filter";
 import { type NetworkPlan, planNetwork } from "./network";
 import { nodeName } from "../../model/nodes";
 import type { Role } from "../../model/node-group-args";
+import { type CheckedInput, fieldOf, mapInput } from "../../validation/inputs";
 
 export type LibvirtSettings = Pick<
   Settings,
@@ -32,6 +33,10 @@ export interface MachineHardware {
   vnc: boolean;
   mac: string;
 }
+
+export type HardwareInputs = { [Key in keyof MachineHardware]: CheckedInput<MachineHardware[Key]> } & {
+  mac: string;
+};
 
 export interface MachineLabels {
   cluster: string;
@@ -67,15 +72,15 @@ export interface MachinePlan {
   /** The path of the group's settings, such as `nodeGroups.workers`. */
   setting: string;
   address: string;
-  hardware: MachineHardware;
-  autostart: boolean;
+  hardware: HardwareInputs;
+  autostart: CheckedInput<boolean>;
   /** The generation in the settings. A machine that was built at a higher generation keeps the higher one. */
   generation: string;
   image: ImagePlan;
-  diskGiB: number;
-  dataDisks: Record<string, { sizeGiB: number }>;
+  diskGiB: CheckedInput<number>;
+  dataDisks: Record<string, { sizeGiB: CheckedInput<number> }>;
   userData?: Input<string>;
-  readyTimeoutSeconds: number;
+  readyTimeoutSeconds: CheckedInput<number>;
 }
 
 export interface LibvirtPlan {
@@ -85,7 +90,7 @@ export interface LibvirtPlan {
   /** The address of the API and the ingress. */
   virtualAddress: string;
   /** The API's DNS name. Absent on a bridge, where libvirt serves no names. */
-  apiName?: string;
+  apiName?: CheckedInput<string>;
   nodes: (MachinePlan & { labels: { role: Role } })[];
   balancers: MachinePlan[];
 }
@@ -138,7 +143,7 @@ export function planLibvirt(settings: LibvirtSettings): LibvirtPlan {
     ...balancers,
     ...nodes,
   ]);
-  const apiName = networkPlan.bridge ? undefined : `api.${networkPlan.domain}`;
+  const apiName = networkPlan.bridge ? undefined : mapInput(networkPlan.domain, (domain) => `api.${domain}`);
   const { mode, gateway } = networkPlan;
   const filter =
     mode === "nat" ? undefined : planFilter(settings, [...balancers, ...nodes], { virtualAddress, gateway });
@@ -151,7 +156,10 @@ function planGroup<Kind extends MachineLabels["role"]>(
   group: Group,
 ): (MachinePlan & { labels: { role: Kind } })[] {
   const { clusterName, libvirt } = settings;
-  const { cpus, memoryMiB, diskGiB = NODE_DISK_GIB, dataDisks, userData, readyTimeoutSeconds } = group;
+  const { cpus, memoryMiB, diskGiB = NODE_DISK_GIB, userData, readyTimeoutSeconds } = group;
+  const dataDisks = Object.fromEntries(
+    Object.entries(group.dataDisks).map(([name, disk]) => [name, { sizeGiB: fieldOf(disk, "sizeGiB") }]),
+  );
   const image = group.image
     ? planImage(`${place.setting}.image`, group.image, group.imageChecksum)
     : planImage("image", settings.image ?? DEFAULT_IMAGE, libvirt.imageChecksum);

@@ -3,6 +3,7 @@ import { hostAddress } from "../../model/cidr";
 import type { LibvirtSettings } from "./cluster";
 import { macOf } from "./addresses";
 import type { FilterPlan } from "./filter";
+import { type CheckedInput, mapInput } from "../../validation/inputs";
 
 export interface NetworkHost {
   address: string;
@@ -12,20 +13,20 @@ export interface NetworkHost {
 }
 
 export interface NetworkPlan {
-  name: string;
+  name: CheckedInput<string>;
   mode: "nat" | "route" | "bridge";
   /** Whether the network exists already. The stack then only adds `hosts` to it, and neither makes nor deletes it. */
   existing: boolean;
   /** In `bridge` mode, the host's bridge. There is no libvirt network then, and nothing serves `hosts`. */
-  bridge?: string;
+  bridge?: CheckedInput<string>;
   cidr: string;
   gateway: string;
-  domain: string;
+  domain: CheckedInput<string>;
   /** Where the network sends the queries that it can't answer. None means the host's resolvers. */
-  forwarders: string[];
+  forwarders: CheckedInput<string[]>;
   /** The name servers that the machines use. */
-  nameservers: string[];
-  hosts: NetworkHost[];
+  nameservers: CheckedInput<string[]>;
+  hosts: (Omit<NetworkHost, "names"> & { names: CheckedInput<string[]> })[];
   /** Absent behind NAT, where only the host reaches the machines. */
   filter?: FilterPlan;
 }
@@ -42,10 +43,11 @@ export function planNetwork(
   const { clusterName, network, libvirt } = settings;
   const { mode, bridge, domain = `${clusterName}.internal` } = libvirt;
   const gateway = gatewayOf(settings);
+  const forwarders = network.nameservers ?? [];
   const hosts = members.map(({ name, address }) => ({
     address,
     mac: macOf(address),
-    names: [`${name}.${domain}`],
+    names: mapInput(domain, (known) => [`${name}.${known}`]),
   }));
   return {
     name: libvirt.network ?? name,
@@ -55,8 +57,8 @@ export function planNetwork(
     cidr: network.cidr,
     gateway,
     domain,
-    forwarders: network.nameservers ?? [],
-    nameservers: bridge && network.nameservers?.length ? network.nameservers : [gateway],
+    forwarders,
+    nameservers: bridge ? mapInput(forwarders, (all) => (all.length > 0 ? all : [gateway])) : [gateway],
     hosts,
   };
 }

@@ -1,15 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
-import { refuse } from "../../runtime/arguments";
+import { mapInputs, refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import type { NetworkPlan } from "../plan/network";
 import { cpuModeOn } from "../render/xml";
 import { domainXslt, volumeXslt } from "../render/xslt";
 import type * as driver from "../machines/driver";
 import { type PluginKind, LibvirtResource, providerFor } from "./resources";
+import { mapInput } from "../../validation/inputs";
 
 type Options = pulumi.CustomResourceOptions;
 
 const GIB = 2 ** 30;
+const VNC = { type: "vnc", listenType: "address", listenAddress: "127.0.0.1" };
 
 /**
  * Builds a cluster from the resources of `@pulumi/libvirt`. That provider answers most changes with a replacement,
@@ -44,7 +46,7 @@ export class ProviderDriver implements driver.Driver {
       name: args.name,
       pool: pool.name,
       format: "qcow2",
-      size: sizeGiB * GIB,
+      size: mapInput(sizeGiB, (size) => size * GIB),
       baseVolumeName: boot?.image.id,
       xml: { xslt: volumeXslt() },
     };
@@ -74,14 +76,21 @@ export class ProviderDriver implements driver.Driver {
 
   network(name: string, plan: NetworkPlan, opts: Options): driver.Network {
     const remedy = "the provider driver would replace the network under the running machines; set it back";
-    const fixed = { "network.nameservers": { value: plan.forwarders.join(", ") || "none", wayOut: remedy } };
+    const fixed = {
+      "network.nameservers": {
+        value: mapInput(plan.forwarders, (all) => all.join(", ") || "none"),
+        wayOut: remedy,
+      },
+    };
     const guard = new Guard(`${name}-network`, { fixed }, opts);
 
     const dns = {
       enabled: true,
       localOnly: true,
-      forwarders: plan.forwarders.map((address) => ({ address })),
-      hosts: plan.hosts.flatMap(({ address, names }) => names.map((hostname) => ({ ip: address, hostname }))),
+      forwarders: mapInput(plan.forwarders, (all) => all.map((address) => ({ address }))),
+      hosts: mapInputs(plan.hosts, (hosts) =>
+        hosts.flatMap(({ address, names }) => names.map((hostname) => ({ ip: address, hostname }))),
+      ),
     };
     const { mode, domain, cidr } = plan;
     const inputs = { name: plan.name, mode, domain, addresses: [cidr], dhcp: { enabled: false }, dns };
@@ -92,7 +101,9 @@ export class ProviderDriver implements driver.Driver {
 
   domain(name: string, args: driver.DomainArgs, opts: Options): driver.DriverDomain {
     const { labels, cpuMode, bootDisk, dataDisks } = args;
-    const type = this.context.emulate ? "qemu" : "kvm";
+    const type = mapInput(this.context.emulate, (emulate) =>
+      emulate ? ("qemu" as const) : ("kvm" as const),
+    );
     const disks = [
       { path: bootDisk.id },
       ...Object.entries(dataDisks)
@@ -105,14 +116,14 @@ export class ProviderDriver implements driver.Driver {
       type,
       vcpu: args.cpus,
       memory: args.memoryMiB,
-      cpu: { mode: cpuModeOn(type, cpuMode) },
+      cpu: { mode: mapInputs({ type, cpuMode }, ({ type, cpuMode }) => cpuModeOn(type, cpuMode)) },
       autostart: args.autostart,
       running: true,
       disks: disks.map(({ path }) => ({ volumeId: path })),
       cloudinit: args.seed.id,
       networkInterfaces: [{ networkId: args.network.id, mac: args.mac }],
       consoles: [{ type: "pty", targetType: "serial", targetPort: "0" }],
-      graphics: args.vnc ? { type: "vnc", listenType: "address", listenAddress: "127.0.0.1" } : undefined,
+      graphics: mapInput(args.vnc, (isOn) => (isOn ? VNC : undefined)),
       video: { type: "vga" },
       xml: { xslt: pulumi.output({ owner, disks }).apply(domainXslt) },
     };
@@ -138,8 +149,14 @@ export class ProviderDriver implements driver.Driver {
  * applied.
  */
 function requireAsAsked(volume: LibvirtResource, { domain, sizeGiB, boot }: driver.VolumeArgs): void {
-  const facts = { name: volume.name, bytes: volume.size, base: volume.baseVolumeName, image: boot?.image.id };
-  pulumi.output(facts).apply(({ name, bytes, base, image }) => {
+  const facts = {
+    name: volume.name,
+    bytes: volume.size,
+    base: volume.baseVolumeName,
+    image: boot?.image.id,
+    sizeGiB,
+  };
+  pulumi.output(facts).apply(({ name, bytes, base, image, sizeGiB }) => {
     if (image && base !== image) {
       refuse(
         `${domain} stands on the image ${base}, which the provider driver would delete under it. Set the ` +

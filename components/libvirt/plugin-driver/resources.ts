@@ -36,12 +36,12 @@ export class LibvirtResource extends pulumi.CustomResource {
 }
 
 /** The provider that the caller passed in `providers`, or else one for `uri`. */
-export function providerFor(name: string, uri: string | undefined, parent?: pulumi.Resource) {
+export function providerFor(name: string, uri: pulumi.Input<string> | undefined, parent?: pulumi.Resource) {
   return parent?.getProvider(tokens.Domain) ?? new LibvirtProvider(name, uri, parent);
 }
 
 class LibvirtProvider extends pulumi.ProviderResource {
-  constructor(name: string, given: string | undefined, parent?: pulumi.Resource) {
+  constructor(name: string, given: pulumi.Input<string> | undefined, parent?: pulumi.Resource) {
     const ofStack = given ?? new pulumi.Config("libvirt").get("uri");
     const uri = ofStack ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system");
     super("libvirt", name, { uri }, { parent, version: PLUGIN_VERSION });

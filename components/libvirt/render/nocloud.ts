@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { prefixLength } from "../../model/cidr";
 import type { MachinePlan } from "../plan/cluster";
 import type { NetworkPlan } from "../plan/network";
+import type { Unwrap } from "@pulumi/pulumi";
 
 // cloud-init reads YAML 1.1, where a MAC of digits alone would be a number unless it is quoted.
 const toYaml = (value: object) =>
@@ -17,7 +18,10 @@ export function generationIn(metaData: string): string | undefined {
   return /^instance-id: ".*-(\d+\.\d+)"$/m.exec(metaData)?.[1];
 }
 
-export function renderNetworkConfig({ address, hardware }: MachinePlan, network: NetworkPlan): string {
+export function renderNetworkConfig(
+  { address, hardware }: MachinePlan,
+  network: Unwrap<Pick<NetworkPlan, "cidr" | "gateway" | "nameservers" | "domain">>,
+): string {
   const eth0 = {
     match: { macaddress: hardware.mac },
     "set-name": "eth0",

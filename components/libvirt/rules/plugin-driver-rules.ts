@@ -2,6 +2,7 @@ import { hostAddress } from "../../model/cidr";
 import type { LibvirtSettings } from "../plan/cluster";
 import { isNameable } from "../../settings/libvirt";
 import type { Path, Problem } from "../../validation/problems";
+import { ifKnown } from "../../validation/inputs";
 
 /** What the `provider` driver can't do, and would otherwise leave undone in silence. */
 export function* providerDriverProblems({
@@ -13,7 +14,7 @@ export function* providerDriverProblems({
   const restsOn = [["libvirt", "driver"]];
   if (libvirt.driver !== "provider") {
     const fix = "the virsh driver finds out by itself whether the host has KVM; remove this";
-    if (libvirt.emulate) yield { path: ["libvirt", "emulate"], fix, restsOn };
+    if (ifKnown(libvirt.emulate)) yield { path: ["libvirt", "emulate"], fix, restsOn };
     return;
   }
   const cannot = (path: Path, what: string) => ({

@@ -15,6 +15,7 @@ import { type Path, type Problem, under } from "../../validation/problems";
 import { readCloudInit } from "../../model/user-data";
 import { commonProblems } from "../../settings/rules";
 import type { Settings } from "../../settings/settings";
+import { ifKnown } from "../../validation/inputs";
 
 /** What can't be built on libvirt. Paths start at the top of the settings. */
 export function* libvirtProblems(settings: Settings): Iterable<Problem> {
@@ -140,8 +141,9 @@ function* modeProblems({ allowedCidrs, nodeGroups, libvirt }: LibvirtSettings): 
   }
 }
 
-function* reachProblems({ libvirt: { uri, mode } }: LibvirtSettings): Iterable<Problem> {
-  if (!uri || mode !== "nat" || jumpThrough(uri)) return;
+function* reachProblems({ libvirt }: LibvirtSettings): Iterable<Problem> {
+  const uri = ifKnown(libvirt.uri);
+  if (!uri || libvirt.mode !== "nat" || jumpThrough(uri)) return;
   if (/^(|localhost|127\..*|\[::1\])$/.test(new URL(uri).hostname)) return;
   yield {
     path: ["libvirt", "uri"],

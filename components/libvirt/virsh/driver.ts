@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { refuse } from "../../runtime/arguments";
+import { asOutput, refuse } from "../../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
 import type { NetworkPlan } from "../plan/network";
 import { holdsPassword } from "../../settings/libvirt";
@@ -14,6 +14,7 @@ import type { NetworkInputs } from "./network-provider";
 import type { PoolInputs } from "./pool-provider";
 import type { SeedInputs } from "./seed-provider";
 import type { OnHost } from "./virsh";
+import { type CheckedInput, ifKnown } from "../../validation/inputs";
 
 type Options = pulumi.CustomResourceOptions;
 
@@ -25,8 +26,9 @@ const LOG_FOLDER = "/var/log/libvirt/qemu";
  * update still knows a resource's id, but none of its outputs.
  */
 export class VirshDriver implements driver.Driver {
-  private readonly host: { uri: string; mark: pulumi.Input<string> };
+  private readonly host: { uri: CheckedInput<string>; mark: pulumi.Input<string> };
   private readonly consoles: { pool: pulumi.Output<string>; path: pulumi.Output<string> };
+  private readonly consoleSource: pulumi.Output<{ uri: string; pool: string }>;
   /** The pool of console logs. It is made first and deleted last, so its presence identifies the stack's host. */
   private readonly anchor: pulumi.Resource;
 
@@ -34,7 +36,7 @@ export class VirshDriver implements driver.Driver {
     // The URI is stored in the state. Otherwise a shell without LIBVIRT_DEFAULT_URI would ask another host, and find
     // everything gone.
     this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark: ownerId };
-    if (holdsPassword(this.host.uri))
+    if (holdsPassword(ifKnown(this.host.uri) ?? ""))
       refuse("LIBVIRT_DEFAULT_URI holds a password. Log in with an SSH key instead.");
     const capacity = new DynamicResource<CapacityInputs>(
       "LibvirtCapacity",
@@ -54,6 +56,7 @@ export class VirshDriver implements driver.Driver {
     );
     this.anchor = anchor;
     this.consoles = { pool: anchor.id, path };
+    this.consoleSource = asOutput({ uri: this.host.uri, pool: anchor.id });
   }
 
   pool(name: string, args: driver.PoolArgs, opts: Options): driver.Pool {
@@ -132,12 +135,7 @@ export class VirshDriver implements driver.Driver {
       "incarnation",
       "wasStopped",
     ]);
-    const consoleLog = this.consoles.pool.apply((pool) => ({
-      uri: this.host.uri,
-      domain: args.name,
-      pool,
-      volume: log,
-    }));
+    const consoleLog = this.consoleSource.apply((source) => ({ ...source, domain: args.name, volume: log }));
     return { resource, incarnation: resource.incarnation, wasStopped: resource.wasStopped, consoleLog };
   }
 

@@ -22,7 +22,7 @@ interface KeyringArgs {
   sshKeys: pulumi.Input<string[]>;
   generation: number;
   /** The account for people. */
-  user?: string;
+  user?: pulumi.Input<string>;
 }
 
 /** Some machines that the stack can log in to. */
@@ -32,7 +32,7 @@ export interface KeyHolders {
   removed?: pulumi.Input<string[]>;
   /** The resources that must exist before the stack can log in to the machines. */
   after: pulumi.Resource[];
-  timeoutSeconds: number;
+  timeoutSeconds: pulumi.Input<number>;
 }
 
 class KeyRecord extends DynamicResource<KeyringOutputs> {

@@ -36,7 +36,12 @@ export class ClusterContext {
     this.clusterName = constellation
       ? pulumi.interpolate`${clusterName}-${constellation.uid}`
       : asOutput(clusterName);
-    this.tags = constellation?.uid.apply((uid) => [...tags, `constellation-uid-${uid}`]) ?? asOutput(tags);
+    this.tags = constellation
+      ? asOutput({ tags, uid: constellation.uid }).apply(({ tags, uid }) => [
+          ...tags,
+          `constellation-uid-${uid}`,
+        ])
+      : asOutput(tags);
     this.declared = new DeclaredCluster(settings);
 
     this.inventory = new Inventory(

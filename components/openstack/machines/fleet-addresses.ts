@@ -8,7 +8,7 @@ import { STACK_USER } from "../../machines/settings";
 import { addressPairsOf } from "../../model/firewall";
 import type { SshHost } from "../../model/ssh";
 import { fixedAddress } from "../../model/subnet";
-import { asOutput } from "../../runtime/arguments";
+import { asOutput, mapInputs } from "../../runtime/arguments";
 import type { Firewall } from "../network/firewall";
 import type { FleetArgs } from "./fleet";
 import type { ServerContext } from "./server";
@@ -44,10 +44,9 @@ export function prepareMachines(fleet: FleetParts): FleetMachine[] {
 function securityGroupIdsOf({ args, firewall }: FleetParts): pulumi.Output<string[]> {
   const { network, group, setting, nodeFirewalls = [] } = args;
   const ours = [firewall, ...nodeFirewalls].map(({ securityGroup }) => securityGroup.id);
-  const theirs = group.securityGroups.map((given) =>
-    asOutput(given).apply((name) => network.context.cloud.securityGroupId(`${setting}.securityGroups`, name)),
-  );
-  return pulumi.all([...ours, ...theirs]).apply((ids) => [...new Set(ids)].sort());
+  const idOf = (name: string) => network.context.cloud.securityGroupId(`${setting}.securityGroups`, name);
+  const theirs = mapInputs(group.securityGroups, (names) => names.map(idOf));
+  return asOutput({ ours, theirs }).apply(({ ours, theirs }) => [...new Set([...ours, ...theirs])].sort());
 }
 
 function prepareMachine(

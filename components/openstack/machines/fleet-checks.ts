@@ -1,10 +1,11 @@
 // What would make Nova refuse a group's servers, found out before any is made or deleted.
 import * as pulumi from "@pulumi/pulumi";
-import { asOutput } from "../../runtime/arguments";
+import { asOutput, mapInputs } from "../../runtime/arguments";
 import { misplacedAddresses } from "../../model/subnet";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
 import type { FleetSettings } from "./fleet";
+import { type CheckedInput, isOutput, mapInput } from "../../validation/inputs";
 
 /** Nova takes 65,535 bytes of base64, whose length is always a multiple of four. */
 const LARGEST_USER_DATA = 49_149;
@@ -12,8 +13,16 @@ const LARGEST_USER_DATA = 49_149;
 /** Nova's default for `server_group_members`. Smaller groups are not worth asking about. */
 const USUAL_SERVERS_PER_GROUP = 10;
 
-export function flavorOf({ flavor = "", nodeFlavors }: FleetSettings, number: number): string {
+type Flavors = Pick<FleetSettings, "flavor" | "nodeFlavors">;
+
+export function knownFlavorOf({ flavor = "", nodeFlavors }: pulumi.Unwrap<Flavors>, number: number): string {
   return nodeFlavors[number] ?? flavor;
+}
+
+/** A machine depends only on the Outputs that its own flavor can come from. */
+export function flavorOf({ flavor = "", nodeFlavors }: Flavors, number: number): CheckedInput<string> {
+  if (!isOutput(nodeFlavors)) return nodeFlavors[number] ?? flavor;
+  return asOutput({ flavor, nodeFlavors }).apply((flavors) => knownFlavorOf(flavors, number));
 }
 
 /**
@@ -25,26 +34,33 @@ export function buildRefusals(
   setting: string,
   group: FleetSettings,
 ): pulumi.Output<string[]> {
-  const { firstAddress, nodes } = group;
+  const { firstAddress, nodes, image, diskGiB } = group;
   const found = [
-    asOutput(group.image).apply((image) => imageRefusal(cloud, setting, image, group.diskGiB)),
+    mapInputs({ image, diskGiB }, ({ image, diskGiB }) => imageRefusal(cloud, setting, image, diskGiB)),
     subnets.nodes.layout.apply((subnet) => {
       const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
       return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;
     }),
-    zoneRefusal(cloud, setting, group.zones),
+    mapInput(group.zones, (zones) => zoneRefusal(cloud, setting, zones)),
     quotaRefusal(cloud, setting, group),
   ];
   return pulumi.all(found).apply((all) => all.filter((why): why is string => Boolean(why)));
 }
 
 /** For each flavor that no server can be built with or resized to, the reason. */
-export async function flavorRefusals(
+export function flavorRefusals(cloud: Cloud, setting: string, group: FleetSettings) {
+  const { flavor, nodeFlavors, nodes, diskGiB } = group;
+  return mapInputs({ flavor, nodeFlavors }, (flavors) =>
+    knownFlavorRefusals(cloud, setting, { ...flavors, nodes, diskGiB }),
+  );
+}
+
+async function knownFlavorRefusals(
   cloud: Cloud,
   setting: string,
-  group: FleetSettings,
+  group: pulumi.Unwrap<Flavors> & Pick<FleetSettings, "nodes" | "diskGiB">,
 ): Promise<Record<string, string>> {
-  const names = [...new Set(group.nodes.map((number) => flavorOf(group, number)))];
+  const names = [...new Set(group.nodes.map((number) => knownFlavorOf(group, number)))];
   const flavors = await Promise.all(names.map((name) => cloud.flavor(name)));
   const reasons = names.flatMap((name, index) => {
     const given = `${setting}.${name === group.flavor ? "flavor" : "nodeFlavors"} "${name}"`;

@@ -1,14 +1,15 @@
 // Changes in the cloud that the provider would answer with a rebuild or a raw error, found before it acts.
 import * as pulumi from "@pulumi/pulumi";
 import { groupBy } from "../../model/group-by";
-import { refuse } from "../../runtime/arguments";
+import { asOutput, refuse } from "../../runtime/arguments";
 import { type StoredResource, storedResources } from "../../runtime/stack-state";
 import type { BuiltMachine } from "../../machines/inventory/planned-run";
 import type { Cloud } from "../cloud/cloud";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
-import { flavorOf } from "./fleet-checks";
+import { knownFlavorOf } from "./fleet-checks";
 import { isRecovering } from "../cloud/recovering";
+import { pick } from "../../validation/shapes";
 
 interface DriftArgs {
   cloud: Cloud;
@@ -19,13 +20,20 @@ interface DriftArgs {
   built: Promise<Map<number, BuiltMachine>>;
 }
 
+const SIZES = ["flavor", "nodeFlavors", "dataDisks"] as const;
+type KnownArgs = Omit<DriftArgs, "group"> & {
+  group: pulumi.Unwrap<Pick<FleetSettings, (typeof SIZES)[number]>>;
+};
+
 /** The outputs of what the state holds under this name in the cloud. */
 type Stored = (kind: string, name: string) => StoredResource["outputs"][];
 
 /** Resolves if the provider can safely handle the group's servers and disks, and otherwise stops the program. */
-export function withoutDrift(args: DriftArgs): pulumi.Output<true> {
+export function withoutDrift(given: DriftArgs): pulumi.Output<true> {
   if (isRecovering()) return pulumi.output(true as const);
-  return pulumi.all(args.machines.map(({ name }) => name)).apply(async (names) => {
+  const facts = { names: given.machines.map(({ name }) => name), sizes: pick(given.group, [...SIZES]) };
+  return asOutput(facts).apply(async ({ names, sizes }) => {
+    const args = { ...given, group: sizes };
     const byName = groupBy(await storedResources(), ({ kind, outputs }) => `${kind} ${outputs.name}`);
     const stored: Stored = (kind, name) =>
       (byName.get(`${kind} ${name}`) ?? []).map(({ outputs }) => outputs);
@@ -45,14 +53,14 @@ export function withoutDrift(args: DriftArgs): pulumi.Output<true> {
  * resize.
  */
 async function retiredFlavor(
-  { cloud, setting, group, built }: DriftArgs,
+  { cloud, setting, group, built }: KnownArgs,
   machine: FleetMachine,
   name: string,
   stored: Stored,
 ) {
   const { boot } = (await built).get(machine.number) ?? {};
   if (!boot || (boot.generation && boot.generation !== (await machine.generation))) return undefined;
-  const flavor = flavorOf(group, machine.number);
+  const flavor = knownFlavorOf(group, machine.number);
   const wanted = await cloud.flavor(flavor);
   if (!wanted || stored("Instance", name).some(({ flavorId }) => flavorId === wanted.id)) return undefined;
 
@@ -67,7 +75,7 @@ async function retiredFlavor(
 }
 
 async function grownDisk(
-  { cloud, setting, group }: DriftArgs,
+  { cloud, setting, group }: KnownArgs,
   machine: string,
   disk: string,
   stored: Stored,

@@ -3,9 +3,10 @@ import { Guard } from "../../runtime/guard";
 import { fixedOfGroup, type FixedValue, type MachineState, movedComponent } from "../../runtime/changes";
 import type { FleetArgs } from "./fleet";
 import { buildRefusals, flavorRefusals, userDataRefusals } from "./fleet-checks";
+import { fieldOf } from "../../validation/inputs";
 
 interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
-  machines: Record<string, Promise<MachineState>>;
+  machines: Record<string, pulumi.Input<MachineState>>;
   sampleUserData: pulumi.Input<string | undefined>;
   fixed?: Record<string, FixedValue>;
   /** The servers and volumes, once all are declared. */
@@ -39,9 +40,9 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
   network.context.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);
 
-  const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, { sizeGiB }]) => [
+  const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, given]) => [
     disk,
-    { sizeGiB, setting: `${setting}.dataDisks.${disk}.sizeGiB` },
+    { sizeGiB: fieldOf(given, "sizeGiB"), setting: `${setting}.dataDisks.${disk}.sizeGiB` },
   ]);
   // This guard remembers what was really built, so that a disk that failed to grow may go back to the size that it
   // still has.

@@ -20,7 +20,7 @@ interface FleetKeysArgs {
   /** Whether the stack can log in to the servers, once the firewall has `rules`. */
   reachable: boolean;
   rules: pulumi.Resource[];
-  timeoutSeconds: number;
+  timeoutSeconds: pulumi.Input<number>;
 }
 
 const REMEDY = "Add `bastion` or set `network.directSsh`, which may go again after that run";

@@ -6,8 +6,10 @@ import type { ClusterContext } from "../cloud/cluster-context";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
+import { mapInput } from "../../validation/inputs";
+import type { Input } from "@pulumi/pulumi";
 
-type States = Record<string, Promise<MachineState>>;
+type States = Record<string, Input<MachineState>>;
 
 export class FleetStates {
   constructor(
@@ -18,21 +20,23 @@ export class FleetStates {
 
   /** Each machine's state by its key, worked out from the settings alone. */
   planned(): States {
-    return Object.fromEntries(this.machines.map((machine) => [machine.key, this.stateOf(machine)]));
+    return this.states(async (_machine, state) => state);
   }
 
   /** The planned states, with the id that each flavor has in the cloud today. */
   inCloud(): States {
-    const inCloud = async (machine: FleetMachine) => {
-      const state = await this.stateOf(machine);
+    return this.states(async (machine, state) => {
       const flavor = await this.context.cloud.flavor(state.size);
       return { ...state, flavorId: flavor?.id, untold: await this.unrecordedOf(machine) };
-    };
-    return Object.fromEntries(this.machines.map((machine) => [machine.key, inCloud(machine)]));
+    });
   }
 
-  private async stateOf({ number, generation }: FleetMachine): Promise<MachineState> {
-    return { generation: await generation, size: flavorOf(this.wanted, number) };
+  private states(complete: (machine: FleetMachine, planned: MachineState) => Promise<MachineState>): States {
+    const stateOf = (machine: FleetMachine) =>
+      mapInput(flavorOf(this.wanted, machine.number), async (size) =>
+        complete(machine, { generation: await machine.generation, size }),
+      );
+    return Object.fromEntries(this.machines.map((machine) => [machine.key, stateOf(machine)]));
   }
 
   private async unrecordedOf({ number }: FleetMachine): Promise<MachineState["untold"]> {

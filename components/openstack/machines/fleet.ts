@@ -22,6 +22,7 @@ import { afterCurrentCode } from "../../runtime/declarations";
 import { type FleetMachine, prepareMachines } from "./fleet-addresses";
 import { FleetStates } from "./fleet-states";
 import { awaitReturn, joinCluster } from "./fleet-steps";
+import type { CheckedInput } from "../../validation/inputs";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
@@ -29,7 +30,7 @@ export interface FleetSettings extends Omit<
 > {
   image: pulumi.Input<string>;
   /** Keep boot volumes when their servers are deleted. */
-  keepBootVolume?: boolean;
+  keepBootVolume?: CheckedInput<boolean>;
   /** Covers the data disks, and the servers of control planes. */
   protect?: boolean;
   /** Whether `install` looks after the nodes. */

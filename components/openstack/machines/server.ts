@@ -10,6 +10,7 @@ import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "./fleet-checks";
 import { takesSinglePolicy } from "../cloud/sdk";
 import { requireHealthy } from "./server-health";
+import { fieldOf, mapInput } from "../../validation/inputs";
 
 /** A change to one of these would wipe or replace a server, so it waits for the next generation. */
 const FIRST_BOOT_INPUTS = [
@@ -26,7 +27,7 @@ const FIRST_BOOT_INPUTS = [
 
 /** What a group's servers have in common. */
 export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
-  const tags = network.tags.apply((shared) => [...new Set([...shared, ...group.tags])].sort());
+  const tags = asOutput([network.tags, group.tags]).apply((all) => [...new Set(all.flat())].sort());
   // A missing image or flavor is tolerated here for a server that exists already. The guard refuses to build any
   // other.
   const imageId = asOutput(group.image).apply(
@@ -67,13 +68,16 @@ export function makeServer(
 ) {
   const { network, group, imageId, tags, parent } = context;
   const volumes = makeDataDisks(machine, context);
-  const flavorId = network.context.cloud.flavor(flavorOf(group, machine.number)).then((flavor) => flavor?.id);
+  const flavorId = mapInput(
+    flavorOf(group, machine.number),
+    async (name) => (await network.context.cloud.flavor(name))?.id,
+  );
 
   const server = new openstack.compute.Instance(
     machine.key,
     {
       name: machine.name,
-      flavorId: flavorId as Promise<string>,
+      flavorId: flavorId as pulumi.Input<string>,
       ...bootDisks(imageId, group),
       availabilityZone: serverZone(machine, Object.values(volumes), context),
       networks: [{ port: machine.port.id }],
@@ -84,7 +88,10 @@ export function makeServer(
       powerState: "active",
       stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
-      metadata: { ...group.metadata, [GENERATION_KEY]: machine.generation } as pulumi.Inputs,
+      metadata: mapInput(group.metadata, (own) => ({
+        ...own,
+        [GENERATION_KEY]: machine.generation,
+      })) as pulumi.Inputs,
       tags,
     },
     {
@@ -115,18 +122,25 @@ export function makeServer(
   return { server, serverGroup, volumes, attachments };
 }
 
+/** Pulumi leaves out an input whose Output turns out to be undefined. */
+const typeOf = (disk: FleetSettings["dataDisks"][string]) =>
+  fieldOf(disk, "type") as pulumi.Input<string> | undefined;
+
 function bootDisks(
   imageId: pulumi.Output<string>,
-  { diskGiB, diskType, stateDisk, keepBootVolume }: FleetSettings,
+  { diskGiB, diskType, stateDisk, keepBootVolume = false }: FleetSettings,
 ) {
   if (!diskGiB) return { imageId };
-  const volume = { destinationType: "volume", deleteOnTermination: !keepBootVolume };
+  const volume = {
+    destinationType: "volume",
+    deleteOnTermination: mapInput(keepBootVolume, (keep) => !keep),
+  };
   const boot = { ...volume, sourceType: "image", uuid: imageId, volumeSize: diskGiB, volumeType: diskType };
   const state = stateDisk && {
     ...volume,
     sourceType: "blank",
-    volumeSize: stateDisk.sizeGiB,
-    volumeType: stateDisk.type,
+    volumeSize: fieldOf(stateDisk, "sizeGiB"),
+    volumeType: typeOf(stateDisk),
   };
   return { blockDevices: [{ ...boot, bootIndex: 0 }, ...(state ? [{ ...state, bootIndex: 1 }] : [])] };
 }
@@ -135,16 +149,17 @@ function makeDataDisks(
   { key, name, number, protection }: FleetMachine,
   { network, group, parent }: ServerContext,
 ) {
-  const zone = zoneOf(group.zones, number);
   // Many clouds have zones for servers and a single one for volumes.
-  const volumeZone = () =>
-    network.context.cloud.volumeZones().then((zones) => zones.find((each) => each === zone));
-  const volumes = Object.entries(group.dataDisks).map(([disk, { sizeGiB, type }]) => {
+  const volumeZone = (zones: string[]) => {
+    const zone = zoneOf(zones, number);
+    return zone && network.context.cloud.volumeZones().then((all) => all.find((each) => each === zone));
+  };
+  const volumes = Object.entries(group.dataDisks).map(([disk, given]) => {
     const inputs = {
       name: pulumi.interpolate`${name}-${disk}`,
-      size: sizeGiB,
-      volumeType: type,
-      availabilityZone: zone && (volumeZone() as Promise<string>),
+      size: fieldOf(given, "sizeGiB"),
+      volumeType: typeOf(given),
+      availabilityZone: mapInput(group.zones, volumeZone) as pulumi.Input<string> | undefined,
       enableOnlineResize: true,
     };
     const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
@@ -164,11 +179,16 @@ function serverZone(
   [disk]: openstack.blockstorage.Volume[],
   { network, group }: ServerContext,
 ) {
-  const planned = zoneOf(group.zones, number);
+  const planned = mapInput(group.zones, (zones) => zoneOf(zones, number)) as pulumi.Input<string> | undefined;
   if (!planned || !disk) return planned;
   return pulumi
-    .all([disk.availabilityZone, network.context.cloud.computeZones(), network.context.cloud.volumeZones()])
-    .apply(([zone, ofServers, ofVolumes]) =>
+    .all([
+      planned,
+      disk.availabilityZone,
+      network.context.cloud.computeZones(),
+      network.context.cloud.volumeZones(),
+    ])
+    .apply(([planned, zone, ofServers, ofVolumes]) =>
       ofServers.includes(zone) && ofVolumes.includes(planned) ? zone : planned,
     );
 }

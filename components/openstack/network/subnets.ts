@@ -100,7 +100,7 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
   const nodes = routed("nodes", nodeSubnet, []);
   const balancers = routed("balancers", balancerSubnet, [nodes.routerInterface]);
 
-  const layout = pulumi.output({ cidr, gateway: hostAddress(cidr, 1), pools });
+  const layout = asOutput({ cidr, gateway: hostAddress(cidr, 1), pools });
   return {
     networkId: network.id,
     mtu: network.mtu,

@@ -11,6 +11,7 @@ import type { ClusterNetwork } from "../cluster-network";
 import { cidrOf, type Firewall, hostRange, type Range } from "../network/firewall";
 import { guardPublicOvnPort, OvnMonitors } from "./ovn";
 import type { PublicAddress } from "../network/public-address";
+import { type CheckedInput, mapInput } from "../../validation/inputs";
 
 /** Octavia's default of 50 s would cut idle watches and `kubectl exec` sessions. */
 const IDLE_TIMEOUT_MS = 4 * 60 * 60 * 1000;
@@ -43,8 +44,12 @@ export interface Service extends Audience {
   /** The members' security groups, which get the rules that let the balancer in. */
   firewalls: Firewall[];
   /** The health check. On OVN its type is always TCP. `port` defaults to `targetPort`. */
-  check: { type: "TCP" | "TLS-HELLO" | "HTTP" | "HTTPS"; path?: string; port?: number };
-  proxyProtocol: boolean;
+  check: {
+    type: CheckedInput<"TCP" | "TLS-HELLO" | "HTTP" | "HTTPS">;
+    path?: CheckedInput<string | undefined>;
+    port?: number;
+  };
+  proxyProtocol: CheckedInput<boolean>;
 }
 
 /**
@@ -68,8 +73,8 @@ interface BalancerArgs {
   network: ClusterNetwork;
   /** What the balancer is for, which is also its section in the settings. */
   purpose: string;
-  flavorId?: string;
-  zone?: string;
+  flavorId?: pulumi.Input<string>;
+  zone?: pulumi.Input<string>;
   adopt?: Adoption;
   /** Absent for a private balancer. */
   publicAddress?: PublicAddress;
@@ -103,7 +108,7 @@ export class Balancer {
   ) {
     const { network, purpose, flavorId, zone, adopt, publicAddress } = args;
     const provider = network.context.settings.loadBalancerProvider;
-    const fixed = (value = "none") => ({
+    const fixed = (value: pulumi.Input<string> = "none") => ({
       value,
       wayOut: "the balancer would be rebuilt with another private address, which nodes know. Set it back",
     });
@@ -197,16 +202,21 @@ export class Balancer {
     const pool = this.createInSequence(openstack.loadbalancer.Pool, key, opts(adopted?.poolId), {
       name,
       listenerId: listener.id,
-      protocol: service.proxyProtocol ? "PROXY" : "TCP",
+      protocol: mapInput(service.proxyProtocol, (isOn) => (isOn ? "PROXY" : "TCP")),
       lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
     });
     // Octavia deletes a monitor and members with their pool, which halves the changes that `destroy` waits for.
     const ofPool = (id?: string) => ({ ...opts(id), deletedWith: pool });
+    // Pulumi leaves out an input whose Output turns out to be undefined.
+    const withPath = (value?: string) =>
+      mapInput(check.path, (path) => path && (value ?? path)) as pulumi.Input<string> | undefined;
     const checking = {
       name,
       type: check.type,
       ...CHECK_TIMING,
-      ...(check.path && { urlPath: check.path, httpMethod: "GET", expectedCodes: "200" }),
+      urlPath: withPath(),
+      httpMethod: withPath("GET"),
+      expectedCodes: withPath("200"),
     };
     const { Monitor } = openstack.loadbalancer;
     // The OVN provider can leave a monitor behind when it deletes the pool.

@@ -14,7 +14,7 @@ interface PoolHealthArgs {
   port: BalancedPort;
   machines: BootedMachine[];
   /** How long a machine may take from its last change until it serves. */
-  timeoutSeconds: number;
+  timeoutSeconds: pulumi.Input<number>;
 }
 
 /** Gives the pool's status once it has been good for long enough, or a bad one once the machines have had their time. */
@@ -39,25 +39,27 @@ export function requireServing(
 ): void {
   const updated = pulumi.all(machines.map(({ server }) => server.updated));
   const { pool, monitor, members } = port;
-  pulumi.all([pool.id, updated, monitor.id, members.id]).apply(async ([poolId, updated]) => {
-    if (pulumi.runtime.isDryRun()) return;
-    const changedAt = Math.max(0, ...updated.map(Date.parse).filter(Boolean));
-    const status = await settledStatus(
-      async () => (await cloud.pool(poolId)).operatingStatus,
-      changedAt,
-      timeoutSeconds * 1000,
-    ).catch((error: Error) => `not known (${error.message})`);
-    const members = `\`openstack loadbalancer member list ${poolId}\``;
-    if (isFailing(status)) {
-      refuse(
-        `Not every ingress machine serves: Octavia's status of their pool is ${status}. ${members} names the ` +
-          "machine, and `openstack console log show` says why. Mend the cause, and rebuild the machine by raising " +
-          "its entry in ingress.nodeGenerations.",
-      );
-    }
-    if (status !== "ONLINE") {
-      const why = `Nothing tells whether the ingress machines serve, as Octavia's status of their pool is ${status}.`;
-      void pulumi.log.warn(`${why} Look at ${members}.`, parent);
-    }
-  });
+  pulumi
+    .all([pool.id, updated, timeoutSeconds, monitor.id, members.id])
+    .apply(async ([poolId, updated, timeoutSeconds]) => {
+      if (pulumi.runtime.isDryRun()) return;
+      const changedAt = Math.max(0, ...updated.map(Date.parse).filter(Boolean));
+      const status = await settledStatus(
+        async () => (await cloud.pool(poolId)).operatingStatus,
+        changedAt,
+        timeoutSeconds * 1000,
+      ).catch((error: Error) => `not known (${error.message})`);
+      const members = `\`openstack loadbalancer member list ${poolId}\``;
+      if (isFailing(status)) {
+        refuse(
+          `Not every ingress machine serves: Octavia's status of their pool is ${status}. ${members} names the ` +
+            "machine, and `openstack console log show` says why. Mend the cause, and rebuild the machine by raising " +
+            "its entry in ingress.nodeGenerations.",
+        );
+      }
+      if (status !== "ONLINE") {
+        const why = `Nothing tells whether the ingress machines serve, as Octavia's status of their pool is ${status}.`;
+        void pulumi.log.warn(`${why} Look at ${members}.`, parent);
+      }
+    });
 }

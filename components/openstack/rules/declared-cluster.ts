@@ -7,6 +7,7 @@ import { type Settings, settings } from "../../settings/settings";
 import type { Problem } from "../../validation/problems";
 import { openStackProblems } from "./stack-rules";
 import { WITHOUT_CONTROL_PLANE } from "../../settings/rules";
+import { isOutput, mapInput } from "../../validation/inputs";
 
 /** The arguments of a `ClusterNetwork`. */
 export type SharedSettings = Settings["network"] &
@@ -41,8 +42,23 @@ export class DeclaredCluster {
   /** Stops the program if the components that are declared so far conflict. */
   check(): void {
     if (this.isChecked) return;
-    checked(`The cluster "${this.whole.clusterName}"`, z.custom<Settings>(), this.whole, conflicts);
+    this.checkWith({});
     this.isChecked = true;
+    const { network } = this.whole;
+    if (!isOutput(network.allocationPool)) return;
+    mapInput(network.allocationPool, (allocationPool) =>
+      this.checkWith({ network: { ...network, allocationPool } }),
+    );
+  }
+
+  /** The same check, with sections whose Outputs have arrived. */
+  checkWith(sections: Partial<Settings>): void {
+    checked(
+      `The cluster "${this.whole.clusterName}"`,
+      z.custom<Settings>(),
+      { ...this.whole, ...sections },
+      conflicts,
+    );
   }
 }
 

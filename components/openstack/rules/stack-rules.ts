@@ -7,6 +7,7 @@ import { openStackGroupProblems } from "../../model/group-rules";
 import { type Problem, under } from "../../validation/problems";
 import type { Settings } from "../../settings/settings";
 import { commonProblems } from "../../settings/rules";
+import { ifKnown } from "../../validation/inputs";
 
 export function* openStackProblems(settings: Settings): Iterable<Problem> {
   const { distribution, nodeGroups, bastion } = settings;
@@ -39,7 +40,8 @@ export function* openStackProblems(settings: Settings): Iterable<Problem> {
 const DHCP_PORTS = 3;
 
 function* subnetProblems({ network, nodeGroups, bastion }: Settings): Iterable<Problem> {
-  const pool = allocationPoolOf(network);
+  const pool = ifKnown(allocationPoolOf(network));
+  if (!pool) return;
   const subnet = { cidr: network.cidr, gateway: hostAddress(network.cidr, 1), pools: [pool] };
   const restsOn = [
     ["network", "cidr"],

@@ -1,0 +1,250 @@
+// Programs that between them give a value to every argument that may be an Input. `make` constructs a component.
+import { libvirtOutputs, openStackOutputs } from "kube-foundation";
+import { keyPair } from "./key-pair";
+
+const OFFICE = "198.51.100.0/24";
+const PGP_KEY = "-----BEGIN PGP PUBLIC KEY BLOCK-----\nabc\n-----END PGP PUBLIC KEY BLOCK-----";
+const SSH_KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${"A".repeat(43)}`;
+const shop = keyPair(["shop.test"]);
+
+const ofLogin = {
+  sshKeys: [SSH_KEY],
+  machines: {
+    user: "ops",
+    password: "hunter2",
+    packages: ["nfs-common"],
+    repositories: {
+      own: { type: "apt", url: "https://apt.test", key: PGP_KEY, suite: "stable", components: ["main"] },
+    },
+    registration: {
+      code: "base",
+      email: "ops@k.test",
+      url: "https://rmt.test",
+      products: { "caasp/4.0/x86_64": { code: "caasp" } },
+    },
+    timezone: "Europe/Berlin",
+    ntp: ["time.test"],
+  },
+};
+
+const install = {
+  version: "1.33.1",
+  upgradedTo: "1.34.3",
+  serviceCidr: "10.100.0.0/16",
+  repository: { url: "http://apt.test/kubernetes", key: PGP_KEY },
+  imageRegistry: "mirror.test",
+  manifests: ["https://manifests.test/one.yaml"],
+  kubeadm: "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n",
+  drainSeconds: 30,
+  discardEmptyDirs: false,
+  discardUnmanagedPods: true,
+  forceLeave: ["c-control-9"],
+  timeoutSeconds: 60,
+};
+
+const userData = "#cloud-config\nruncmd: [uptime]";
+const servers = {
+  image: "debian",
+  flavor: "small",
+  nodeFlavors: { 1: "large" },
+  diskGiB: 12,
+  diskType: "ssd",
+};
+const numbered = { ...servers, zones: ["az1", "az2"], tags: ["blue"], userData, readyTimeoutSeconds: 200 };
+
+const group = {
+  ...numbered,
+  role: "control-plane",
+  nodes: 2,
+  firstAddress: "10.20.0.10",
+  dataDisks: { data: { sizeGiB: 5, type: "fast" } },
+  metadata: { rack: "7" },
+  securityGroups: ["theirs"],
+  cpus: 3,
+  memoryMiB: 3072,
+};
+const stateDisk = { sizeGiB: 40, type: "fast" };
+
+const ingress = {
+  ...numbered,
+  firstAddress: "10.20.0.20",
+  keepBootVolume: false,
+  certificates: { shop },
+  raw: { global: "maxconn 100", frontend: "option httplog", sections: "cache small" },
+  routes: [
+    {
+      host: "shop.test",
+      addresses: ["192.0.2.7"],
+      port: 8080,
+      redirectToHttps: false,
+      healthCheckPath: "/healthz",
+      proxyProtocol: true,
+      allowedCidrs: [OFFICE],
+      sticky: "cookie",
+      rateLimit: { requests: 10, seconds: 5 },
+      timeoutSeconds: 30,
+      raw: "retries 2",
+    },
+  ],
+};
+
+const ports = [
+  { port: 8443, proxyProtocol: false },
+  { port: 9443, proxyProtocol: true },
+];
+const api = {
+  ports,
+  healthCheck: "tls",
+  proxyProtocol: false,
+  flavorId: "big",
+  zone: "az1",
+  floatingIp: "203.0.113.9",
+};
+const members = ["192.0.2.1"];
+const existing = {
+  networkId: "their-network",
+  subnetId: "their-nodes",
+  loadBalancerSubnetId: "their-balancers",
+  routerId: "theirs",
+};
+const network = { nameservers: ["192.0.2.53"], allocationPool: { start: "10.20.64.1", end: "10.20.99.9" } };
+
+function withKubeadm(make) {
+  const login = make("ClusterLogin", "login", ofLogin);
+  const kubernetes = make("KubeadmCluster", "kubernetes", { ...install, login });
+  const ofNetwork = {
+    ...network,
+    clusterName: "c",
+    podCidr: "10.244.0.0/16",
+    externalNetwork: "public",
+    tags: ["ours"],
+  };
+  const shared = { login, network: make("ClusterNetwork", "network", ofNetwork) };
+  const { nodeFlavors, ...server } = servers;
+  const bastion = make("Bastion", "bastion", {
+    ...shared,
+    ...server,
+    zone: "az2",
+    floatingIp: "203.0.113.8",
+  });
+  const groups = [make("NodeGroup", "control", { ...shared, ...group, bastion, kubernetes })];
+  const balancer = make("KubeApiLoadBalancer", "api", { ...api, network: shared.network, groups });
+  const own = { loadBalancer: "own", floatingIp: "203.0.113.7" };
+  const tier = make("HaproxyL7Tier", "ingress", { ...shared, ...ingress, ...own, bastion });
+  make("ClusterDns", "dns", {
+    zone: "k.test",
+    apiAddress: "192.0.2.1",
+    ttl: 60,
+    email: "ops@k.test",
+    nameServers: ["ns.test"],
+  });
+  return openStackOutputs({ ...shared, groups, api: balancer, bastion, ingress: tier, kubernetes });
+}
+
+function withConstellation(make) {
+  const constellation = make("Constellation", "constellation", {
+    username: "nodes",
+    password: "hunter2",
+    userDomainName: "Ours",
+  });
+  const network = make("ClusterNetwork", "network", {
+    clusterName: "c",
+    distribution: "constellation",
+    constellation,
+    tags: ["ours"],
+  });
+  make("NodeGroup", "control", { ...group, nodes: 1, userData: undefined, stateDisk, network });
+}
+
+function withOpenShift(make) {
+  const network = make("ClusterNetwork", "network", {
+    clusterName: "c",
+    distribution: "openshift",
+    existing,
+  });
+  const openshift = {
+    ca: shop.certificate,
+    bootstrapUrl: "https://files.test/bootstrap.ign",
+    configServer: "api-int.k.test",
+  };
+  const groups = ["bootstrap", "control-plane"].map((role, i) =>
+    make("NodeGroup", role, {
+      ...servers,
+      role,
+      nodes: 1,
+      firstAddress: `10.50.0.1${i}`,
+      openshift,
+      network,
+    }),
+  );
+  make("KubeApiLoadBalancer", "api", {
+    network,
+    groups,
+    members,
+    proxyProtocol: true,
+    healthCheck: "readyz",
+  });
+}
+
+function onLibvirt(make, libvirt, more = {}) {
+  const login = make("ClusterLogin", "login");
+  const hardware = { cpus: 2, memoryMiB: 768, diskGiB: 11, userData, readyTimeoutSeconds: 100 };
+  const nodeGroups = { control: { ...group, nodes: 1, image: undefined } };
+  return make("LibvirtCluster", "cluster", {
+    login,
+    clusterName: "c",
+    network,
+    nodeGroups,
+    ...more,
+    libvirt: {
+      uri: "qemu+ssh://ops@host.test/system",
+      domain: "lab.test",
+      cpuMode: "host-model",
+      balancer: hardware,
+      ...libvirt,
+    },
+  });
+}
+
+function withVirsh(make) {
+  // These are OpenStack's, which a cluster on libvirt checks and leaves unused.
+  const unused = {
+    api: { ...api, members },
+    ingress: { ...ingress, floatingIp: "203.0.113.7" },
+    network: { ...network, existing },
+  };
+  const nodeGroups = { control: { ...group, nodes: 1, image: undefined } };
+  const own = { pool: "theirs", network: "theirs", vnc: true, autostart: false, emulate: false };
+  const cluster = onLibvirt(make, own, { ...unused, nodeGroups });
+  const rfc2136 = {
+    server: "ns.test",
+    port: 5353,
+    zone: "test",
+    keyName: "key",
+    algorithm: "hmac-sha512",
+    secret: "c2VjcmV0",
+  };
+  const addresses = { apiAddress: "192.0.2.1", internalApiAddress: "192.0.2.2", ingressAddress: "192.0.2.3" };
+  const nodes = cluster.nodes.map(({ role, ...node }) => node);
+  const dns = make("ClusterDns", "dns", { zone: "k.test", ttl: 60, rfc2136, ...addresses, nodes });
+  return libvirtOutputs({ cluster, dns });
+}
+
+const onBridge = (make) =>
+  onLibvirt(
+    make,
+    { mode: "bridge", bridge: "br0", virtualAddress: "10.20.0.2" },
+    { allowedCidrs: [OFFICE], network: { ...network, cni: "calico" } },
+  ).outputs;
+
+const withPlugin = (make) =>
+  onLibvirt(make, { driver: "provider", emulate: false, vnc: false, poolFolder: "/srv/pools" }).outputs;
+
+export const fullPrograms = {
+  withKubeadm,
+  withConstellation,
+  withOpenShift,
+  withVirsh,
+  onBridge,
+  withPlugin,
+};
