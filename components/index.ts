@@ -6,6 +6,11 @@ export { ClusterNetwork, type ClusterNetworkArgs } from "./openstack/cluster-net
 export { Constellation } from "./openstack/constellation";
 export { HaproxyL7Tier, type HaproxyL7TierArgs } from "./openstack/haproxy-l7-tier";
 export { KubeApiLoadBalancer, type KubeApiLoadBalancerArgs } from "./openstack/kube-api-load-balancer";
+export type { OpenStackMachine } from "./openstack/machines/machine";
+export type { Firewall, NamedRange, Range } from "./openstack/network/firewall";
+export type { ClusterSubnet, RoutedSubnet, Subnets } from "./openstack/network/subnets";
+export type { BalancedPort, Balancer } from "./openstack/octavia/balancer";
+export type { Traffic } from "./model/network-args";
 export { type Node, NodeGroup, type NodeGroupArgs } from "./openstack/node-group";
 export { type OpenStackCluster, type OpenStackOutputs, openStackOutputs } from "./openstack/outputs";
 export type { ChangedSettings, Checked, FilledSetting, Settings } from "./settings/checked-settings";

@@ -36,6 +36,12 @@ function publicTypings() {
 
 function publish(file) {
   const [text, target] = [read(join(CACHE, file)), join(DIST, file)];
+  const [, dependency] = /(?:from |import\()"(?!\.|@pulumi\/)([^"]*)"/.exec(text) ?? [];
+  if (dependency) {
+    throw new Error(
+      `The published typings lead to ${file}, which names ${dependency}. Mark what leads there @internal.`,
+    );
+  }
   if (existsSync(target) && read(target) === text) return;
   mkdirSync(dirname(target), { recursive: true });
   writeFileSync(target, text);

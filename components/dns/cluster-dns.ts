@@ -34,7 +34,10 @@ const schema = describedBy<ClusterDnsArgs>()(
   }),
 );
 
-/** Keeps records in one kind of name server, and gives the zone's name servers. */
+/**
+ * Keeps records in one kind of name server, and gives the zone's name servers.
+ * @internal
+ */
 export type DnsService = (
   name: string,
   zone: DnsSettings & { domain: string; records: PlannedRecord[] },
@@ -47,10 +50,11 @@ export class ClusterDns extends pulumi.ComponentResource {
   readonly publicName: string;
   /** The API's name for the nodes. */
   readonly privateName: string;
-  /** For the NS records that delegate the zone. */
+  /** The zone's name servers, for the NS records that delegate it. */
   readonly nameServers: pulumi.Output<string[]>;
-  /** Absent unless this component made it. */
+  /** The Designate zone's resource. Absent unless this component made it. */
   readonly zone?: pulumi.Resource;
+  /** The resources that keep the records. */
   readonly records: pulumi.Resource[];
 
   constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -87,6 +91,9 @@ export class ClusterDns extends pulumi.ComponentResource {
     this.registerOutputs({ nameServers: this.nameServers });
   }
 
-  /** The cloud's DNS service. The subclass that the OpenStack entry point exports sets it to Designate. */
+  /**
+   * The cloud's DNS service. The subclass that the OpenStack entry point exports sets it to Designate.
+   * @internal
+   */
   protected static readonly cloudService?: DnsService;
 }

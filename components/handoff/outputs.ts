@@ -6,7 +6,10 @@ import { asOutput } from "../runtime/arguments";
 import type { IngressOutputs } from "../haproxy/ingress-setup";
 import type { ClusterLogin } from "../machines/cluster-login";
 
-/** What a backend knows of the cluster that it built. */
+/**
+ * What a backend knows of the cluster that it built.
+ * @internal
+ */
 export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni" | "podCidr"> {
   name: pulumi.Input<string>;
   login: ClusterLogin;
@@ -26,25 +29,27 @@ export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni"
 
 /** The stack's outputs, the same on either backend. */
 export interface ClusterOutputs extends Partial<IngressOutputs> {
+  /** The cluster's endpoints and nodes. */
   cluster: pulumi.Output<ClusterDescription>;
-  /** A secret. `sshConfig` looks for it in `<clusterName>.key`, in the current folder. */
+  /** The stack's private key, which is a secret. `sshConfig` looks for it in `<clusterName>.key`, in the current folder. */
   sshPrivateKey: pulumi.Output<string>;
-  /** For `ssh -F`. */
+  /** A configuration for `ssh -F`, with an entry for each machine. */
   sshConfig: pulumi.Output<string>;
-  /** `sshConfig` looks for it in `<clusterName>.known_hosts`, in the current folder. */
+  /** The machines' host keys. `sshConfig` looks for them in `<clusterName>.known_hosts`, in the current folder. */
   knownHosts: pulumi.Output<string>;
-  /** For `kubeone --tfjson`. Like the next two, it names the same files, and is absent if nodes have no SSH. */
+  /** The file for `kubeone --tfjson`. It names the same key files as `sshConfig`, and is absent if nodes have no SSH. */
   kubeone?: pulumi.Output<string>;
-  /** An Ansible inventory. */
+  /** An Ansible inventory for Kubespray. Absent if nodes have no SSH. */
   kubespray?: pulumi.Output<string>;
-  /** A `k0sctl.yaml`. */
+  /** A `k0sctl.yaml`. Absent if nodes have no SSH. */
   k0sctl?: pulumi.Output<string>;
-  /** For `kubeadm init --config`. */
+  /** The file for `kubeadm init --config`. */
   kubeadm: pulumi.Output<string>;
-  /** With `install`: a secret, for `kubectl` or a Kubernetes provider. */
+  /** An administrator's kubeconfig, for `kubectl` or a Kubernetes provider. It is a secret, and absent without `install`. */
   kubeconfig?: pulumi.Output<string>;
 }
 
+/** @internal */
 export function clusterOutputs({
   login,
   sshHosts,

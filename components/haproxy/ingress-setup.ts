@@ -17,7 +17,10 @@ export interface IngressOutputs {
   ingressCaCertificate?: pulumi.Output<string>;
 }
 
-/** The part of an ingress that is the same on either backend: its password, its certificates and its plan. */
+/**
+ * The part of an ingress that is the same on either backend: its password, its certificates and its plan.
+ * @internal
+ */
 export class IngressSetup {
   readonly outputs: IngressOutputs;
   private readonly traffic: pulumi.Output<Omit<IngressPlan, keyof IngressSite>>;

@@ -37,8 +37,10 @@ const schema = describedBy<KubeadmClusterArgs>()(
   }),
 );
 
-/** A machine that a backend hands over.
- * @internal */
+/**
+ * A machine that a backend hands over.
+ * @internal
+ */
 export interface KubeadmNode {
   /** `<group>-<number>`. */
   key: string;
@@ -53,8 +55,10 @@ export interface KubeadmNode {
   after: pulumi.Resource[];
 }
 
-/** What a backend knows once it has declared the API's balancer and names.
- * @internal */
+/**
+ * What a backend knows once it has declared the API's balancer and names.
+ * @internal
+ */
 export interface KubeadmSite {
   name: pulumi.Input<string>;
   api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };

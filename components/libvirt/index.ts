@@ -6,8 +6,8 @@ export type { ClusterOutputs } from "../handoff/outputs";
 export type { IngressOutputs } from "../haproxy/ingress-setup";
 export * from "../handoff";
 export { LibvirtCluster, type LibvirtClusterArgs } from "./libvirt-cluster";
-export type { LibvirtMachine as Machine } from "./machines/machine";
-export { libvirtOutputs } from "./outputs";
+export type { Machine, MachineAccess } from "./machine";
+export { type LibvirtComponents, libvirtOutputs } from "./outputs";
 
 export type { ClusterDnsArgs, DnsArgs, DnsNodeArgs, Rfc2136Args } from "../dns/args";
 export type {
@@ -32,6 +32,7 @@ export type {
   ApiPortArgs,
   HealthCheck,
 } from "../model/api-args";
+export type { BackendName } from "../model/backends";
 export type { ClusterArgs, DistributionName } from "../model/cluster-args";
 export type {
   AllocationPoolArgs,

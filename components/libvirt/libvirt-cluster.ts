@@ -16,7 +16,7 @@ import { libvirtProblems } from "./rules/stack-rules";
 import { instance, pick, section } from "../validation/shapes";
 import { buildBalancers } from "./machines/balancers";
 import { LibvirtHost } from "./machines/host";
-import type { LibvirtMachine } from "./machines/machine";
+import type { Machine } from "./machine";
 import { LibvirtOutputsSource } from "./machines/outputs-source";
 import { buildNodes } from "./machines/nodes";
 import { describedBy } from "../validation/described";
@@ -78,9 +78,10 @@ export class LibvirtCluster extends pulumi.ComponentResource {
   readonly apiAddress: string;
   /** The ingress's address, which is the same as `apiAddress`. Absent without `ingress`. */
   readonly ingressAddress?: string;
+  /** The nodes of all groups, each with its number in its group. */
   readonly nodes: (NodeDescription & { number: number })[];
-  /** Nodes and balancers, with all that it takes to act on one once it has booted. */
-  readonly machines: LibvirtMachine[];
+  /** The machines of the nodes and of the balancers, with their resources. */
+  readonly machines: Machine[];
   /** The stack's outputs. With a `ClusterDns`, take them from `libvirtOutputs`, which adds the API's names. */
   readonly outputs: ClusterOutputs;
   /** @internal */
@@ -93,19 +94,20 @@ export class LibvirtCluster extends pulumi.ComponentResource {
 
     const libvirtHost = new LibvirtHost(name, given, plan, this);
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
-    this.machines = [
+    const machines = [
       ...buildBalancers(libvirtHost, given, plan, ingress),
       ...untraced(() => buildNodes(libvirtHost, plan, given.kubernetes)),
     ];
 
-    const hosts = this.machines.map(({ access }) => access.host);
-    const timeouts = [...new Set(this.machines.map(({ plan }) => plan.readyTimeoutSeconds))];
+    this.machines = machines;
+    const hosts = machines.map(({ access }) => access.host);
+    const timeouts = [...new Set(machines.map(({ plan }) => plan.readyTimeoutSeconds))];
     const holders = {
       hosts: given.login.keyring.changes.apply((changes) => asOutput(changes === 0 ? [] : hosts)),
       removed: libvirtHost.inventory
         .removed()
         .then((machines) => machines.flatMap(({ boot }) => boot?.id ?? [])),
-      after: this.machines.map(({ booted }) => booted),
+      after: machines.map(({ booted }) => booted),
       timeoutSeconds: mapInputs(timeouts, (all) => Math.max(...all)),
     };
     given.login.keyring.keep(name, holders, this);
@@ -134,7 +136,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       nodes: this.nodes.map(({ number, ...node }) => node),
       sshHosts: hosts,
     };
-    const balancers = this.machines.filter(({ plan }) => plan.labels.role === "balancer");
+    const balancers = machines.filter(({ plan }) => plan.labels.role === "balancer");
     this.outputsSource = new LibvirtOutputsSource(
       parts,
       given.kubernetes,

@@ -16,15 +16,21 @@ const SAMPLE_KEY: HostKey = { privateKey: `${"x".repeat(56)}\n`.repeat(7), publi
 
 /** The stack's own key pair, and everything else that every machine is told on its first boot. */
 export class ClusterLogin extends pulumi.ComponentResource {
+  /** The resource that holds the stack's current key pair. */
   readonly key: PrivateKey;
-  /** A secret. */
+  /** The stack's private key in OpenSSH's format. It is a secret. */
   readonly privateKey: pulumi.Output<string>;
+  /** The stack's public key, as a line of `authorized_keys`. */
   readonly publicKey: pulumi.Output<string>;
-  /** A secret: `privateKey`, followed by the earlier keys that a machine may need until a rotation has reached it.
-   * @internal */
+  /**
+   * A secret: `privateKey`, followed by the earlier keys that a machine may need until a rotation has reached it.
+   * @internal
+   */
   readonly privateKeys: pulumi.Output<string>;
-  /** Takes a change of keys to the machines that are running.
-   * @internal */
+  /**
+   * Takes a change of keys to the machines that are running.
+   * @internal
+   */
   readonly keyring: Keyring;
   private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
   private readonly sharedSample: typeof this.shared;
@@ -57,8 +63,10 @@ export class ClusterLogin extends pulumi.ComponentResource {
     this.registerOutputs({ publicKey: this.publicKey });
   }
 
-  /** As long as a real `firstBoot`, but known before any key is made, so that a preview can measure user data.
-   * @internal */
+  /**
+   * As long as a real `firstBoot`, but known before any key is made, so that a preview can measure user data.
+   * @internal
+   */
   sample(hostname: pulumi.Input<string>): pulumi.Output<FirstBoot> {
     return pulumi
       .all([this.sharedSample, hostname])

@@ -3,16 +3,23 @@ import type { BackendName } from "./backends";
 import type { CniName } from "./network-args";
 import type { Role } from "./node-group-args";
 
+/** A node, as the `cluster` output lists it. */
 export interface NodeDescription {
+  /** The node's host name, which is also its name in Kubernetes. */
   name: string;
+  /** The name of the node's group. */
   group: string;
+  /** The role of the node's group. */
   role: Role;
+  /** The node's address in the cluster's network. */
   address: string;
 }
 
 /** The `cluster` output: the same on either backend, and all that an installer needs to know. */
 export interface ClusterDescription {
+  /** The cluster's name. */
   name: string;
+  /** Where the cluster is built. */
   backend: BackendName;
   /** `https://host:port`, for clients outside the cluster. */
   apiEndpoint: string;
@@ -20,12 +27,17 @@ export interface ClusterDescription {
   internalApiEndpoint: string;
   /** Every name and address of the API, each once. */
   certSans: string[];
+  /** The address at which clients reach the ingress. Absent without an ingress. */
   ingressAddress?: string;
+  /** The largest packet that the nodes' network carries. */
   networkMtu: number;
+  /** The largest packet that a pod may send. */
   podMtu: number;
-  /** `network.cni` and `network.podCidr`, if they are set. */
+  /** The setting `network.cni`, if it is set. */
   cni?: CniName;
+  /** The setting `network.podCidr`, if it is set. */
   podCidr?: string;
+  /** Every node of every group. */
   nodes: NodeDescription[];
 }
 

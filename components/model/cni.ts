@@ -1,6 +1,6 @@
 import { choice } from "../validation/fields";
-import { ICMP, tcp, type Traffic, udp } from "./traffic";
-import type { CniName } from "./network-args";
+import { ICMP, tcp, udp } from "./traffic";
+import type { Traffic, CniName } from "./network-args";
 
 export interface Cni {
   betweenNodes: Traffic[];

@@ -1,5 +1,6 @@
 import { choice } from "../validation/fields";
-import { tcp, type Traffic, udp } from "./traffic";
+import { tcp, udp } from "./traffic";
+import type { Traffic } from "./network-args";
 import type { HealthCheck } from "./api-args";
 import type { DistributionName } from "./cluster-args";
 

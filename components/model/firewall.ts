@@ -2,7 +2,8 @@
 import { cnis } from "./cni";
 import { distributions } from "./distributions";
 import type { NetworkSettings } from "./network";
-import { ANYTHING, ICMP, tcp, type Traffic, udp } from "./traffic";
+import { ANYTHING, ICMP, tcp, udp } from "./traffic";
+import type { Traffic } from "./network-args";
 import { rangesOutside } from "./cidr";
 import type { DistributionName } from "./cluster-args";
 

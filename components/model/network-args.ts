@@ -100,3 +100,11 @@ export interface FirewallRuleArgs {
   /** The ranges that may send this traffic. The default is the cluster's own nodes. */
   from?: string[];
 }
+
+/** Packets of one kind. */
+export interface Traffic {
+  /** `tcp`, `udp`, `sctp`, `icmp`, an IP protocol's number, or `any` for all protocols. */
+  protocol: string;
+  /** One port, or a range as `first-last`. By default all ports are meant. */
+  ports?: string;
+}

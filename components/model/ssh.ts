@@ -2,8 +2,11 @@ export const SSH_PORT = 22;
 
 /** A machine as SSH sees it. */
 export interface SshHost {
+  /** The machine's host name. */
   name: string;
+  /** The address that SSH connects to. */
   address: string;
+  /** The account that the stack logs in to. */
   user: string;
   /** The machine's public host key: its type and its base64 text. */
   hostKey: string;
@@ -13,8 +16,11 @@ export interface SshHost {
   proxyCommand?: string;
 }
 
+/** Where SSH finds the stack's keys. */
 export interface SshFiles {
+  /** The path of the file that holds the output `sshPrivateKey`. */
   privateKey: string;
+  /** The path of the file that holds the output `knownHosts`. */
   knownHosts: string;
 }
 

@@ -3,13 +3,7 @@ import { cidrs } from "../validation/addresses";
 import { field, Refusal } from "../validation/fields";
 import type { Problem } from "../validation/problems";
 import { section } from "../validation/shapes";
-
-/** Packets of one kind. Without `ports` it means all ports, and `any` means all protocols. */
-export interface Traffic {
-  protocol: string;
-  /** One port, or `first-last`. */
-  ports?: string;
-}
+import type { Traffic } from "./network-args";
 
 // Neutron takes a protocol's name and its number for the same rule, and reads `ipip` as 94 where Calico means 4.
 const SPELLINGS: Record<string, string> = {

@@ -11,7 +11,8 @@ import { instance, section } from "../validation/shapes";
 import { tcp } from "../model/traffic";
 import { ClusterNetwork } from "./cluster-network";
 import type { Firewall } from "./network/firewall";
-import { type BootedMachine, Fleet, type JumpHost, PLAIN_FLEET } from "./machines/fleet";
+import { type BootedMachine, Fleet, PLAIN_FLEET } from "./machines/fleet";
+import type { OpenStackMachine } from "./machines/machine";
 import { PublicAddress } from "./network/public-address";
 import { takenName } from "./rules/references";
 import { settingsShape } from "../settings/settings";
@@ -42,11 +43,16 @@ const schema = describedBy<BastionArgs>()(
 );
 
 /** One machine with a floating IP, which admits SSH from `allowedCidrs` and nothing else. */
-export class Bastion extends pulumi.ComponentResource implements JumpHost {
+export class Bastion extends pulumi.ComponentResource {
+  /** The bastion's floating IP address. */
   readonly publicAddress: pulumi.Output<string>;
+  /** The bastion as a jump host. The value arrives once its server and firewall rules exist. */
   readonly sshHost: pulumi.Output<SshHost>;
+  /** The bastion's security group. */
   readonly firewall: Firewall;
-  readonly machine: BootedMachine;
+  /** The bastion's server and port. */
+  readonly machine: OpenStackMachine;
+  /** The floating IP's resource. Absent unless this component made it. */
   readonly floatingIp?: openstack.networking.FloatingIp;
   /** @internal */
   readonly network: ClusterNetwork;

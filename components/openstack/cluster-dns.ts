@@ -70,5 +70,6 @@ async function nameServersOf(zoneId: string, parent: pulumi.Resource): Promise<s
 
 /** The records `api`, `api-int`, `ingress`, `*.apps` and one for each node, on Designate unless `rfc2136` is given. */
 export class ClusterDns extends ClusterDnsWithoutCloud {
+  /** @internal */
   protected static override readonly cloudService = designate;
 }

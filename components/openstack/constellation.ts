@@ -19,6 +19,7 @@ export class Constellation extends pulumi.ComponentResource {
   readonly authUrl: pulumi.Output<string>;
   /** The nodes' OpenStack login, as they read it. A secret. */
   readonly userData: pulumi.Output<string>;
+  /** Whether the balancer serves the debug port. */
   readonly debug: boolean;
   private readonly initSecretHash: pulumi.Output<string>;
 
@@ -47,7 +48,10 @@ export class Constellation extends pulumi.ComponentResource {
     this.registerOutputs({ uid: this.uid });
   }
 
-  /** The tags and metadata by which the nodes of a group know what they are. */
+  /**
+   * The tags and metadata by which the nodes of a group know what they are.
+   * @internal
+   */
   tagsAndMetadata(group: string, role: Role) {
     const ownRole = role === "control-plane" ? role : "worker";
     return {

@@ -28,8 +28,8 @@ import { type BalancedPort, Balancer } from "./octavia/balancer";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall } from "./network/firewall";
-import { type BootedMachine, Fleet, PLAIN_FLEET } from "./machines/fleet";
-import { type FleetMachine } from "./machines/fleet-addresses";
+import { Fleet, PLAIN_FLEET } from "./machines/fleet";
+import type { OpenStackMachine } from "./machines/machine";
 import { bootHaproxyMachines } from "./machines/haproxy-machines";
 import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import { NodeGroup } from "./node-group";
@@ -108,7 +108,8 @@ function* problems(args: Arguments): Iterable<Problem> {
   });
 }
 
-const asMembers = (machines: FleetMachine[]) => machines.map(({ name, address }) => ({ name, address }));
+const asMembers = (machines: Pick<OpenStackMachine, "name" | "address">[]) =>
+  machines.map(({ name, address }) => ({ name, address }));
 
 /**
  * HAProxy machines behind an Octavia balancer, which route HTTP and TLS to node groups or to any other servers.
@@ -119,7 +120,9 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   readonly address: pulumi.Output<string>;
   /** The security group of the tier's machines. Servers outside the node groups have to admit its `securityGroup`. */
   readonly firewall: Firewall;
-  readonly machines: BootedMachine[];
+  /** The HAProxy machines. */
+  readonly machines: OpenStackMachine[];
+  /** How SSH reaches each of the machines. */
   readonly sshHosts: pulumi.Output<SshHost>[];
   /** The Octavia balancer in front of the tier: the cluster's, or the tier's own. */
   readonly balancer: Balancer;

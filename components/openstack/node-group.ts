@@ -22,6 +22,7 @@ import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { type Firewall, hostRange } from "./network/firewall";
 import { type BootedMachine, Fleet, type FleetSettings } from "./machines/fleet";
+import type { OpenStackMachine } from "./machines/machine";
 import { type FleetMachine } from "./machines/fleet-addresses";
 import { referenceProblems, takenName } from "./rules/references";
 import { fieldOf, input, isOutput, mapInput, plain } from "../validation/inputs";
@@ -105,18 +106,27 @@ const SSH_USERS = { "cloud-init": STACK_USER, ignition: IGNITION_USER, untouched
 const CONSTELLATION_DISKS = { diskGiB: 5, stateDisk: { sizeGiB: 30 } };
 
 /** A node, with the resources that it consists of. */
-export type Node = BootedMachine & { group: string; role: Role };
+export interface Node extends OpenStackMachine {
+  /** The name of the node's group. */
+  group: string;
+  /** The role of the node's group. */
+  role: Role;
+}
 
 /**
  * Numbered nodes that are alike: a port, a server and a host key for each, with their data disks,
  * a server group and a security group. Only a higher generation replaces a node.
  */
 export class NodeGroup extends pulumi.ComponentResource {
+  /** The group's name in the settings. */
   readonly groupName: string;
+  /** The role of the group's nodes. */
   readonly role: Role;
+  /** The login whose keys the nodes take. */
   readonly login: ClusterLogin;
   /** The security group that only this group's nodes are in. */
   readonly firewall: Firewall;
+  /** The nodes, in the order of their numbers. */
   readonly nodes: Node[];
   /** @internal */
   readonly network: ClusterNetwork;

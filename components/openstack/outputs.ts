@@ -14,17 +14,27 @@ import type { NodeGroup } from "./node-group";
 import { referenceProblems } from "./rules/references";
 import type { Problem } from "../validation/problems";
 
+/** The components of a cluster on OpenStack. */
 export interface OpenStackCluster {
+  /** The cluster's network. */
   network: ClusterNetwork;
+  /** The login that all of the cluster's machines were given. */
   login: ClusterLogin;
+  /** All of the cluster's node groups. */
   groups: NodeGroup[];
+  /** The API's load balancer. */
   api: KubeApiLoadBalancer;
+  /** The bastion, through which the outputs reach the nodes. By default there is none. */
   bastion?: Bastion;
+  /** The DNS records, whose names become the API's. By default the outputs name its addresses. */
   dns?: ClusterDns;
+  /** The ingress tier. By default there is none. */
   ingress?: HaproxyL7Tier;
+  /** The `KubeadmCluster` that the groups were given, which is also the default. */
   kubernetes?: KubeadmCluster;
 }
 
+/** The outputs of a stack on OpenStack. */
 export interface OpenStackOutputs extends ClusterOutputs {
   /** With `dns`: the zone's name servers, for the NS records that delegate it. */
   nameServers?: pulumi.Output<string[]>;

@@ -18,7 +18,12 @@ function perStack<T>(make: () => T): () => T {
 const programReturned = perStack(() => {
   // `getData` is protected.
   const stack = pulumi.runtime.getStackResource() as { getData(): Promise<unknown> } | undefined;
-  return new Promise<void>((resolve) => Promise.resolve(stack?.getData()).then(() => resolve(), () => undefined));
+  return new Promise<void>((resolve) =>
+    Promise.resolve(stack?.getData()).then(
+      () => resolve(),
+      () => undefined,
+    ),
+  );
 });
 
 /**
@@ -26,7 +31,9 @@ const programReturned = perStack(() => {
  * they start in the first `beforeExit`, and deletes only after that.
  */
 export const programIdle = perStack(() =>
-  hasOwnProcess() ? new Promise<void>((resolve) => process.once("beforeExit", () => resolve())) : programReturned(),
+  hasOwnProcess()
+    ? new Promise<void>((resolve) => process.once("beforeExit", () => resolve()))
+    : programReturned(),
 );
 
 /** Unlike `programIdle`, this does not resolve while the program's function still awaits something. */

@@ -34,7 +34,7 @@ function typesIn(node) {
 /** The types that a declaration's signature names, without those in its body. */
 function signatureTypesOf(declaration) {
   const { type, parameters = [], heritageClauses = [], members = [] } = declaration;
-  const ofClass = members.filter(ts.isConstructorDeclaration).flatMap(signatureTypesOf);
+  const ofClass = members.filter(ts.isConstructorDeclaration).filter(isPublic).flatMap(signatureTypesOf);
   const bases = ts.isInterfaceDeclaration(declaration) ? heritageClauses : [];
   const nodes = [type, ...parameters.map((parameter) => parameter.type), ...bases];
   return [...nodes.filter(Boolean).flatMap(typesIn), ...ofClass];
@@ -42,6 +42,8 @@ function signatureTypesOf(declaration) {
 
 function* problemsOf(entryPoint) {
   const exported = exportsOf(entryPoint);
+  // By name, because the two entry points each have a `ClusterDns`, and one extends the other.
+  const names = new Set(exported.map(({ name }) => name));
   for (const symbol of exported) {
     const members = membersOf(symbol).map((member) => [`${symbol.name}.${member.name}`, member]);
     for (const [name, each] of [[symbol.name, symbol], ...members]) {
@@ -49,7 +51,7 @@ function* problemsOf(entryPoint) {
       if (!docOf(each)) yield `${name} is public, and has no doc comment.`;
       if (!declaration.type && !declaration.members)
         yield `${name} is public, and its type is not written out.`;
-      for (const type of signatureTypesOf(declaration).filter((type) => !exported.includes(type))) {
+      for (const type of signatureTypesOf(declaration).filter((type) => !names.has(type.name))) {
         yield `${name} names the type ${type.name}, which ${entryPoint} does not export.`;
       }
     }

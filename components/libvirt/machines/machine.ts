@@ -2,6 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { asOutput, mapInputs } from "../../runtime/arguments";
 import { DynamicResource } from "../../runtime/dynamic";
 import type { SshHost } from "../../model/ssh";
+import type { Machine } from "../machine";
 import type { MachinePlan } from "../plan/cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
 import { renderMetaData, renderNetworkConfig } from "../render/nocloud";
@@ -20,30 +21,16 @@ export interface MachineOptions {
   after?: pulumi.Resource[];
 }
 
-export interface LibvirtMachine {
+export interface LibvirtMachine extends Machine {
   plan: MachinePlan;
   /** The machine's generation. A change of it rebuilds the machine. */
   generation: Promise<string>;
   /** The prefix of the names of the machine's resources. */
   resourceName: string;
-  /** The inputs for a resource that acts on the machine over SSH. */
-  access: {
-    host: pulumi.Output<SshHost>;
-    privateKey: pulumi.Output<string>;
-    incarnation: pulumi.Input<string>;
-    timeoutSeconds: pulumi.Input<number>;
-  };
   /** The id of the boot disk, which changes only when the machine is rebuilt. */
   diskId: pulumi.Input<string>;
   /** Whether the machine was already stopped before its last change, so that the change caused no outage. */
   wasStopped: pulumi.Output<boolean>;
-  /** Done when the machine answers on SSH and cloud-init has finished. */
-  booted: pulumi.Resource;
-  /** The driver's resources. */
-  domain: pulumi.Resource;
-  bootDisk: pulumi.Resource;
-  seed: pulumi.Resource;
-  dataDisks: Record<string, pulumi.Resource>;
 }
 
 const LONGEST_SHUTDOWN_SECONDS = 300;
@@ -148,6 +135,8 @@ export function buildMachine(
   );
   libvirtHost.inventory.keep(booted);
   return {
+    name: plan.name,
+    address: plan.address,
     plan,
     generation,
     resourceName: name,

@@ -2,7 +2,8 @@
 import { distributions } from "../../model/distributions";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../../haproxy/ports";
 import type { NetworkSettings } from "../../model/network";
-import { ANYTHING, ICMP, tcp, type Traffic, udp } from "../../model/traffic";
+import { ANYTHING, ICMP, tcp, udp } from "../../model/traffic";
+import type { Traffic } from "../../model/network-args";
 import {
   ALL_BUT_SSH_AND_ETCD,
   controlPlaneAdmissions,

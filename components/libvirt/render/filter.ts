@@ -8,7 +8,7 @@ import { hostAddress, prefixLength, sizeOf, toAddress, toNumber } from "../../mo
 import { portRange } from "../../model/firewall";
 import { cidrsOf, type AddressRun, runsOf } from "../plan/addresses";
 import type { FilteredMachine, FilterPlan, FilterSender, FilterTarget } from "../plan/filter";
-import type { Traffic } from "../../model/traffic";
+import type { Traffic } from "../../model/network-args";
 import { toXml } from "./xml";
 
 /**

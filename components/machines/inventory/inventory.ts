@@ -79,7 +79,9 @@ export class Inventory extends pulumi.ComponentResource {
 
   add(group: WantedGroup): void {
     if (this.declarations.isComplete) {
-      refuse(`${group.setting} comes too late: declare every component of the cluster before you ask for its outputs.`);
+      refuse(
+        `${group.setting} comes too late: declare every component of the cluster before you ask for its outputs.`,
+      );
     }
     const built = this.check().then(({ machines }) => {
       const own = machines.filter((machine) => machine.group === firstNameOf(group));
@@ -135,7 +137,13 @@ export class Inventory extends pulumi.ComponentResource {
     const groups = [...this.groups.keys()].map((group) =>
       hasStarted ? group : { ...group, installed: false },
     );
-    const wanted = { distribution, projectId, discardDisks, groups, isPartial: !this.declarations.isComplete };
+    const wanted = {
+      distribution,
+      projectId,
+      discardDisks,
+      groups,
+      isPartial: !this.declarations.isComplete,
+    };
     return planRun(wanted, builtIn(stored), own?.outputs as ClusterRecord | undefined);
   }
 

@@ -37,7 +37,7 @@ export function buildRefusals(
   const { firstAddress, nodes, image, diskGiB } = group;
   const found = [
     mapInputs({ image, diskGiB }, ({ image, diskGiB }) => imageRefusal(cloud, setting, image, diskGiB)),
-    subnets.nodes.layout.apply((subnet) => {
+    subnets.nodeLayout.apply((subnet) => {
       const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
       return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;
     }),

@@ -2,14 +2,17 @@ import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { type Destination, portRange, trafficName } from "../../model/firewall";
-import type { Traffic } from "../../model/traffic";
+import type { Traffic } from "../../model/network-args";
 
-/** A range that only the cloud knows. `name` takes its place in the names of rules, which can't wait for an Output. */
+/** A range that only the cloud knows. It needs a name, because a rule's name can't wait for an Output. */
 export interface NamedRange {
+  /** A name for the range, which becomes part of the names of its rules. */
   name: string;
+  /** The range. */
   cidr: pulumi.Output<string>;
 }
 
+/** An IPv4 range, such as `198.51.100.0/24`. */
 export type Range = string | NamedRange;
 
 export function hostRange(name: string, address: pulumi.Output<string>): NamedRange {
@@ -18,6 +21,7 @@ export function hostRange(name: string, address: pulumi.Output<string>): NamedRa
 
 export const cidrOf = (range: Range) => (typeof range === "string" ? range : range.cidr);
 
+/** @internal */
 interface FirewallArgs {
   name: pulumi.Input<string>;
   tags: pulumi.Input<string[]>;
@@ -30,12 +34,17 @@ interface FirewallArgs {
  * repeating or reordering them in the settings changes nothing.
  */
 export class Firewall {
+  /** The security group's resource. */
   readonly securityGroup: openstack.networking.SecGroup;
-  /** The last egress rule. Once it exists, all of them do. */
+  /**
+   * The last egress rule. Once it exists, all of them do.
+   * @internal
+   */
   readonly egress?: openstack.networking.SecGroupRule;
-  /** By name, such as `tcp-22-from-198.51.100.0/24`. */
-  readonly rules = new Map<string, openstack.networking.SecGroupRule>();
+  /** The rules by their names, such as `tcp-22-from-198.51.100.0/24`. */
+  readonly rules: Map<string, openstack.networking.SecGroupRule> = new Map();
 
+  /** @internal */
   constructor(
     private readonly name: string,
     args: FirewallArgs,

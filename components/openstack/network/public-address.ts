@@ -68,7 +68,7 @@ export class PublicAddress {
   /** Associates the address with a port. The result resolves once the association exists. */
   pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
     const { context, subnets } = this.args.network;
-    const dependsOn = [context.guardsPassed, ...subnets.balancers.routing];
+    const dependsOn = [context.guardsPassed, ...subnets.balancerRouting];
     const opts = { parent: this.parent, dependsOn, deleteBeforeReplace: true };
     return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
       .floatingIp;

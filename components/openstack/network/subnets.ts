@@ -10,21 +10,39 @@ import type { Range } from "./firewall";
 
 const PUBLIC_RESOLVERS = ["1.1.1.1", "9.9.9.9"];
 
-interface RoutedSubnet {
+/** A subnet that the stack made. */
+export interface RoutedSubnet {
+  /** The subnet's resource. */
   subnet: openstack.networking.Subnet;
+  /** The resource that connects the subnet to the router. */
   routerInterface: openstack.networking.RouterInterface;
 }
 
+/** One of the cluster's subnets. */
+export interface ClusterSubnet {
+  /** The subnet's id. */
+  id: pulumi.Output<string>;
+  /** The subnet's range, in the form that a `Firewall` takes. */
+  range: Range;
+}
+
+/** The cluster's network and its two subnets. */
 export interface Subnets {
+  /** The network's id. */
   networkId: pulumi.Output<string>;
+  /** The largest packet that the network carries. */
   mtu: pulumi.Output<number>;
-  /** The id arrives only once the subnet is routed, so whatever uses it waits for that. */
-  nodes: { id: pulumi.Output<string>; range: Range; layout: pulumi.Output<NodeSubnet> };
+  /** The nodes' subnet. Its id arrives only once the subnet is routed, so whatever uses the id waits for that. */
+  nodes: ClusterSubnet;
+  /** The balancers' subnet. A balancer takes longest to build, so this id does not wait for the router. */
+  balancers: ClusterSubnet;
+  /** @internal */
+  nodeLayout: pulumi.Output<NodeSubnet>;
   /**
-   * A balancer takes longest to build, so this id does not wait for the router. What needs the router depends on
-   * `routing`.
+   * What connects the balancers' subnet to the router.
+   * @internal
    */
-  balancers: { id: pulumi.Output<string>; range: Range; routing: pulumi.Resource[] };
+  balancerRouting: pulumi.Resource[];
   /** The source address of the nodes' calls to a floating IP. Absent for an existing subnet without `routerId`. */
   routerRange?: Range;
   /** The resources that the stack made. Those that existed before are absent. */
@@ -44,6 +62,7 @@ interface SubnetContext {
   opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
 }
 
+/** @internal */
 export function subnetsFor(settings: NetworkSettings, context: SubnetContext): Subnets {
   const { subnetId } = settings.existing;
   return subnetId ? findSubnets(subnetId, settings, context.opts.parent) : makeSubnets(settings, context);
@@ -104,8 +123,10 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
   return {
     networkId: network.id,
     mtu: network.mtu,
-    nodes: { id: nodes.routerInterface.subnetId, range: cidr, layout },
-    balancers: { id: balancers.subnet.id, range: loadBalancerCidr, routing: [balancers.routerInterface] },
+    nodes: { id: nodes.routerInterface.subnetId, range: cidr },
+    nodeLayout: layout,
+    balancers: { id: balancers.subnet.id, range: loadBalancerCidr },
+    balancerRouting: [balancers.routerInterface],
     routerRange: routerRange(router.externalFixedIps, layout),
     made: {
       network: network instanceof openstack.networking.Network ? network : undefined,
@@ -139,14 +160,16 @@ function findSubnets(
     gateway: gatewayIp,
     pools: allocationPools,
   }));
-  const nodes = { id: agreed.id, range: { name: "node-subnet", cidr: agreed.cidr }, layout };
+  const nodes = { id: agreed.id, range: { name: "node-subnet", cidr: agreed.cidr } };
   const own = loadBalancerSubnetId && findSubnet("loadBalancerSubnetId", loadBalancerSubnetId, parent);
   const balancers = own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes;
   return {
     networkId: agreed.networkId,
     mtu: findNetwork(agreed.networkId, parent).mtu,
     nodes,
-    balancers: { ...balancers, routing: [] },
+    nodeLayout: layout,
+    balancers,
+    balancerRouting: [],
     routerRange: routerId ? routerRange(findRouter(routerId, parent).externalFixedIps, layout) : undefined,
     made: {},
   };

@@ -25,6 +25,7 @@ const CHECK_TIMING = { delay: 5, timeout: 3, maxRetriesDown: 3, maxRetries: 2 };
 /** An amphora's check waits this long for its connection before the monitor's own timeout starts. */
 const CONNECT_TIMEOUT_MS = CHECK_TIMING.timeout * 1000;
 
+/** @internal */
 export interface Audience {
   /** Who may reach the port, beside the cluster itself. */
   allowedCidrs: string[];
@@ -35,6 +36,7 @@ export interface Audience {
   insideOnly?: boolean;
 }
 
+/** @internal */
 export interface Service extends Audience {
   port: number;
   targetPort: number;
@@ -55,6 +57,7 @@ export interface Service extends Audience {
 /**
  * The ranges that may reach a port. The list is never empty, as an empty list would open an Octavia listener to
  * everyone.
+ * @internal
  */
 export function clientsOf(
   { subnets, context }: ClusterNetwork,
@@ -82,16 +85,22 @@ interface BalancerArgs {
 
 /** The resources behind one port. */
 export interface BalancedPort {
+  /** The listener on the port. */
   listener: openstack.loadbalancer.Listener;
+  /** The listener's pool. */
   pool: openstack.loadbalancer.Pool;
+  /** The pool's health monitor. */
   monitor: openstack.loadbalancer.Monitor;
+  /** The pool's members, which are one resource. */
   members: openstack.loadbalancer.Members;
 }
 
 /** An Octavia balancer on the balancers' subnet, to which components add their ports. */
 export class Balancer {
+  /** The load balancer's resource. */
   readonly loadBalancer: openstack.loadbalancer.LoadBalancer;
-  readonly ports = new Map<number, BalancedPort>();
+  /** The resources behind each port, by the port's number. */
+  readonly ports: Map<number, BalancedPort> = new Map();
   /** Whether the provider is OVN. OVN is no proxy, so it has no timeouts, no allow-lists and only TCP checks. */
   readonly isOvn: boolean;
   /** The balancer's address in its subnet. If the balancer is in ERROR, the program stops before this resolves. */
@@ -101,6 +110,7 @@ export class Balancer {
   private readonly ovnMonitors?: OvnMonitors;
   private lastChange: pulumi.Resource;
 
+  /** @internal */
   constructor(
     private readonly name: string,
     private readonly args: BalancerArgs,
@@ -149,7 +159,7 @@ export class Balancer {
         dependsOn: [
           this.loadBalancer,
           vip.apply(() => this.loadBalancer),
-          ...network.subnets.balancers.routing,
+          ...network.subnets.balancerRouting,
         ],
       },
     );
@@ -161,7 +171,10 @@ export class Balancer {
     }
   }
 
-  /** Adds a listener with its pool, monitor and members, and lets the balancer through the members' firewalls. */
+  /**
+   * Adds a listener with its pool, monitor and members, and lets the balancer through the members' firewalls.
+   * @internal
+   */
   serve(service: Service, parent: pulumi.Resource): BalancedPort {
     const { isOvn } = this;
     const { network, purpose, adopt, publicAddress } = this.args;

@@ -4,7 +4,7 @@ import { poll } from "../../runtime/poll";
 import { refuse } from "../../runtime/arguments";
 import type { BalancedPort } from "./balancer";
 import type { Cloud } from "../cloud/cloud";
-import type { BootedMachine } from "../machines/fleet";
+import type { OpenStackMachine } from "../machines/machine";
 
 /** Octavia takes a new member for healthy until its checks have been reported, which takes up to this long. */
 const SETTLING_MS = 30_000;
@@ -12,7 +12,7 @@ const SETTLING_MS = 30_000;
 interface PoolHealthArgs {
   cloud: Cloud;
   port: BalancedPort;
-  machines: BootedMachine[];
+  machines: OpenStackMachine[];
   /** How long a machine may take from its last change until it serves. */
   timeoutSeconds: pulumi.Input<number>;
 }

@@ -4,7 +4,11 @@ const { RandomId } = require("@pulumi/random");
 const { refuse } = require("../../../dist/runtime/arguments");
 
 async function up(program) {
-  const stack = await automation.LocalWorkspace.createOrSelectStack({ projectName: "inline", stackName: "inline", program });
+  const stack = await automation.LocalWorkspace.createOrSelectStack({
+    projectName: "inline",
+    stackName: "inline",
+    program,
+  });
   const error = await stack.up().then(() => "", String);
   const { resources } = (await stack.exportStack()).deployment;
   return { error, types: resources.map(({ type }) => type) };
@@ -13,7 +17,9 @@ async function up(program) {
 async function main() {
   await up(async () => void new RandomId("kept", { byteLength: 1 }));
   const refusal = async () => refuse("The edit is refused.");
-  const result = await up(async () => new ComponentResource("test:index:Check", "check").registerOutputs(refusal()));
+  const result = await up(async () =>
+    new ComponentResource("test:index:Check", "check").registerOutputs(refusal()),
+  );
   console.log(JSON.stringify(result));
 }
 
