@@ -21,7 +21,7 @@ import { instance, section } from "../validation/shapes";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { type Firewall, hostRange } from "./network/firewall";
-import { type BootedMachine, Fleet, type FleetSettings } from "./machines/fleet";
+import { Fleet, type FleetSettings } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
 import { type FleetMachine } from "./machines/fleet-addresses";
 import { referenceProblems, takenName } from "./rules/references";

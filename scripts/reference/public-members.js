@@ -33,10 +33,15 @@ function typesIn(node) {
 
 /** The types that a declaration's signature names, without those in its body. */
 function signatureTypesOf(declaration) {
-  const { type, parameters = [], heritageClauses = [], members = [] } = declaration;
+  const { type, initializer, parameters = [], heritageClauses = [], members = [] } = declaration;
   const ofClass = members.filter(ts.isConstructorDeclaration).filter(isPublic).flatMap(signatureTypesOf);
   const bases = ts.isInterfaceDeclaration(declaration) ? heritageClauses : [];
-  const nodes = [type, ...parameters.map((parameter) => parameter.type), ...bases];
+  const nodes = [
+    type,
+    ...(initializer?.typeArguments ?? []),
+    ...parameters.map((parameter) => parameter.type),
+    ...bases,
+  ];
   return [...nodes.filter(Boolean).flatMap(typesIn), ...ofClass];
 }
 
@@ -49,7 +54,7 @@ function* problemsOf(entryPoint) {
     for (const [name, each] of [[symbol.name, symbol], ...members]) {
       const [declaration] = each.declarations;
       if (!docOf(each)) yield `${name} is public, and has no doc comment.`;
-      if (!declaration.type && !declaration.members)
+      if (!declaration.type && !declaration.members && !declaration.initializer?.typeArguments)
         yield `${name} is public, and its type is not written out.`;
       for (const type of signatureTypesOf(declaration).filter((type) => !names.has(type.name))) {
         yield `${name} names the type ${type.name}, which ${entryPoint} does not export.`;

@@ -1,5 +1,4 @@
 import { readFileSync, statSync } from "node:fs";
-import type { z } from "zod";
 import { field, label } from "../../validation/fields";
 import { input } from "../../validation/inputs";
 import { named, secretSection } from "../../validation/shapes";

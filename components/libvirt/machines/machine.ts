@@ -1,7 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput, mapInputs } from "../../runtime/arguments";
 import { DynamicResource } from "../../runtime/dynamic";
-import type { SshHost } from "../../model/ssh";
 import type { Machine } from "../machine";
 import type { MachinePlan } from "../plan/cluster";
 import { renderCloudInit } from "../../machines/cloud-init";

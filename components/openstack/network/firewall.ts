@@ -42,7 +42,7 @@ export class Firewall {
    */
   readonly egress?: openstack.networking.SecGroupRule;
   /** The rules by their names, such as `tcp-22-from-198.51.100.0/24`. */
-  readonly rules: Map<string, openstack.networking.SecGroupRule> = new Map();
+  readonly rules = new Map<string, openstack.networking.SecGroupRule>();
 
   /** @internal */
   constructor(

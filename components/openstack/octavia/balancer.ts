@@ -100,7 +100,7 @@ export class Balancer {
   /** The load balancer's resource. */
   readonly loadBalancer: openstack.loadbalancer.LoadBalancer;
   /** The resources behind each port, by the port's number. */
-  readonly ports: Map<number, BalancedPort> = new Map();
+  readonly ports = new Map<number, BalancedPort>();
   /** Whether the provider is OVN. OVN is no proxy, so it has no timeouts, no allow-lists and only TCP checks. */
   readonly isOvn: boolean;
   /** The balancer's address in its subnet. If the balancer is in ERROR, the program stops before this resolves. */
