@@ -110,6 +110,29 @@ describe("a public address on OVN", () => {
   });
 });
 
+test("on OVN, a pool that a deleted monitor has left pending is released, once Octavia is free", async () => {
+  const requests = [];
+  const octavia = createServer(({ method, url, headers }, response) =>
+    response.writeHead(requests.push(`${method} ${url} ${headers["x-auth-token"]}`) > 1 ? 200 : 409).end(),
+  );
+  await once(octavia.listen(0, "127.0.0.1"), "listening");
+  const endpoints = [{ interface: "public", url: `http://127.0.0.1:${octavia.address().port}/lb` }];
+  const calls = {
+    "openstack:identity/getAuthScope:getAuthScope": () => ({
+      tokenId: "token",
+      serviceCatalogs: [{ type: "load-balancer", endpoints }],
+    }),
+    "openstack:loadbalancer/getLoadbalancerV2:getLoadbalancerV2": () => ({
+      listeners: [],
+      pools: [{ id: "ACTIVE" }, { id: "PENDING_UPDATE" }],
+    }),
+    "openstack:loadbalancer/getPoolV2:getPoolV2": ({ poolId }) => ({ provisioningStatus: poolId }),
+  };
+  const settings = { openstack: { loadBalancerProvider: "ovn" }, api: { public: false } };
+  await mockStack(settings, { calls }).finally(() => octavia.close());
+  expect(requests).toEqual(Array(2).fill("PUT /lb/v2.0/lbaas/pools/PENDING_UPDATE token"));
+});
+
 const constellation = { username: "nodes", password: "hunter2" };
 
 test.each([

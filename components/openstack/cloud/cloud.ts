@@ -134,7 +134,8 @@ export class Cloud {
   }
 
   pool(poolId: string) {
-    return this.inOctavia<{ operatingStatus: string; healthmonitorId: string }>("getPoolV2", { poolId });
+    type Found = Record<"operatingStatus" | "provisioningStatus" | "healthmonitorId", string>;
+    return this.inOctavia<Found>("getPoolV2", { poolId });
   }
 
   balancer(loadbalancerId: string) {
@@ -145,14 +146,21 @@ export class Cloud {
     });
   }
 
-  /** The ports that a balancer listens on now, and the ids of its monitors. */
+  /** The ports that a balancer listens on now, and the ids of its monitors and of its pending pools without a monitor. */
   async balancerParts(loadbalancerId: string) {
     type Parts = Record<"listeners" | "pools", { id: string }[]>;
     const { listeners, pools } = await this.inOctavia<Parts>("getLoadbalancerV2", { loadbalancerId });
     const portOf = async ({ id }: { id: string }) =>
       (await this.inOctavia<{ protocolPort: number }>("getListenerV2", { listenerId: id })).protocolPort;
-    const monitors = await Promise.all(pools.map(async ({ id }) => (await this.pool(id)).healthmonitorId));
-    return { ports: await Promise.all(listeners.map(portOf)), monitorIds: monitors.filter(Boolean) };
+    const found = await Promise.all(pools.map(async ({ id }) => ({ ...(await this.pool(id)), id })));
+    const pending = found.filter(
+      (pool) => pool.provisioningStatus === "PENDING_UPDATE" && !pool.healthmonitorId,
+    );
+    return {
+      ports: await Promise.all(listeners.map(portOf)),
+      monitorIds: found.map(({ healthmonitorId }) => healthmonitorId).filter(Boolean),
+      pendingPoolIds: pending.map(({ id }) => id),
+    };
   }
 
   /** The external network with this name or id. Without either, the cloud must have exactly one. */

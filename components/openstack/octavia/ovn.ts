@@ -1,10 +1,11 @@
-// Workarounds for two faults of Octavia's OVN provider, which its first releases for Zed and 2023.1 have.
+// Workarounds for faults of Octavia's OVN provider, which its first releases for Zed and 2023.1 have.
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
 import type { Declarations } from "../../runtime/declarations";
+import { releasePools } from "./pending-pools";
 import type { ClusterContext } from "../cloud/cluster-context";
 
 interface OvnMonitorsArgs {
@@ -18,15 +19,16 @@ interface OvnMonitorsArgs {
 
 /**
  * Refuses a new listener while the balancer has monitors that Pulumi has not deleted: those made by hand, by a failed
- * run, or by release 0.1.0.
+ * run, or by release 0.1.0. Releases the pools that the deleted monitors have left pending.
  */
-async function refuseToLock(cloud: Cloud, balancerId: string, ports: number[], parent: pulumi.Resource) {
+async function makeWayForPorts(cloud: Cloud, balancerId: string, ports: number[], parent: pulumi.Resource) {
   const parts = await cloud.balancerParts(balancerId).catch((error: Error) => {
     void pulumi.log.warn(
       `Octavia did not tell whether the OVN balancer can take a new port: ${error.message}`,
       parent,
     );
   });
+  if (parts && !pulumi.runtime.isDryRun()) await releasePools(parts.pendingPoolIds, parent);
   const missing = ports.filter((port) => !parts?.ports.includes(port));
   if (!parts?.monitorIds.length || missing.length === 0) return;
   const commands = parts.monitorIds.map(
@@ -66,7 +68,7 @@ export class OvnMonitors {
 
     const checked = pulumi
       .all([balancerId, this.portSet.id])
-      .apply(([id]) => refuseToLock(cloud, id, this.ports, parent));
+      .apply(([id]) => makeWayForPorts(cloud, id, this.ports, parent));
     this.cleared = new Guard(`${name}-cleared`, {}, { parent, dependsOn: checked.apply(() => this.portSet) });
     this.previous = declarations.whenComplete(lastChild);
   }
