@@ -4,6 +4,7 @@ import { ResourceInvokeRequest } from "@pulumi/pulumi/proto/resource_pb";
 import { Struct } from "google-protobuf/google/protobuf/struct_pb";
 import { isMap } from "../validation/shapes";
 import { refuse } from "./arguments";
+import { poll } from "./poll";
 
 export interface StoredResource {
   urn: string;
@@ -32,13 +33,20 @@ export function storedResources(): Promise<StoredResource[]> {
   return stored;
 }
 
+const LONGEST_WAIT_SECONDS = 30;
+
 async function read(): Promise<StoredResource[]> {
-  const byUrn = await askEngine().catch((error: Error) =>
+  // The engine is saving the state all the while, and a local backend can be caught between two of its files.
+  const byUrn = await poll(() => askEngine().catch((error: Error) => error.message), {
+    until: (answer) => typeof answer !== "string" || !answer.includes("failed to load checkpoint"),
+    timeoutSeconds: LONGEST_WAIT_SECONDS,
+    intervalSeconds: 0.2,
+  });
+  if (typeof byUrn === "string") {
     // A program's unit tests have mocks in place of an engine, and so no state.
-    pulumi.runtime.hasEngine()
-      ? refuse(`The stack's state can't be read, so no change can be judged safe: ${error.message}`)
-      : {},
-  );
+    if (!pulumi.runtime.hasEngine()) return [];
+    refuse(`The stack's state can't be read, so no change can be judged safe: ${byUrn}`);
+  }
   return Object.entries<{ outputs: unknown }>(byUrn).flatMap(([urn, { outputs }]) => {
     const [, , types = "", ...name] = urn.split("::");
     const [own, parent] = types.split("$").reverse();
