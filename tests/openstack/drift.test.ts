@@ -87,3 +87,7 @@ test.each([
     expected,
   );
 });
+
+test("a server that is gone is not taken for one whose flavor is gone", async () => {
+  expect(await drift({ server: { flavorName: "", flavorId: "" } })).toEqual([]);
+});

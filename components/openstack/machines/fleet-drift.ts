@@ -65,7 +65,8 @@ async function retiredFlavor(
   if (!wanted || stored("Instance", name).some(({ flavorId }) => flavorId === wanted.id)) return undefined;
 
   const server = await cloud.server(boot.id);
-  if (!server || server.flavorName) return undefined;
+  // For a server that is gone, the look-up answers with empty values.
+  if (!server?.flavorId || server.flavorName) return undefined;
   return (
     `The flavor that ${name} runs on is gone from the cloud, so the provider would rebuild the server to give it ` +
     `"${flavor}". Resize it yourself: \`openstack server resize --flavor ${wanted.id} --wait ${boot.id} && openstack server ` +
