@@ -200,15 +200,9 @@ describe("the second day", () => {
     expect((await leftovers("prod")).filter((row) => !state.includes(row.split(" ")[0]))).toEqual([]);
   });
 
-  // A node that is removed has no disk to shrink, and no server to resize or rebuild.
-  const removals = ["nodeGroups.workers.nodes", "nodeGroups.control.nodes"];
-  test.each([
-    ["changes", Object.keys(REFUSED).filter((path) => !removals.includes(path))],
-    ["removals", removals],
-  ])("one preview refuses all the %s that would do harm", async (_, paths) => {
-    const batch = Object.fromEntries(paths.map((path) => [path, REFUSED[path]]));
-    const output = await stack.configure(changed(grown, valuesOf(batch))).refusal();
-    for (const [, message] of Object.values(batch)) expect(output).toMatch(message);
+  test.each(Object.entries(REFUSED))("a harmful change to %s is refused", async (path, [value, message]) => {
+    const output = await stack.configure(changed(grown, { [path]: value })).refusal();
+    expect(output).toMatch(message);
     expect(output).not.toMatch(STACK_TRACE);
   });
 

@@ -1,15 +1,17 @@
 // The programs of docs/library.md, in a project outside the checkout.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { writeBootSector } from "./boot-sector";
 import { Consumer } from "./consumer";
 import { labImage, LibvirtLab } from "./libvirt-lab";
 import { examplesIn } from "./manual";
 import { leftovers, openstack, stackInLab } from "./openstack-lab";
+import { withoutLogins } from "./stand-in-guests";
 
 const [ON_OPENSTACK, ON_LIBVIRT, TWO_CLUSTERS] = examplesIn("docs/library.md", "ts").map(({ code }) => code);
 
-/** `onLibvirt` and `onOpenStack` are two different sources of the package. */
-export function testLibrary({ onLibvirt, onOpenStack, withTwoClusters = false }) {
+/** `onLibvirt` and `onOpenStack` are two different sources of the package. Without `withGuests`, libvirt's are a boot sector. */
+export function testLibrary({ onLibvirt, onOpenStack, withTwoClusters = false, withGuests = false }) {
   const sources = [onLibvirt, onOpenStack];
   const consumers = Object.fromEntries(sources.map((source) => [source, new Consumer()]));
 
@@ -23,12 +25,19 @@ export function testLibrary({ onLibvirt, onOpenStack, withTwoClusters = false })
     async (source) => {
       const consumer = consumers[source];
       expect(existsSync(join(consumer.folder, "node_modules/@pulumi/openstack"))).toBe(false);
-      const program = ON_LIBVIRT.replace("debian-12.qcow2", await labImage());
       const lab = await LibvirtLab.start();
       try {
-        const stack = await lab.stack("one", {}, consumer.write(program));
+        const image = withGuests ? await labImage() : writeBootSector(join(lab.folder, "idle.img"), "idle");
+        const options = consumer.write(ON_LIBVIRT.replace("debian-12.qcow2", image));
+        const stack = await lab.stack(
+          "one",
+          {},
+          withGuests ? options : { ...options, env: withoutLogins(lab) },
+        );
         await stack.up();
-        expect(await (await lab.sshTo(stack))("blue-control-1", "hostname")).toBe("blue-control-1");
+        expect(await lab.virsh("domstate", "blue-control-1")).toBe("running");
+        if (withGuests)
+          expect(await (await lab.sshTo(stack))("blue-control-1", "hostname")).toBe("blue-control-1");
         await stack.destroy();
         expect(await lab.inventory()).toEqual([]);
       } finally {

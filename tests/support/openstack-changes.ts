@@ -90,7 +90,7 @@ export const REFUSED = {
   "machines.keyGeneration": [2, /machines.keyGeneration can't change, because the stack has no SSH/],
   clusterName: ["other", /clusterName can't change from \S+ to other/],
   distribution: ["k3s", /distribution can't change from kubeadm to k3s/],
-  "nodeGroups.workers.nodes": [1, /would delete the data disk workers-2.data/],
+  "nodeGroups.workers.nodes": [1, /would delete the data disks? workers-2.data/],
   "network.cidr": ["10.20.0.0/23", /network.cidr can't change from 10.20.0.0\/\d+ to 10.20.0.0\/23/],
   "network.loadBalancerCidr": ["10.31.0.0/26", /network.loadBalancerCidr can't change from 10.21.0.0\/26/],
   "openstack.loadBalancerProvider": ["ovn", /openstack.loadBalancerProvider can't change from amphora/],
