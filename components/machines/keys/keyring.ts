@@ -112,7 +112,9 @@ export class Keyring {
             ? this.declarations.whenComplete(() => pulumi.all(this.refusals))
             : []) as pulumi.Input<unknown>,
       )
-      .apply(() => []);
+      // The record always waits for the key. With `--target`, the engine would otherwise save a key that the state
+      // lists as a dependency before it has saved that key's provider, and then refuse its own state.
+      .apply(() => [this.key]);
     const record = new KeyRecord("Keyring", name, inputs, {
       parent,
       dependsOn: allowed,
