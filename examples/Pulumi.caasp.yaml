@@ -8,6 +8,7 @@ config:
     cidr: 10.17.0.0/22
   libvirt:
     virtualAddress: 10.17.1.0
+    # The balancer needs HAProxy 2.4 and keepalived. SLES has them only in its High Availability extension.
     balancer: { cpus: 1, memoryMiB: 4096, diskGiB: 24 }
   nodeGroups:
     master: { role: control-plane, nodes: 1, firstAddress: 10.17.2.0, cpus: 2, memoryMiB: 4096, diskGiB: 24 }
@@ -22,4 +23,5 @@ config:
   # Registration codes and the console password are secrets:
   #   pulumi config set --secret --path machines.registration.code
   #   pulumi config set --secret --path 'machines.registration.products["caasp/4.0/x86_64"].code'
+  #   pulumi config set --secret --path 'machines.registration.products["sle-ha/15.6/x86_64"].code'
   #   pulumi config set --secret --path machines.password

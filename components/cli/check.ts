@@ -9,7 +9,9 @@ import {
   showPath,
 } from "../validation/problems";
 import { checkStack } from "../stack/secrets";
-import { readProject, readStackFile, Unreadable } from "../stack/stack-file";
+import { Unreadable } from "../stack/pulumi-yaml";
+import { readProject, readStackFile } from "../stack/stack-file";
+import { settingsWarnings } from "../stack/warnings";
 import { withoutOwnKeys } from "../stack/own-keys";
 
 const STACK_FILE = /^Pulumi\.(.+)\.ya?ml$/;
@@ -51,7 +53,8 @@ function stackFiles(wanted: string[], folder: string): string[] {
 const stackOf = (file: string) => STACK_FILE.exec(basename(file))?.[1];
 
 function checkFile(file: string, ownKeys: string[]): string {
-  const { usesEsc, ...all } = readStackFile(file, readProject(dirname(file), "."));
+  const project = readProject(dirname(file), ".");
+  const { usesEsc, problems, ...all } = readStackFile(file, project);
   if (usesEsc) throw new Unreadable(`${file} takes settings from Pulumi ESC, which only a preview can read.`);
 
   const config = withoutOwnKeys(all.config, ownKeys);
@@ -59,8 +62,34 @@ function checkFile(file: string, ownKeys: string[]): string {
 
   const unread = given.encrypted.filter(([key]) => !`${key}`.includes(":"));
   const counts = (problem: ExplainedProblem) => !unread.some((path) => isAboutValue(problem, path));
-  checkStack(file, { ...given, stack: stackOf(file) }, counts);
+  const fileProblems = [
+    ...problems.filter(({ path }) => !ownKeys.includes(`${path[0]}`)),
+    ...sizeProblems(all.config, project.name),
+  ];
+  const settings = checkStack(
+    file,
+    { ...given, project: project.name, stack: stackOf(file), fileProblems },
+    counts,
+  );
+  for (const warning of settings ? settingsWarnings(settings) : [])
+    console.warn(`${file}: warning: ${warning}`);
   return `${file} is in order${unread.length > 0 ? `. Encrypted, and so not checked: ${unread.map(showPath).join(", ")}` : ""}`;
+}
+
+/** Pulumi hands a program its settings in one environment variable, and Linux allows 128 KiB for one. */
+const LONGEST_VARIABLE = 131_071;
+
+function* sizeProblems(config: Record<string, unknown>, project: string): Iterable<ExplainedProblem> {
+  const entries = Object.entries(config).map(([key, value]) => [
+    key.includes(":") ? key : `${project}:${key}`,
+    typeof value === "object" ? JSON.stringify(value) : `${value}`,
+  ]);
+  const size = Buffer.byteLength(`PULUMI_CONFIG=${JSON.stringify(Object.fromEntries(entries))}`);
+  if (size <= LONGEST_VARIABLE) return;
+  const message =
+    `the settings take ${size} bytes, and Pulumi can hand a program ${LONGEST_VARIABLE}: give certificates and ` +
+    "user data as the paths of files, or pass so many routes to the components in a program of your own";
+  yield { path: [], message };
 }
 
 /** A misspelt key is wrong whatever its value. */

@@ -5,7 +5,7 @@ import { hashPassword } from "../model/password";
 import { type IngressPlan, type IngressSite } from "./ingress-plan";
 import type { IngressTraffic } from "./settings/ingress";
 import { generatedHosts } from "./settings/certificate-rules";
-import { readCertificates } from "./certificates";
+import { readCertificates, renewalsFirst } from "./certificates";
 import { asOutput } from "../runtime/arguments";
 import { IngressAuthority } from "./ingress-authority";
 
@@ -43,7 +43,7 @@ export class IngressSetup {
       password,
     }).apply(({ routes, certificates, generated, raw, password }) => ({
       routes,
-      certificates: readCertificates({ ...certificates, ...generated }),
+      certificates: { ...renewalsFirst(readCertificates(certificates)), ...readCertificates(generated) },
       raw,
       statisticsPasswordHash: hashPassword(password, shortHash(password)),
     }));

@@ -146,6 +146,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       ca: this.pki.ca,
       pki: isControlPlane ? this.pki.files : {},
       certSans: isControlPlane ? this.planned(({ certSans }) => certSans) : [],
+      takesWorkloads: this.declarations.whenComplete(
+        () => (isControlPlane && !this.hasWorkers()) || undefined,
+      ),
     };
     const join = this.step<JoinInputs>("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
     this.nodes.push({ ...node, incarnation, join });
@@ -166,7 +169,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const { name, settings } = this;
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
-    const hasWorkers = this.nodes.some(({ isControlPlane }) => !isControlPlane);
+    const hasWorkers = this.hasWorkers();
     const planned = pick(settings, [...PLANNED]);
     const plan = asOutput({ planned, site: { clusterName, api, podCidr, hasWorkers } }).apply((arrived) => {
       if (holdsOutput(planned)) check({ ...settings, ...arrived.planned });
@@ -235,6 +238,10 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   ): pulumi.CustomResource {
     const opts = { parent: this, dependsOn, additionalSecretOutputs: ["kubeadm"] };
     return new DynamicResource<ClusterAccess>(kind, name, { ...this.access, ...inputs }, opts);
+  }
+
+  private hasWorkers(): boolean {
+    return this.nodes.some(({ isControlPlane }) => !isControlPlane);
   }
 
   private controlPlanes() {

@@ -20,8 +20,10 @@ export type {
 export type { InstallArgs, KubernetesRepositoryArgs } from "../kubeadm/settings/args";
 export type {
   ClusterLoginArgs,
+  KeyType,
   MachinesArgs,
   ProductArgs,
+  ProxyArgs,
   RegistrationArgs,
   RepositoryArgs,
 } from "../machines/args";

@@ -9,7 +9,8 @@ import { untraced } from "../runtime/untraced";
 import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
 import { summarizeLibvirt } from "./plan/summary-inputs";
-import { cnis } from "../model/cni";
+import { mapInput } from "../validation/inputs";
+import { podMtu } from "../model/mtu";
 import type { Problem } from "../validation/problems";
 import { settings, settingsShape } from "../settings/settings";
 import { libvirtProblems } from "./rules/stack-rules";
@@ -122,6 +123,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       role,
       address,
     }));
+    const { mtu: networkMtu = ETHERNET_MTU } = given.network;
     const parts: ClusterParts = {
       name: given.clusterName,
       backend: "libvirt",
@@ -129,8 +131,8 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       api: { privateAddress: plan.virtualAddress, privateName: plan.apiName },
       ingressAddress: this.ingressAddress,
       ingress: ingress?.outputs,
-      networkMtu: ETHERNET_MTU,
-      podMtu: ETHERNET_MTU - cnis[given.network.cni ?? "calico"].overhead,
+      networkMtu,
+      podMtu: mapInput(networkMtu, (mtu) => podMtu(mtu, given.distribution, given.network.cni)),
       cni: given.network.cni,
       podCidr: given.network.podCidr,
       nodes: this.nodes.map(({ number, ...node }) => node),

@@ -2,8 +2,10 @@ import * as pulumi from "@pulumi/pulumi";
 import { RandomString } from "@pulumi/random";
 import { PrivateKey } from "@pulumi/tls";
 import { hashPassword } from "../model/password";
-import type { FirstBoot, HostKey } from "./first-boot";
+import type { FirstBoot } from "./first-boot";
+import { FirstBootSettings } from "./first-boot-settings";
 import { loginShape } from "./settings";
+import { SAMPLE_PASSWORD_HASH, sampleKeys } from "./size-sample";
 import { section } from "../validation/shapes";
 import { asOutput, checked } from "../runtime/arguments";
 import { Keyring } from "./keys/keyring";
@@ -11,8 +13,6 @@ import { describedBy } from "../validation/described";
 import type { ClusterLoginArgs } from "./args";
 
 const schema = describedBy<ClusterLoginArgs>()(section(loginShape));
-
-const SAMPLE_KEY: HostKey = { privateKey: `${"x".repeat(56)}\n`.repeat(7), publicKey: "x".repeat(80) };
 
 /** The stack's own key pair, and everything else that every machine is told on its first boot. */
 export class ClusterLogin extends pulumi.ComponentResource {
@@ -33,15 +33,15 @@ export class ClusterLogin extends pulumi.ComponentResource {
    */
   readonly keyring: Keyring;
   private readonly shared: pulumi.Output<Omit<FirstBoot, "hostname" | "hostKey">>;
-  private readonly sharedSample: typeof this.shared;
+  private readonly sharedSample: pulumi.Output<Omit<FirstBoot, "hostname">>;
 
   constructor(name: string, args: ClusterLoginArgs = {}, opts?: pulumi.ComponentResourceOptions) {
     const { sshKeys, machines } = checked(`ClusterLogin "${name}"`, schema, args);
     super("kube-foundation:index:ClusterLogin", name, {}, opts);
 
-    const { password, keyGeneration: generation, ...others } = machines;
+    const { password, keyGeneration: generation, keyType, ...others } = machines;
     const user = others.user ?? (password ? "admin" : undefined);
-    this.keyring = new Keyring(name, { sshKeys, generation, user }, this);
+    this.keyring = new Keyring(name, { sshKeys, generation, keyType, user }, this);
     const { pairs } = this.keyring.own;
     this.key = this.keyring.key;
     this.privateKey = pairs.apply(([current]) => current.privateKey);
@@ -56,10 +56,11 @@ export class ClusterLogin extends pulumi.ComponentResource {
       asOutput({ stackKey: this.publicKey, sshKeys, machines: { ...others, passwordHash } }),
     );
     this.sharedSample = asOutput({
-      stackKey: SAMPLE_KEY.publicKey,
+      ...sampleKeys(keyType),
       sshKeys,
-      machines: { ...others, passwordHash: password && "x".repeat(106) },
+      machines: { ...others, passwordHash: password && SAMPLE_PASSWORD_HASH },
     });
+    new FirstBootSettings(name, { password, ...others }, this);
     this.registerOutputs({ publicKey: this.publicKey });
   }
 
@@ -68,9 +69,7 @@ export class ClusterLogin extends pulumi.ComponentResource {
    * @internal
    */
   sample(hostname: pulumi.Input<string>): pulumi.Output<FirstBoot> {
-    return pulumi
-      .all([this.sharedSample, hostname])
-      .apply(([shared, hostname]) => ({ ...shared, hostname, hostKey: SAMPLE_KEY }));
+    return pulumi.all([this.sharedSample, hostname]).apply(([shared, hostname]) => ({ ...shared, hostname }));
   }
 
   /**
@@ -79,7 +78,7 @@ export class ClusterLogin extends pulumi.ComponentResource {
    * @internal
    */
   createHostKey(name: string, hostname: pulumi.Input<string>, parent: pulumi.Resource) {
-    const key = new PrivateKey(`${name}-host-key`, { algorithm: "ED25519" }, { parent });
+    const key = new PrivateKey(`${name}-host-key`, this.keyring.keyArgs, { parent });
     const publicKey = key.publicKeyOpenssh.apply((text) => text.trim());
     const firstBoot: pulumi.Output<FirstBoot> = pulumi
       .all([this.shared, key.privateKeyOpenssh])

@@ -13,5 +13,7 @@ export interface FirstBoot {
   /** The public half of the stack's own key. */
   stackKey: string;
   sshKeys: string[];
-  machines: Omit<Unwrap<MachineSettings>, "password" | "keyGeneration"> & { passwordHash?: string };
+  machines: Omit<Unwrap<MachineSettings>, "password" | "keyGeneration" | "keyType"> & {
+    passwordHash?: string;
+  };
 }

@@ -1,5 +1,9 @@
-import type { z } from "zod";
-import { address } from "../validation/addresses";
+import { z } from "zod";
+import { authorities } from "../model/pem";
+import { publicKeys } from "../model/public-key";
+import { STACK_USER } from "../model/ssh";
+import { readCloudInit, userDataText } from "../model/user-data";
+import { address, cidr, withCommas } from "../validation/addresses";
 import {
   choice,
   dnsName,
@@ -7,16 +11,12 @@ import {
   integer,
   label,
   matching,
-  publicKey,
   Refusal,
   secret,
   text,
 } from "../validation/fields";
 import { input, plain } from "../validation/inputs";
-import { named, secretSection, section, set } from "../validation/shapes";
-
-/** The account that the stack itself logs in to. */
-export const STACK_USER = "kube-foundation";
+import { list, named, secretSection, section, set } from "../validation/shapes";
 
 const user = field("write a user name of lower-case letters, digits, - and _", (name) => {
   if ([STACK_USER, "root"].includes(name)) return new Refusal("that account is taken; choose another name");
@@ -56,10 +56,55 @@ const timeServer = field("write a host name or an address", (server) =>
   [address, dnsName].map((kind) => kind.safeParse(server).data).find(Boolean),
 );
 
+const proxyUrl = field(
+  "write a URL such as http://proxy.example.org:3128, with any special character of a password percent-encoded",
+  (given) => {
+    const url = given.includes("://") ? given : `http://${given}`;
+    const isPlain = /^https?:\/\/([\w.~+%-]+(:[\w.~+%-]*)?@)?[\w.-]+(:\d{1,5})?\/?$/i.test(url);
+    return isPlain ? url.replace(/^\w+/, (scheme) => scheme.toLowerCase()).replace(/\/$/, "") : undefined;
+  },
+  { secret: true },
+);
+
+const directHost = field("write a host, an address, a range, or a domain such as .example.org", (given) => {
+  const [, dot = "", name] = /^(?:\*?(\.))?(.*)$/s.exec(given) ?? [];
+  const host = dnsName.safeParse(name).data;
+  return host ? dot + host : cidr.safeParse(given).data;
+});
+
+const proxySection = secretSection({ url: proxyUrl, noProxy: withCommas(set(directHost, 100)).default([]) });
+
+/** A URL alone stands for the whole section. */
+const proxy = z.unknown().transform((given, context) => {
+  const form = typeof given === "string" ? proxyUrl.transform((url) => ({ url, noProxy: [] })) : proxySection;
+  const { data, error } = form.safeParse(given);
+  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+  return data;
+}) as unknown as z.ZodType<z.output<typeof proxySection>, string | z.input<typeof proxySection>>;
+
+/** Each piece of this data needs a rule for merging, which the stack can't give to the parts inside another's. */
+const sharedUserData = z.unknown().transform((given, context) => {
+  const { data, error } = userDataText.safeParse(given);
+  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+  const own = data === undefined ? undefined : readCloudInit(data);
+  const isSeveral = own && !(own instanceof Refusal) && ["message", "several"].includes(own.kind);
+  const message = isSeveral
+    ? "write one #cloud-config, script or template here; only a group's userData may have several parts"
+    : own instanceof Refusal && own.fix;
+  if (message) context.addIssue({ code: "custom", message, params: { shownAs: "not usable" } });
+  return data;
+}) as unknown as typeof userDataText;
+
 export const machines = secretSection({
   user: input(user).optional(),
   password: secret("a password").optional(),
   keyGeneration: plain(integer(1, 1_000_000), "it names the key's resource").default(1),
+  keyType: plain(choice(["ed25519", "ecdsa"]), "it decides which inputs the keys' resources have").default(
+    "ed25519",
+  ),
+  userData: input(sharedUserData).optional(),
+  proxy: input(proxy).optional(),
+  caCertificates: input(list(authorities, 50)).default([]),
   packages: input(
     set(matching(/^\w[\w.+:=~*-]*$/, "write one package's name, such as nfs-common"), 500),
   ).default([]),
@@ -74,6 +119,6 @@ export const machines = secretSection({
 export type MachineSettings = z.output<typeof machines>;
 
 export const loginShape = {
-  sshKeys: input(set(publicKey, 100)).default([]),
+  sshKeys: input(publicKeys).default([]),
   machines: plain(machines, "its keyGeneration and password decide which resources exist").prefault({}),
 };

@@ -59,7 +59,7 @@ function keyFile(path: string, key: string | undefined) {
 
 // `bootcmd` is the only hook that runs before packages are installed. Its commands become one script, which
 // would go on after a failure and report success.
-function oncePerMachine(name: string, script: string) {
+export function oncePerMachine(name: string, script: string) {
   return `cloud-init-per instance ${name} sh -ec ${shellWord(script)} || exit`;
 }
 

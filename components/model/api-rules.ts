@@ -21,7 +21,7 @@ export function* apiProblems(settings: PortSettings): Iterable<Problem> {
     taken.add(port);
     if (group && !Object.hasOwn(nodeGroups, group)) {
       const known = nearest(group, Object.keys(nodeGroups));
-      const fix = `there is no such node group; ${known ? `did you mean ${known}?` : "add it"}`;
+      const fix = `there is no such node group; ${known ? `did you mean ${known}?` : `the groups are ${Object.keys(nodeGroups).join(", ")}`}`;
       yield { path: ["ports", index, "group"], fix, restsOn: [["..", "nodeGroups", group]] };
     }
   }

@@ -27,6 +27,8 @@ export interface Distribution {
   betweenNodes: Traffic[];
   /** The bytes that the distribution's default pod network takes from each packet. */
   overhead: number;
+  /** The address ranges that its installer uses unless it is told otherwise. */
+  defaultRanges: { services: string; pods?: string };
 }
 
 const kubeadm: Distribution = {
@@ -38,21 +40,26 @@ const kubeadm: Distribution = {
   needsMetadataService: false,
   betweenNodes: [],
   overhead: 50,
+  defaultRanges: { services: "10.96.0.0/12" },
 };
+
+const WITH_PODS = { services: "10.96.0.0/12", pods: "10.244.0.0/16" };
+const OF_RANCHER = { services: "10.43.0.0/16", pods: "10.42.0.0/16" };
 
 export const distributions = {
   kubeadm,
-  kubeone: kubeadm,
-  kubespray: kubeadm,
-  k0s: { ...kubeadm, insidePorts: [8132, 9443], healthCheck: "tcp" },
-  k3s: { ...kubeadm, healthCheck: "tcp" },
-  rke2: { ...kubeadm, insidePorts: [9345], healthCheck: "tcp" },
+  kubeone: { ...kubeadm, defaultRanges: WITH_PODS },
+  kubespray: { ...kubeadm, defaultRanges: { services: "10.233.0.0/18", pods: "10.233.64.0/18" } },
+  k0s: { ...kubeadm, insidePorts: [8132, 9443], healthCheck: "tcp", defaultRanges: WITH_PODS },
+  k3s: { ...kubeadm, healthCheck: "tcp", defaultRanges: OF_RANCHER },
+  rke2: { ...kubeadm, insidePorts: [9345], healthCheck: "tcp", defaultRanges: OF_RANCHER },
   talos: {
     ...kubeadm,
     publicPorts: [API_PORT, 50000],
     healthCheck: "tcp",
     bootFormat: "untouched",
     betweenNodes: [tcp("50000-50001")],
+    defaultRanges: WITH_PODS,
   },
   openshift: {
     ...kubeadm,
@@ -62,6 +69,7 @@ export const distributions = {
     needsMetadataService: true,
     betweenNodes: [...[1936, "9000-9999", "10250-10259"].map(tcp), ...[4789, 6081, "9000-9999"].map(udp)],
     overhead: 100,
+    defaultRanges: { services: "172.30.0.0/16", pods: "10.128.0.0/14" },
   },
   constellation: {
     ...kubeadm,

@@ -4,7 +4,7 @@ import { LONGEST_LABEL, Refusal } from "../validation/fields";
 import { isOutput } from "../validation/inputs";
 import { lacksFlavor, type NodeGroupSettings, unknownNodeProblems } from "./node-group";
 import type { Problem } from "../validation/problems";
-import { readCloudInit, readIgnition } from "./user-data";
+import { isIgnition, readCloudInit, readIgnition } from "./user-data";
 import type { DistributionName } from "./cluster-args";
 
 interface Cluster {
@@ -69,7 +69,11 @@ function* userDataProblems(
   { userData }: NodeGroupSettings,
 ): Iterable<Problem> {
   if (userData === undefined || isOutput(userData)) return;
-  const readers = { "cloud-init": readCloudInit, ignition: readIgnition, untouched: () => undefined };
+  const readers = {
+    "cloud-init": isIgnition(userData) ? readIgnition : readCloudInit,
+    ignition: readIgnition,
+    untouched: () => undefined,
+  };
   const result =
     distribution === "constellation"
       ? new Refusal("constellation's user data is the nodes' OpenStack login; remove this")

@@ -33,10 +33,16 @@ export interface NetworkArgs {
    */
   cni?: CniName;
   /**
-   * Up to five DNS resolvers for the machines. A change is made in place. The default is 1.1.1.1 and 9.9.9.9 on
+   * Up to five DNS resolvers, which the machines ask in this order. A change is made in place. The default is 1.1.1.1 and 9.9.9.9 on
    * OpenStack, and the host's resolvers on libvirt.
    */
   nameservers?: Input<Input<string>[]>;
+  /**
+   * The largest packet that the network carries, from 576 to 9216 bytes. On libvirt, this is also how the stack
+   * learns the MTU of a host's bridge or of a network that exists. The MTU can't change later. The default is the
+   * cloud's, or 1500 on libvirt.
+   */
+  mtu?: Input<number>;
   /**
    * OpenStack only. A network, subnets or a router that exist already. The choice can't change later. By default
    * the stack makes all of them.

@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { hostAddress, overlap, prefixLength, sizeOf, toNumber } from "./cidr";
 import { inRange } from "./subnet";
-import { address, cidr, cidrs, EVERYONE } from "../validation/addresses";
+import { address, cidr, cidrs, EVERYONE, resolvers } from "../validation/addresses";
 import { cni, cnis } from "./cni";
-import { flag, text } from "../validation/fields";
+import { flag, integer, text } from "../validation/fields";
 import { ifKnown, input, plain } from "../validation/inputs";
 import { type Problem, under } from "../validation/problems";
 import { list, section, set } from "../validation/shapes";
@@ -35,7 +35,8 @@ export const networkShape = {
   loadBalancerCidr: plain(subnetCidr, DECIDES_FIREWALL_RULES).default(DEFAULT_BALANCER_CIDR),
   podCidr: plain(pairedCidr, DECIDES_FIREWALL_RULES).optional(),
   cni: plain(cni, DECIDES_FIREWALL_RULES).optional(),
-  nameservers: input(list(address, 5).transform((all) => [...new Set(all)].sort())).optional(),
+  nameservers: input(resolvers).optional(),
+  mtu: input(integer(576, 9216)).optional(),
   existing: plain(
     section({
       networkId: id("network"),
@@ -73,6 +74,9 @@ export function* networkProblems(network: NetworkSettings, backend: BackendName)
   if (existing.loadBalancerSubnetId && !existing.subnetId) {
     const fix = "loadBalancerSubnetId needs the nodes' subnet too; write its id";
     yield { path: ["existing", "subnetId"], fix };
+  }
+  if (network.mtu && (existing.networkId || existing.subnetId) && hasCloudSubnets) {
+    yield { path: ["mtu"], fix: "a network that exists keeps its MTU, which the stack reads; remove this" };
   }
   if (existing.subnetId && hasCloudSubnets) yield* unusedWithExistingSubnet(network);
   else yield* poolProblems(network);

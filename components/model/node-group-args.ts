@@ -14,8 +14,8 @@ export interface NumberedMachinesArgs {
    */
   image?: Input<string>;
   /**
-   * Your own cloud-init or Ignition data, which is merged with the stack's. A change applies to machines made
-   * afterwards. By default there is none.
+   * Your own cloud-init or Ignition data, as text or as the path of a file. The machine gets it as it is written,
+   * beside the stack's. A change applies to machines made afterwards. By default there is none.
    */
   userData?: Input<string>;
   /** A higher number replaces all of these machines. Each keeps its address and data disks. The default is 1. */

@@ -1,5 +1,8 @@
 export const SSH_PORT = 22;
 
+/** The account that the stack itself logs in to. */
+export const STACK_USER = "kube-foundation";
+
 /** A machine as SSH sees it. */
 export interface SshHost {
   /** The machine's host name. */

@@ -13,6 +13,8 @@ import { ClusterNetwork } from "./cluster-network";
 import type { Firewall } from "./network/firewall";
 import { type BootedMachine, Fleet, PLAIN_FLEET } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
+import type { FirstBoot } from "../machines/first-boot";
+import { insideCidrsOf } from "./network/subnets";
 import { PublicAddress } from "./network/public-address";
 import { takenName } from "./rules/references";
 import { settingsShape } from "../settings/settings";
@@ -86,9 +88,13 @@ export class Bastion extends pulumi.ComponentResource {
       this,
     );
     const rules = allowedCidrs.map((cidr) => fleet.firewall.allowFrom(tcp(22), cidr));
+    const userData = (boot: pulumi.Output<FirstBoot>) =>
+      asOutput({ boot, insideCidrs: insideCidrsOf(network.subnets) }).apply(({ boot, ...options }) =>
+        renderCloudInit(boot, options),
+      );
     const [machine] = fleet.boot({
-      userData: ({ ssh }) => ssh?.firstBoot.apply(renderCloudInit),
-      sampleUserData: login.sample(network.context.named("bastion")).apply(renderCloudInit),
+      userData: ({ ssh }) => ssh && userData(ssh.firstBoot),
+      sampleUserData: userData(login.sample(network.context.named("bastion"))),
     }) as [Required<BootedMachine>];
 
     const address = new PublicAddress(

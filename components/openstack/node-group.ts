@@ -9,11 +9,16 @@ import type { SummaryInputs } from "../handoff/summary-inputs";
 import { CONTROL_PLANE_BACK } from "../runtime/wait";
 import { renderCloudInit } from "../machines/cloud-init";
 import type { FirstBoot } from "../machines/first-boot";
-import { IGNITION_USER, ignitionSource, renderIgnition } from "../machines/ignition";
+import {
+  IGNITION_USER,
+  ignitionSource,
+  renderNodeIgnition,
+  renderOpenShiftIgnition,
+} from "../machines/ignition";
 import { distributions } from "../model/distributions";
 import { label } from "../validation/fields";
 import { groupProblems, openStackGroupProblems } from "../model/group-rules";
-import { STACK_USER } from "../machines/settings";
+import { STACK_USER } from "../model/ssh";
 import { image, libvirtGroupShape, nodeGroupShape, openStackGroupShape } from "../model/node-group";
 import { openshift } from "../settings/openstack";
 import type { Problem } from "../validation/problems";
@@ -24,6 +29,8 @@ import { type Firewall, hostRange } from "./network/firewall";
 import { Fleet, type FleetSettings } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
 import { type FleetMachine } from "./machines/fleet-addresses";
+import { isIgnition } from "../model/user-data";
+import { insideCidrsOf } from "./network/subnets";
 import { referenceProblems, takenName } from "./rules/references";
 import { fieldOf, input, isOutput, mapInput, plain } from "../validation/inputs";
 import { NAMES_MACHINES } from "../model/reasons";
@@ -212,11 +219,13 @@ export class NodeGroup extends pulumi.ComponentResource {
 
     return (firstBoot: pulumi.Output<FirstBoot> | undefined) => {
       if (!firstBoot || bootFormat === "untouched") return untouched;
-      return asOutput({ firstBoot, source, ca, userData }).apply(({ firstBoot, ...own }) =>
-        bootFormat === "ignition"
-          ? renderIgnition(firstBoot, own)
-          : renderCloudInit(firstBoot, [], own.userData),
-      );
+      const insideCidrs = insideCidrsOf(network.subnets);
+      return asOutput({ firstBoot, source, ca, userData, insideCidrs }).apply(({ firstBoot, ...own }) => {
+        if (bootFormat === "ignition") return renderOpenShiftIgnition(firstBoot, own);
+        return own.userData && isIgnition(own.userData)
+          ? renderNodeIgnition(firstBoot, own.userData)
+          : renderCloudInit(firstBoot, own);
+      });
     };
   }
 }
@@ -230,7 +239,11 @@ function etcdRulesOf(
 
 function fleetSettings(args: Arguments): FleetSettings {
   const { network, groupName, renamedFrom, role, kubernetes, tags, metadata } = args;
-  const group = { ...args, installed: kubernetes !== undefined };
+  const group = {
+    ...args,
+    installed: kubernetes !== undefined,
+    controlPlanesOf: role === "control-plane" ? kubernetes?.settings : undefined,
+  };
   const identity = network.context.settings.constellation?.tagsAndMetadata(renamedFrom ?? groupName, role);
   if (!identity) return group;
   return {

@@ -3,6 +3,7 @@ import { accessOf } from "./access";
 import { machineChanges, recordChanges, resourceChanges, routeChanges } from "./changes";
 import { type PreviewJson, readPreview } from "./preview";
 import { protectionChanges, renamedGroups } from "./groups";
+import { firstBootChanges } from "./first-boot";
 import { machinesOf } from "./machines";
 import { folded, Markdown } from "./markdown";
 import { pictureOf } from "./picture";
@@ -47,7 +48,12 @@ export function review(json: PreviewJson, { stack, secrets }: Subject): { level:
     section("Who can newly reach what", access.opened.length > 0 ? access.opened : [nobody], ROOM.opened),
     fold("Inside the cluster", access.openedInside),
     section("Who no longer can", access.closed),
-    section("Machines", [...renamedGroups(preview), ...machineChanges(preview, machines), ...protection]),
+    section("Machines", [
+      ...renamedGroups(preview),
+      ...machineChanges(preview, machines),
+      ...protection,
+      ...firstBootChanges(preview),
+    ]),
     section("Routes", routeChanges(preview)),
     section("DNS records", recordChanges(preview)),
   ];

@@ -1,6 +1,7 @@
 // Whose SSH keys start and stop working.
 import { createHash } from "node:crypto";
 import { bodyOf } from "../machines/keys/ledger";
+import { partsOfKey } from "../model/public-key";
 import type { Change, Preview } from "./preview";
 import { isHidden, type Resource } from "./stack";
 import { type Phrase, say } from "./words";
@@ -12,8 +13,9 @@ const ofKeyrings = ({ changes }: Preview) =>
 function describe(key: string): Phrase {
   const digest = createHash("sha256").update(bodyOf(key), "base64").digest("base64");
   const fingerprint = `SHA256:${digest.replace(/=+$/, "")}`;
-  const comment = key.split(" ").slice(2).join(" ");
-  return comment ? say`The key ${fingerprint} (${comment})` : say`The key ${fingerprint}`;
+  const { options, comment } = partsOfKey(key);
+  const named = comment ? say`The key ${fingerprint} (${comment})` : say`The key ${fingerprint}`;
+  return options ? say`${named}, with the options ${options},` : named;
 }
 
 /** The keyring's `sshKeys`, or nothing if they are secret or not known yet. */
@@ -22,8 +24,10 @@ function keysOf(keyring: Resource | undefined): string[] | undefined {
   return [keys].flat().some(isHidden) ? undefined : (keys as string[]);
 }
 
-const beyond = (keys: string[], others: string[]) =>
-  keys.filter((key) => !others.map(bodyOf).includes(bodyOf(key)));
+const withOptions = (key: string) => `${partsOfKey(key).options} ${bodyOf(key)}`;
+
+const beyond = (keys: string[], others: string[], identify = bodyOf) =>
+  keys.filter((key) => !others.map(identify).includes(identify(key)));
 
 function accessBy({ resource, old }: Change): { opened: Phrase[]; closed: Phrase[] } {
   const [had, has] = [keysOf(old), keysOf(resource)];
@@ -33,7 +37,9 @@ function accessBy({ resource, old }: Change): { opened: Phrase[]; closed: Phrase
     return { opened: isEdited ? [opened] : [], closed: [] };
   }
   return {
-    opened: beyond(has, had).map((key) => say`${describe(key)} can log in to the machines, and become root.`),
+    opened: beyond(has, had, withOptions).map(
+      (key) => say`${describe(key)} can log in to the machines, and become root.`,
+    ),
     closed: beyond(had, has).map((key) => say`${describe(key)} can no longer log in to the machines.`),
   };
 }

@@ -32,6 +32,7 @@ export type ChangedSettings = Record<
   number[]
 > &
   Record<".network.rules.*.ports", string> &
+  Record<".machines.proxy", { url: string; noProxy: string[] }> &
   Record<".ingress.routes.*.sticky", "cookie" | "address" | "none"> &
   Record<".sshKeys" | ".ingress.routes.*.addresses", string[] | Output<string[]>> &
   Record<
@@ -49,7 +50,7 @@ export type FilledSetting =
   | `.${"clusterName" | "distribution" | "allowedCidrs" | "protect" | "discardDisks" | "sshKeys" | "machines"}`
   | `.${"network" | "nodeGroups" | "api" | "openstack" | "libvirt"}`
   | `.${"image" | "nodeGroups.*.flavor" | "ingress.flavor"}`
-  | `.machines.${"keyGeneration" | "packages" | "repositories" | "ntp" | "registration.products"}`
+  | `.machines.${"keyGeneration" | "keyType" | "caCertificates" | "packages" | "repositories" | "ntp" | "registration.products"}`
   | `.machines.repositories.*.${"suite" | "components"}`
   | `.network.${"cidr" | "loadBalancerCidr" | "existing" | "addressPairs" | "nodePorts" | "icmp" | "directSsh"}`
   | `.network.${"rules" | "rules.*.protocol"}`

@@ -56,7 +56,7 @@ const balancer = section({
   readyTimeoutSeconds,
 });
 
-export const libvirt = section({
+export const libvirtShape = {
   uri: input(uri).optional(),
   driver: plain(choice(["virsh", "provider"]), "it decides the types of the resources").default("virsh"),
   emulate: input(flag).default(false),
@@ -87,4 +87,6 @@ export const libvirt = section({
   cpuMode: input(choice(["auto", "host-passthrough", "host-model"])).default("auto"),
   vnc: input(flag).default(false),
   autostart: input(flag).default(true),
-});
+};
+
+export const libvirt = section(libvirtShape);

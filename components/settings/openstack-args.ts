@@ -7,8 +7,11 @@ export interface OpenStackArgs {
    * only external network.
    */
   externalNetwork?: Input<string>;
-  /** Octavia's provider, which can't change later. The default is `amphora`. */
-  loadBalancerProvider?: "amphora" | "ovn";
+  /**
+   * The name of Octavia's provider. Any provider but `ovn` has to work as `amphora` does, as `octavia` and `amphorav2`
+   * do. The provider can't change later. The default is `amphora`.
+   */
+  loadBalancerProvider?: string;
   /**
    * Whether the `ovn` provider may have a public address for several servers. Before OpenStack 2023.2 such an
    * address also sends calls to dead servers. The default is false.

@@ -1,18 +1,26 @@
 // The sections that only OpenStack uses.
 import type { z } from "zod";
 import { address } from "../validation/addresses";
-import { choice, dnsName, field, flag, secret, text } from "../validation/fields";
+import { dnsName, field, flag, secret, text } from "../validation/fields";
 import { input, plain } from "../validation/inputs";
 import { diskSize, flavor, generation, image, tags, volumeType } from "../model/node-group";
+import { authorities } from "../model/pem";
 import type { Problem } from "../validation/problems";
 import { secretSection, section } from "../validation/shapes";
 
+const provider = field(
+  "write a name from `openstack loadbalancer provider list`, such as amphora or ovn",
+  (name) => {
+    if (/^(amphora|ovn)$/i.test(name)) return name.toLowerCase();
+    return /^\w[\w.-]{0,63}$/.test(name) ? name : undefined;
+  },
+);
+
 export const openStackShape = {
   externalNetwork: input(text("a name or id from `openstack network list --external`")).optional(),
-  loadBalancerProvider: plain(
-    choice(["amphora", "ovn"]),
-    "it decides which monitors and firewall rules exist",
-  ).default("amphora"),
+  loadBalancerProvider: plain(provider, "it decides which monitors and firewall rules exist").default(
+    "amphora",
+  ),
   allowUncheckedFloatingIp: plain(
     flag,
     "the component records it in the state, where the summary of a preview reads it",
@@ -50,14 +58,8 @@ const constellationShape = {
 
 export const constellation = secretSection(constellationShape);
 
-const certificate = field(
-  "paste the certificate, from -----BEGIN CERTIFICATE----- to its END line",
-  (pem) => (/^-----BEGIN CERTIFICATE-----\n[^]+\n-----END CERTIFICATE-----$/.test(pem) ? pem : undefined),
-  { longest: 16_384 },
-);
-
 export const openshift = secretSection({
-  ca: input(certificate).optional(),
+  ca: input(authorities).optional(),
   bootstrapUrl: secret("the URL of bootstrap.ign").optional(),
   configServer: input(dnsName).optional(),
 });

@@ -1,28 +1,11 @@
 // Pulumi tells a program only which top-level keys have an encrypted value somewhere below. The stack file says where.
 import * as pulumi from "@pulumi/pulumi";
-import { resolve } from "node:path";
 import type { Path } from "../validation/problems";
 import { leavesOf, likelyEncrypted } from "./secrets";
-import { readProject, readStackFile, Unreadable } from "./stack-file";
+import type { StackFile } from "./stack-file";
 
 /** The SDK has no typed way to ask whether a key is a secret, and leaves this function out of its types. */
 const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret: (key: string) => boolean };
-
-/** The files that this stack's settings may have come from. An older language host does not tell the root. */
-function stackFiles() {
-  const roots = new Set([pulumi.getRootDirectory(), process.env.PWD ?? ".", process.cwd()]);
-  return [...roots].flatMap((root) =>
-    ["yaml", "yml"].flatMap((ending) => {
-      try {
-        const project = readProject(root);
-        return readStackFile(resolve(root, project.folder, `Pulumi.${pulumi.getStack()}.${ending}`), project);
-      } catch (error) {
-        if (error instanceof Unreadable) return [];
-        throw error;
-      }
-    }),
-  );
-}
 
 const shapeOf = (value: unknown) =>
   leavesOf(value)
@@ -31,11 +14,10 @@ const shapeOf = (value: unknown) =>
     .join("\0");
 
 /** Where `config`, whose own keys lack the project's prefix, was encrypted. */
-export function encryptedPaths(config: Record<string, unknown>): Path[] {
+export function encryptedPaths(config: Record<string, unknown>, files: StackFile[]): Path[] {
   const keys = Object.keys(config).filter((key) =>
     isConfigSecret(key.includes(":") ? key : `${pulumi.getProject()}:${key}`),
   );
-  const files = keys.length > 0 ? stackFiles() : [];
 
   return keys.flatMap((key) => {
     for (const file of files) {

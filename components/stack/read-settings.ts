@@ -1,10 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
+import { resolve } from "node:path";
 import { apiNames, domainOf } from "../dns/records";
 import { checkStack, concealed } from "./secrets";
 import type { Settings } from "../settings/checked-settings";
 import { asPublished, settings } from "../settings/settings";
 import { structured } from "../validation/shapes";
-import { withoutPrefix } from "./stack-file";
+import { readProject, readStackFile, type StackFile, withoutPrefix } from "./stack-file";
+import { Unreadable } from "./pulumi-yaml";
+import { settingsWarnings } from "./warnings";
 import { checked, refusing } from "../runtime/arguments";
 import { encryptedPaths } from "./encrypted-settings";
 import { Guard } from "../runtime/guard";
@@ -29,9 +32,17 @@ export function readSettings({ ownKeys = [] }: ReadSettingsOptions = {}): Settin
   const entries = Object.entries(withoutPrefix(pulumi.runtime.allConfig(), pulumi.getProject()));
   const all = Object.fromEntries(entries.map(([key, text]) => [key, structured(`${text}`)]));
   const config = refusing(() => withoutOwnKeys(all, ownKeys));
-  const given = { stack: pulumi.getStack(), config, encrypted: encryptedPaths(config) };
+  const files = stackFiles();
+  const given = {
+    project: pulumi.getProject(),
+    stack: pulumi.getStack(),
+    config,
+    encrypted: encryptedPaths(config, files),
+    fileProblems: files[0]?.problems.filter(({ path }) => !ownKeys.includes(`${path[0]}`)),
+  };
   // The values are checked while they are plain, as an Output can't be held against other settings.
   const plain = refusing(() => checkStack(subject, given));
+  for (const warning of plain ? settingsWarnings(plain) : []) void pulumi.log.warn(warning);
   const result =
     plain && given.encrypted.length === 0
       ? plain
@@ -39,6 +50,22 @@ export function readSettings({ ownKeys = [] }: ReadSettingsOptions = {}): Settin
   const remedy = "every machine would be deleted. Set it back, and make a new stack for the other backend";
   new Guard("backend", { fixed: { backend: { value: result.backend, wayOut: remedy } } }, {});
   return withConfigServer(asPublished(result));
+}
+
+/** The files that this stack's settings may have come from. An older language host does not tell the root. */
+function stackFiles(): StackFile[] {
+  const roots = new Set([pulumi.getRootDirectory(), process.env.PWD ?? ".", process.cwd()]);
+  return [...roots].flatMap((root) =>
+    ["yaml", "yml"].flatMap((ending) => {
+      try {
+        const project = readProject(root);
+        return readStackFile(resolve(root, project.folder, `Pulumi.${pulumi.getStack()}.${ending}`), project);
+      } catch (error) {
+        if (error instanceof Unreadable) return [];
+        throw error;
+      }
+    }),
+  );
 }
 
 function withConfigServer(settings: Settings): Settings {

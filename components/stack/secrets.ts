@@ -10,6 +10,7 @@ import {
 } from "../validation/problems";
 import { secretIn } from "../validation/secret-text";
 import { type Settings, settings, settingsShape } from "../settings/settings";
+import { prefixProblems } from "./file-rules";
 import { settingsProblems } from "./rules";
 import { isMap } from "../validation/shapes";
 import { backends } from "../model/backends";
@@ -26,9 +27,17 @@ const ALWAYS_SECRET = places(
 
 /** The components encrypt these in the state, however they were given. */
 const ENCRYPTED_ANYWAY = places(
-  ...["password", "packages", "repositories", "registration", "timezone", "ntp"].map(
-    (key) => `machines.${key}`,
-  ),
+  ...[
+    "password",
+    "packages",
+    "repositories",
+    "registration",
+    "timezone",
+    "ntp",
+    "userData",
+    "proxy",
+    "caCertificates",
+  ].map((key) => `machines.${key}`),
   ...["nodeGroups.*.userData", "ingress.userData", "libvirt.balancer.userData"],
   ...["ingress.certificates", "ingress.raw", "ingress.routes.*.raw", "ingress.routes.*.healthCheckPath"],
   ...["install.manifests", "install.kubeadm", "install.repository", "dns.rfc2136.secret"],
@@ -95,12 +104,16 @@ export function secretKindOf({ path, value }: Leaf): string | undefined {
 }
 
 export interface StackSettings {
+  /** The name in Pulumi.yaml. */
+  project?: string;
   /** The stack's name, unless only a file of another name is known. */
   stack: string | undefined;
   /** By key, without the project's prefix. The providers' keys keep theirs. */
   config: Record<string, unknown>;
   /** Where the stack file has encrypted values. */
   encrypted: Path[];
+  /** What is wrong with the text of the stack file. */
+  fileProblems?: ExplainedProblem[];
 }
 
 const isProviders = (key: Path[number] | undefined) => `${key}`.includes(":");
@@ -178,7 +191,13 @@ export function checkStack(
     if (!(error instanceof SettingsError)) throw error;
     invalid = error.problems.filter(counts);
   }
-  const problems = [...invalid, ...secrecyProblems(given, invalid)];
+  const { config, project = "kube-foundation", fileProblems = [] } = given;
+  const problems = [
+    ...fileProblems,
+    ...prefixProblems(config, project),
+    ...invalid,
+    ...secrecyProblems(given, invalid),
+  ];
   if (problems.length > 0) throw new SettingsError(subject, problems);
   return result;
 }

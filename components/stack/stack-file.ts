@@ -1,18 +1,16 @@
 // Reads Pulumi's own files, with neither Pulumi nor the key to their secrets.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseDocument } from "yaml";
 import type { Path } from "../validation/problems";
 import { isMap, structured } from "../validation/shapes";
 import { NeverArrives } from "../validation/check";
-
-export class Unreadable extends Error {}
+import { bareKey, stackFileProblems } from "./file-rules";
+import { readPulumiYaml } from "./pulumi-yaml";
 
 /** The entries of `config` without the project's prefix. A key with another prefix belongs to a provider. */
 export function withoutPrefix(config: unknown, project: string): Record<string, unknown> {
-  const bare = (key: string) => (key.startsWith(`${project}:`) ? key.slice(project.length + 1) : key);
   return Object.fromEntries(
-    Object.entries(isMap(config) ? config : {}).map(([key, value]) => [bare(key), value]),
+    Object.entries(isMap(config) ? config : {}).map(([key, value]) => [bareKey(key, project), value]),
   );
 }
 
@@ -21,7 +19,7 @@ export function readProject(...folders: string[]) {
   const file = folders
     .flatMap((each) => [join(each, "Pulumi.yaml"), join(each, "Pulumi.yml")])
     .find(existsSync);
-  const { name = "kube-foundation", stackConfigDir = ".", config } = file ? readYaml(file) : {};
+  const { name = "kube-foundation", stackConfigDir = ".", config } = file ? readPulumiYaml(file).content : {};
   const defaults = Object.entries(withoutPrefix(config, `${name}`))
     .map(([key, given]) => [key, isMap(given) ? (given.value ?? given.default) : given])
     .filter(([, value]) => value !== undefined);
@@ -30,11 +28,19 @@ export function readProject(...folders: string[]) {
 
 /** A stack's settings over its project's defaults. Each encrypted value is a stand-in, and listed in `encrypted`. */
 export function readStackFile(file: string, project: ReturnType<typeof readProject>) {
-  const { config, environment } = readYaml(file);
+  const { content, misreadings } = readPulumiYaml(file);
+  const { config, environment } = content;
   const encrypted: Path[] = [];
   const given = withStandIns({ ...project.defaults, ...withoutPrefix(config, project.name) }, [], encrypted);
-  return { config: given as Record<string, unknown>, encrypted, usesEsc: Boolean(environment) };
+  return {
+    config: given as Record<string, unknown>,
+    encrypted,
+    usesEsc: Boolean(environment),
+    problems: [...stackFileProblems(content, misreadings, project.name)],
+  };
 }
+
+export type StackFile = ReturnType<typeof readStackFile>;
 
 function withStandIns(value: unknown, path: Path, encrypted: Path[]): unknown {
   if (Array.isArray(value)) return value.map((item, i) => withStandIns(item, [...path, i], encrypted));
@@ -48,19 +54,4 @@ function withStandIns(value: unknown, path: Path, encrypted: Path[]): unknown {
     withStandIns(item, [...path, key], encrypted),
   ]);
   return Object.fromEntries(entries);
-}
-
-function readYaml(file: string): Record<string, unknown> {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new Unreadable(`There is no file ${file}.`);
-  const document = parseDocument(readFileSync(file, "utf8"), { merge: true });
-  // The parser's own message would quote the line, which may hold a secret.
-  const invalid = (why: string) => new Unreadable(`${file} is not valid YAML: ${why}.`);
-  const [error] = document.errors;
-  if (error) throw invalid(`see line ${error.linePos?.[0].line ?? 1} (${error.code})`);
-  try {
-    const content: unknown = document.toJS({ maxAliasCount: 10_000 });
-    return isMap(content) ? content : {};
-  } catch {
-    throw invalid("an alias has no anchor, or there are too many");
-  }
 }

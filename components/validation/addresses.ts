@@ -1,7 +1,7 @@
 import { IPv4, IPv6 } from "ipaddr.js";
 import { z } from "zod";
 import { field, Refusal } from "./fields";
-import { set } from "./shapes";
+import { list, set } from "./shapes";
 import { isOutputOrPromise, NOT_PLAIN } from "./inputs";
 
 const IPV4_ONLY = new Refusal("the cluster's networks are IPv4 only, so write an IPv4 value");
@@ -23,13 +23,18 @@ export const cidr = field("write an IPv4 range, such as 198.51.100.0/24, or one 
   return new Refusal(`this could mean the whole range ${range} or the one address ${start}/32; write which`);
 });
 
-/** IPv4 ranges, as a list or as one line with commas. */
-export const cidrs = z.preprocess(
-  (value, context) => {
+/** A list that may also be written as one line with commas. */
+export function withCommas(all: z.ZodType<string[], string[]>) {
+  return z.preprocess((value, context) => {
     if (isOutputOrPromise(value)) return context.addIssue({ ...NOT_PLAIN });
     return typeof value === "string" ? value.split(",").filter((part) => part.trim()) : value;
-  },
-  set(cidr, 200),
-) as unknown as z.ZodType<string[], string[]>;
+  }, all) as unknown as z.ZodType<string[], string[]>;
+}
+
+/** IPv4 ranges, whose order means nothing. */
+export const cidrs = withCommas(set(cidr, 200));
+
+/** The addresses of DNS resolvers, in the order in which they are asked. */
+export const resolvers = withCommas(list(address, 5).transform((all) => [...new Set(all)]));
 
 export const EVERYONE = "0.0.0.0/0";

@@ -22,10 +22,11 @@ interface FieldOptions {
 export function field<T>(fix: string, read: Reader<T>, options: FieldOptions = {}) {
   const { secret = false, verbatim = false, longest = 4096 } = options;
   const attempt = (value: unknown) => {
+    if (Array.isArray(value)) return new Refusal("write one value here, and not a list");
     if (!["string", "number", "boolean"].includes(typeof value)) return undefined;
     const text = String(value);
     if (text.length > longest) return new Refusal(`at most ${longest} characters fit`);
-    return read(verbatim ? text : text.trim().replaceAll("\r\n", "\n"));
+    return read(verbatim ? text : text.trim().replaceAll(/\r\n?/g, "\n"));
   };
   return z.unknown().transform((value, context) => {
     if (isOutputOrPromise(value)) return context.addIssue({ ...NOT_PLAIN });
@@ -87,14 +88,3 @@ export const dnsName = field("write a DNS name, such as k8s.example.org", (value
   const name = value.toLowerCase().replace(/\.$/, "");
   return name.length <= 253 && name.split(".").every(isLabel) ? name : undefined;
 });
-
-/** An OpenSSH public key, with its comment if it has one. */
-export const publicKey = field(
-  "write a public key as it stands in a .pub file, such as ssh-ed25519 AAAAC3Nz…",
-  (value) => {
-    const [type = "", body = "", ...comment] = value.split(/[ \t]+/);
-    const namesItsType = Buffer.from(body, "base64").toString("latin1", 4).startsWith(type);
-    const valid = /^(ssh|ecdsa|sk)-/.test(type) && /^[\w+/]{60,}=*$/.test(body) && namesItsType;
-    return valid && !/\p{Cc}/u.test(comment.join("")) ? [type, body, ...comment].join(" ") : undefined;
-  },
-);

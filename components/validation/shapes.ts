@@ -22,24 +22,38 @@ export function structured(text: string): unknown {
 /** A key with nothing after it reaches the program as either of these. */
 const isBlank = (value: unknown) => value === null || value === "";
 
-/** The entry of `known` that `given` most resembles. */
+/** The entry of `known` that `given` is a near miss of, if there is one. */
 export function nearest(given: string, known: readonly string[]): string | undefined {
-  const typed = given.slice(0, 100).toLowerCase();
-  const gap = (name: string) => {
-    const candidate = name.toLowerCase();
-    const related = typed.length > 2 && (candidate.includes(typed) || typed.includes(candidate));
-    return distance(typed, candidate) / (related ? 4 : 1);
-  };
-  return known.toSorted((one, other) => gap(one) - gap(other))[0];
+  const plainly = (name: string) => name.slice(0, 100).toLowerCase().replaceAll(/[-_ ]/g, "");
+  const typed = plainly(given);
+  const gap = (name: string) => distance(typed, plainly(name));
+  const letters = (name: string) => [...plainly(name)].sort().join("");
+  const isNear = (name: string) =>
+    gap(name) <= (typed.length >= 10 ? 2 : typed.length >= 4 ? 1 : 0) ||
+    // Two letters are swapped, the last one is lacking, or there is an ending too many or a unit too few.
+    (typed.length === 3 && plainly(name).slice(0, -1) === typed) ||
+    (name.length > 4 && typed.startsWith(plainly(name)) && gap(name) <= 4) ||
+    (gap(name) === 2 && letters(name) === letters(given)) ||
+    plainly(name.replace(/(GiB|MiB|Seconds|Id)$/, "")) === typed;
+  return known.filter(isNear).sort((one, other) => gap(one) - gap(other))[0];
 }
 
-/** A map with fixed keys. An unknown key is refused with the nearest known one. */
+function adviceOn(key: string, keys: string[]): string {
+  const [first = "", ...rest] = key.split(".");
+  if (rest.length > 0 && keys.includes(first)) {
+    return `a dot makes no path; nest it under ${first}, as \`pulumi config set --path\` does`;
+  }
+  const meant = nearest(key, keys);
+  return meant ? `did you mean ${meant}?` : `the keys here are ${keys.toSorted().join(", ")}`;
+}
+
+/** A map with fixed keys. An unknown key is refused with the one that it is a near miss of, or else with all. */
 export function section<Shape extends z.ZodRawShape>(shape: Shape) {
   const keys = Object.keys(shape);
   const strict = z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? issue.keys.map((key) => `did you mean ${nearest(key, keys)}?`).join("\n")
+        ? issue.keys.map((key) => adviceOn(key, keys)).join("\n")
         : `write a map, whose keys may be ${keys.join(", ")}`,
   });
   const lenient = z.preprocess((value, context) => {

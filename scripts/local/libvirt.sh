@@ -48,6 +48,22 @@ check_libvirt() {
   answer=$(timeout 60 virsh --connect "$libvirt_uri" uri 2>&1 </dev/null) ||
     fail "libvirt at $libvirt_uri does not answer: ${answer:-no reply within 60 s}"$'\n'"Start it, and" \
       "check that you may use it: on most systems that takes membership of the group libvirt."
+  # A modular libvirt has a daemon of its own for each of these.
+  local part
+  for part in pool-list:virtstoraged net-list:virtnetworkd; do
+    answer=$(timeout 60 virsh --connect "$libvirt_uri" "${part%:*}" 2>&1 </dev/null) ||
+      fail "libvirt at $libvirt_uri can't run ${part%:*}: $answer"$'\n'"Run: sudo systemctl enable --now ${part#*:}.socket"
+  done
+  [[ $libvirt_uri != qemu:///system ]] || warn_of_other_firewall
+}
+
+# libvirt 10.4 and later may use nftables, where its rules can't override what Docker or ufw drops.
+warn_of_other_firewall() {
+  [[ -e /sys/class/net/docker0 ]] || grep -qsx ENABLED=yes /etc/ufw/ufw.conf || return 0
+  grep -qs firewall_backend /etc/libvirt/network.conf || return 0
+  ! grep -qsE '^firewall_backend *= *"iptables"' /etc/libvirt/network.conf || return 0
+  say "Docker or ufw may cut the machines off from the internet. If they can't install packages, write" \
+    'firewall_backend = "iptables" in /etc/libvirt/network.conf, and restart libvirt.'
 }
 
 missing() { for program; do have "$program" || printf '%s ' "$program"; done; }

@@ -8,7 +8,10 @@ import { ingressPlan } from "../support/ingress";
 import { keyPair } from "../support/key-pair";
 import { standInBalancer } from "../support/stand-in-balancer";
 
-jest.mock("../../components/runtime/ssh");
+jest.mock("../../components/runtime/ssh", () => ({
+  ...jest.requireActual("../../components/runtime/ssh"),
+  runOverSsh: jest.fn(),
+}));
 
 const shop = keyPair(["shop.test"]);
 

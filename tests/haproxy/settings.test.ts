@@ -12,6 +12,7 @@ const STACK = {
   backend: "openstack",
   clusterName: "prod",
   image: "debian",
+  allowedCidrs: ["198.51.100.0/24"],
   bastion: { flavor: "small" },
   nodeGroups: {
     control: { role: "control-plane", nodes: 1, flavor: "small" },
@@ -176,8 +177,12 @@ describe("certificates", () => {
     ],
     ["a key with a passphrase", { key: locked }, "key is a secret: it has a passphrase"],
     ["a short key", keyPair(["shop.test"], 1024), "key is a secret: HAProxy's OpenSSL refuses it"],
-    ["a missing file", { certificate: "shop.crt" }, "certificate is a secret: give PEM text"],
-    ["a folder", { key: __dirname }, "key is a secret: give PEM text"],
+    [
+      "a missing file",
+      { certificate: "shop.crt" },
+      "certificate is a secret: the file shop.crt does not exist",
+    ],
+    ["a folder", { key: __dirname }, `key is a secret: ${__dirname} is not a file`],
     ["a key as the certificate", { certificate: shop.key }, "certificate is a secret: give the file's text"],
   ])("%s is refused, and not shown", (_, pair, message) => {
     expect(refusal(pair)).toEqual([expect.stringContaining(`ingress.certificates.shop.${message}`)]);
@@ -229,7 +234,7 @@ describe("the tier", () => {
   test.each([
     [{ updates: "replace" }, { bastion: undefined }],
     [{}, { bastion: undefined, network: { directSsh: true }, allowedCidrs: ["192.0.2.0/24"] }],
-    [{ flavor: undefined }, { bastion: undefined, backend: "libvirt", image: undefined }],
+    [{ flavor: undefined }, { bastion: undefined, backend: "libvirt", image: undefined, allowedCidrs: [] }],
   ])("%j needs no bastion beside %j", (ingress, others) => {
     expect(problems(ingress, others)).toEqual([]);
   });

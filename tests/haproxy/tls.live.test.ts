@@ -105,3 +105,12 @@ test("each of fifty certificates is served to its own host", async () => {
     expect((await curl(`https://${name}.test/`, ...bench.trusting(many[name]))).status).toBe(200);
   }
 });
+
+test("a renewal is served, whatever it is called, and its predecessor only for names that it lacks", async () => {
+  const old = keyPair(["shop.test", "old.test"], 0, { ends: "9000-01-01" });
+  const renewal = keyPair(["shop.test"]);
+  const routes = [to(8001, { host: "shop.test" }), to(8001, { host: "old.test" })];
+  await bench.serve({ certificates: { a: old, z: renewal }, routes });
+  expect((await curl("https://shop.test/", ...bench.trusting(renewal))).status).toBe(200);
+  expect((await curl("https://old.test/", ...bench.trusting(old))).status).toBe(200);
+});

@@ -64,6 +64,25 @@ test("a control plane whose Node was deleted registers again, with its taint", a
   });
 });
 
+test("a control plane takes the workloads while there is no worker", async () => {
+  const { id, inputs, outputs } = stored("KubeadmJoin", "control-3");
+  const barriers = async () => {
+    const { spec, metadata } = await nodes.get("node", "k-control-3");
+    const marks = [
+      ...(spec.taints ?? []).map(({ key }) => key),
+      ...Object.keys(metadata.labels).filter((key) => key.includes("exclude")),
+    ];
+    return marks.filter((key) => /control-plane|exclude/.test(key));
+  };
+  const before = await barriers();
+  expect(before).toHaveLength(2);
+  const { outs } = await provider("KubeadmJoin").update(id, outputs, { ...inputs, takesWorkloads: true });
+  expect(await barriers()).toEqual([]);
+  expect(await provider("KubeadmJoin").diff(id, outs, inputs)).toEqual({ changes: true });
+  await provider("KubeadmJoin").update(id, outs, inputs);
+  expect(await barriers()).toEqual(before);
+});
+
 describe("a control plane that was restarted", () => {
   const pathOf = (path) => nodes.path("k-control-1", path);
   const write = (path) => (
@@ -95,6 +114,9 @@ describe("a control plane that was restarted", () => {
     await expect(awaitIt()).rejects.toThrow("its API server is not ready");
     rmSync(pathOf("etc/kubernetes/manifests/kube-apiserver.yaml"));
     expect(await awaitIt()).toEqual({ outs: { incarnation: "2" } });
+    write("etc/kubernetes/manifests/kube-apiserver-pod.yaml");
+    await expect(awaitIt()).rejects.toThrow("its API server is not ready");
+    rmSync(pathOf("etc/kubernetes/manifests/kube-apiserver-pod.yaml"));
     write("etc/systemd/system/multi-user.target.wants/k3s.service");
     await expect(awaitIt()).rejects.toThrow("its API server is not ready");
   });

@@ -7,7 +7,10 @@ import { Departure } from "../../components/kubeadm/leaving/leave";
 import { readyProvider } from "../../components/kubeadm/steps/ready-provider";
 import { runOverSsh } from "../../components/runtime/ssh";
 
-jest.mock("../../components/runtime/ssh", () => ({ SSH_FAILED: 255, runOverSsh: jest.fn() }));
+jest.mock("../../components/runtime/ssh", () => ({
+  ...jest.requireActual("../../components/runtime/ssh"),
+  runOverSsh: jest.fn(),
+}));
 jest.mock("node:timers/promises", () => ({ setTimeout: async (ms) => jest.advanceTimersByTime(ms) }));
 
 const hostOf = (name) => ({ name, address: `address-of-${name}` });

@@ -6,12 +6,14 @@ import { planInstall } from "../../components/kubeadm/plan";
 import { initProvider } from "../../components/kubeadm/steps/init-provider";
 import { memberProvider } from "../../components/kubeadm/steps/member-provider";
 import { rosterProvider } from "../../components/kubeadm/steps/roster-provider";
-import { renderInit } from "../../components/kubeadm/scripts/configuration";
+import { renderInit, renderJoin } from "../../components/kubeadm/scripts/configuration";
+import { keyPair } from "../support/key-pair";
 import { CONTROL, problems, read } from "../support/settings";
 
 const UNKNOWN = runtime.unknownValue;
 const LIBVIRT = { backend: "libvirt", image: "/images/debian.qcow2" };
 const withInstall = (own = {}, others = {}) => ({
+  allowedCidrs: others.backend ? [] : ["198.51.100.0/24"],
   bastion: { flavor: "small" },
   network: { podCidr: "10.244.0.0/16" },
   install: { version: "1.34.3", ...own },
@@ -189,5 +191,24 @@ describe("a member", () => {
     await expect(memberProvider.delete("id", member)).rejects.toThrow(
       "k-control-1 is the only control plane",
     );
+  });
+});
+
+test.each([
+  ["[{ key: own, effect: NoExecute }]", true, ["node-role.kubernetes.io/control-plane", "own"]],
+  ["[{ key: own, effect: NoExecute }]", false, ["own"]],
+  ["[]", true, []],
+])("the taints %s, on a control plane: %s, give %j", (taints, isControlPlane, keys) => {
+  const kubeadm = `kind: JoinConfiguration\nnodeRegistration: { taints: ${taints}, kubeletExtraArgs: { v: 2 } }`;
+  const site = { clusterName: "k", api: { privateAddress: "192.0.2.2" }, hasWorkers: true };
+  const plan = planInstall(read(withInstall({ kubeadm })).install, site);
+  const node = { name: "k-1", address: "192.0.2.11", isControlPlane };
+  const [document] = parseAllDocuments(renderJoin(plan, node, keyPair(["ca"]).certificate, "token"));
+  expect(document.toJS().nodeRegistration).toMatchObject({
+    taints: keys.map((key) => ({ key })),
+    kubeletExtraArgs: [
+      { name: "node-ip", value: "192.0.2.11" },
+      { name: "v", value: "2" },
+    ],
   });
 });

@@ -16,6 +16,10 @@ afterAll(async () => {
   stack.remove();
 });
 
+test("the network has the MTU that it was given", async () => {
+  expect((await openstack("network show late")).mtu).toBe(1300);
+});
+
 test("its server waits for its own guard, and the group does not count as removed", async () => {
   stack.configure({ workers: { ...workers, generation: 2, image: "retired" } });
   const { ok, output } = await stack.attempt("up");

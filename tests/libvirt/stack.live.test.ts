@@ -12,6 +12,12 @@ let logs = "";
 
 beforeAll(async () => {
   ({ lab, stack, settings } = await devStack());
+  Object.assign(settings.machines, {
+    keyType: "ecdsa",
+    userData: "#!/bin/sh\necho for all >/var/tmp/shared",
+  });
+  if (!onProviderDriver) settings.network = { ...settings.network, mtu: 1400 };
+  stack.configure(settings);
   calls = await spyOn(stack, "ssh", "curl", "virsh");
 });
 afterAll(() => lab.stop());
@@ -66,6 +72,11 @@ test("the machines settings took effect", async () => {
   const sshd = await succeed([...lab.within, ...asAlice, "sudo sshd -T"], { cwd: stack.folder });
   expect(sshd).toContain("passwordauthentication no");
 
+  expect(sshd.match(/^hostkey .*/gm)).toEqual(["hostkey /etc/ssh/ssh_host_ecdsa_key"]);
+  const { networkMtu } = (await stack.outputs()).cluster;
+  expect(networkMtu).toBe(onProviderDriver ? 1500 : 1400);
+  expect(await ssh(balancer, "cat /var/tmp/shared /sys/class/net/eth0/mtu")).toBe(`for all\n${networkMtu}`);
+
   const logIn = (password: string) => ssh(worker, `su alice -c whoami <<'END'\n${password}\nEND`);
   expect(await logIn(PASSWORD)).toBe("alice");
   await expect(logIn("another")).rejects.toThrow("Authentication failure");
@@ -91,7 +102,7 @@ test("a second preview shows no change, also after a refresh and from another ch
   await stack.preview("--expect-no-changes", "--cwd", copy, "--stack", "dev", "--config-file", stack.file);
 });
 
-test("a smaller disk and another range are refused in preview", async () => {
+test("a smaller disk, another range and another type of key are refused in preview", async () => {
   const changed = structuredClone(settings);
   changed.nodeGroups.workers.diskGiB = 3;
   expect(await stack.configure(changed).refusal()).toContain(
@@ -99,6 +110,10 @@ test("a smaller disk and another range are refused in preview", async () => {
   );
   const said = await stack.configure({ ...settings, network: { cidr: "10.30.0.0/16" } }).refusal();
   expect(said).toContain("network.cidr can't change from 10.20.0.0/16 to 10.30.0.0/16");
+  const machines = { ...settings.machines, keyType: "ed25519" };
+  expect(await stack.configure({ ...settings, machines }).refusal()).toContain(
+    "machines.keyType can't change from ecdsa to ed25519",
+  );
 });
 
 test("destroy leaves nothing", async () => {

@@ -25,9 +25,12 @@ let lan, within, machine, hostKey, own, alice, bob, carol;
 const pairOf = ({ file, publicKey }) => ({ privateKey: readFileSync(file, "utf8"), publicKey });
 const keysOf = (people) => people.map(({ publicKey }) => publicKey);
 
-async function boot(people, { user = undefined, userData = undefined, sshd = [] } = {}) {
+async function boot(people, { user = undefined, job = undefined, sshd = [] } = {}) {
   const first = { hostname: "m", hostKey: pairOf(hostKey), stackKey: own.publicKey, sshKeys: keysOf(people) };
-  const text = renderCloudInit({ ...first, machines: machineSettings.parse({ user }) }, [], userData);
+  const text = renderCloudInit(
+    { ...first, machines: machineSettings.parse({ user }) },
+    { job, userData: "#!/bin/sh" },
+  );
   machine = await machineFrom(text, { folder, within, address: "127.0.0.1", sshd });
 }
 
@@ -60,8 +63,7 @@ afterAll(async () => {
 });
 
 test("keys from elsewhere stay, and so do a file's owner and mode", async () => {
-  const userData = `#cloud-config\nusers: [{ name: backup, ssh_authorized_keys: [${alice.publicKey}] }]`;
-  await boot([alice], { userData });
+  await boot([alice], { job: { users: [{ name: "backup", ssh_authorized_keys: [alice.publicKey] }] } });
   const byHand = `# Carol's\r\nfrom="127.0.0.1" ${carol.publicKey}`;
   appendFileSync(machine.pathOf(OURS), `restrict ${alice.publicKey}\n${byHand}`);
   const comment = ` it's "$(reboot)" \\n`;
@@ -80,6 +82,17 @@ test("keys from elsewhere stay, and so do a file's owner and mode", async () => 
     true,
     false,
   ]);
+});
+
+test("a key's options come and go", async () => {
+  await boot([alice]);
+  await update(0, 1, [{ publicKey: `from="192.0.2.10",command="echo a ssh-rsa b" ${alice.publicKey}` }]);
+  expect(await machine.admits(alice.file)).toBe(false);
+  await update(1, 2, [{ publicKey: `from="127.0.0.1" ${alice.publicKey}` }]);
+  expect(await machine.admits(alice.file)).toBe(true);
+  expect(readFileSync(machine.pathOf(OURS), "utf8")).toBe(
+    `${own.publicKey}\nfrom="127.0.0.1" ${alice.publicKey}\n`,
+  );
 });
 
 test("a key that was withdrawn earlier may be put back by hand", async () => {

@@ -1,10 +1,13 @@
 // What machines are told on their first boot, read back by the programs that read it there.
+import fc from "fast-check";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { balancerCloudConfig } from "../../components/haproxy/machine/files";
 import { renderCloudInit } from "../../components/machines/cloud-init";
 import { machines } from "../../components/machines/settings";
+import { cloudConfigs } from "../support/cloud-configs";
+import { keyPair } from "../support/key-pair";
 import { labScript } from "../support/libvirt-lab";
 import { execute, settingsOf, succeed } from "../support/stack";
 
@@ -24,29 +27,36 @@ const everything = {
   packages: ["nfs-common", "yes", "1.10"],
   repositories: { a: repository("apt"), d: repository("dnf"), z: repository("zypper") },
   registration,
+  proxy: "proxy.example.org:3128",
+  caCertificates: [keyPair(["ca.test"]).certificate],
   timezone: "Europe/Berlin",
   ntp: ["10.0.0.1", "ntp.example.org"],
 };
 
-function render(settings: object, { passwordHash = undefined, additions = [], userData = undefined } = {}) {
+function render(settings: object, { passwordHash = undefined, job = undefined, userData = undefined } = {}) {
   const boot = {
     hostname: "1e3",
     hostKey: { privateKey: "private\nkey\n", publicKey: "ssh-ed25519 AAAA" },
     stackKey: "ssh-ed25519 BBBB",
-    sshKeys: ["ssh-ed25519 CCCC me: #laptop"],
+    sshKeys: ["ssh-ed25519 CCCC me: #laptop \u2028 \x7f \u{1F511}"],
     machines: { ...machines.parse(settings), passwordHash },
   };
-  const file = join(folder, "user-data");
-  writeFileSync(file, renderCloudInit(boot, additions, userData));
-  return file;
+  return renderCloudInit(boot, { job, userData });
 }
 
-const validate = (file: string) => execute([labScript, "cloud-init", "schema", "--config-file", file]);
+/** What the real cloud-init makes of each text, once it has merged the parts. */
+async function merged(texts: string[]) {
+  const env = { PYTHONPATH: "/opt/libvirt-lab/usr/lib/python3/dist-packages" };
+  const program = ["/usr/bin/python3", join(__dirname, "../support/merge-user-data.py")];
+  return JSON.parse(await succeed(program, { input: JSON.stringify(texts), env }));
+}
 
-/** With the YAML library of cloud-init, which is not the one that wrote it. */
-async function readBack(file: string) {
-  const program = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))";
-  return JSON.parse(await succeed(["/usr/bin/python3", "-c", program, file]));
+const readBack = async (text: string) => (await merged([text]))[0];
+
+async function validate(text: string) {
+  const file = join(folder, "user-data");
+  writeFileSync(file, `#cloud-config\n${JSON.stringify(await readBack(text)).replaceAll(/[^ -~]/g, "")}`);
+  return execute([labScript, "cloud-init", "schema", "--config-file", file]);
 }
 
 test.each([
@@ -54,12 +64,8 @@ test.each([
   ["a password alone", {}, { passwordHash: "$6$salt$hash" }],
   ["every setting", everything, { passwordHash: "$6$salt$hash" }],
   ["the CaaSP example", settingsOf("examples/Pulumi.caasp.yaml").machines, {}],
-  ["a balancer", {}, { additions: [balancerCloudConfig({ "haproxy/haproxy.cfg": "global\n" })] }],
-  [
-    "a large balancer",
-    {},
-    { additions: [balancerCloudConfig({ "haproxy/haproxy.cfg": "#\n".repeat(9000) })] },
-  ],
+  ["a balancer", {}, { job: balancerCloudConfig({ "haproxy/haproxy.cfg": "global\n" }) }],
+  ["a large balancer", {}, { job: balancerCloudConfig({ "haproxy/haproxy.cfg": "#\n".repeat(9000) }) }],
   ["the user's script", everything, { userData: "#!/bin/sh\r\necho hello\r\n" }],
   [
     "the user's cloud-config",
@@ -83,8 +89,46 @@ test("text that looks like a number or a truth stays text, and the user's lists 
   });
   expect(config.users[1]).toMatchObject({
     name: "on",
-    ssh_authorized_keys: ["ssh-ed25519 CCCC me: #laptop"],
+    ssh_authorized_keys: ["ssh-ed25519 CCCC me: #laptop \u2028 \x7f \u{1F511}"],
   });
+});
+
+test("a group's data wins over that of all machines, and both over the stack's", async () => {
+  const shared = "timezone: Asia/Tokyo\nlocale: fr_FR\npackages: [vim]\nntp: { enabled: false }\nruncmd:\n";
+  const own = "locale: de_DE\npackages: [git]\nwrite_files:\nusers: default, jo\n";
+  const config = await readBack(
+    render({ ...everything, userData: shared }, { userData: own, job: { runcmd: ["job"] } }),
+  );
+  expect(config).toMatchObject({
+    locale: "de_DE",
+    timezone: "Asia/Tokyo",
+    ntp: { enabled: false, servers: everything.ntp },
+    packages: ["1.10", "nfs-common", "yes", "vim", "git"],
+    runcmd: [expect.stringContaining("http_proxy"), "job"],
+    users: [{ name: "kube-foundation" }, { name: "on" }, "default", "jo"],
+  });
+  expect(config.write_files).toContainEqual(
+    expect.objectContaining({ content: expect.stringContaining("HostKey") }),
+  );
+});
+
+test("any cloud-config that cloud-init accepts arrives with the same meaning", async () => {
+  const texts = fc.sample(cloudConfigs, { seed: 6443, numRuns: 600 });
+  const alone = await merged(texts);
+  const accepted = texts.map((text, i) => ({ text, meant: alone[i] })).filter(({ meant }) => meant);
+  expect(accepted.length).toBeGreaterThan(300);
+
+  const stacks = await readBack(render({}));
+  const arrived = await merged(accepted.map(({ text }) => render({}, { userData: text })));
+  for (const [i, { text, meant }] of accepted.entries()) {
+    const { runcmd, own, users, ssh_keys } = arrived[i];
+    expect({ text, runcmd, own, users, ssh_keys }).toEqual({
+      text,
+      ...meant,
+      users: stacks.users,
+      ssh_keys: stacks.ssh_keys,
+    });
+  }
 });
 
 describe("registration, with a stand-in for SUSEConnect", () => {
@@ -95,7 +139,7 @@ describe("registration, with a stand-in for SUSEConnect", () => {
     writeFileSync(calls, "");
     program("cloud-init-per", 'shift 2; exec "$@"');
     program("SUSEConnect", `printf '%s|' "$@" >>${calls}; echo >>${calls}; exit ${status}`);
-    const { bootcmd } = await readBack(render({ registration }, { userData: "bootcmd: ['true']" }));
+    const { bootcmd } = await readBack(render({ registration }, { job: { bootcmd: ["true"] } }));
     const { ok } = await execute(["sh"], {
       input: bootcmd.join("\n"),
       env: { PATH: `${folder}:/usr/bin:/bin` },

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { mockStack } from "../support/mock-cloud";
 
 const keyOf = (letter) => {
@@ -13,13 +12,12 @@ function stateOf(run, released = false) {
   const entries = Object.entries(run.state)
     .filter(([urn]) => !released || !/:(Keyring|AuthorizedKeys)::/.test(urn))
     .map(([urn, { outputs }]) => {
-      const userData = outputs.userData && createHash("sha1").update(outputs.userData).digest("hex");
       // Mocks put the stack's type before that of a component, and not before those of its children.
       const whole = urn.replace(
         "::kube-foundation:index:ClusterLogin$",
         () => "::pulumi:pulumi:Stack$kube-foundation:index:ClusterLogin$",
       );
-      return [whole, { outputs: userData ? { ...outputs, userData } : outputs }];
+      return [whole, { outputs }];
     });
   return { after: { state: Object.fromEntries(entries) } };
 }
@@ -60,16 +58,36 @@ describe("with a bastion and an ingress", () => {
     expect(run.one("Readiness", "control-1").inputs.privateKey).toMatch(/\nlogin\.2\n.*\nlogin\n/s);
   });
 
-  test("the upgrade from 0.1.0 logs in only to machines that booted with other user data", async () => {
-    expect(visited(await mockStack(settings, stateOf(first, true)))).toEqual([]);
-    const edited = await mockStack({ ...settings, sshKeys: [] }, stateOf(first, true));
-    expect(visited(edited).sort()).toEqual(servers(first).sort());
+  test("the upgrade from 0.1.0 logs in to every machine", async () => {
+    expect(visited(await mockStack(settings, stateOf(first, true))).sort()).toEqual(servers(first).sort());
+  });
+
+  test("a change to a key's options goes to every machine too", async () => {
+    const run = await mockStack({ ...settings, sshKeys: [`restrict ${alice}`] }, stateOf(first));
+    expect(visited(run).sort()).toEqual(servers(first).sort());
+    expect(run.one("AuthorizedKeys", "workers").inputs.withdrawn).toEqual({});
   });
 });
 
-test("without SSH, the upgrade from 0.1.0 says that it can't vouch for machines with other user data", async () => {
+test("without SSH, the upgrade from 0.1.0 says that it can't vouch for the machines", async () => {
   const released = stateOf(await mockStack({ sshKeys: [alice] }), true);
   expect((await mockStack({}, released)).warnings).toContainEqual(
     expect.stringContaining("no SSH to check their keys"),
   );
+});
+
+test("machines.keyType gives the stack's key and every host key that type", async () => {
+  const run = await mockStack({ bastion, machines: { keyType: "ECDSA" } });
+  const types = run.all("PrivateKey").map(({ inputs }) => `${inputs.algorithm} ${inputs.ecdsaCurve}`);
+  expect(types).toEqual(Array(7).fill("ECDSA P256"));
+});
+
+test("a group whose user data is an Ignition file gets Ignition, with the stack's account", async () => {
+  const userData = '{"ignition":{"version":"3.3.0"}}';
+  const control = { role: "control-plane", nodes: 1, flavor: "medium", userData };
+  const run = await mockStack({ sshKeys: [alice], nodeGroups: { control } });
+  expect(JSON.parse(run.one("Instance").inputs.userData)).toMatchObject({
+    ignition: { config: { merge: [{ source: `data:;base64,${btoa(userData)}` }] } },
+    passwd: { users: [{ name: "kube-foundation", sshAuthorizedKeys: [expect.any(String), alice] }] },
+  });
 });

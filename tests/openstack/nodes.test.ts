@@ -1,3 +1,5 @@
+import { lastPartOf } from "../../components/machines/mime";
+import { keyPair } from "../support/key-pair";
 import { parse } from "yaml";
 import { mockStack, SMALL_STACK } from "../support/mock-cloud";
 
@@ -105,13 +107,14 @@ test("a group's tags, metadata, security groups and boot volume reach its server
   expect(stack.one("Port", "workers-1").inputs.securityGroupIds).toContain("monitoring-id");
 });
 
-test("the user's cloud-init and the machines settings are merged with the stack's", async () => {
+test("a server gets the user's cloud-init as it is written, beside the machines settings", async () => {
   const userData = "#cloud-config\r\npackages: [jq]\r\nusers: [{ name: backup }]\r\n";
   const machines = { packages: ["nfs-common"], timezone: "Europe/Berlin", password: "hunter2" };
   const { inputs } = (await withWorkers({ userData }, { machines })).one("Instance", "workers-1");
-  const config = parse(inputs.userData);
-  expect(config).toMatchObject({ packages: ["nfs-common", "jq"], timezone: "Europe/Berlin" });
-  expect(config.users.map(({ name }) => name)).toEqual(["kube-foundation", "admin", "backup"]);
+  expect(inputs.userData).toContain(userData.replaceAll("\r", ""));
+  const config = parse(lastPartOf(inputs.userData));
+  expect(config).toMatchObject({ packages: ["nfs-common"], timezone: "Europe/Berlin" });
+  expect(config.users.map(({ name }) => name)).toEqual(["kube-foundation", "admin"]);
   expect(inputs.userData).not.toContain("hunter2");
 });
 
@@ -148,7 +151,9 @@ describe("what Nova would refuse is put before the guard", () => {
     const fitting = `x${"é".repeat(24_574)}`;
     expect(obstacles(await withWorkers({ userData: fitting }, talos))).toEqual([]);
     const [why] = obstacles(await withWorkers({ userData: `${fitting}x` }, talos));
-    expect(why).toMatch(/nodeGroups.workers.userData .* 49150 bytes, and Nova takes 49149; gzip/);
+    expect(why).toMatch(
+      /nodeGroups.workers is too large: .* 49150 bytes, and Nova takes 49149. It holds userData/,
+    );
     expect(why).not.toContain("é");
   });
 });
@@ -174,7 +179,7 @@ test("metadata from an encrypted setting reaches the server as a secret", async 
 });
 
 test("OpenShift's nodes are pointed at their role's configuration", async () => {
-  const ca = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----";
+  const ca = keyPair(["ca.test"]).certificate.trim();
   const stack = await mockStack({
     distribution: "openshift",
     openshift: { ca, bootstrapUrl: "https://files.test/bootstrap.ign" },
@@ -211,4 +216,13 @@ test("Constellation's nodes get its id, the secret's hash, their login and a sta
     "openstack-user-domain-name": "Default",
   });
   expect(secrets.sort()).toEqual(["metadata", "userData"]);
+});
+
+test("with install, no control plane is built on a flavor that is too small for kubeadm", async () => {
+  const install = { install: { version: "1.34.3" }, network: { directSsh: true, podCidr: "10.244.0.0/16" } };
+  const tiny = () => ({ id: "tiny", disk: 20, vcpus: 2, ram: 1024 });
+  const stack = await mockStack(install, { calls: { "openstack:compute/getFlavor:getFlavor": tiny } });
+  const obstaclesOf = (group) => stack.one("Guard", `${group}-guard`).inputs.builds.sizeObstacles;
+  expect(obstaclesOf("control")).toEqual({ medium: expect.stringContaining("kubeadm needs 1700 MiB") });
+  expect(obstaclesOf("workers")).toEqual({});
 });

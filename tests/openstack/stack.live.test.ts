@@ -44,15 +44,18 @@ test("bad settings give one message, and no resource is registered", async () =>
   expect(output).not.toMatch(STACK_TRACE);
 });
 
+// The engine ends a preview at the first refusal, so each case has one fault.
 test.each([
-  [{ openstack: { externalNetwork: "internet" } }, [/openstack.externalNetwork "internet" names no single/]],
+  [{ openstack: { externalNetwork: "internet" } }, /openstack.externalNetwork "internet" names no single/],
+  [{ image: "debian-99" }, /image "debian-99" is not in Glance/],
   [
-    { image: "debian-99", nodeGroups: { control, workers: { ...workers, flavor: "huge" } } },
-    [/image "debian-99" is not in Glance/, /nodeGroups.workers.flavor "huge" names no single flavor/],
+    { nodeGroups: { control, workers: { ...workers, flavor: "huge" } } },
+    /nodeGroups.workers.flavor "huge" names no single flavor/,
   ],
-])("a preview names what the cloud lacks: %j", async (own, messages) => {
+])("a preview names what the cloud lacks: %j", async (own, message) => {
   const output = await stack.configure({ ...settings, ...own }).refusal();
-  for (const message of messages) expect(output).toMatch(message);
+  expect(output).toMatch(message);
+  expect(output).not.toContain("OpenStack did not answer");
   expect(output).not.toMatch(STACK_TRACE);
 });
 

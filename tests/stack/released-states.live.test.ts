@@ -75,7 +75,8 @@ describe.each(files)("%s", (file) => {
 
   test("the other backend is refused", async () => {
     const other = settings.backend === "libvirt" ? "openstack" : "libvirt";
-    stack.configure({ ...read(join(dirname(file), `${other}.json`)).settings, allowedCidrs: [] });
+    const { allowedCidrs, ...others } = read(join(dirname(file), `${other}.json`)).settings;
+    stack.configure(other === "libvirt" ? others : { ...others, allowedCidrs });
     expect(await stack.refusal()).toContain(`backend can't change from ${settings.backend} to ${other}`);
   });
 });

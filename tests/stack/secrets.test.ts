@@ -7,6 +7,7 @@ const BASE = {
   backend: "openstack",
   image: "debian",
   nodeGroups: { control: CONTROL },
+  network: { directSsh: true },
   bastion: { flavor: "s" },
 };
 const LIBVIRT = { backend: "libvirt", bastion: undefined };
@@ -96,7 +97,7 @@ test.each([
 });
 
 test("a line that stands for a list is shown whole", () => {
-  expect(problems({ "network.nameservers": "1.1.1.1, 8.8.8.8" })).toEqual([
+  expect(problems({ "network.addressPairs": "1.1.1.1, 8.8.8.8" })).toEqual([
     expect.stringContaining('is "1.1.1.1, 8.8.8.8"'),
   ]);
 });

@@ -24,6 +24,9 @@ const ofLogin = {
     },
     timezone: "Europe/Berlin",
     ntp: ["time.test"],
+    userData: "#!/bin/sh",
+    proxy: { url: "http://proxy.test:3128", noProxy: [".k.test"] },
+    caCertificates: [shop.certificate],
   },
 };
 
@@ -107,7 +110,11 @@ const existing = {
   loadBalancerSubnetId: "their-balancers",
   routerId: "theirs",
 };
-const network = { nameservers: ["192.0.2.53"], allocationPool: { start: "10.20.64.1", end: "10.20.99.9" } };
+const network = {
+  mtu: 1400,
+  nameservers: ["192.0.2.53"],
+  allocationPool: { start: "10.20.64.1", end: "10.20.99.9" },
+};
 
 function withKubeadm(make) {
   const login = make("ClusterLogin", "login", ofLogin);
@@ -115,6 +122,7 @@ function withKubeadm(make) {
   const ofNetwork = {
     ...network,
     clusterName: "c",
+    allowedCidrs: [OFFICE],
     podCidr: "10.244.0.0/16",
     externalNetwork: "public",
     tags: ["ours"],
@@ -238,7 +246,11 @@ const onBridge = (make) =>
   ).outputs;
 
 const withPlugin = (make) =>
-  onLibvirt(make, { driver: "provider", emulate: false, vnc: false, poolFolder: "/srv/pools" }).outputs;
+  onLibvirt(
+    make,
+    { driver: "provider", emulate: false, vnc: false, poolFolder: "/srv/pools" },
+    { network: { ...network, mtu: undefined } },
+  ).outputs;
 
 export const fullPrograms = {
   withKubeadm,

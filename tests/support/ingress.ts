@@ -2,7 +2,7 @@
 import { encrypt } from "unixcrypt";
 import { check } from "../../components/validation/check";
 import { ingress } from "../../components/haproxy/settings/ingress";
-import { readCertificates } from "../../components/haproxy/certificates";
+import { readCertificates, renewalsFirst } from "../../components/haproxy/certificates";
 import { trafficProblems } from "../../components/haproxy/settings/rules";
 
 export const PASSWORD = "for-the-page";
@@ -13,6 +13,6 @@ export function ingressPlan(given, site = {}) {
   const { groups = {} } = site;
   const settings = check("ingress", ingress, given, (all) => trafficProblems(all, Object.keys(groups)));
   const { routes, certificates, raw } = settings;
-  const traffic = { routes, raw, certificates: readCertificates(certificates) };
+  const traffic = { routes, raw, certificates: renewalsFirst(readCertificates(certificates)) };
   return { groups, peers: [], insideCidrs: [], statisticsPasswordHash, ...traffic, ...site };
 }

@@ -17,21 +17,36 @@ const ALTERNATIVE_NAMES = oid("551d11");
 const ECDSA_WITH_SHA256 = sequence(oid("2a8648ce3d040302"));
 const RSA_WITH_SHA256 = sequence(oid("2a864886f70d01010b"), der(0x05));
 const VERSION_3 = der(0xa0, der(0x02, [2]));
-const ALWAYS = sequence(der(0x17, "200101000000Z"), der(0x18, "99991231235959Z"));
+const ECDSA_WITH_SHA1 = sequence(oid("2a8648ce3d0401"));
 
-/** A new self-signed certificate and its key, as the settings take them. Without `rsaBits` it is ECDSA. */
-export function keyPair(names, rsaBits = 0) {
+const time = (date) => der(0x18, new Date(date).toISOString().replaceAll(/[-:T]|\.\d+/g, ""));
+
+/**
+ * A new certificate and its key, as the settings take them. Without `rsaBits` it is ECDSA. It is self-signed, unless
+ * it is signed `withSha1` by some CA.
+ */
+export function keyPair(
+  names,
+  rsaBits = 0,
+  { starts = "2020-01-01", ends = "9999-12-31", namedCurve = "P-256", withSha1 = false } = {},
+) {
   const { publicKey, privateKey } = rsaBits
     ? generateKeyPairSync("rsa", { modulusLength: rsaBits })
-    : generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const algorithm = rsaBits ? RSA_WITH_SHA256 : ECDSA_WITH_SHA256;
-  const subject = sequence(der(0x31, sequence(COMMON_NAME, der(0x0c, names[0]))));
+    : generateKeyPairSync("ec", { namedCurve });
+  const algorithm = rsaBits ? RSA_WITH_SHA256 : withSha1 ? ECDSA_WITH_SHA1 : ECDSA_WITH_SHA256;
+  const nameOf = (name) => sequence(der(0x31, sequence(COMMON_NAME, der(0x0c, name))));
+  const [subject, issuer] = [names[0], withSha1 ? "some CA" : names[0]].map(nameOf);
+  const validity = sequence(time(starts), time(ends));
   const dnsNames = sequence(...names.map((name) => der(0x82, name)));
   const extensions = der(0xa3, sequence(sequence(ALTERNATIVE_NAMES, der(0x04, dnsNames))));
   const serial = der(0x02, [1], randomBytes(8));
   const spki = publicKey.export({ type: "spki", format: "der" });
-  const content = sequence(VERSION_3, serial, algorithm, subject, ALWAYS, subject, spki, extensions);
-  const signed = sequence(content, algorithm, der(0x03, [0], sign("sha256", content, privateKey)));
+  const content = sequence(VERSION_3, serial, algorithm, issuer, validity, subject, spki, extensions);
+  const signed = sequence(
+    content,
+    algorithm,
+    der(0x03, [0], sign(withSha1 ? "sha1" : "sha256", content, privateKey)),
+  );
   return {
     certificate: `${new X509Certificate(signed)}`,
     key: privateKey.export({ type: "pkcs8", format: "pem" }),

@@ -41,7 +41,15 @@ export const SSH_KEY = `ssh-ed25519 ${keyBody.toString("base64")}`;
 /** No server or disk is touched. The image `newer` has to exist. */
 export const FOR_LATER_NODES = {
   image: "newer",
-  machines: { user: "ops", password: "hunter2", packages: ["jq"], timezone: "UTC", ntp: ["ntp.test"] },
+  machines: {
+    user: "ops",
+    password: "hunter2",
+    packages: ["jq"],
+    timezone: "UTC",
+    ntp: ["ntp.test"],
+    userData: "#!/bin/sh",
+    proxy: "proxy.test:3128",
+  },
   "nodeGroups.control.image": "newer",
   "nodeGroups.control.antiAffinity": "hard",
   "nodeGroups.control.zones": ["az2"],
@@ -92,8 +100,12 @@ export const REFUSED = {
   distribution: ["k3s", /distribution can't change from kubeadm to k3s/],
   "nodeGroups.workers.nodes": [1, /would delete the data disks? workers-2.data/],
   "network.cidr": ["10.20.0.0/23", /network.cidr can't change from 10.20.0.0\/\d+ to 10.20.0.0\/23/],
+  "network.mtu": [1300, /network.mtu can't change from none to 1300/],
   "network.loadBalancerCidr": ["10.31.0.0/26", /network.loadBalancerCidr can't change from 10.21.0.0\/26/],
-  "openstack.loadBalancerProvider": ["ovn", /openstack.loadBalancerProvider can't change from amphora/],
+  openstack: [
+    { externalNetwork: "public", loadBalancerProvider: "ovn", allowUncheckedFloatingIp: true },
+    /openstack.loadBalancerProvider can't change from amphora/,
+  ],
   "api.flavorId": ["big", /api.flavorId can't change from none/],
   "api.zone": ["az2", /api.zone can't change from none/],
   "nodeGroups.workers.role": ["infra", /nodeGroups.workers.role can't change from worker/],

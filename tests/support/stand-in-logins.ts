@@ -2,6 +2,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "yaml";
+import { lastPartOf } from "../../components/machines/mime";
 import { eventually } from "./eventually";
 import { background } from "./lan";
 import { execute, succeed } from "./stack";
@@ -33,7 +34,8 @@ export async function machineFrom(userData, { folder, within, address, sshd = []
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), text, { mode });
   };
-  const { users, ssh_keys: hostKey } = parse(userData, { version: "1.1" });
+  const { users: all, ssh_keys: hostKey } = parse(lastPartOf(userData), { version: "1.1" });
+  const users = all.filter((user) => user !== "default");
   const accounts = users.map(
     ({ name }, index) => `${name}:*:${4300 + index}:4300::/home/${name}:/bin/bash\n`,
   );

@@ -23,7 +23,7 @@ import { succeed, TestStack } from "./stack";
 const ADDRESSES = [1, 2, 3, 4, 5].map((number) => `10.9.0.1${number}`);
 
 /** They would change this machine's kernel or make a script wait, and so do nothing. */
-const IDLE = ["cloud-init", "containerd", "kubelet", "modprobe", "sysctl", "sleep", "sync"];
+const IDLE = ["cloud-init", "containerd", "kubelet", "modprobe", "sysctl", "sleep", "swapoff", "sync"];
 
 const STORED = { kubernetesVersion: `v${LAB_INSTALL.version}`, imageRepository: "registry.k8s.io" };
 

@@ -29,8 +29,7 @@ export function revisionOf(files: Files): string {
 export const LARGEST_BOOT_FILES = 36_200;
 
 const pack = (text: string) => gzipSync(text, { level: 9 }).toString("base64");
-export const packedSize = (text: string) => pack(text).length;
-export const bootSize = (files: Files) => packedSize(bundle(files));
+export const bootSize = (files: Files) => pack(bundle(files)).length;
 
 /**
  * The files for a machine's user data, if a push follows. Any process on the machine can read user data, and nobody

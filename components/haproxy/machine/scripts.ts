@@ -51,7 +51,8 @@ need() {
   elif command -v apt-get >/dev/null; then
     apt-get -q -o Acquire::Retries=5 update
     DEBIAN_FRONTEND=noninteractive apt-get -qy -o DPkg::Lock::Timeout=600 --no-install-recommends install "$1"
-  elif command -v dnf >/dev/null; then dnf -y install "$1"
+  elif command -v dnf >/dev/null; then
+    dnf -y install "$1" || fail "dnf could not install $1. If it was killed, the machine needs 1024 MiB of memory."
   elif command -v zypper >/dev/null; then zypper --non-interactive install "$1"
   else fail "The image has no $1, and none of apt-get, dnf and zypper to install it with."
   fi

@@ -2,12 +2,11 @@
 import { nodeName } from "../../model/nodes";
 import { servedPorts } from "../../model/ports";
 import { fixedAddress } from "../../model/subnet";
-import { LARGEST_BOOT_FILES, packedSize } from "../machine/files";
 import { distributions } from "../../model/distributions";
 import { LONGEST_LABEL, Refusal } from "../../validation/fields";
 import { prefixOf } from "../../model/group-rules";
 import { INGRESS_GROUP, type IngressSettings, type IngressTraffic } from "./ingress";
-import { certificateProblems, knownPairs } from "./certificate-rules";
+import { certificateProblems } from "./certificate-rules";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../ports";
 import { routeProblems } from "./routes";
 import { passthroughProblems, sizeProblems } from "./server-rules";
@@ -96,14 +95,6 @@ function* updateProblems(tier: IngressSettings, { hasSsh }: TierContext): Iterab
         ["..", "network"],
       ],
     };
-  }
-  const pems = knownPairs(tier.certificates).flatMap(([, { certificate, key }]) => [certificate, key]);
-  const size = tier.updates === "replace" ? packedSize(pems.join("")) : 0;
-  if (size > LARGEST_BOOT_FILES) {
-    const fix =
-      `the certificates would travel in user data, where they take ${size} bytes and ${LARGEST_BOOT_FILES} fit; ` +
-      "write `push` and add a `bastion`, or use wildcard certificates or ECDSA keys";
-    yield { path: ["updates"], fix };
   }
 }
 

@@ -48,7 +48,16 @@ export class NodeMachine {
 
   async prepare(joinState: scripts.JoinState): Promise<void> {
     const reset = joinState === "unfinished" ? [scripts.RESET] : [];
-    await this.step("be made ready for kubeadm", [scripts.prepare(this.inputs.plan), ...reset]);
+    const { plan, isControlPlane } = this.inputs;
+    const etcd = isControlPlane ? [scripts.setEtcdDataAside(plan)] : [];
+    await this.step("be made ready for kubeadm", [scripts.prepare(plan), ...reset, ...etcd]);
+  }
+
+  /** Runs a script that ends in `scripts.kubeadm`, and passes on its warnings. */
+  async runKubeadm(what: string, parts: string[], secret?: string): Promise<void> {
+    const warnings = (await this.step(what, parts, secret)).match(/^unknown field .*/gm) ?? [];
+    for (const warning of warnings)
+      console.warn(`warning: kubeadm ignores a key of install.kubeadm: ${warning}`);
   }
 
   /**

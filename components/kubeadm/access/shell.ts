@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { renderScript } from "../scripts/script";
-import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
+import { type Connection, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
 /** What a script printed, or else why it failed. */
 export type Outcome = { ok: true; printed: string } | { ok: false; reason: string; isUnreachable?: boolean };
@@ -11,7 +11,7 @@ export async function runAsRoot(machine: Connection, parts: string[], seconds: n
   if (status === 0) return { ok: true, printed: stdout.trim() };
   const said = stripVTControlCharacters(stderr).trim();
   if (status === SSH_FAILED && said) {
-    return { ok: false, reason: `SSH does not answer (${said})`, isUnreachable: true };
+    return { ok: false, reason: noAnswer(said), isUnreachable: true };
   }
   return { ok: false, reason: said || `it failed without a word, or took more than ${seconds} s` };
 }

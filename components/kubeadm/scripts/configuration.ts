@@ -10,6 +10,7 @@ import {
   readKubeadmFile,
 } from "../settings/kubeadm-file";
 import { SettingsError } from "../../validation/problems";
+import { CONTROL_PLANE_TAINT, ownTaints } from "./workloads";
 import { merge } from "../../model/merge";
 
 /**
@@ -26,9 +27,14 @@ function withUsersOwn({ kubeadm = "" }: InstallPlan, documents: KubeadmFile): st
     .join("---\n");
 }
 
-function registration({ hasWorkers }: InstallPlan, { name, address }: NodePlan) {
-  const kubeletExtraArgs = [{ name: "node-ip", value: address }];
-  return { name, kubeletExtraArgs, taints: hasWorkers ? undefined : [] };
+function registration(plan: InstallPlan, node: NodePlan, kind: "InitConfiguration" | "JoinConfiguration") {
+  const kubeletExtraArgs = [{ name: "node-ip", value: node.address }];
+  const own = ownTaints(plan, kind) ?? [];
+  // kubeadm gives a control plane its taint only if there is no list of taints.
+  const isDisplaced =
+    node.isControlPlane && own.length > 0 && !own.some(({ key }) => key === CONTROL_PLANE_TAINT.key);
+  const withWorkers = isDisplaced ? [CONTROL_PLANE_TAINT] : undefined;
+  return { name: node.name, kubeletExtraArgs, taints: plan.hasWorkers ? withWorkers : [] };
 }
 
 /** For `kubeadm init`, and with a `certificatesDir` for issuing a control plane's certificate anew. */
@@ -38,7 +44,7 @@ export function renderInit(plan: InstallPlan, node: NodePlan, certificatesDir?: 
       // `kubeadm init` always makes a bootstrap token. Each join makes its own, so this one expires at once.
       bootstrapTokens: [{ ttl: "1s" }],
       localAPIEndpoint: { advertiseAddress: node.address },
-      nodeRegistration: registration(plan, node),
+      nodeRegistration: registration(plan, node, "InitConfiguration"),
     },
     ClusterConfiguration: {
       clusterName: plan.clusterName,
@@ -64,7 +70,7 @@ export function renderJoin(plan: InstallPlan, node: NodePlan, ca: string, token:
       controlPlane: node.isControlPlane
         ? { localAPIEndpoint: { advertiseAddress: node.address } }
         : undefined,
-      nodeRegistration: registration(plan, node),
+      nodeRegistration: registration(plan, node, "JoinConfiguration"),
     },
   });
 }

@@ -1,8 +1,11 @@
 // The steps by which a machine becomes a node, and stops being one.
-import { type InstallPlan, minorOf, type NodePlan, type Pki } from "../plan";
+import { type InstallPlan, type NodePlan, type Pki } from "../plan";
 import { API_PORT } from "../../model/distributions";
 import { shellWord } from "../../model/shell";
 import { renderInit } from "./configuration";
+import { settingIn } from "../settings/kubeadm-file";
+import { APT, kubernetesPackages } from "./packages";
+import { containerRuntime } from "./runtime";
 import { FOLDER, JOINED, PKI, put, STARTED } from "./script";
 
 const LOG = "/var/log/kube-foundation-install.log";
@@ -36,71 +39,53 @@ elif [[ -e /etc/kubernetes/kubelet.conf ]]; then echo foreign
 else echo new
 fi`;
 
-const KEYRING = "/etc/apt/keyrings/kubernetes.asc";
+/** The name sorts last, so that this file wins over those of a hardened image at every boot. */
+const SYSCTL = "/etc/sysctl.d/zz-kube-foundation.conf";
 
-function packages({ version, repository: { url, key } }: InstallPlan): string {
-  const source = `Types: deb\nURIs: ${url}\nSuites: /\nSigned-By: ${KEYRING}\n`;
-  const keyUrl = `${url.replace(/\/$/, "")}/Release.key`;
-  const fetchKey = `mkdir -p /etc/apt/keyrings\nlogged curl -fsSL --retry 3 -o ${KEYRING} ${shellWord(keyUrl)}`;
-  return `${key ? put(KEYRING, `${key}\n`) : fetchKey}
-${put("/etc/apt/sources.list.d/kubernetes.sources", source)}
-apt_install {kubeadm,kubelet,kubectl}='${version}-*'
-logged apt-mark hold kubeadm kubelet kubectl`;
-}
-
-const CONTAINERD = `version = 2
-[plugins."io.containerd.grpc.v1.cri"]
-  sandbox_image = "%s"
-  cni.bin_dir = "/opt/cni/bin"
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-  runtime_type = "io.containerd.runc.v2"
-  options.SystemdCgroup = true
-`;
-
-/** A failed `apt-get update` is ignored, as some of an image's own sources can't be reached from a closed network. */
-const APT_INSTALL = `apt-get -q update
-apt-get -qy -o DPkg::Lock::Timeout=600 -o DPkg::Options::=--force-confold --no-install-recommends install "$@"`;
-
-const FORWARDING = "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\n";
-
-/** Installs what the image lacks, and leaves alone what it has. */
-export function prepare(plan: InstallPlan): string {
-  const { version, imageRegistry } = plan;
-  const unfinished = `${FOLDER}/packages-unfinished`;
-  return `have() { type -P "$@" >/dev/null; }
-apt_install() {
-  have apt-get || { echo "its image lacks $*, and has no apt to install that with" >&2; exit 1; }
-  export DEBIAN_FRONTEND=noninteractive
-  [[ ! -e ${unfinished} ]] || logged dpkg --force-confold --configure -a
-  touch ${unfinished}
-  logged sh -c ${shellWord(APT_INSTALL)} apt-get "$@"
-  rm ${unfinished}
-}
-if [[ -e ${unfinished} ]] || ! { have kubeadm && have kubelet && have kubectl; }; then
-${packages(plan)}
-fi
-found=$(kubeadm version -o short)
-if [[ $found != v${minorOf(version)}.* ]]; then
-  echo "it has kubeadm $found, and the cluster needs ${version}: rebuild it on an image that fits" >&2
-  exit 1
-fi
-if ! have containerd && ! have crio; then
-  images=$(kubeadm config images list --kubernetes-version v${version} --image-repository ${shellWord(imageRegistry)})
-  mkdir -p /etc/containerd
-  printf ${shellWord(CONTAINERD)} "$(grep /pause: <<<"$images")" >/etc/containerd/config.toml
-  apt_install containerd
-fi
-${put("/etc/modules-load.d/kube-foundation.conf", "overlay\nbr_netfilter\n")}
-${put("/etc/sysctl.d/90-kube-foundation.conf", FORWARDING)}
+const FORWARDING = `${put("/etc/modules-load.d/kube-foundation.conf", "overlay\nbr_netfilter\n")}
+${put(SYSCTL, "net.ipv4.ip_forward = 1\nnet.bridge.bridge-nf-call-iptables = 1\n")}
 modprobe -a overlay br_netfilter
-sysctl -q -p /etc/sysctl.d/90-kube-foundation.conf
-systemctl --quiet enable kubelet`;
+sysctl -q -p ${SYSCTL}`;
+
+/** The kubelet does not start beside swap. The mask also holds back swap that is not in fstab, such as zram. */
+const SWAP_OFF = String.raw`[[ ! -e /etc/fstab ]] || sed -Ei 's/^[^#]\S*\s+\S+\s+swap\s/#&/' /etc/fstab
+systemctl --quiet mask swap.target
+logged swapoff --all`;
+
+/** Installs what the image lacks, and changes only what does not fit Kubernetes. */
+export function prepare(plan: InstallPlan): string {
+  const allowsSwap = settingIn(plan.kubeadm, "KubeletConfiguration", "failSwapOn") === false;
+  return [
+    APT,
+    kubernetesPackages(plan),
+    containerRuntime(plan),
+    FORWARDING,
+    ...(allowsSwap ? [] : [SWAP_OFF]),
+    "systemctl --quiet enable kubelet",
+  ].join("\n");
 }
 
 /** Clears away a run of kubeadm that did not finish. It leaves the cluster alone, and keeps etcd's data. */
 export const RESET = `rm -f /etc/kubernetes/admin.conf
-logged kubeadm reset --force --skip-phases remove-etcd-member
-[[ ! -d /var/lib/etcd/member ]] || mv /var/lib/etcd/member "${FOLDER}/etcd-$(date +%s)"`;
+logged kubeadm reset --force --skip-phases remove-etcd-member`;
+
+const etcdFolderOf = ({ kubeadm }: InstallPlan) =>
+  `${settingIn(kubeadm, "ClusterConfiguration", "etcd.local.dataDir") ?? "/var/lib/etcd"}`;
+
+/**
+ * A failed attempt leaves a member's data behind, and so does a rebuild if etcd has a data disk. The data is kept on
+ * the same disk, under a name that etcd does not read.
+ */
+export function setEtcdDataAside(plan: InstallPlan): string {
+  const member = shellWord(`${etcdFolderOf(plan)}/member`);
+  return `if [[ -d ${member} ]]; then
+  if [[ ! -e ${STARTED} ]] && (: </dev/tcp/127.0.0.1/2379) 2>/dev/null; then
+    echo "an etcd that the stack did not start runs on it" >&2
+    exit 1
+  fi
+  mv ${member} ${member}-until-"$(date +%s)"
+fi`;
+}
 
 /**
  * Fails if an API server already answers at the endpoint, so that no second cluster starts behind the same balancer.
@@ -114,17 +99,27 @@ fi`;
 
 const CONFIGURATION = "/run/kube-foundation/kubeadm.yaml";
 
-export function kubeadm(verb: "init" | "join", configuration: string, clusterId: string, pki: Pki): string {
+/** Prints kubeadm's warnings about keys that it does not know. */
+export function kubeadm(
+  verb: "init" | "join",
+  configuration: string,
+  { plan, clusterId, pki }: { plan: InstallPlan; clusterId: string; pki: Pki },
+): string {
+  // kubeadm wants etcd's folder empty, but a disk has lost+found, and `setEtcdDataAside` has seen to the rest.
+  const skipped = shellWord(
+    `--ignore-preflight-errors=DirAvailable-${etcdFolderOf(plan).replaceAll("/", "-")}`,
+  );
   return [
     `touch ${STARTED}`,
     ...Object.entries(pki).map(([path, pem]) =>
       put(`${PKI}/${path}`, pem, { secret: path.endsWith(".key") }),
     ),
     put(CONFIGURATION, configuration, { secret: true }),
-    `logged kubeadm ${verb} --config ${CONFIGURATION}${verb === "init" ? " --skip-token-print" : ""}`,
+    `logged kubeadm ${verb} --config ${CONFIGURATION} ${skipped}${verb === "init" ? " --skip-token-print" : ""}`,
     `rm ${CONFIGURATION}`,
     put(JOINED, `${clusterId}\n`),
     "sync",
+    `grep -oE 'unknown field [^ ]+' ${LOG} | sort -u || true`,
   ].join("\n");
 }
 

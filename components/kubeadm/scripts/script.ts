@@ -10,13 +10,16 @@ export const STARTED = `${FOLDER}/kubeadm-started`;
 /** This file exists while the machine is a node, and holds the id of its cluster. */
 export const JOINED = `${FOLDER}/kubeadm-joined`;
 
+/** Calls within the cluster must not go to a proxy, and kubeadm would copy these into the control plane's pods. */
+const WITHOUT_PROXY = "unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY";
+
 /**
  * Wraps the parts in a function, so that bash reads the whole script before a command could consume its standard
  * input.
  */
 export function renderScript(...parts: string[]): string {
   const path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin";
-  const start = ["set -euo pipefail", "umask 022", `export PATH=${path} LC_ALL=C`];
+  const start = ["set -euo pipefail", "umask 022", `export PATH=${path} LC_ALL=C`, WITHOUT_PROXY];
   return ["main() {", ...start, ...parts, "}", "main </dev/null", ""].join("\n");
 }
 

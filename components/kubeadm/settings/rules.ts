@@ -1,6 +1,7 @@
 // What `install` asks of the other settings. Paths start inside `install`.
 import { overlap, prefixLength } from "../../model/cidr";
 import { DEFAULT_POD_CIDR, type InstallSettings } from "./install";
+import { skipsPreflightCheck } from "./kubeadm-file";
 import type { Problem } from "../../validation/problems";
 import { backends } from "../../model/backends";
 import type { ClusterSettings } from "../../model/cluster-settings";
@@ -28,6 +29,28 @@ export function* ownInstallProblems(install: InstallSettings): Iterable<Problem>
     const fix = "podNetwork says that the CNI is among them; add it, or set podNetwork to later";
     yield { path: ["manifests"], fix };
   }
+}
+
+/** What kubeadm asks of a control plane, each with the name of its preflight check. */
+const SMALLEST_CONTROL_PLANE = [
+  { key: "cpus", least: 2, unit: "processors", check: "NumCPU" },
+  { key: "memoryMiB", least: 1700, unit: "MiB", check: "Mem" },
+] as const;
+
+/** The sizes of a control plane that kubeadm would refuse, each with what to do about it. */
+export function tooSmallForKubeadm(
+  { kubeadm = "" }: InstallSettings,
+  sizes: { cpus?: number; memoryMiB?: number },
+) {
+  if (isOutput(kubeadm)) return [];
+  return SMALLEST_CONTROL_PLANE.filter(
+    ({ key, least, check }) => (sizes[key] ?? least) < least && !skipsPreflightCheck(kubeadm, check),
+  ).map(({ key, least, unit, check }) => {
+    const fix =
+      `kubeadm needs ${least} ${unit} on a control plane; give it more, ` +
+      `or add ${check} to nodeRegistration.ignorePreflightErrors in install.kubeadm`;
+    return [key, fix] as const;
+  });
 }
 
 export interface InstallContext extends ClusterSettings {

@@ -80,14 +80,14 @@ export const initProvider: Provider<InitInputs, MutableSettings> = {
   },
 
   async create(inputs) {
-    const { plan, clusterId, pki, wishes: mutable } = inputs;
+    const { plan, clusterId, wishes: mutable } = inputs;
     const machine = new NodeMachine(inputs);
     const joinState = await machine.joinState();
     if (joinState !== "member") {
       await machine.prepare(joinState);
       console.log(`${machine.node.name}: starting the cluster`);
-      const init = kubeadm("init", renderInit(plan, machine.node), clusterId, pki);
-      await machine.step("start the cluster", [requireNoCluster(plan), init]);
+      const init = kubeadm("init", renderInit(plan, machine.node), inputs);
+      await machine.runKubeadm("start the cluster", [requireNoCluster(plan), init]);
     }
     return { id: clusterId, outs: mutable };
   },

@@ -2,6 +2,7 @@ import { changedKeys, type Provider } from "../../runtime/provider";
 import type { Pki } from "../plan";
 import { renderJoin } from "../scripts/configuration";
 import { kubeadm, markControlPlane, REGISTER_AGAIN } from "../scripts/node-scripts";
+import { admitWorkloads, repelWorkloads } from "../scripts/workloads";
 import { shellWord } from "../../model/shell";
 import { ClusterApi, type NodeStatus } from "../access/cluster-api";
 import { undoCordon } from "../leaving/cordon";
@@ -18,9 +19,11 @@ export interface JoinInputs extends NodeInputs {
   /** The CAs and keys that control planes share. For a worker this is empty, and so is `certSans`. */
   pki: Pki;
   certSans: string[];
+  /** True on a control plane of a cluster without workers, and otherwise absent. */
+  takesWorkloads?: boolean;
 }
 
-const KEPT = ["clusterId", "incarnation", "certSans"] as const;
+const KEPT = ["clusterId", "incarnation", "certSans", "takesWorkloads"] as const;
 type JoinOutputs = Pick<JoinInputs, (typeof KEPT)[number]>;
 
 /**
@@ -41,7 +44,7 @@ async function join(
   joinState: "new" | "unfinished",
   inputs: JoinInputs,
 ): Promise<void> {
-  const { plan, clusterId, ca, pki, timeoutSeconds } = inputs;
+  const { plan, ca, timeoutSeconds } = inputs;
   const { node } = machine;
   const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
   await api.requireVersion(plan.version);
@@ -56,7 +59,7 @@ async function join(
   const token = await api.run("make a token", create);
   const [tokenId, secret] = token.split(".");
   try {
-    await machine.step("join", [kubeadm("join", renderJoin(plan, node, ca, token), clusterId, pki)], secret);
+    await machine.runKubeadm("join", [kubeadm("join", renderJoin(plan, node, ca, token), inputs)], secret);
   } catch (error) {
     if (node.isControlPlane) await takeVoteBack(api, machine);
     throw error;
@@ -98,13 +101,18 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
   }
 }
 
-async function establish(inputs: JoinInputs): Promise<JoinOutputs> {
-  const { clusterId, incarnation, certSans, isControlPlane } = inputs;
+async function establish(inputs: JoinInputs, olds?: JoinOutputs): Promise<JoinOutputs> {
+  const { clusterId, incarnation, certSans, isControlPlane, takesWorkloads, plan } = inputs;
   const machine = new NodeMachine(inputs);
   const joinState = await machine.joinState();
   await (joinState === "member" ? restore(machine, inputs) : join(machine, joinState, inputs));
   if (isControlPlane) await machine.certify();
-  return { clusterId, incarnation, certSans };
+  if (takesWorkloads || olds?.takesWorkloads) {
+    const api = new ClusterApi(inputs, `${machine.node.name} can't change its role`);
+    const script = takesWorkloads ? admitWorkloads(machine.node) : repelWorkloads(plan, machine.node);
+    await api.run("change its taints", script);
+  }
+  return { clusterId, incarnation, certSans, ...(takesWorkloads && { takesWorkloads }) };
 }
 
 /** Makes the machine a node, and does so again whenever Kubernetes has lost it. */
@@ -121,7 +129,7 @@ export const joinProvider: Provider<JoinInputs, JoinOutputs> = {
     return { changes: !status || Boolean(status.leaving) || lacksRoleLabel(news, status) };
   },
 
-  async update(_id, _olds, news) {
-    return { outs: await establish(news) };
+  async update(_id, olds, news) {
+    return { outs: await establish(news, olds) };
   },
 };

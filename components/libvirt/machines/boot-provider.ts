@@ -1,6 +1,7 @@
 import { poll } from "../../runtime/poll";
 import { changedKeys, type Provider } from "../../runtime/provider";
-import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
+import { type Connection, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
+import { BOOT_RESULT, CLOUD_INIT_ENDED } from "../../runtime/wait";
 import type { ConsoleLog } from "./driver";
 import { consoleTail } from "../virsh/console-log";
 import { Virsh } from "../virsh/virsh";
@@ -16,11 +17,8 @@ export interface BootInputs extends BootOutputs, Connection {
   consoleLog?: ConsoleLog;
 }
 
-/** cloud-init writes this at the end of each boot. */
-const RESULT = "/run/cloud-init/result.json";
-
 /** Waits up to 20 s within one SSH session, because frequent logins would slow the machine's boot. */
-const SHOW_RESULT = `for _ in 1 2 3 4 5 6 7 8 9 10; do [ -e ${RESULT} ] || sleep 2; done; cat ${RESULT}`;
+const SHOW_RESULT = `sudo sh -c 'for _ in 1 2 3 4 5 6 7 8 9 10; do ${CLOUD_INIT_ENDED} && exec cat ${BOOT_RESULT}; sleep 2; done'`;
 
 /** Grows the root file system of a running machine, as cloud-init would at the next boot. */
 const FILL_DISK = ["growpart", "resizefs"]
@@ -78,7 +76,7 @@ async function watch(inputs: BootInputs): Promise<string | undefined> {
     return undefined;
   }
   if (isOff) return "it is switched off";
-  const reason = answers ? "cloud-init has not finished" : `SSH does not answer (${stderr.trim()})`;
+  const reason = answers ? "cloud-init has not finished" : noAnswer(stderr.trim());
   return `after ${timeoutSeconds} s (readyTimeoutSeconds), ${reason}`;
 }
 

@@ -5,7 +5,7 @@ import type { Machine } from "../machine";
 import type { MachinePlan } from "../plan/cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
 import { renderMetaData, renderNetworkConfig } from "../render/nocloud";
-import { STACK_USER } from "../../machines/settings";
+import { STACK_USER } from "../../model/ssh";
 import type { CloudConfig } from "../../model/user-data";
 import type { LibvirtHost } from "./host";
 import type { BootInputs } from "./boot-provider";
@@ -63,7 +63,12 @@ export function buildMachine(
 
   const { hostKey, firstBoot } = login.createHostKey(name, plan.name, parent);
   const userData = asOutput({ firstBoot, cloudConfig, own: plan.userData }).apply(
-    ({ firstBoot, cloudConfig, own }) => renderCloudInit(firstBoot, [cloudConfig], own),
+    ({ firstBoot, cloudConfig, own }) =>
+      renderCloudInit(firstBoot, {
+        job: cloudConfig,
+        userData: own,
+        insideCidrs: [libvirtHost.networkPlan.cidr],
+      }),
   );
 
   // Replacing the boot disk is what deletes the domain, so everything else of a rebuild waits for it.
@@ -79,7 +84,7 @@ export function buildMachine(
     },
     { ...opts(...after), protect },
   );
-  const network = pick(libvirtHost.networkPlan, ["cidr", "gateway", "nameservers", "domain"]);
+  const network = pick(libvirtHost.networkPlan, ["cidr", "gateway", "nameservers", "domain", "mtu"]);
   const texts = {
     userData,
     metaData: generation.then((generation) => renderMetaData({ ...plan, generation })),

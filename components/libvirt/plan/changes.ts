@@ -1,5 +1,6 @@
 // The values that a libvirt cluster's guard stores, so that it can refuse a change to them in a later run.
 import { type DiskSize, fixedOfGroup, type FixedValue } from "../../runtime/changes";
+import { KEEP_THEIR_MTU, mtuInWords } from "../../model/mtu";
 import { hostAddress } from "../../model/cidr";
 import { firstHostOf, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "./cluster";
 import type { CheckedInput } from "../../validation/inputs";
@@ -50,6 +51,7 @@ export function fixedValues(
     entries.map(([setting, value = "none"]) => [setting, { value, wayOut: remedy }]);
   return Object.fromEntries([
     ...fix(Object.entries(ofCluster), NEW_STACK),
+    ...fix([["network.mtu", mtuInWords(network.mtu)]], `${KEEP_THEIR_MTU}. Set it back`),
     ...ofGroups.flatMap(Object.entries),
     ...fix(owners, "remove the one node in one `pulumi up`, and add the other in the next"),
   ]);

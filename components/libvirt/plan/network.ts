@@ -22,6 +22,8 @@ export interface NetworkPlan {
   cidr: string;
   gateway: string;
   domain: CheckedInput<string>;
+  /** Absent if the network has Ethernet's usual MTU. */
+  mtu?: CheckedInput<number>;
   /** Where the network sends the queries that it can't answer. None means the host's resolvers. */
   forwarders: CheckedInput<string[]>;
   /** The name servers that the machines use. */
@@ -57,6 +59,7 @@ export function planNetwork(
     cidr: network.cidr,
     gateway,
     domain,
+    mtu: network.mtu,
     forwarders,
     nameservers: bridge ? mapInput(forwarders, (all) => (all.length > 0 ? all : [gateway])) : [gateway],
     hosts,

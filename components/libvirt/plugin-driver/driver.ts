@@ -78,7 +78,7 @@ export class ProviderDriver implements driver.Driver {
     const remedy = "the provider driver would replace the network under the running machines; set it back";
     const fixed = {
       "network.nameservers": {
-        value: mapInput(plan.forwarders, (all) => all.join(", ") || "none"),
+        value: mapInput(plan.forwarders, (all) => all.toSorted().join(", ") || "none"),
         wayOut: remedy,
       },
     };
@@ -94,9 +94,9 @@ export class ProviderDriver implements driver.Driver {
     };
     const { mode, domain, cidr } = plan;
     const inputs = { name: plan.name, mode, domain, addresses: [cidr], dhcp: { enabled: false }, dns };
-    return {
-      id: this.register("Network", name, { ...inputs, autostart: true }, { ...opts, dependsOn: guard }).id,
-    };
+    // Another order of the same resolvers would replace the network too, so a network keeps its first order.
+    const ofNetwork = { ...opts, dependsOn: guard, ignoreChanges: ["dns.forwarders"] };
+    return { id: this.register("Network", name, { ...inputs, autostart: true }, ofNetwork).id };
   }
 
   domain(name: string, args: driver.DomainArgs, opts: Options): driver.DriverDomain {

@@ -20,11 +20,12 @@ export function generationIn(metaData: string): string | undefined {
 
 export function renderNetworkConfig(
   { address, hardware }: MachinePlan,
-  network: Unwrap<Pick<NetworkPlan, "cidr" | "gateway" | "nameservers" | "domain">>,
+  network: Unwrap<Pick<NetworkPlan, "cidr" | "gateway" | "nameservers" | "domain" | "mtu">>,
 ): string {
   const eth0 = {
     match: { macaddress: hardware.mac },
     "set-name": "eth0",
+    mtu: network.mtu,
     addresses: [`${address}/${prefixLength(network.cidr)}`],
     // The range is written out, because older versions of cloud-init pass the word "default" on to programs that
     // reject it.

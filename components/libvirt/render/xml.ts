@@ -59,6 +59,7 @@ export interface OwnNetwork {
   gateway: string;
   domain: string;
   forwarders: string[];
+  mtu?: number;
 }
 
 /** What a new definition has to carry over from the one that it replaces. */
@@ -78,6 +79,7 @@ export function networkXml(network: OwnNetwork, ownerId: string, kept: KeptOfNet
       metadata: ownerMetadata({ mark: ownerId }),
       forward: { $mode: network.mode },
       bridge: { $name: kept.bridge, $stp: "off" },
+      mtu: network.mtu && { $size: network.mtu },
       mac: kept.mac && { $address: kept.mac },
       domain: { $name: network.domain, $localOnly: "yes" },
       dns: {

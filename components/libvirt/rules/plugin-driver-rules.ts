@@ -25,6 +25,7 @@ export function* providerDriverProblems({
 
   if (libvirt.mode !== "nat") yield cannot(["libvirt", "mode"], "enforce allowedCidrs outside NAT");
   if (libvirt.network) yield cannot(["libvirt", "network"], "add names to a network that it did not make");
+  if (network.mtu) yield cannot(["network", "mtu"], "set a network's MTU");
   if (libvirt.gateway && libvirt.gateway !== hostAddress(network.cidr, 1)) {
     yield cannot(["libvirt", "gateway"], "give the host another address than the range's first");
   }

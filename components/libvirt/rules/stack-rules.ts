@@ -12,7 +12,9 @@ import { accessProblems } from "./access-rules";
 import { providerDriverProblems } from "./plugin-driver-rules";
 import { unknownNodeProblems } from "../../model/node-group";
 import { type Path, type Problem, under } from "../../validation/problems";
-import { readCloudInit } from "../../model/user-data";
+import { isIgnition, readCloudInit } from "../../model/user-data";
+import { SSH_PORT } from "../../model/ssh";
+import { tooSmallForKubeadm } from "../../kubeadm/settings/rules";
 import { commonProblems } from "../../settings/rules";
 import type { Settings } from "../../settings/settings";
 import { ifKnown } from "../../validation/inputs";
@@ -30,10 +32,16 @@ export function* libvirtProblems(settings: Settings): Iterable<Problem> {
   for (const [name, group] of Object.entries(nodeGroups)) {
     yield* ownImageProblems(["nodeGroups", name], group);
     yield* under(["nodeGroups", name], diskNameProblems(group.dataDisks));
+    if (isIgnition(ifKnown(group.userData) ?? "")) {
+      const fix =
+        "machines on libvirt learn their address from cloud-init; use an image that has it, or OpenStack";
+      yield { path: ["nodeGroups", name, "userData"], shownAs: "an Ignition file", fix };
+    }
   }
   yield* sharedDiskNames(settings);
   yield* ownImageProblems(["libvirt", "balancer"], libvirt.balancer);
   yield* balancerProblems(settings);
+  yield* controlPlaneProblems(settings);
   yield* modeProblems(settings);
   yield* providerDriverProblems(settings);
   yield* reachProblems(settings);
@@ -91,7 +99,20 @@ function* sharedDiskNames({ nodeGroups }: LibvirtSettings): Iterable<Problem> {
   }
 }
 
-function* balancerProblems({ clusterName, nodeGroups, libvirt }: LibvirtSettings): Iterable<Problem> {
+function* controlPlaneProblems({ install, nodeGroups }: Settings): Iterable<Problem> {
+  if (!install) return;
+  for (const [name, { role, nodes, cpus, memoryMiB }] of Object.entries(nodeGroups)) {
+    if (role !== "control-plane" || nodes.length === 0) continue;
+    for (const [key, fix] of tooSmallForKubeadm(install, {
+      cpus: ifKnown(cpus),
+      memoryMiB: ifKnown(memoryMiB),
+    })) {
+      yield { path: ["nodeGroups", name, key], fix, restsOn: [["install", "kubeadm"]] };
+    }
+  }
+}
+
+function* balancerProblems({ clusterName, nodeGroups, libvirt, api }: LibvirtSettings): Iterable<Problem> {
   const { balancer, balancers } = libvirt;
   if (Object.hasOwn(nodeGroups, BALANCER_GROUP)) {
     const fix = "on libvirt the balancers have this name; choose another";
@@ -107,6 +128,11 @@ function* balancerProblems({ clusterName, nodeGroups, libvirt }: LibvirtSettings
       path: ["clusterName"],
       fix: `a balancer's host name would pass ${LONGEST_LABEL} characters; shorten it`,
     };
+  }
+  for (const [index, { port }] of api.ports.entries()) {
+    if (port !== SSH_PORT) continue;
+    const fix = "the balancers' own sshd has this port; serve another, with targetPort 22";
+    yield { path: ["api", "ports", index, "port"], fix };
   }
   yield* under(["libvirt", "balancer"], unknownNodeProblems({ ...balancer, nodes: balancers }));
   const own = typeof balancer.userData === "string" && readCloudInit(balancer.userData);
@@ -194,13 +220,13 @@ function* addressProblems(settings: LibvirtSettings): Iterable<Problem> {
   const claims = claimsOf(settings);
   const owners = new Map<number, AddressClaim>();
   const spanOf = ({ first, hosts }: AddressClaim) => (hosts.at(-1) ?? first) - first + 1;
+  // Each address is suggested only once, so that following all the advice makes no new collision.
+  const suggested: number[] = [];
   const remedy = (moved: AddressClaim[], advice: string) => {
     const staying = claims.filter((claim) => moved.length > 1 || !moved.includes(claim));
-    const free = freeAddress(
-      cidr,
-      new Set(staying.flatMap(({ hosts }) => hosts)),
-      Math.max(...moved.map(spanOf)),
-    );
+    const length = Math.max(...moved.map(spanOf));
+    const free = freeAddress(cidr, new Set([...staying.flatMap(({ hosts }) => hosts), ...suggested]), length);
+    if (free) suggested.push(...Array.from({ length }, (_, i) => hostNumber(cidr, free) + i));
     return free
       ? `${advice}, such as ${free}`
       : "no free run of addresses is that long, so choose a larger network.cidr";

@@ -110,7 +110,7 @@ export class VirshDriver implements driver.Driver {
       ).id;
     if (bridge) return { bridge, filter };
 
-    const own = { name: plan.name, mode, cidr, gateway, domain, forwarders, active: true };
+    const own = { name: plan.name, mode, cidr, gateway, domain, forwarders, mtu: plan.mtu, active: true };
     const network = plan.existing
       ? plan.name
       : this.register<NetworkInputs>("LibvirtNetwork", name, own, opts).id;

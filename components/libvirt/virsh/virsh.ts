@@ -1,3 +1,4 @@
+import { adviceOn } from "./advice";
 import { XMLParser } from "fast-xml-parser";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -64,7 +65,9 @@ export class Virsh {
     const args = ["--quiet", "--connect", this.uri, ...command];
     const { status, stdout, stderr } = await fewAtOnce(() => run("virsh", args, { timeoutSeconds }));
     if (status === 0) return stdout.trim();
-    throw new VirshError(`virsh ${command[0]} failed on ${this.uri}:\n${stderr.trim() || "it did not end"}`);
+    throw new VirshError(
+      `virsh ${command[0]} failed on ${this.uri}:\n${stderr.trim() || "it did not end"}${adviceOn(stderr)}`,
+    );
   }
 
   async lines(...command: string[]): Promise<string[]> {

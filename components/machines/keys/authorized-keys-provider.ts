@@ -6,7 +6,7 @@ import type { SshHost } from "../../model/ssh";
 import { bodyOf, type KeyPair, type Ledger, withdrawnSince } from "./ledger";
 import { renderKeyEdit } from "./authorized-keys-script";
 import { readFirstBootKeys, SHOW_USER_DATA } from "./first-boot-keys";
-import { runOverSsh, SSH_FAILED } from "../../runtime/ssh";
+import { noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
 /** The changes of keys that the machines have received. */
 interface Progress {
@@ -62,6 +62,7 @@ async function editKeys(host: SshHost, inputs: AuthorizedKeysInputs, since?: num
     loginKeys: pairs.map(({ publicKey }) => bodyOf(publicKey)),
     wanted: { [host.user]: wanted, ...(user && { [user]: sshKeys }) },
     withdrawn: former.filter((body) => !wanted.map(bodyOf).includes(body)),
+    hostKey: firstBoot && since === undefined ? host.hostKey : undefined,
   });
   return runOverSsh(connection, "sudo bash -s", { input: script, timeoutSeconds: 90 });
 }
@@ -102,7 +103,7 @@ async function apply(inputs: AuthorizedKeysInputs, since: (host: SshHost) => num
 
   const reasons = [...failures].slice(0, NAMED_FAILURES).map(([{ name }, result]) => {
     const said = result.stderr.trim().replace(/\s*\n\s*/g, " ");
-    return `  ${name}: ${isSilent(result) ? `SSH does not answer (${said})` : said}`;
+    return `  ${name}: ${isSilent(result) ? noAnswer(said) : said}`;
   });
   throw new Error(
     [

@@ -1,5 +1,9 @@
 // The script that edits the `authorized_keys` of a running machine.
+import { dirname } from "node:path/posix";
 import { shellWord } from "../../model/shell";
+import { onlyHostKey } from "../identity";
+import { hostKeyFile } from "./key-types";
+import { bodyOf } from "./ledger";
 
 export interface KeyEdit {
   /** The account that the stack has logged in to. */
@@ -10,6 +14,8 @@ export interface KeyEdit {
   wanted: Record<string, string[]>;
   /** The bodies of the keys to remove. Every other line stays as it is. */
   withdrawn: string[];
+  /** The host key that sshd is to offer alone, as machines from release 0.1.0 have not been told. */
+  hostKey?: string;
 }
 
 const FUNCTIONS = String.raw`
@@ -39,15 +45,29 @@ make_first_file() {
 }
 
 # The new text takes the file's place in one step, so no interruption leaves half of it.
+# A key that is wanted with other options than it has is written anew. Its comment alone changes nothing.
 rewrite() {
-  text=$(WANTED=$2 WITHDRAWN=$withdrawn awk '
-    BEGIN { split(ENVIRON["WITHDRAWN"], withdrawn, "\n"); count = split(ENVIRON["WANTED"], wanted, "\n") }
-    { for (i in withdrawn) if (index($0, withdrawn[i])) next; print; present[$1, $2] }
+  text=$(WANTED=$2 ADDS=$3 WITHDRAWN=$withdrawn awk '
+    function read(line) {
+      if (!match(line, /(ssh|ecdsa|sk)-[^ \t]+[ \t]+AAAA[^ \t"]+([ \t]|$)/)) { body = entry = line; return }
+      split(substr(line, RSTART), words, /[ \t]+/)
+      body = words[2]
+      entry = substr(line, 1, RSTART - 1) body
+    }
+    BEGIN {
+      split(ENVIRON["WITHDRAWN"], withdrawn, "\n")
+      count = split(ENVIRON["WANTED"], wanted, "\n")
+      for (i = 1; i <= count; i++) { read(wanted[i]); bodies[body]; entries[entry] }
+    }
+    {
+      for (i in withdrawn) if (index($0, withdrawn[i])) next
+      read($0)
+      if ((body in bodies) && !(entry in entries)) next
+      print
+      present[entry]
+    }
     END {
-      for (i = 1; i <= count; i++) {
-        split(wanted[i], key, " ")
-        if (!((key[1], key[2]) in present)) print wanted[i]
-      }
+      for (i = 1; i <= count && ENVIRON["ADDS"]; i++) { read(wanted[i]); if (!(entry in present)) print wanted[i] }
     }' "$1")
   [ "$text" != "$(cat "$1")" ] || return 0
   cp -a "$1" "$1.kube-foundation"
@@ -61,10 +81,10 @@ edit() {
   getent passwd "$1" >/dev/null || return 0
   find_files "$1"
   [ -n "$files" ] || [ -z "$2" ] || make_first_file "$1"
-  additions=$2
+  adds=yes
   for file in $files; do
-    rewrite "$file" "$additions"
-    additions=
+    rewrite "$file" "$2" "$adds"
+    adds=
   done
 }
 
@@ -78,13 +98,20 @@ require_in_use() {
 
 const lines = (texts: string[]) => shellWord(texts.join("\n"));
 
+function pin(hostKey: string): string {
+  const { path, content } = onlyHostKey(hostKey);
+  const fits = `[ -d ${dirname(path)} ] && [ ! -e ${path} ] && grep -qsF ${shellWord(bodyOf(hostKey))} ${hostKeyFile(hostKey)}.pub`;
+  return `if ${fits}; then printf %s ${shellWord(content)} >${path}; fi`;
+}
+
 /** For `sudo bash -s`. The braces keep a script that arrives only in part from running. */
-export function renderKeyEdit({ user, loginKeys, wanted, withdrawn }: KeyEdit): string {
+export function renderKeyEdit({ user, loginKeys, wanted, withdrawn, hostKey }: KeyEdit): string {
   return [
     `{${FUNCTIONS}`,
     `withdrawn=${lines(withdrawn)}`,
     `require_in_use ${shellWord(user)} ${lines(loginKeys)}`,
     ...Object.entries(wanted).map(([account, keys]) => `edit ${shellWord(account)} ${lines(keys)}`),
+    ...(hostKey ? [pin(hostKey)] : []),
     "}\n",
   ].join("\n");
 }

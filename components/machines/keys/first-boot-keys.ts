@@ -2,7 +2,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "yaml";
 import { z } from "zod";
-import { STACK_USER } from "../settings";
+import { lastPartOf } from "../mime";
+import { STACK_USER } from "../../model/ssh";
 
 /** Prints nothing on a machine that has no cloud-init. */
 export const SHOW_USER_DATA = "sudo cat /var/lib/cloud/instance/user-data.txt 2>/dev/null || true";
@@ -24,7 +25,7 @@ const userDataShape = z.object({ users: z.tuple([account], z.unknown()) });
 
 function parsed(text: string): unknown {
   try {
-    return parse(text, { version: "1.1", logLevel: "error" });
+    return parse(lastPartOf(text), { version: "1.1", logLevel: "error" });
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { PrivateKey } from "@pulumi/tls";
+import { PrivateKey, type PrivateKeyArgs } from "@pulumi/tls";
 import { isDeepStrictEqual } from "node:util";
 import type { SshHost } from "../../model/ssh";
 import {
@@ -11,6 +11,8 @@ import {
   type OwnKeys,
   rotate,
 } from "./ledger";
+import type { KeyType } from "../args";
+import { KEY_TYPES, keyTypeOf } from "./key-types";
 import { asOutput, refuse } from "../../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
 import { keyName, pairOf, type StoredKeys, storedKeys } from "./stored-keys";
@@ -21,6 +23,7 @@ import type { KeyringOutputs } from "./keyring-provider";
 interface KeyringArgs {
   sshKeys: pulumi.Input<string[]>;
   generation: number;
+  keyType: KeyType;
   /** The account for people. */
   user?: pulumi.Input<string>;
 }
@@ -48,6 +51,8 @@ class KeyRecord extends DynamicResource<KeyringOutputs> {
  */
 export class Keyring {
   readonly key: PrivateKey;
+  /** For this key and for host keys. The values arrive only if no key would be replaced by one of another type. */
+  readonly keyArgs: PrivateKeyArgs;
   /** A secret. It arrives once the keys are on record. */
   readonly own: pulumi.Output<OwnKeys>;
   /** Whether this is the first run on machines that release 0.1.0 built. */
@@ -77,8 +82,12 @@ export class Keyring {
     const parentUrn = new Promise<string>((resolve) => parent.urn.apply(resolve));
     this.stored = pulumi.output(parentUrn).apply((urn) => storedKeys(name, urn));
     // The key is registered only after the state has been read, so that the state still shows the earlier key.
-    const algorithm = this.stored.apply(() => "ED25519");
-    this.key = new PrivateKey(keyName(name, generation), { algorithm }, { parent });
+    const { algorithm, ecdsaCurve } = KEY_TYPES[args.keyType];
+    this.keyArgs = {
+      algorithm: this.stored.apply((stored) => this.requireSameType(stored)).apply(() => algorithm),
+      ecdsaCurve,
+    };
+    this.key = new PrivateKey(keyName(name, generation), this.keyArgs, { parent });
 
     const people = this.stored.apply(({ people: last, own }) =>
       asOutput(sshKeys).apply((keys) => (last ? nextLedger(last, keys) : firstLedger(keys, own ? 1 : 0))),
@@ -181,6 +190,15 @@ export class Keyring {
       );
     });
     this.refusals.push(refusal);
+  }
+
+  private requireSameType({ pairs }: StoredKeys): void {
+    const [earlier] = Object.values(pairs).map(({ publicKey }) => keyTypeOf(publicKey));
+    if (!earlier || earlier === this.args.keyType) return;
+    refuse(
+      `machines.keyType can't change from ${earlier} to ${this.args.keyType}: every host key would be replaced, and ` +
+        "running machines would keep the old ones. Set it back, or build the new cluster in a stack of its own.",
+    );
   }
 
   private rotates(last: OwnKeys): boolean {

@@ -1,11 +1,14 @@
 // Which SSH keys the machines must take, and which they must no longer take.
 import { isDeepStrictEqual } from "node:util";
+import { partsOfKey } from "../../model/public-key";
 
 /** A set of keys over time. Each key is known by its `bodyOf`. */
 export interface Ledger {
   /** How often the set has changed. A change that is undone counts twice, as some machines may have got it. */
   revision: number;
   keys: string[];
+  /** The options of those keys that have some, so that a change to options alone counts too. */
+  restrictions?: string[];
   /** The keys that were once in the set, each with the revision that took it out. */
   withdrawn: Record<string, number>;
 }
@@ -23,8 +26,15 @@ export interface OwnKeys {
   ledger: Ledger;
 }
 
-/** A public key without its type and comment. */
-export const bodyOf = (key: string) => key.trim().split(/\s+/)[1] ?? key;
+/** A public key without its options, type and comment. */
+export const bodyOf = (key: string) => partsOfKey(key).body || key;
+
+/** The keys that have options, each with them but without its comment. */
+const restrictionsOf = (keys: string[]) =>
+  keys
+    .map(partsOfKey)
+    .flatMap(({ options, body }) => (options ? [`${options} ${body}`] : []))
+    .sort();
 
 const bodiesOf = (keys: string[]) => [...new Set(keys.map(bodyOf))].sort();
 
@@ -33,15 +43,20 @@ const bodiesOf = (keys: string[]) => [...new Set(keys.map(bodyOf))].sort();
  * known.
  */
 export function firstLedger(keys: string[], revision: 0 | 1 = 0): Ledger {
-  return { revision, keys: bodiesOf(keys), withdrawn: {} };
+  const restrictions = restrictionsOf(keys);
+  return { revision, keys: bodiesOf(keys), ...(restrictions.length > 0 && { restrictions }), withdrawn: {} };
 }
 
 export function nextLedger(last: Ledger, wanted: string[]): Ledger {
-  const keys = bodiesOf(wanted);
-  if (isDeepStrictEqual(keys, last.keys)) return last;
+  const next = firstLedger(wanted);
+  if (isDeepStrictEqual([next.keys, next.restrictions], [last.keys, last.restrictions])) return last;
   const revision = last.revision + 1;
   const former = [...Object.entries(last.withdrawn), ...last.keys.map((key) => [key, revision] as const)];
-  return { revision, keys, withdrawn: Object.fromEntries(former.filter(([key]) => !keys.includes(key))) };
+  return {
+    ...next,
+    revision,
+    withdrawn: Object.fromEntries(former.filter(([key]) => !next.keys.includes(key))),
+  };
 }
 
 /**

@@ -10,6 +10,8 @@ const NOT_FOUND = /no results|no \w[\w ]* found|could not be found|not found|una
 const AMBIGUOUS = /more than one|multiple/i;
 /** A wrong region or auth URL gives "not found" too, but that says nothing about the resource that was looked up. */
 const NO_SERVICE = /service catalog|error creating .*client|\/auth\/tokens/i;
+/** The engine closes its providers at a run's first error, and with them the look-ups that are under way. */
+const RUN_HAS_FAILED = /the client connection is closing/;
 
 /** Gives `undefined` for no answer, and `several` for more than one. */
 async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined> {
@@ -19,6 +21,8 @@ async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined
     const said = String(error);
     if (!NO_SERVICE.test(said) && AMBIGUOUS.test(said)) return several;
     if (!NO_SERVICE.test(said) && NOT_FOUND.test(said)) return undefined;
+    if (RUN_HAS_FAILED.test(said))
+      refuse("A look-up in OpenStack was cancelled, because the run has failed.");
     // The look-up's name is cut off, so that many look-ups that fail for one cause give one message.
     const cause = (error as Error).message.replace(/^invocation of \S+ returned an error: /, "");
     const advice = NO_SERVICE.test(said)

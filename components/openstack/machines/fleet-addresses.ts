@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { FirstBoot } from "../../machines/first-boot";
 import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
 import type { Protection } from "../../machines/inventory/protection";
-import { STACK_USER } from "../../machines/settings";
+import { STACK_USER } from "../../model/ssh";
 import { addressPairsOf } from "../../model/firewall";
 import type { SshHost } from "../../model/ssh";
 import { fixedAddress } from "../../model/subnet";

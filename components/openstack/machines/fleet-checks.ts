@@ -1,14 +1,13 @@
 // What would make Nova refuse a group's servers, found out before any is made or deleted.
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput, mapInputs } from "../../runtime/arguments";
+import { tooSmallForKubeadm } from "../../kubeadm/settings/rules";
 import { misplacedAddresses } from "../../model/subnet";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
+import { LARGEST_USER_DATA, tooMuchUserData } from "../rules/user-data-rules";
 import type { FleetSettings } from "./fleet";
 import { type CheckedInput, isOutput, mapInput } from "../../validation/inputs";
-
-/** Nova takes 65,535 bytes of base64, whose length is always a multiple of four. */
-const LARGEST_USER_DATA = 49_149;
 
 /** Nova's default for `server_group_members`. Smaller groups are not worth asking about. */
 const USUAL_SERVERS_PER_GROUP = 10;
@@ -49,16 +48,16 @@ export function buildRefusals(
 
 /** For each flavor that no server can be built with or resized to, the reason. */
 export function flavorRefusals(cloud: Cloud, setting: string, group: FleetSettings) {
-  const { flavor, nodeFlavors, nodes, diskGiB } = group;
+  const { flavor, nodeFlavors, nodes, diskGiB, controlPlanesOf } = group;
   return mapInputs({ flavor, nodeFlavors }, (flavors) =>
-    knownFlavorRefusals(cloud, setting, { ...flavors, nodes, diskGiB }),
+    knownFlavorRefusals(cloud, setting, { ...flavors, nodes, diskGiB, controlPlanesOf }),
   );
 }
 
 async function knownFlavorRefusals(
   cloud: Cloud,
   setting: string,
-  group: pulumi.Unwrap<Flavors> & Pick<FleetSettings, "nodes" | "diskGiB">,
+  group: pulumi.Unwrap<Flavors> & Pick<FleetSettings, "nodes" | "diskGiB" | "controlPlanesOf">,
 ): Promise<Record<string, string>> {
   const names = [...new Set(group.nodes.map((number) => knownFlavorOf(group, number)))];
   const flavors = await Promise.all(names.map((name) => cloud.flavor(name)));
@@ -67,6 +66,9 @@ async function knownFlavorRefusals(
     const flavor = flavors[index];
     if (!flavor)
       return [[name, `${given} names no single flavor; choose one from \`openstack flavor list\``]];
+    const sizes = { cpus: flavor.vcpus, memoryMiB: flavor.ram };
+    const [tooSmall] = group.controlPlanesOf ? tooSmallForKubeadm(group.controlPlanesOf, sizes) : [];
+    if (tooSmall) return [[name, `${given} is too small: ${tooSmall[1]}`]];
     return flavor.disk || group.diskGiB
       ? []
       : [[name, `${given} has no disk; set ${setting}.diskGiB to boot from a volume`]];
@@ -88,10 +90,7 @@ async function imageRefusal(cloud: Cloud, setting: string, name: string, diskGiB
 export function userDataRefusals(setting: string, userData: pulumi.Input<string | undefined>) {
   const reasons = pulumi.output(userData).apply((data = "") => {
     const size = Buffer.byteLength(data);
-    const why =
-      `with ${setting}.userData its user data has ${size} bytes, and Nova takes ${LARGEST_USER_DATA}; ` +
-      "gzip large files (encoding: gz+b64), or have the machine fetch them, as a pointer Ignition file does";
-    return size <= LARGEST_USER_DATA ? [] : [why];
+    return size <= LARGEST_USER_DATA ? [] : [`${setting} is too large: ${tooMuchUserData(size)}`];
   });
   return pulumi.unsecret(reasons);
 }

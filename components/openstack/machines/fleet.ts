@@ -7,6 +7,7 @@ import type { SshHost } from "../../model/ssh";
 import type { FixedValue } from "../../runtime/changes";
 import { ANYWHERE } from "../../model/firewall";
 import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
+import type { InstallSettings } from "../../kubeadm/settings/install";
 import type { Job } from "../../model/nodes";
 import type { Readiness } from "../../machines/readiness";
 import { BOOTED } from "../../runtime/wait";
@@ -35,6 +36,8 @@ export interface FleetSettings extends Omit<
   protect?: boolean;
   /** Whether `install` looks after the nodes. */
   installed?: boolean;
+  /** For control planes that `install` looks after, whose flavors have to be large enough for kubeadm. */
+  controlPlanesOf?: InstallSettings;
 }
 
 /** The defaults for the bastion and the ingress tier, whose settings lack some of a node group's. */
@@ -206,8 +209,7 @@ export class Fleet {
       const parts = untraced(() => makeServer(machine, all, this.context));
       this.inventory.keep(parts.server, ...parts.attachments);
       made.push(parts.server, ...Object.values(parts.volumes));
-      if (machine.ssh)
-        this.keyed.push({ host: machine.ssh.host, server: parts.server, userData: inputs.userData });
+      if (machine.ssh) this.keyed.push({ host: machine.ssh.host, server: parts.server });
       return { ...machine, ...parts };
     };
   }

@@ -13,6 +13,7 @@ import type { IngressSettings } from "../../haproxy/settings/ingress";
 import type { CloudConfig } from "../../model/user-data";
 import type { BootedMachine, Fleet } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
+import { insideCidrsOf } from "../network/subnets";
 import { incarnationOf } from "./fleet-steps";
 
 /** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
@@ -28,10 +29,11 @@ interface HaproxyMachinesArgs extends IngressSettings {
 /** Only one machine is ever reloaded, restarted or rebuilt at a time. */
 export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, parent: pulumi.Resource) {
   const { fleet, login, ingress, updates } = args;
-  const userData = (boot: pulumi.Output<FirstBoot>, ofJob: pulumi.Input<CloudConfig>) =>
+  const insideCidrs = insideCidrsOf(fleet.args.network.subnets);
+  const userData = (boot: pulumi.Output<FirstBoot>, job: pulumi.Input<CloudConfig>) =>
     pulumi
-      .all([boot, ofJob, asOutput(args.userData)])
-      .apply(([boot, ofJob, own]) => renderCloudInit(boot, [ofJob], own));
+      .all([boot, job, asOutput({ userData: args.userData, insideCidrs })])
+      .apply(([boot, job, options]) => renderCloudInit(boot, { job, ...options }));
 
   const build = fleet.builder(
     userData(login.sample(fleet.machines.at(-1)?.name ?? ""), LARGEST_CLOUD_CONFIG),

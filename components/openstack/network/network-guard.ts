@@ -1,6 +1,7 @@
 // The guard of a cluster's network: which settings can't change, and which names a new cluster needs to be free.
 import type * as pulumi from "@pulumi/pulumi";
 import { prefixOf } from "../../model/group-rules";
+import { KEEP_THEIR_MTU, mtuInWords } from "../../model/mtu";
 import { asOutput } from "../../runtime/arguments";
 import type { Guard } from "../../runtime/guard";
 import { storedResources } from "../../runtime/stack-state";
@@ -39,6 +40,7 @@ function fixedValues(context: ClusterContext) {
   ]);
   return {
     clusterName: fixed(prefixOf(context.settings), "running nodes would keep their old host names"),
+    "network.mtu": fixed(mtuInWords(context.settings.mtu), KEEP_THEIR_MTU),
     ...Object.fromEntries(ids),
     ...(!existing.subnetId && {
       "network.cidr": fixed(cidr, rewiring),

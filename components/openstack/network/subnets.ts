@@ -6,7 +6,7 @@ import { hostAddress } from "../../model/cidr";
 import { allocationPoolOf, type NodeSubnet } from "../../model/subnet";
 import { DEFAULT_CIDR, type NetworkSettings } from "../../model/network";
 import { required } from "../cloud/cloud";
-import type { Range } from "./firewall";
+import { cidrOf, type Range } from "./firewall";
 
 const PUBLIC_RESOLVERS = ["1.1.1.1", "9.9.9.9"];
 
@@ -54,6 +54,12 @@ export interface Subnets {
   };
 }
 
+/**
+ * The ranges of both subnets.
+ * @internal
+ */
+export const insideCidrsOf = ({ nodes, balancers }: Subnets) => [nodes.range, balancers.range].map(cidrOf);
+
 interface SubnetContext {
   name: string;
   clusterName: pulumi.Output<string>;
@@ -73,7 +79,7 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
   const { existing, cidr, loadBalancerCidr, nameservers = PUBLIC_RESOLVERS } = settings;
   const network = existing.networkId
     ? findNetwork(existing.networkId, opts.parent)
-    : new openstack.networking.Network(name, { name: clusterName, tags }, opts);
+    : new openstack.networking.Network(name, { name: clusterName, mtu: settings.mtu, tags }, opts);
   const router = existing.routerId
     ? findRouter(existing.routerId, opts.parent)
     : new openstack.networking.Router(

@@ -7,6 +7,7 @@ import { openStackGroupProblems } from "../../model/group-rules";
 import { type Problem, under } from "../../validation/problems";
 import type { Settings } from "../../settings/settings";
 import { commonProblems } from "../../settings/rules";
+import { userDataSizeProblems } from "./user-data-rules";
 import { ifKnown } from "../../validation/inputs";
 
 export function* openStackProblems(settings: Settings): Iterable<Problem> {
@@ -33,13 +34,22 @@ export function* openStackProblems(settings: Settings): Iterable<Problem> {
   yield* under(["api"], octaviaProblems(settings, settings.openstack.loadBalancerProvider));
   yield* under(["api"], adoptionProblems(settings, Boolean(settings.network.existing.subnetId)));
   yield* addressCollisions(settings);
+  yield* sshProblems(settings);
+  yield* userDataSizeProblems(settings);
   if (!settings.network.existing.subnetId) yield* subnetProblems(settings);
+}
+
+function* sshProblems({ allowedCidrs, bastion, network, ingress, install }: Settings): Iterable<Problem> {
+  const user = install ? "install" : ingress?.updates === "push" && "the ingress";
+  if (!user || !bastion || network.directSsh || allowedCidrs.length > 0) return;
+  const fix = `${user} needs SSH, and the bastion admits nobody; add the address from which Pulumi runs`;
+  yield { path: ["allowedCidrs"], fix };
 }
 
 /** Neutron's DHCP agents take up to three addresses of the pool. */
 const DHCP_PORTS = 3;
 
-function* subnetProblems({ network, nodeGroups, bastion }: Settings): Iterable<Problem> {
+function* subnetProblems({ network, nodeGroups, bastion, ingress }: Settings): Iterable<Problem> {
   const pool = ifKnown(allocationPoolOf(network));
   if (!pool) return;
   const subnet = { cidr: network.cidr, gateway: hostAddress(network.cidr, 1), pools: [pool] };
@@ -49,9 +59,16 @@ function* subnetProblems({ network, nodeGroups, bastion }: Settings): Iterable<P
   ];
 
   let needed = DHCP_PORTS + (bastion ? 1 : 0);
-  for (const [name, { firstAddress, nodes }] of Object.entries(nodeGroups)) {
+  const groups = Object.entries(nodeGroups).map(([name, group]) => ({
+    ...group,
+    path: ["nodeGroups", name],
+  }));
+  for (const { path, firstAddress, nodes } of [
+    ...groups,
+    ...(ingress ? [{ ...ingress, path: ["ingress"] }] : []),
+  ]) {
     const fix = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
-    if (fix) yield { path: ["nodeGroups", name, "firstAddress"], fix, restsOn };
+    if (fix) yield { path: [...path, "firstAddress"], fix, restsOn };
     if (!firstAddress) needed += nodes.length;
   }
   const available = toNumber(pool.end) - toNumber(pool.start) + 1;

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ClusterNetwork, NodeGroup } from "kube-foundation";
 
 async function main() {
-  const network = new ClusterNetwork("network", { clusterName: pulumi.getStack() });
+  const network = new ClusterNetwork("network", { clusterName: pulumi.getStack(), mtu: 1300 });
   const config = new pulumi.Config();
   const dependsOn = config.getBoolean("deadlock") ? [network] : [];
   if (dependsOn.length === 0) {

@@ -1,0 +1,56 @@
+// Settings that can be meant, but more often are mistakes. None of them stops a run.
+import { certificateWarnings } from "../haproxy/settings/certificate-rules";
+import { backends } from "../model/backends";
+import { overlap } from "../model/cidr";
+import { distributions } from "../model/distributions";
+import { groupBy } from "../model/group-by";
+import { zoneOf } from "../model/nodes";
+import type { Settings } from "../settings/settings";
+import { EVERYONE } from "../validation/addresses";
+import { ifKnown } from "../validation/inputs";
+
+export function* settingsWarnings(settings: Settings): Iterable<string> {
+  const { allowedCidrs, ingress, nodeGroups } = settings;
+  if (allowedCidrs.includes(EVERYONE)) {
+    yield `allowedCidrs has ${EVERYONE}, so everyone may reach the Kubernetes API and SSH.`;
+  }
+  yield* quorumWarnings(settings);
+  yield* rangeWarnings(settings);
+  if (!ingress) return;
+  yield* certificateWarnings(ingress);
+  for (const group of new Set(ingress.routes.flatMap(({ group }) => group ?? []))) {
+    if (nodeGroups[group]?.nodes.length !== 0) continue;
+    yield `ingress.routes lead to the group ${group}, which has no nodes, so those routes answer nobody.`;
+  }
+}
+
+function* quorumWarnings({ nodeGroups, backend }: Settings): Iterable<string> {
+  const zones = Object.values(nodeGroups)
+    .filter(({ role }) => role === "control-plane")
+    .flatMap(({ nodes, zones }) => nodes.map((number) => zoneOf(ifKnown(zones) ?? [], number) ?? ""));
+  if (zones.length === 2) {
+    yield "nodeGroups has two control planes, and etcd stops when either fails. Three survive the loss of one.";
+  }
+  const byZone = groupBy(zones, (zone) => zone);
+  if (!backends[backend].hasCloudSubnets || zones.length < 3 || byZone.size < 2 || byZone.has("")) return;
+  for (const [zone, { length }] of byZone) {
+    if (2 * length < zones.length) continue;
+    yield (
+      `nodeGroups puts ${length} of ${zones.length} control planes in the zone ${zone}, so etcd stops when ` +
+      "that zone fails. Spread them over three zones."
+    );
+  }
+}
+
+/** With `install` the stack knows Kubernetes' real ranges, and refuses an overlap. */
+function* rangeWarnings({ network, distribution, install }: Settings): Iterable<string> {
+  if (install || network.existing.subnetId) return;
+  const { services, pods } = distributions[distribution].defaultRanges;
+  for (const [what, range] of Object.entries({ Services: services, pods: !network.podCidr && pods })) {
+    if (!range || !overlap(range, network.cidr)) continue;
+    yield (
+      `network.cidr ${network.cidr} overlaps ${range}, which ${distribution} gives its ${what} by default. ` +
+      "Choose another network.cidr before the first run, or give the installer another range."
+    );
+  }
+}
