@@ -4,7 +4,13 @@ import { settingsProblems } from "../../components/stack/rules";
 import { check, NeverArrives } from "../../components/validation/check";
 import { CONTROL } from "../support/settings";
 
-const BASE = { backend: "openstack", clusterName: "prod", image: "debian", nodeGroups: { control: CONTROL } };
+const BASE = {
+  backend: "openstack",
+  allowedCidrs: ["192.0.2.0/24"],
+  clusterName: "prod",
+  image: "debian",
+  nodeGroups: { control: CONTROL },
+};
 const promised = (value) => new Promise((resolve) => setTimeout(resolve, 0, value));
 
 async function resolved(value) {
@@ -33,7 +39,7 @@ const ovn = (api) => ({ openstack: { loadBalancerProvider: "ovn" }, api });
 test.each([
   ["nodeGroups.control.diskGiB", (value) => group({ diskGiB: value }), 20, 0],
   ["nodeGroups.control.tags[1]", (value) => group({ tags: ["one", value] }), "two", "a/canary"],
-  ["nodeGroups.control.userData", (value) => group({ userData: value }), "#!/bin/sh", "#include canary"],
+  ["nodeGroups.control.userData", (value) => group({ userData: value }), "#!/bin/sh", "hostname: canary"],
   [
     "nodeGroups.control.nodeFlavors.4",
     (value) => group({ nodeFlavors: value }),

@@ -22,6 +22,8 @@ def write(path, content, permissions="0644", encoding=None):
 config = yaml.safe_load(Path(sys.argv[1]).read_text())
 write("/etc/ssh/ssh_host_ed25519_key", config["ssh_keys"]["ed25519_private"], "0600")
 for user in config["users"]:
+    if user == "default":  # The image's own account, and here is no image.
+        continue
     name = user["name"]
     subprocess.run(["useradd", "--no-log-init", "--password", "*", "--shell", user["shell"], name], check=True)
     write(f"/home/{name}/.ssh/authorized_keys", "\n".join(user.get("ssh_authorized_keys", [])))
