@@ -1,5 +1,5 @@
-import type { ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
-import { isValid, isValidCIDR, parse, parseCIDR } from "ipaddr.js";
+import type { PolicyResource, ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
+import { admitsEveryone } from "./everyone";
 import { known, knownItems, ofType, sourcesOf, types } from "./resources";
 
 const GUARDED_PORTS = new Map([
@@ -11,23 +11,7 @@ const GUARDED_PORTS = new Map([
   [22623, "the machine config server"],
 ]);
 
-/**
- * Whether a range is wider than any one organisation's. Testing for /0 alone would let two /1 ranges open a port to
- * everyone.
- */
-function isWorld(range: string): boolean {
-  const cidr = range.trim();
-  if (!isValidCIDR(cidr))
-    return (
-      isValid(cidr) &&
-      parse(cidr)
-        .toByteArray()
-        .every((byte) => byte === 0)
-    );
-  const [start, prefixLength] = parseCIDR(cidr);
-  if (start.kind() === "ipv4") return prefixLength < 8;
-  return prefixLength < 16 && !(prefixLength >= 7 && ["uniqueLocal", "linkLocal"].includes(start.range()));
-}
+const isWorld = (range: string) => admitsEveryone([range]);
 
 /**
  * The guarded services that a rule covers. The provider omits an empty protocol and port 0, and Neutron then admits
@@ -43,6 +27,12 @@ function guardedAmong(protocol: string | undefined, first?: number, last?: numbe
 function guardedBy(listener: Record<string, unknown>): string | undefined {
   const port = Number(listener.protocolPort);
   return ["UDP", "SCTP"].includes(`${listener.protocol}`) ? undefined : guardedAmong("tcp", port, port)[0];
+}
+
+/** Each range that is the world by itself, or else all of them in one text if they add up to the world. */
+function openRanges(ranges: string[]): string[] {
+  const wide = ranges.filter(isWorld);
+  return wide.length === 0 && admitsEveryone(ranges) ? [ranges.join(", ")] : wide;
 }
 
 const IN_SETTINGS = "In kube-foundation's settings, that is";
@@ -79,11 +69,18 @@ export const listenerIsClosed: ResourceValidationPolicy = {
     // Reading a list that is wholly unknown throws. That is not caught, so that Pulumi reports the policy as not
     // checked.
     const ranges: string[] | undefined = service ? props.allowedCidrs : undefined;
-    for (const range of knownItems(() => ranges).filter(isWorld)) {
+    for (const range of openRanges(knownItems(() => ranges))) {
       report(`This listener opens ${service} to ${range}. Put your own ranges in allowedCidrs instead.`);
     }
   },
 };
+
+/** OVN has no allow-lists. It keeps the client's address, so the members' security groups decide. */
+function isOnOvn(listener: PolicyResource): boolean {
+  return sourcesOf(listener, "loadbalancerId", types.loadBalancer).some(({ props }) =>
+    known(() => props.loadbalancerProvider === "ovn", false),
+  );
+}
 
 /** This is a policy for the whole stack, because only the listener's balancer says whether it runs on OVN. */
 export const listenerHasAllowList: StackValidationPolicy = {
@@ -93,15 +90,100 @@ export const listenerHasAllowList: StackValidationPolicy = {
     for (const listener of ofType(resources, types.listener)) {
       const service = known(() => guardedBy(listener.props), undefined);
       if (!service || known(() => listener.props.allowedCidrs?.length, true)) continue;
-      // OVN has no allow-lists. It keeps the client's address, so the members' security groups decide.
-      const onOvn = sourcesOf(listener, "loadbalancerId", types.loadBalancer).some(({ props }) =>
-        known(() => props.loadbalancerProvider === "ovn", false),
-      );
-      if (onOvn) continue;
+      if (isOnOvn(listener)) continue;
       report(
         `The listener ${listener.name} opens ${service} to everyone who reaches the balancer. ` +
           "List who may in allowedCidrs, with the nodes' subnet and their router's address.",
         listener.urn,
+      );
+    }
+  },
+};
+
+/** The ports of a listener's members. A first preview knows no member, but a component of ours says where a port leads. */
+function memberPorts(listener: PolicyResource, resources: PolicyResource[]): number[] {
+  const pools = [
+    ...ofType(resources, types.pool).filter((pool) =>
+      sourcesOf(pool, "listenerId", types.listener).includes(listener),
+    ),
+    ...sourcesOf(listener, "defaultPoolId", types.pool),
+  ];
+  const members = [...ofType(resources, types.members), ...ofType(resources, types.member)]
+    .filter((each) => sourcesOf(each, "poolId", types.pool).some((pool) => pools.includes(pool)))
+    .flatMap(({ type, props }) =>
+      type === types.member ? [props] : knownItems<typeof props>(() => props.members),
+    );
+  const port = known(() => listener.props.protocolPort, 0);
+  const planned = knownItems<Record<string, number>>(() => listener.parent?.props.ports).filter(
+    (each) => each.port === port,
+  );
+  return [
+    ...members.map((member) => known(() => member.protocolPort, 0)),
+    ...planned.map(({ targetPort }) => targetPort),
+  ];
+}
+
+/** A first preview does not know a list that has the router's address in it, but a component of ours has the rest. */
+function clientsOf({ props, parent }: PolicyResource): string[] {
+  const listed = known(
+    () => (props.allowedCidrs?.length ? knownItems<string>(() => props.allowedCidrs) : ["0.0.0.0/0"]),
+    undefined,
+  );
+  const ports = knownItems<{ port: number; allowedCidrs: string[] }>(() => parent?.props.ports);
+  return listed ?? ports.find(({ port }) => port === known(() => props.protocolPort, 0))?.allowedCidrs ?? [];
+}
+
+export const membersAreClosed: StackValidationPolicy = {
+  name: "members-are-closed",
+  description: "No listener on another port leads the world to those ports of its members.",
+  validateStack({ resources }, report) {
+    for (const listener of ofType(resources, types.listener)) {
+      const { props, name, urn } = listener;
+      if (
+        known(() => guardedBy(props), undefined) ||
+        isOnOvn(listener) ||
+        !admitsEveryone(clientsOf(listener))
+      )
+        continue;
+      const protocol = known(() => props.protocol, "TCP");
+      const services = memberPorts(listener, resources).flatMap(
+        (protocolPort) => (protocolPort && guardedBy({ protocol, protocolPort })) || [],
+      );
+      for (const service of new Set(services)) {
+        report(
+          `The listener ${name} leads everyone to ${service} of its members. Put your own ranges in allowedCidrs.`,
+          urn,
+        );
+      }
+    }
+  },
+};
+
+export const rulesDoNotAddUp: StackValidationPolicy = {
+  name: "rules-do-not-add-up",
+  description: "The rules of a security group do not open those ports to the world between them.",
+  validateStack({ resources }, report) {
+    const admitted = new Map<string, { rule: PolicyResource; service: string; ranges: string[] }>();
+    for (const rule of ofType(resources, types.firewallRule)) {
+      const { props } = rule;
+      const range = known(() => props.direction === "ingress" && props.remoteIpPrefix, undefined);
+      if (!range || isWorld(range)) continue;
+      const group =
+        rule.propertyDependencies.securityGroupId?.[0]?.urn ?? known(() => props.securityGroupId, "");
+      for (const service of known(
+        () => guardedAmong(props.protocol, props.portRangeMin, props.portRangeMax),
+        [],
+      )) {
+        const entry = admitted.get(`${group} ${service}`) ?? { rule, service, ranges: [] };
+        admitted.set(`${group} ${service}`, entry);
+        entry.ranges.push(range);
+      }
+    }
+    for (const { rule, service, ranges } of admitted.values()) {
+      if (!admitsEveryone(ranges)) continue;
+      report(
+        `This rule and others of its group open ${service} to the world: ${ranges.join(", ")}. Keep your own ranges.`,
+        rule.urn,
       );
     }
   },
@@ -113,9 +195,8 @@ export const addressPairsAreNarrow: ResourceValidationPolicy = {
   validateResource({ type, props }, report) {
     const pairs: { ipAddress: string }[] | undefined =
       type === types.port ? props.allowedAddressPairs : undefined;
-    for (const pair of knownItems(() => pairs)) {
-      const range = known(() => pair.ipAddress, "");
-      if (!isWorld(range)) continue;
+    const ranges = knownItems(() => pairs).map((pair) => known(() => pair.ipAddress, ""));
+    for (const range of openRanges(ranges)) {
       report(
         `The address pair ${range} lets this port pose as anyone, and opens to the world every rule that ` +
           "admits its security group. Put the pod range or the virtual address in allowedAddressPairs " +

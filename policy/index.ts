@@ -1,6 +1,13 @@
 // For any stack on OpenStack, whether or not it is built from kube-foundation's components.
 import { PolicyPack } from "@pulumi/policy";
-import { addressPairsAreNarrow, firewallIsClosed, listenerHasAllowList, listenerIsClosed } from "./exposure";
+import {
+  addressPairsAreNarrow,
+  firewallIsClosed,
+  listenerHasAllowList,
+  listenerIsClosed,
+  membersAreClosed,
+  rulesDoNotAddUp,
+} from "./exposure";
 import { controlPlanesAreOdd, controlPlanesAreSpread, poolHasMonitor } from "./redundancy";
 
 new PolicyPack("kube-foundation", {
@@ -9,6 +16,8 @@ new PolicyPack("kube-foundation", {
     firewallIsClosed,
     listenerIsClosed,
     listenerHasAllowList,
+    membersAreClosed,
+    rulesDoNotAddUp,
     addressPairsAreNarrow,
     poolHasMonitor,
     controlPlanesAreSpread,

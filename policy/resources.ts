@@ -6,6 +6,8 @@ export const types = {
   firewallRule: "openstack:networking/secGroupRule:SecGroupRule",
   listener: "openstack:loadbalancer/listener:Listener",
   loadBalancer: "openstack:loadbalancer/loadBalancer:LoadBalancer",
+  member: "openstack:loadbalancer/member:Member",
+  members: "openstack:loadbalancer/members:Members",
   monitor: "openstack:loadbalancer/monitor:Monitor",
   nodeGroup: "kube-foundation:index:NodeGroup",
   /** Gone from `@pulumi/openstack` 5. */

@@ -37,6 +37,8 @@ jobs:
         with:
           pulumi-version: 3.248.0
       - run: npm ci
+      - name: Install the client that finds rules added by hand
+        run: command -v openstack || pipx install python-openstackclient
       - name: Write clouds.yaml
         env:
           CLOUDS_YAML: ${{ secrets.CLOUDS_YAML }}

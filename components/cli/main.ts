@@ -4,27 +4,36 @@ import { RISK_LEVELS } from "../review/finding";
 import { checkStacks } from "./check";
 import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";
+import { status } from "./status";
+import { screenOf } from "./status/screen";
+import { StateError } from "./status/state";
 
 const USAGE = `Usage:
-  kube-foundation preview STACK [--fail-on LEVEL] [--pulumi PROGRAM] [-- OPTIONS OF PULUMI PREVIEW]
-      Runs pulumi preview and prints Markdown for a reviewer. LEVEL is destructive or disruptive.
+  kube-foundation preview STACK [--fail-on LEVEL]... [--pulumi PROGRAM] [-- OPTIONS OF PULUMI PREVIEW]
+      Runs pulumi preview and prints Markdown for a reviewer. LEVEL is destructive, disruptive or drift.
   kube-foundation check [STACK | FILE]... [--own-key KEY]...
       Checks settings without a cloud, credentials or passphrase. Default: every stack file in this folder.
       KEY is a setting that your own program reads, as in ownKeys of readSettings.
+  kube-foundation status STACK [--json] [--timeout SECONDS] [--pulumi PROGRAM]
+      Says whether the cluster is healthy, within SECONDS (default: 120). Changes nothing.
   kube-foundation recover STACK [--pulumi PROGRAM]
       After an interrupted run, prints a script that clears away what it left. Changes nothing itself.
 
-Exit status: 0 fine, 1 the command failed, 2 wrong usage, 3 the change is at LEVEL or worse.`;
+Exit status: 0 fine, 1 the command failed, 2 wrong usage, 3 the change is at LEVEL or worse.
+Of status also: 3 unhealthy, 4 a part is unknown, 5 something needs attention.`;
 
 const EXIT = { fine: 0, failed: 1, usage: 2, blocked: 3 };
+const EXIT_OF_STATUS = { healthy: 0, unhealthy: 3, unknown: 4, attention: 5 };
 
 class UsageError extends Error {}
 
 function parse(args: string[]) {
   const options = {
-    "fail-on": { type: "string" },
+    "fail-on": { type: "string", multiple: true },
     "own-key": { type: "string", multiple: true },
     pulumi: { type: "string" },
+    json: { type: "boolean" },
+    timeout: { type: "string" },
     help: { type: "boolean", short: "h" },
   } as const;
   const end = args.includes("--") ? args.indexOf("--") : args.length;
@@ -36,45 +45,86 @@ function parse(args: string[]) {
   }
 }
 
-async function main(args: string[]): Promise<number> {
-  const {
-    values: { "own-key": ownKeys, ...values },
-    positionals,
-    forPulumi,
-  } = parse(args);
-  const [command, ...stacks] = positionals;
-  if (values.help) {
+type Arguments = ReturnType<typeof parse>;
+
+function stackIn({ positionals: [, stack, ...more] }: Arguments): string {
+  if (!stack || more.length > 0) throw new UsageError("Name one stack.");
+  return stack;
+}
+
+async function runPreview(args: Arguments): Promise<number> {
+  const limits = (args.values["fail-on"] ?? [])
+    .flatMap((given) => given.toLowerCase().split(","))
+    .map((word) => word.trim());
+  const wrong = limits.find((limit) => !["destructive", "disruptive", "drift"].includes(limit));
+  if (wrong !== undefined)
+    throw new UsageError(`--fail-on is "${wrong}": write destructive, disruptive or drift.`);
+
+  const { level, text, mayHaveDrifted } = await preview(
+    stackIn(args),
+    args.values.pulumi ?? "pulumi",
+    args.forPulumi,
+  );
+  process.stdout.write(text);
+  if (!level) return EXIT.failed;
+  const reached = RISK_LEVELS.slice(0, RISK_LEVELS.indexOf(level) + 1).find((each) => limits.includes(each));
+  const isDrifted = limits.includes("drift") && mayHaveDrifted;
+  if (reached) console.error(`The change is ${level}, and --fail-on is ${reached}.`);
+  if (isDrifted)
+    console.error("The stack has been changed by hand, or that can't be ruled out, and --fail-on is drift.");
+  return reached || isDrifted ? EXIT.blocked : EXIT.fine;
+}
+
+async function runStatus(args: Arguments): Promise<number> {
+  const { json, timeout = "120", pulumi = "pulumi" } = args.values;
+  const seconds = Number(timeout);
+  if (!(seconds >= 1 && seconds <= 3600))
+    throw new UsageError(`--timeout is "${timeout}": write 1 to 3600 seconds.`);
+  const found = await status(stackIn(args), pulumi, seconds);
+  process.stdout.write(json ? `${JSON.stringify(found, undefined, 2)}\n` : screenOf(found));
+  // A program that does not end when it is told to must not hold this one up.
+  setTimeout(() => process.stdout.write("", () => process.exit()), 2000).unref();
+  return EXIT_OF_STATUS[found.health];
+}
+
+/** `takes` lists a command's options. `--` stands for options that are passed on to Pulumi. */
+const COMMANDS = new Map<string, { takes: string[]; run(args: Arguments): Promise<number> | number }>([
+  ["preview", { takes: ["--fail-on", "--pulumi", "--"], run: runPreview }],
+  [
+    "check",
+    {
+      takes: ["--own-key"],
+      run: ({ positionals, values }) =>
+        checkStacks(positionals.slice(1), values["own-key"]) ? EXIT.fine : EXIT.failed,
+    },
+  ],
+  ["status", { takes: ["--json", "--timeout", "--pulumi"], run: runStatus }],
+  [
+    "recover",
+    {
+      takes: ["--pulumi"],
+      async run(args) {
+        process.stdout.write(await recoveryScript(stackIn(args), args.values.pulumi ?? "pulumi"));
+        return EXIT.fine;
+      },
+    },
+  ],
+]);
+
+async function main(words: string[]): Promise<number> {
+  const args = parse(words);
+  if (args.values.help) {
     console.log(USAGE);
     return EXIT.fine;
   }
-  if (command === "check") {
-    if (Object.keys(values).length + forPulumi.length > 0)
-      throw new UsageError("check takes only --own-key.");
-    return checkStacks(stacks, ownKeys) ? EXIT.fine : EXIT.failed;
+  const [name = ""] = args.positionals;
+  const command = COMMANDS.get(name);
+  if (!command) throw new UsageError(`Name a command: ${[...COMMANDS.keys()].join(", ")}.`);
+  const given = [...Object.keys(args.values), ...(args.forPulumi.length > 0 ? [""] : [])];
+  if (given.some((option) => !command.takes.includes(`--${option}`))) {
+    throw new UsageError(`${name} takes only ${command.takes.join(", ")}.`);
   }
-  if (command !== "preview" && command !== "recover") {
-    throw new UsageError("Name a command: preview, check or recover.");
-  }
-
-  if (ownKeys) throw new UsageError("Only check takes --own-key.");
-  const [stack] = stacks;
-  if (!stack || stacks.length > 1) throw new UsageError("Name one stack.");
-  if (command === "recover") {
-    if ("fail-on" in values || forPulumi.length > 0) throw new UsageError("recover takes only --pulumi.");
-    process.stdout.write(await recoveryScript(stack, values.pulumi ?? "pulumi"));
-    return EXIT.fine;
-  }
-
-  const failOn = values["fail-on"]?.trim().toLowerCase();
-  const threshold = failOn === undefined ? Infinity : RISK_LEVELS.findIndex((level) => level === failOn);
-  if (threshold < 1) throw new UsageError(`--fail-on is "${failOn}": write destructive or disruptive.`);
-
-  const { level, text } = await preview(stack, values.pulumi ?? "pulumi", forPulumi);
-  process.stdout.write(text);
-  if (!level) return EXIT.failed;
-  if (RISK_LEVELS.indexOf(level) < threshold) return EXIT.fine;
-  console.error(`The change is ${level}, and --fail-on is ${failOn}.`);
-  return EXIT.blocked;
+  return command.run(args);
 }
 
 main(process.argv.slice(2)).then(
@@ -83,7 +133,7 @@ main(process.argv.slice(2)).then(
     if (error instanceof UsageError) {
       console.error(`${error.message}\n\n${USAGE}`);
       process.exitCode = EXIT.usage;
-    } else if (error instanceof RecoveryError) {
+    } else if (error instanceof RecoveryError || error instanceof StateError) {
       console.error(error.message);
       process.exitCode = EXIT.failed;
     } else throw error;

@@ -7,19 +7,28 @@ export interface ClientResult {
   stderr: string;
 }
 
-/** Runs `pulumi` or `openstack` as the user would: in the user's locale, and with no limit on time or output. */
+export interface ClientOptions {
+  variables?: NodeJS.ProcessEnv;
+  /** Default: no limit. */
+  timeoutSeconds?: number;
+}
+
+/** Runs `pulumi` or `openstack` as the user would: in the user's locale, and with no limit on its output. */
 export async function runClient(
   program: string,
   args: string[],
-  variables: NodeJS.ProcessEnv = {},
+  { variables, timeoutSeconds = 0 }: ClientOptions = {},
 ): Promise<ClientResult> {
   const env = { LC_ALL: process.env.LC_ALL, ...variables, PULUMI_ENABLE_STREAMING_JSON_PREVIEW: undefined };
   try {
     const { status, stdout, stderr } = await run(program, args, {
       env,
-      timeoutSeconds: 0,
+      timeoutSeconds,
       maxOutputBytes: Infinity,
     });
+    if (status === null && timeoutSeconds > 0) {
+      return { ok: false, stdout, stderr: `${program} did not answer within ${timeoutSeconds} s` };
+    }
     const failedSilently = status !== 0 && !stdout && !stderr;
     return {
       ok: status === 0,
@@ -34,8 +43,8 @@ export async function runClient(
 
 export type Pulumi = (...args: string[]) => Promise<ClientResult>;
 
-export function pulumiOn(stack: string, program: string, variables?: NodeJS.ProcessEnv): Pulumi {
-  return (...args) => runClient(program, [...args, "--non-interactive", `--stack=${stack}`], variables);
+export function pulumiOn(stack: string, program: string, options?: ClientOptions): Pulumi {
+  return (...args) => runClient(program, [...args, "--non-interactive", `--stack=${stack}`], options);
 }
 
 /** The options with which `pulumi preview` prints a `PreviewJson`. */

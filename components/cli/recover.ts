@@ -1,20 +1,13 @@
 import { RECOVERING } from "../runtime/recovering";
 import { OrphanFinder } from "./recovery/orphans";
 import { quoteIfNeeded } from "../model/shell";
-import { type PreviewJson, type Preview, readPreview } from "../review/preview";
-import { type Resource, textOf } from "../review/stack";
+import { type PreviewJson, readPreview } from "../review/preview";
+import { cloudOptions } from "./openstack-client";
 import { AS_JSON, jsonIn, type Pulumi, pulumiOn, runClient } from "./programs";
 
 export class RecoveryError extends Error {}
 
 const line = (...words: unknown[]) => words.map((word) => quoteIfNeeded(`${word}`)).join(" ");
-
-/** The client's options for the cloud and region of the resource's provider. The rest comes from the environment. */
-function cloudOptions({ after }: Preview, { provider = "" }: Resource): string[] {
-  const { inputs = {} } = after.resources.find(({ urn }) => provider.startsWith(`${urn}::`)) ?? {};
-  const options = { "--os-cloud": textOf(inputs.cloud), "--os-region-name": textOf(inputs.region) };
-  return Object.entries(options).flatMap(([option, value]) => (value ? [`${option}=${value}`] : []));
-}
 
 /**
  * When the last successful `up` ended. A resource from before then is no orphan, even if the state has since lost it.
@@ -31,7 +24,7 @@ async function lastSuccess(pulumi: Pulumi): Promise<number> {
 
 /** Writes, but does not run, a shell script that makes the cloud and the state agree again after an interrupted run. */
 export async function recoveryScript(stack: string, program: string): Promise<string> {
-  const onStack = pulumiOn(stack, program, { [RECOVERING]: "true" });
+  const onStack = pulumiOn(stack, program, { variables: { [RECOVERING]: "true" } });
   // A refresh would fail on a server that is still changing its status. The script ends with a refresh anyway.
   const previewed = await onStack("preview", "--refresh=false", ...AS_JSON);
   const json = jsonIn<PreviewJson>(previewed.stdout);
@@ -43,7 +36,7 @@ export async function recoveryScript(stack: string, program: string): Promise<st
 
   const preview = readPreview(json);
   const finder = new OrphanFinder(async (resource, ...words) => {
-    const args = [...cloudOptions(preview, resource), ...words.map(String), "--format=json"];
+    const args = [...cloudOptions(preview.after, resource), ...words.map(String), "--format=json"];
     const { ok, stdout, stderr } = await runClient("openstack", args);
     if (!ok) throw new RecoveryError(`\`${line("openstack", ...args)}\` failed: ${stderr.trim()}`);
     return JSON.parse(stdout) as unknown;
@@ -51,7 +44,7 @@ export async function recoveryScript(stack: string, program: string): Promise<st
   const orphans = (await finder.find(preview, await lastSuccess(onStack))).flatMap(
     ({ resource, finding, remedy }) => [
       `# The ${finding.replaceAll(/\s/g, " ")}.`,
-      ...(remedy ? [line("openstack", ...cloudOptions(preview, resource), ...remedy)] : []),
+      ...(remedy ? [line("openstack", ...cloudOptions(preview.after, resource), ...remedy)] : []),
     ],
   );
 

@@ -8,7 +8,8 @@ import { integer, label } from "../validation/fields";
 import { input, plain } from "../validation/inputs";
 import { MOST_NODES } from "../model/node-group";
 import { list, section } from "../validation/shapes";
-import { checked, refuse } from "../runtime/arguments";
+import { refuse } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { Guard } from "../runtime/guard";
 import { untraced } from "../runtime/untraced";
 import { describedBy } from "../validation/described";
@@ -58,7 +59,7 @@ export class ClusterDns extends pulumi.ComponentResource {
   readonly records: pulumi.Resource[];
 
   constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`ClusterDns "${name}"`, schema, args, dnsProblems);
+    const settings = checkedArguments(`ClusterDns "${name}"`, schema, args, dnsProblems);
     const service = settings.rfc2136
       ? rfc2136Service(settings.rfc2136)
       : (new.target.cloudService ??

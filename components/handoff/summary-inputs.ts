@@ -2,11 +2,14 @@
 // and routes.
 import { knownPartOf, type RouteSettings } from "../haproxy/settings/routes";
 import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
-
 import type { Job } from "../model/nodes";
+import { routeName } from "../model/setting-entries";
+import { isOutput } from "../validation/inputs";
 
 export interface PortSummary {
   port: number;
+  /** The port of the groups' machines. Absent in a state from release 0.1.0. */
+  targetPort?: number;
   /** The groups that serve it. */
   groups: string[];
   /** Who may reach it from outside. */
@@ -14,7 +17,13 @@ export interface PortSummary {
 }
 
 /** A route without the settings that can hold a token, and without those that are Outputs. */
-export type RouteSummary = Omit<ReturnType<typeof knownPartOf>, "host" | "path" | "raw" | "healthCheckPath">;
+export type RouteSummary = Omit<
+  ReturnType<typeof knownPartOf>,
+  "host" | "path" | "raw" | "healthCheckPath"
+> & {
+  /** Present if `allowedCidrs` is an Output, so that the route is not taken for an open one. */
+  hasUnknownAllowList?: true;
+};
 
 /**
  * A component's inputs in the state. They hold no secret, and no Output, since every child would wait for that
@@ -35,7 +44,12 @@ export interface SummaryInputs {
 }
 
 export function summarizePorts(served: PortSummary[]): PortSummary[] {
-  return served.map(({ port, groups, allowedCidrs }) => ({ port, groups, allowedCidrs }));
+  return served.map(({ port, targetPort, groups, allowedCidrs }) => ({
+    port,
+    targetPort,
+    groups,
+    allowedCidrs,
+  }));
 }
 
 /** `group` is the name of the group that runs HAProxy. */
@@ -44,12 +58,15 @@ export function summarizeIngress(
   ingress: { routes: RouteSettings[]; allowedCidrs: string[] },
 ) {
   const { allowedCidrs } = ingress;
-  const routes = ingress.routes.map(knownPartOf).map(({ host, path, raw, healthCheckPath, ...rest }) => {
-    const match = rest.tls === "passthrough" ? host : host + path;
-    return [match, rest] as const;
+  const routes = ingress.routes.map((route) => {
+    const { host, path, raw, healthCheckPath, ...rest } = knownPartOf(route);
+    return [
+      routeName(route),
+      { ...rest, ...(isOutput(route.allowedCidrs) && { hasUnknownAllowList: true }) },
+    ];
   });
   return {
     ports: [HTTP_PORT, HTTPS_PORT].map((port) => ({ port, groups: [group], allowedCidrs })),
-    routes: Object.fromEntries(routes),
+    routes: Object.fromEntries(routes) as Record<string, RouteSummary>,
   };
 }

@@ -58,13 +58,19 @@ export interface PlannedRoute {
   backend: Backend;
 }
 
+/** Returns a function that gives a route's `tls`, whose default depends on the certificates and the other routes. */
+export function tlsOf(certificates: Certificate[], routes: Route[]) {
+  const covers = coverage(certificates, routes);
+  const passedThrough = new Set(routes.filter(({ tls }) => tls === "passthrough").map(({ host }) => host));
+  return ({ host, tls }: Pick<Route, "host" | "tls">): PlannedRoute["tls"] =>
+    tls ?? (covers(host) && !passedThrough.has(host) ? "terminate" : "none");
+}
+
 /** The result does not depend on the order of the routes. */
 export function planRoutes({ routes, groups, certificates }: IngressPlan): PlannedRoute[] {
-  const covers = coverage(Object.values(certificates), routes);
-  const passedThrough = new Set(routes.filter(({ tls }) => tls === "passthrough").map(({ host }) => host));
-  const defaultTls = (host: string) => (covers(host) && !passedThrough.has(host) ? "terminate" : "none");
-
-  const planned = routes.map(({ host, path, group, addresses = [], tls = defaultTls(host), ...rest }) => {
+  const resolvedTls = tlsOf(Object.values(certificates), routes);
+  const planned = routes.map(({ host, path, group, addresses = [], tls: given, ...rest }) => {
+    const tls = resolvedTls({ host, tls: given });
     const redirectToHttps = rest.redirectToHttps ?? (tls !== "none" && host !== ANY_HOST);
     const healthCheckHost = healthCheckHostOf({ host, ...rest });
     const policy = { ...rest, redirectToHttps, healthCheckHost, passthrough: tls === "passthrough" };

@@ -7,6 +7,8 @@ export const HEALTH_PATH = "/healthz";
  * A POST to this path from the machine itself makes the health page fail, until HAProxy is next started or reloaded.
  */
 export const LEAVE_PATH = "/leave";
+/** Shows the machine itself the state of every server, for `kube-foundation status`. */
+export const SERVERS_PATH = "/stats";
 /** Serves `/metrics` and `/stats`. */
 export const STATISTICS_PORT = 8404;
 /** Where the machines share their stick tables. */

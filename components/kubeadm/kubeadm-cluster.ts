@@ -6,8 +6,9 @@ import { renderKubeconfig } from "./scripts/configuration";
 import { API_PORT } from "../model/distributions";
 import { type InstallSettings, installShape } from "./settings/install";
 import { ownInstallProblems } from "./settings/rules";
-import { instance, pick, section } from "../validation/shapes";
-import { asOutput, checked, holdsOutput, refuse } from "../runtime/arguments";
+import { holdsOutput, instance, pick, section } from "../validation/shapes";
+import { asOutput, refuse } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
 import { ClusterLogin } from "../machines/cluster-login";
@@ -92,7 +93,12 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     args: KubeadmClusterArgs,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    const { login, ...settings } = checked(`KubeadmCluster "${name}"`, schema, args, ownInstallProblems);
+    const { login, ...settings } = checkedArguments(
+      `KubeadmCluster "${name}"`,
+      schema,
+      args,
+      ownInstallProblems,
+    );
     super("kube-foundation:index:KubeadmCluster", name, {}, opts);
 
     this.settings = settings;

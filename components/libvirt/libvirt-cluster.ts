@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { z } from "zod";
 import { asOutput, checked, mapInputs } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { IngressSetup } from "../haproxy/ingress-setup";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
@@ -89,7 +90,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
   readonly outputsSource: LibvirtOutputsSource;
 
   constructor(name: string, args: LibvirtClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    const given = checked(`LibvirtCluster "${name}"`, schema, args, problems);
+    const given = checkedArguments(`LibvirtCluster "${name}"`, schema, args, problems);
     const plan = planLibvirt(given);
     super("kube-foundation:index:LibvirtCluster", name, summarizeLibvirt(given, plan), opts);
 
@@ -149,6 +150,8 @@ export class LibvirtCluster extends pulumi.ComponentResource {
         ),
     );
     this.outputs = this.outputsSource.outputs();
+    // Pulumi reads a component's enumerable properties when it likes, and reading the kubeconfig starts kubeadm.
+    Object.defineProperty(this, "outputs", { enumerable: false });
     this.registerOutputs({ cluster: this.outputs.cluster });
   }
 }

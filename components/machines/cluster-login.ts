@@ -3,11 +3,12 @@ import { RandomString } from "@pulumi/random";
 import { PrivateKey } from "@pulumi/tls";
 import { hashPassword } from "../model/password";
 import type { FirstBoot } from "./first-boot";
-import { FirstBootSettings } from "./first-boot-settings";
+import { recordSettings } from "../runtime/settings-record";
 import { loginShape } from "./settings";
 import { SAMPLE_PASSWORD_HASH, sampleKeys } from "./size-sample";
 import { section } from "../validation/shapes";
-import { asOutput, checked } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { Keyring } from "./keys/keyring";
 import { describedBy } from "../validation/described";
 import type { ClusterLoginArgs } from "./args";
@@ -36,7 +37,7 @@ export class ClusterLogin extends pulumi.ComponentResource {
   private readonly sharedSample: pulumi.Output<Omit<FirstBoot, "hostname">>;
 
   constructor(name: string, args: ClusterLoginArgs = {}, opts?: pulumi.ComponentResourceOptions) {
-    const { sshKeys, machines } = checked(`ClusterLogin "${name}"`, schema, args);
+    const { sshKeys, machines } = checkedArguments(`ClusterLogin "${name}"`, schema, args);
     super("kube-foundation:index:ClusterLogin", name, {}, opts);
 
     const { password, keyGeneration: generation, keyType, ...others } = machines;
@@ -60,7 +61,7 @@ export class ClusterLogin extends pulumi.ComponentResource {
       sshKeys,
       machines: { ...others, passwordHash: password && SAMPLE_PASSWORD_HASH },
     });
-    new FirstBootSettings(name, { password, ...others }, this);
+    recordSettings(name, this);
     this.registerOutputs({ publicKey: this.publicKey });
   }
 

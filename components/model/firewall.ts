@@ -64,7 +64,9 @@ export function nodeAdmissions(network: NetworkSettings, distribution: Distribut
     ...allow(betweenNodes, ["nodes"]),
     ...allow(NODE_PORTS, ranges(nodePorts)),
     ...allow([ICMP], ranges(icmp)),
-    ...rules.flatMap(({ from, ...traffic }) => allow([traffic], from ? ranges(from) : ["nodes"])),
+    ...rules.flatMap(({ from, description, ...traffic }) =>
+      allow([traffic], from ? ranges(from) : ["nodes"]),
+    ),
   ];
 }
 

@@ -105,6 +105,11 @@ export interface FirewallRuleArgs {
   ports?: string | number;
   /** The ranges that may send this traffic. The default is the cluster's own nodes. */
   from?: string[];
+  /**
+   * What the rule is for, in at most 100 characters. The summary of a preview shows it, and a change touches no
+   * resource. By default there is none.
+   */
+  description?: string;
 }
 
 /** Packets of one kind. */

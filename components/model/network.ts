@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { hostAddress, overlap, prefixLength, sizeOf, toNumber } from "./cidr";
+import { admitsEveryone } from "./everyone";
 import { inRange } from "./subnet";
 import { address, cidr, cidrs, EVERYONE, resolvers } from "../validation/addresses";
 import { cni, cnis } from "./cni";
@@ -70,6 +71,11 @@ export function* networkProblems(network: NetworkSettings, backend: BackendName)
 
   if (cni && cnis[cni].overhead === 0 && !podCidr && hasCloudSubnets) {
     yield { path: ["podCidr"], fix: `${cni} has no tunnel, so Neutron must know the pods' range; write it` };
+  }
+  if (admitsEveryone([...network.addressPairs, ...(podCidr ? [podCidr] : [])])) {
+    const fix = "so many public addresses could then pass as a node; write the ranges that are really used";
+    const key = podCidr && admitsEveryone([podCidr]) ? "podCidr" : "addressPairs";
+    yield { path: [key], fix, restsOn: [["addressPairs"], ["podCidr"]] };
   }
   if (existing.loadBalancerSubnetId && !existing.subnetId) {
     const fix = "loadBalancerSubnetId needs the nodes' subnet too; write its id";

@@ -1,4 +1,5 @@
 // A line of `authorized_keys`.
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import { field, Refusal } from "../validation/fields";
 import { set } from "../validation/shapes";
@@ -28,6 +29,17 @@ const LINE = new RegExp(String.raw`^(?:((?:[^\s"]|"(?:[^"\\]|\\.)*")+)\s+)??(${T
 export function partsOfKey(line: string) {
   const [, options = "", type = "", body = "", comment = ""] = LINE.exec(line.trim()) ?? [];
   return { options, type, body, comment };
+}
+
+/** As `ssh-keygen -l` shows it. A key is named by this, since its comment can claim anything. */
+export function fingerprintOf(line: string): string {
+  const digest = createHash("sha256").update(partsOfKey(line).body, "base64").digest("base64");
+  return `SHA256:${digest.replace(/=+$/, "")}`;
+}
+
+export function describeKey(line: string): string {
+  const { options, comment } = partsOfKey(line);
+  return [fingerprintOf(line), comment && `(${comment})`, options].filter(Boolean).join(" ");
 }
 
 function isWhole(type: string, body: string): boolean {

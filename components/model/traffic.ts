@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { cidrs } from "../validation/addresses";
-import { field, Refusal } from "../validation/fields";
+import { description, field, Refusal } from "../validation/fields";
 import type { Problem } from "../validation/problems";
 import { section } from "../validation/shapes";
 import type { Traffic } from "./network-args";
@@ -31,7 +31,13 @@ export const firewallRule = section({
   protocol: protocol.default("tcp"),
   ports: (ports as z.ZodType<string, string | number>).optional(),
   from: cidrs.optional(),
+  description: description.optional(),
 });
+
+export function describeRule({ protocol, ports, from, description }: z.output<typeof firewallRule>): string {
+  const rule = `${protocol}${ports ? ` ${ports}` : ""} from ${from?.join(", ") ?? "the nodes"}`;
+  return description ? `${rule} (${description})` : rule;
+}
 
 export function* firewallRuleProblems({ protocol, ports }: Traffic): Iterable<Problem> {
   if (ports !== undefined && !WITH_PORTS.includes(protocol)) {

@@ -1,6 +1,7 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
-import { asOutput, checked } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
 import type { SummaryInputs } from "../handoff/summary-inputs";
@@ -62,7 +63,7 @@ export class Bastion extends pulumi.ComponentResource {
   readonly login: ClusterLogin;
 
   constructor(name: string, args: BastionArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`Bastion "${name}"`, schema, args, ({ network }) =>
+    const settings = checkedArguments(`Bastion "${name}"`, schema, args, ({ network }) =>
       network.context.declared.sections.bastion ? [takenName(["network"], "a bastion")] : [],
     );
     const { network, login, zone, floatingIp, protect, ...own } = settings;

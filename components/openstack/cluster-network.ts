@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { checked } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import {
   type Admission,
   controlPlaneAdmissions,
@@ -77,7 +77,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   readonly context: ClusterContext;
 
   constructor(name: string, args: ClusterNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`ClusterNetwork "${name}"`, schema, args, problems);
+    const settings = checkedArguments(`ClusterNetwork "${name}"`, schema, args, problems);
     super("kube-foundation:index:ClusterNetwork", name, {}, opts);
     if (outdatedSdkWarning) void pulumi.log.warn(outdatedSdkWarning, this);
 

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId, RandomPassword } from "@pulumi/random";
-import { asOutput, checked } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { constellation } from "../settings/openstack";
 import { Cloud } from "./cloud/cloud";
 import { describedBy } from "../validation/described";
@@ -24,7 +25,7 @@ export class Constellation extends pulumi.ComponentResource {
   private readonly initSecretHash: pulumi.Output<string>;
 
   constructor(name: string, args: ConstellationArgs, opts?: pulumi.ComponentResourceOptions) {
-    const { debug, ...login } = checked(`Constellation "${name}"`, schema, args);
+    const { debug, ...login } = checkedArguments(`Constellation "${name}"`, schema, args);
     super("kube-foundation:index:Constellation", name, {}, opts);
 
     const password = new RandomPassword(

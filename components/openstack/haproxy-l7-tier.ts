@@ -1,7 +1,8 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { asOutput, checked } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { type IngressOutputs, IngressSetup } from "../haproxy/ingress-setup";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
@@ -134,7 +135,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   readonly network: ClusterNetwork;
 
   constructor(name: string, args: HaproxyL7TierArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`HaproxyL7Tier "${name}"`, schema, args, problems);
+    const settings = checkedArguments(`HaproxyL7Tier "${name}"`, schema, args, problems);
     const { network, bastion, loadBalancer } = settings;
     const summary: SummaryInputs = {
       cluster: network.context.settings.clusterName,

@@ -1,7 +1,8 @@
 import type * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { asOutput, checked } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { type SummaryInputs, summarizePorts } from "../handoff/summary-inputs";
 import { type PortSettings, type ServedPort, servedPorts } from "../model/ports";
 import { cidrs, EVERYONE } from "../validation/addresses";
@@ -110,7 +111,7 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
   readonly network: ClusterNetwork;
 
   constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
+    const settings = checkedArguments(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
     const { network, mode, flavorId, zone, adopt, floatingIp, protect } = settings;
     const plan = portSettings(settings);
     const ports = servedPorts(plan);

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { asOutput, checked } from "../runtime/arguments";
+import { asOutput } from "../runtime/arguments";
+import { checkedArguments } from "../runtime/declared-settings";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { fixedOfGroup } from "../runtime/changes";
@@ -139,7 +140,12 @@ export class NodeGroup extends pulumi.ComponentResource {
   readonly network: ClusterNetwork;
 
   constructor(given: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checked(`NodeGroup "${given}"`, schema, { groupName: given, ...args }, problems);
+    const settings = checkedArguments(
+      `NodeGroup "${given}"`,
+      schema,
+      { groupName: given, ...args },
+      problems,
+    );
     const { network, bastion, groupName, renamedFrom, role } = settings;
     const firstName = renamedFrom ?? groupName;
     // A component that is named for its group stays in the state under the group's first name.

@@ -23,7 +23,7 @@ export function renamedGroups({ before, after }: Preview): Phrase[] {
   });
 }
 
-export function protectionChanges({ before, after }: Preview): Phrase[] {
+export function protectionChanges({ before, after }: Preview): { lifted: Phrase[]; added: Phrase[] } {
   const wasProtected = new Map(before.resources.map(({ urn, protect = false }) => [urn, protect]));
   const lasting = after.resources.filter(
     (each) => isDisk(each) || [...MACHINE_KINDS, ...PROTECTABLE].includes(each.kind),
@@ -34,5 +34,5 @@ export function protectionChanges({ before, after }: Preview): Phrase[] {
     );
     return some.length > 0 ? [say`${ours(done)}: ${named(some.map(diskTitle))}.`] : [];
   };
-  return [...line("No longer protected", false), ...line("Newly protected", true)];
+  return { lifted: line("No longer protected", false), added: line("Newly protected", true) };
 }

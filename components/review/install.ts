@@ -1,6 +1,7 @@
-// Findings about `install`: what a drain is newly allowed to lose, and whether every node is Ready.
+// Findings about `install`: which nodes join and leave, what a drain may lose, and whether every node is Ready.
 import type { Change, Preview } from "./preview";
-import type { Stack } from "./stack";
+import type { MachineChange } from "./machines";
+import { type Stack, textOf } from "./stack";
 import type { Finding } from "./finding";
 import { named, ours, say } from "./words";
 
@@ -18,7 +19,55 @@ function suspectsUnreadyNode({ action, resource, keys }: Change): boolean {
   return resource.kind === "KubeadmReady" && action === "update" && !hasOtherCause;
 }
 
-export function* installFindings({ before, after, changes }: Preview): Iterable<Finding> {
+const MOVES = {
+  create: ["joins the cluster", "join the cluster"],
+  delete: ["is drained and leaves the cluster", "are drained and leave the cluster"],
+  replace: [
+    "is drained, leaves the cluster and joins again",
+    "are drained, leave the cluster and join again",
+  ],
+};
+
+function* nodeFindings({ changes }: Preview, machines: MachineChange[]): Iterable<Finding> {
+  const ofKind = (kind: string, action: string) =>
+    changes.filter((change) => change.resource.kind === kind && change.action === action);
+  if (ofKind("KubeadmInit", "delete").length > 0) {
+    const phrase = say`**The stack no longer manages Kubernetes.** The nodes that stay keep running, and no node is drained.`;
+    yield { level: "disruptive", phrase };
+    return;
+  }
+  const isNew = ofKind("KubeadmInit", "create").length > 0;
+  if (isNew) yield { level: "safe", phrase: say`Kubernetes is installed with kubeadm.` };
+
+  // A first preview knows no member's host, so the name is found by the machine, whose own name ends alike.
+  const names = new Map(
+    machines.map(({ name, resource, place }) => [`${place?.group}-${resource.name.split("-").at(-1)}`, name]),
+  );
+  const nameOf = ({ resource, old = resource }: Change) => {
+    const known = [resource, old]
+      .map(({ inputs }) => textOf((inputs.host as { name?: string })?.name))
+      .find(Boolean);
+    const words = resource.name.split("-");
+    return known ?? words.map((_, i) => names.get(words.slice(i).join("-"))).find(Boolean) ?? resource.name;
+  };
+  for (const [action, [one = "", many = ""]] of Object.entries(MOVES)) {
+    const nodes = ofKind("KubeadmMember", action).map(nameOf);
+    const phrase = say`${named(nodes)} ${ours(nodes.length === 1 ? one : many)}.`;
+    if (nodes.length > 0) yield { level: action === "create" ? "safe" : "disruptive", phrase };
+  }
+
+  if (["create", "update", "replace"].some((action) => ofKind("KubeadmManifests", action).length > 0)) {
+    const phrase = say`${"install.manifests"} are applied, and this summary can't judge what they do.`;
+    yield { level: "disruptive", phrase };
+  }
+  if (ofKind("KubeadmManifests", "delete").length > 0) {
+    yield { level: "safe", phrase: say`What ${"install.manifests"} have made stays in the cluster.` };
+  }
+}
+
+export function* installFindings(preview: Preview, machines: MachineChange[]): Iterable<Finding> {
+  const { before, after, changes } = preview;
+  yield* nodeFindings(preview, machines);
   if (changes.some(suspectsUnreadyNode)) {
     const phrase = say`**A node is not Ready, or the preview could not ask.** The update fails unless every node is.`;
     yield { level: "safe", phrase };

@@ -91,7 +91,8 @@ export const EXPENDABLE = [
   ...RECORD_KINDS,
   ...["tls.CertRequest", "tls.LocallySignedCert", "tls.SelfSignedCert"],
   ...["AuthorizedKeys", "BootRecord", "Guard", "Keyring", "Push", "Readiness"],
-  ...["KubeadmBridge", "KubeadmJoin", "KubeadmReady", "KubeadmRoster"],
+  ...["KubeadmBridge", "KubeadmInit", "KubeadmJoin", "KubeadmManifests", "KubeadmMember"],
+  ...["KubeadmReady", "KubeadmRoster"],
 ];
 
 /** Keys and random values. Deleting one is harmless, but a replacement is not the one that machines and people know. */

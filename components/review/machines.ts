@@ -2,9 +2,11 @@
 import { DISK_KINDS, MACHINE_KINDS } from "./kinds";
 import type { Job } from "../model/nodes";
 import { type Change, destroys, type Preview } from "./preview";
-import { type Resource, type Stack, titleOf } from "./stack";
+import { type Resource, type Stack, textOf, titleOf } from "./stack";
 
-export type MachineFate = "kept" | "added" | "changed" | "restarted" | "rebuilt" | "deleted" | "released";
+/** `remade` is a machine that the stack should have, and that is gone. `started` is one that is switched off. */
+export type MachineFate =
+  "kept" | "added" | "remade" | "started" | "changed" | "restarted" | "rebuilt" | "deleted" | "released";
 
 export interface MachineChange {
   name: string;
@@ -16,6 +18,12 @@ export interface MachineChange {
   place?: { cluster: string; group: string; job: Job };
   /** Whether the stack waits for this machine to come back before it takes the next one down. */
   awaited: boolean;
+  /** Whether the machine is gone or not running already. */
+  isDown: boolean;
+  /** Whether the change only undoes what somebody did by hand. */
+  isRepair: boolean;
+  /** The machine before the change. */
+  old?: Resource;
 }
 
 /** Nova reinstalls a server for another image, which previews as a mere update. */
@@ -27,31 +35,46 @@ const WHILE_RUNNING = [
   ...["labels", "autostart", "shutdownSeconds", "uri"],
 ];
 
+/** The keys that say whether a machine runs, on OpenStack and on libvirt, each with its value if it does. */
+const RUNNING: Record<string, string> = { powerState: "active", state: "running" };
+
+const isStopped = ({ outputs }: Resource) =>
+  Object.entries(RUNNING).some(([key, value]) => textOf(outputs[key]) && outputs[key] !== value);
+
 /** The provider driver's images are volumes too. They have a `source`, and hold nobody's data. */
 export const isDisk = ({ kind, inputs }: Resource) => DISK_KINDS.includes(kind) && !inputs.source;
 
-const bootDiskOf = (machine: Resource, stack: Stack) =>
+export const bootDiskOf = (machine: Resource, stack: Stack) =>
   stack.sibling(machine, `${machine.name}-boot`, ...DISK_KINDS);
 
-export function machinesOf({ before, after, changes }: Preview): MachineChange[] {
+export function machinesOf({ before, found, after, changes }: Preview): MachineChange[] {
   const changeOf = new Map(changes.map((change) => [change.resource, change]));
-  const leaving = before.all(...MACHINE_KINDS).filter((resource) => changeOf.has(resource));
+  const leaving = found.all(...MACHINE_KINDS).filter((resource) => changeOf.has(resource));
 
   const describe = (stack: Stack) => (resource: Resource) => {
     const change = changeOf.get(resource);
     const bootDisk = bootDiskOf(resource, stack);
     const diskChange = bootDisk && changeOf.get(bootDisk);
     const keepsDisk = bootDisk !== undefined && (!diskChange || diskChange.action === "update");
+    // A host key or a port outlives its machine, so it tells of one that a refresh has already taken out of the state.
+    const hadParts =
+      before.sibling(resource, `${resource.name}-host-key`, "tls.PrivateKey") ??
+      before.sibling(resource, resource.name, "networking.Port");
+    const isMissing =
+      change?.action === "create" && (change.byHand?.isGone === true || Boolean(before.settings && hadParts));
     return {
       name: titleOf(resource),
       resource,
-      fate: fateOf(change, keepsDisk),
+      old: change?.stored,
+      isDown: isMissing || isStopped(change?.old ?? resource),
+      isRepair: isMissing || change?.isRepair === true,
+      fate: isMissing ? "remade" : fateOf(change, keepsDisk),
       keys: change?.keys ?? [],
       place: placeOf(resource, stack),
       awaited: [before, after].every((each) => each.sibling(resource, resource.name, "Readiness")),
     };
   };
-  return [...after.all(...MACHINE_KINDS).map(describe(after)), ...leaving.map(describe(before))];
+  return [...after.all(...MACHINE_KINDS).map(describe(after)), ...leaving.map(describe(found))];
 }
 
 function fateOf(change: Change | undefined, keepsDisk: boolean): MachineFate {
@@ -69,6 +92,7 @@ function fateOf(change: Change | undefined, keepsDisk: boolean): MachineFate {
       return keepsDisk ? "restarted" : "rebuilt";
     case "update":
       if (change.keys.some((key) => REINSTALLING.includes(key))) return "rebuilt";
+      if (change.old && isStopped(change.old)) return "started";
       return change.keys.every((key) => WHILE_RUNNING.includes(key)) ? "changed" : "restarted";
   }
 }
@@ -88,9 +112,9 @@ export const withFate = (machines: MachineChange[], ...fates: MachineFate[]) =>
   machines.filter(({ fate }) => fates.includes(fate));
 
 /** The disks that are deleted or replaced, except the boot disks of machines that are already reported as lost. */
-export function lostDisks({ before, changes }: Preview, machines: MachineChange[]): Resource[] {
+export function lostDisks({ found, changes }: Preview, machines: MachineChange[]): Resource[] {
   const gone = withFate(machines, "rebuilt", "deleted");
-  const bootDisks = new Set(gone.map(({ resource }) => bootDiskOf(resource, before)));
+  const bootDisks = new Set(gone.map(({ resource }) => bootDiskOf(resource, found)));
   return changes
     .filter(destroys)
     .flatMap(({ old }) => (old && isDisk(old) && !bootDisks.has(old) ? old : []));

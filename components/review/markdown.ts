@@ -29,6 +29,12 @@ export class Markdown {
     });
   }
 
+  /** One line for a terminal, without Markdown. */
+  plain(words: Phrase | string): string {
+    if (typeof words === "string") return this.oneLine(words, 2 * LONGEST_QUOTE);
+    return words.render((text) => this.oneLine(text)).replaceAll(/\*\*|`/g, "");
+  }
+
   /** Renders a phrase for use between the quotes of a Mermaid label. */
   label(phrase: Phrase): string {
     return phrase.render((text) =>
@@ -68,8 +74,8 @@ export class Markdown {
     return lines;
   }
 
-  private oneLine(text: string): string {
-    return shortened(this.masked(text).replace(/\s+/g, " ").replace(/\p{C}/gu, "\uFFFD"), LONGEST_QUOTE);
+  private oneLine(text: string, most = LONGEST_QUOTE): string {
+    return shortened(this.masked(text).replace(/\s+/g, " ").replace(/\p{C}/gu, "\uFFFD"), most);
   }
 
   private masked(text: string): string {

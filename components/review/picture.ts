@@ -21,6 +21,7 @@ const NOUNS: Record<Job, string> = {
 const HIGHLIGHTS: { fate: MachineFate; done: string; style: string }[] = [
   { fate: "deleted", done: "deleted", style: "lost" },
   { fate: "rebuilt", done: "replaced", style: "lost" },
+  { fate: "remade", done: "missing", style: "lost" },
   { fate: "restarted", done: "restarted", style: "restarted" },
   { fate: "added", done: "added", style: "added" },
 ];

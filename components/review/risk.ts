@@ -4,31 +4,40 @@ import { backendReviews } from "./backends";
 import { groupBy } from "../model/group-by";
 import { type Change, destroys, type Preview } from "./preview";
 import { installFindings } from "./install";
-import { rotationsOf } from "./keys";
+import { rotationsOf } from "./access/keys";
+import { outageFindings } from "./outages";
+import { type SettingChange, settingFindings } from "./settings";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING, MACHINE_KINDS } from "./kinds";
 import { diskTitle, isDisk, lostDisks, type MachineChange, withFate } from "./machines";
 import { quorumsOf } from "./quorum";
 import { type Resource, textOf, titleOf } from "./stack";
-import { counted, named, ours, type Phrase, say } from "./words";
+import { counted, identifier, listed, named, ours, type Phrase, say } from "./words";
 
 /** The change's risk level and the findings behind it. Lost machines and disks come first, and then etcd's quorum. */
 export function riskOf(
   preview: Preview,
   machines: MachineChange[],
+  settings: SettingChange[],
 ): { level: RiskLevel; findings: Phrase[] } {
   const findings = [
-    ...machineFindings(machines, lostDisks(preview, machines)),
+    ...machineFindings(machines, lostDisks(preview, machines), preview.after.all("KubeadmMember").length > 0),
+    ...outageFindings(preview, machines),
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
     ...otherFindings(preview, machines),
     ...backendReviews.flatMap((backend) => [...(backend.findings?.(preview) ?? [])]),
-    ...installFindings(preview),
+    ...installFindings(preview, machines),
+    ...settingFindings(preview, settings),
     ...rotationsOf(preview).map((phrase) => finding("disruptive", phrase)),
   ];
   const level = RISK_LEVELS.findLast((level) => findings.some((each) => each.level === level)) ?? "safe";
   return { level, findings: findings.map(({ phrase }) => phrase) };
 }
 
-function* machineFindings(machines: MachineChange[], disks: Resource[]): Iterable<Finding> {
+function* machineFindings(
+  machines: MachineChange[],
+  disks: Resource[],
+  hasKubernetes: boolean,
+): Iterable<Finding> {
   const names = (some: MachineChange[]) => named(some.map(({ name }) => name));
   for (const [fate, verb] of [
     ["deleted", "deleted"],
@@ -57,11 +66,25 @@ function* machineFindings(machines: MachineChange[], disks: Resource[]): Iterabl
   const restarted = withFate(machines, "restarted");
   if (restarted.length > 0) {
     const count = counted(restarted.length, "machine restarts", "machines restart");
-    yield finding("disruptive", say`**${count}:** ${names(restarted)}.`);
+    const drain =
+      hasKubernetes && restarted.some(({ place }) => place && !["balancer", "bastion"].includes(place.job));
+    yield finding(
+      "disruptive",
+      say`**${count}:** ${names(restarted)}.${ours(drain ? " No node is drained first." : "")}`,
+    );
+  }
+
+  const remade = withFate(machines, "remade");
+  if (remade.length > 0) {
+    const count = counted(remade.length, "machine is missing, and is", "machines are missing, and are");
+    yield finding(
+      "disruptive",
+      say`**${count} built anew:** ${names(remade)}. Each gets a new boot disk, and a node has to join the cluster again.`,
+    );
   }
 }
 
-function otherFindings({ before, changes }: Preview, machines: MachineChange[]): Finding[] {
+function otherFindings({ found, changes }: Preview, machines: MachineChange[]): Finding[] {
   const reported = new Set([
     ...withFate(machines, "deleted", "rebuilt").map(({ resource }) => resource.urn),
     ...changes
@@ -69,7 +92,7 @@ function otherFindings({ before, changes }: Preview, machines: MachineChange[]):
       .map(({ resource }) => resource.urn),
   ]);
   const goesWithReported = (change: Change) =>
-    backendReviews.some((backend) => backend.ownersOf?.(change, before).some(({ urn }) => reported.has(urn)));
+    backendReviews.some((backend) => backend.ownersOf?.(change, found).some(({ urn }) => reported.has(urn)));
   const otherCosts = (change: Change) =>
     backendReviews.flatMap((backend) => backend.otherCosts?.(change) ?? []);
 
@@ -90,13 +113,19 @@ function costOf(change: Change): Cost | undefined {
   const { action, resource, old = resource } = change;
   const { kind, type, custom } = resource;
   const cost = (level: RiskLevel, phrase: Phrase, name = resource.name) => ({ level, phrase, name });
-  if (!custom || type.startsWith("pulumi:providers:")) return undefined;
+  if (!custom) return undefined;
+  if (type.startsWith("pulumi:providers:")) {
+    const keys = change.keys.filter((key) => key !== "version");
+    const phrase = say`Changed, with effects that this summary can't judge: ${listed(keys)} of the provider`;
+    return keys.length > 0 ? cost("disruptive", phrase, type.split(":").at(-1)) : undefined;
+  }
+  if (change.byHand?.isGone && (isDisk(resource) || LASTING[kind]) && !resource.name.endsWith("-boot")) {
+    const what = isDisk(resource) ? "disk" : `${LASTING[kind]}`;
+    return cost("disruptive", say`**Gone, and made anew:** the ${ours(what)}`, diskTitle(resource));
+  }
   if (backendReviews.some((backend) => backend.isReportedElsewhere?.(change))) return undefined;
   if (action === "release") return cost("safe", say`Left in place, but no longer managed:`, titleOf(old));
   if (MACHINE_KINDS.includes(kind) || isDisk(resource) || EXPENDABLE.includes(kind)) return undefined;
-
-  // Only the deletion of a `KubeadmMember` acts on its node.
-  if (kind === "KubeadmMember" && action === "update") return undefined;
 
   const done = ours(DONE[action]);
   const [lasting, connecting] = [LASTING[kind], CONNECTING[kind]];
@@ -110,6 +139,6 @@ function costOf(change: Change): Cost | undefined {
   if (GENERATED.includes(kind)) {
     return action === "replace" ? cost("destructive", say`**${done}:** the key or random value`) : undefined;
   }
-  const level = destroys(change) ? "destructive" : action === "update" ? "disruptive" : "safe";
-  return cost(level, say`${done}, with effects that this summary can't judge: ${kind}`);
+  const level = destroys(change) ? "destructive" : "disruptive";
+  return cost(level, say`${done}, with effects that this summary can't judge: ${identifier(kind)}`);
 }

@@ -2,6 +2,7 @@
 import { COMPONENT_KINDS } from "./kinds";
 import { groupBy } from "../model/group-by";
 import type { SummaryInputs } from "../handoff/summary-inputs";
+import type { RecordedValue } from "../model/setting-entries";
 import { hasUnknowns } from "../runtime/unknown";
 
 /** A resource as the engine describes it. */
@@ -62,6 +63,7 @@ export function titleOf({ inputs, name }: Resource): string {
 export class Stack {
   readonly resources: Resource[];
   private readonly byUrn: Map<string, Resource>;
+  private readonly byId: Map<string, Resource[]>;
   private readonly byKind: Map<string, Resource[]>;
   private readonly byName: Map<string, Resource[]>;
 
@@ -70,6 +72,7 @@ export class Stack {
     const sorted = resources.toSorted((one, other) => inOrder(one.name, other.name));
     this.resources = sorted;
     this.byUrn = new Map(sorted.map((resource) => [resource.urn, resource]));
+    this.byId = groupBy(sorted, ({ id = "" }) => id);
     this.byKind = groupBy(sorted, ({ kind }) => kind);
     this.byName = groupBy(sorted, ({ name }) => name);
   }
@@ -94,11 +97,26 @@ export class Stack {
 
   /** The resource that an input names, even while its id is not known. */
   referent(resource: Resource, input: string, ...kinds: string[]): Resource | undefined {
-    const sources = (resource.propertyDependencies?.[input] ?? []).map((urn) => this.byUrn.get(urn));
-    return (
-      sources.find((source) => source && kinds.includes(source.kind)) ??
-      this.all(...kinds).find(({ id }) => id && id === resource.inputs[input])
+    return this.referents(resource, input, ...kinds)[0];
+  }
+
+  /** The same for an input that is a list. */
+  referents(resource: Resource, input: string, ...kinds: string[]): Resource[] {
+    const sources = (resource.propertyDependencies?.[input] ?? []).flatMap(
+      (urn) => this.byUrn.get(urn) ?? [],
     );
+    const byId = [resource.inputs[input]].flat().flatMap((id) => (id ? (this.byId.get(`${id}`) ?? []) : []));
+    return [...new Set([...byId, ...sources])].filter(({ kind }) => kinds.includes(kind));
+  }
+
+  /** The settings that the stack has recorded, by path. A state from release 0.1.0 has none. */
+  get settings(): Record<string, RecordedValue> | undefined {
+    return this.byKind.get("SettingsRecord")?.[0]?.inputs.settings as Stack["settings"];
+  }
+
+  /** A recorded setting, if it is a single value that may be shown. */
+  setting(path: string): string | undefined {
+    return textOf(this.settings?.[path]);
   }
 }
 

@@ -25,6 +25,10 @@ export const say = (words: TemplateStringsArray, ...parts: PhrasePart[]) => new 
 /** Makes a phrase of words from this package's own source, which need no escaping. */
 export const ours = (words: string) => new Phrase([words]);
 
+/** A name from a program's source, such as a type. It is not masked, even if a password happens to be a part of it. */
+export const identifier = (name: string): PhrasePart =>
+  /^[\w.:/-]{1,200}$/.test(name) ? ours(`\`${name}\``) : name;
+
 export function counted(count: number, one: string, many = `${one}s`): Phrase {
   return say`${count} ${ours(count === 1 ? one : many)}`;
 }

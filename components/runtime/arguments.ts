@@ -3,7 +3,7 @@ import type { z } from "zod";
 import { check } from "../validation/check";
 import { type Rule, SettingsError } from "../validation/problems";
 import { type CheckedInput, isOutput, mapInput } from "../validation/inputs";
-import { isMap } from "../validation/shapes";
+import { holdsOutput } from "../validation/shapes";
 import { keepFromEndingWell } from "./program";
 
 const refusals = new Map<string, pulumi.RunError>();
@@ -49,12 +49,6 @@ export function checked<T>(subject: string, schema: z.ZodType<T>, given: unknown
 export function asOutput<T>(value: T): pulumi.Output<pulumi.Unwrap<T>> {
   const output: unknown = pulumi.Output.isInstance(value) ? value : pulumi.output(value);
   return output as pulumi.Output<pulumi.Unwrap<T>>;
-}
-
-export function holdsOutput(value: unknown): boolean {
-  return (
-    isOutput(value) || ((Array.isArray(value) || isMap(value)) && Object.values(value).some(holdsOutput))
-  );
 }
 
 /** Like `mapInput`, for a map or a list with Outputs anywhere inside it. */

@@ -23,6 +23,8 @@ export interface GuardInputs {
   ifNew?: string[];
   /** Makes the guard wait until the cluster's `Inventory` has checked the run. */
   passed?: true;
+  /** The image that a machine would be built from now. Only the summary of a preview and `status` read it. */
+  imageId?: string;
 }
 
 function refusals(olds: GuardInputs, { fixed, disks, quorum, builds, ifNew = [] }: GuardInputs): string[] {

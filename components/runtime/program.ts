@@ -5,7 +5,7 @@ import * as pulumi from "@pulumi/pulumi";
 const hasOwnProcess = () => Boolean(process.env.PULUMI_NODEJS_MONITOR);
 
 /** Gives a function that makes its value once for each stack. */
-function perStack<T>(make: () => T): () => T {
+export function perStack<T>(make: () => T): () => T {
   const values = new WeakMap<object, T>();
   return () => {
     const stack = pulumi.runtime.getStackResource() ?? values;

@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { setMaxListeners } from "node:events";
 import { getSystemErrorMap } from "node:util";
 
 export interface RunOptions {
@@ -31,6 +32,12 @@ export class StartError extends Error {
   }
 }
 
+const ending = new AbortController();
+setMaxListeners(0, ending.signal);
+
+/** For a command whose time is up. Every run ends as if it had run out of time, now and from here on. */
+export const endRunningPrograms = () => ending.abort();
+
 const isStartFailure = (error: unknown): error is NodeJS.ErrnoException =>
   (error as NodeJS.ErrnoException | null)?.syscall?.startsWith("spawn") === true;
 
@@ -44,6 +51,7 @@ export async function run(program: string, args: string[], options: RunOptions =
     env: { ...process.env, LC_ALL: "C", ...env },
     timeout: timeoutSeconds * 1000,
     maxBuffer: maxOutputBytes,
+    signal: ending.signal,
   };
   try {
     return await new Promise((resolve, reject) => {

@@ -48,7 +48,7 @@ export type ChangedSettings = Record<
  */
 export type FilledSetting =
   | `.${"clusterName" | "distribution" | "allowedCidrs" | "protect" | "discardDisks" | "sshKeys" | "machines"}`
-  | `.${"network" | "nodeGroups" | "api" | "openstack" | "libvirt"}`
+  | `.${"network" | "nodeGroups" | "api" | "openstack" | "libvirt" | "rangeDescriptions"}`
   | `.${"image" | "nodeGroups.*.flavor" | "ingress.flavor"}`
   | `.machines.${"keyGeneration" | "keyType" | "caCertificates" | "packages" | "repositories" | "ntp" | "registration.products"}`
   | `.machines.repositories.*.${"suite" | "components"}`

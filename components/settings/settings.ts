@@ -1,10 +1,10 @@
 // Everything that a stack file may say.
 import type { z } from "zod";
-import { cidrs } from "../validation/addresses";
+import { cidr, cidrs } from "../validation/addresses";
 import { api } from "../model/api";
 import { distribution } from "../model/distributions";
 import { dns } from "../dns/settings";
-import { choice, flag, label } from "../validation/fields";
+import { choice, description, flag, label } from "../validation/fields";
 import { ingress } from "../haproxy/settings/ingress";
 import { install } from "../kubeadm/settings/install";
 import { libvirt } from "./libvirt";
@@ -12,7 +12,7 @@ import { loginShape } from "../machines/settings";
 import { network } from "../model/network";
 import { diskOfGroup, image, MOST_NODES, nodeGroups } from "../model/node-group";
 import { bastion, constellation, openshift, openstack } from "./openstack";
-import { section, set } from "../validation/shapes";
+import { named, section, set } from "../validation/shapes";
 import { backendNames } from "../model/backends";
 import { plain } from "../validation/inputs";
 import { DECIDES_FIREWALL_RULES, DECIDES_MACHINES, SETS_PROTECT } from "../model/reasons";
@@ -29,6 +29,7 @@ export const settingsShape = {
   distribution: plain(distribution, "it decides which listeners and firewall rules exist").default("kubeadm"),
   image: image.optional(),
   allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
+  rangeDescriptions: named(cidr, description).default({}),
   protect: plain(flag, SETS_PROTECT).default(false),
   discardDisks: plain(set(diskOfGroup, MOST_NODES), SETS_PROTECT).default([]),
   ...loginShape,

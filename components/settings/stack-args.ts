@@ -46,6 +46,11 @@ export interface GivenSettings extends Omit<WholeClusterArgs, "clusterName">, Cl
    * the stack's name.
    */
   clusterName?: string;
+  /**
+   * What each range is, such as `198.51.100.0/24: the office`. The summary of a preview shows those words wherever it
+   * names the range. A change touches no resource. By default no range has a description.
+   */
+  rangeDescriptions?: Record<string, string>;
   /** DNS names for the API, the ingress and the nodes. No change replaces a machine. By default no records are made. */
   dns?: DnsArgs;
   /** OpenStack only. A machine that SSH jumps through. By default there is none. */

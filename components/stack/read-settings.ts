@@ -11,6 +11,8 @@ import { settingsWarnings } from "./warnings";
 import { checked, refusing } from "../runtime/arguments";
 import { encryptedPaths } from "./encrypted-settings";
 import { Guard } from "../runtime/guard";
+import { declareStackSettings } from "../runtime/declared-settings";
+import { settingEntries } from "./setting-entries";
 import { withoutOwnKeys } from "./own-keys";
 
 /** How `readSettings` tells a stack's settings from those of your own program. */
@@ -49,7 +51,9 @@ export function readSettings({ ownKeys = [] }: ReadSettingsOptions = {}): Settin
       : checked(subject, settings, concealed(given, pulumi.secret));
   const remedy = "every machine would be deleted. Set it back, and make a new stack for the other backend";
   new Guard("backend", { fixed: { backend: { value: result.backend, wayOut: remedy } } }, {});
-  return withConfigServer(asPublished(result));
+  const published = withConfigServer(asPublished(result));
+  declareStackSettings(published, settingEntries(result, given.encrypted));
+  return published;
 }
 
 /** The files that this stack's settings may have come from. An older language host does not tell the root. */

@@ -62,6 +62,15 @@ const agree = (place: Path, path: Path) =>
 const placeOf = (all: Path[], path: Path) =>
   all.find((place) => path.length >= place.length && agree(place, path));
 
+/** These hold nothing secret, unless the stack file has encrypted them. */
+const HARMLESS = places("machines.packages", "machines.timezone", "machines.ntp");
+
+/** Whether the value at this path must stay out of a pull request, and out of the state's plain text. */
+export function mayHoldSecret(path: Path, encrypted: Path[]): boolean {
+  if (placeOf(HARMLESS, path)) return encrypted.some((other) => agree(other, path));
+  return placeOf(ENCRYPTED_ANYWAY, path) !== undefined;
+}
+
 export interface Leaf {
   path: Path;
   value: unknown;

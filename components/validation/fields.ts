@@ -88,3 +88,10 @@ export const dnsName = field("write a DNS name, such as k8s.example.org", (value
   const name = value.toLowerCase().replace(/\.$/, "");
   return name.length <= 253 && name.split(".").every(isLabel) ? name : undefined;
 });
+
+/** A few words for the reader of a pull request. */
+export const description = field(
+  "write a few words on one line",
+  (value) => (/\p{Cc}/u.test(value) ? undefined : value),
+  { longest: 100 },
+);

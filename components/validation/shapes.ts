@@ -1,7 +1,7 @@
 // Maps and lists, as people write them.
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
-import { isOutputOrPromise, NOT_PLAIN, plain } from "./inputs";
+import { isOutput, isOutputOrPromise, NOT_PLAIN, plain } from "./inputs";
 
 /** Whether this is a plain object, and so not a list, an Output or a component. */
 export function isMap(value: unknown): value is Record<string | number, unknown> {
@@ -134,4 +134,10 @@ export function instance<T>(type: abstract new (...args: never[]) => T) {
 /** Some keys of a shape or a map. */
 export function pick<Shape, Key extends keyof Shape>(shape: Shape, keys: Key[]): Pick<Shape, NoInfer<Key>> {
   return Object.fromEntries(keys.map((key) => [key, shape[key]])) as Pick<Shape, Key>;
+}
+
+export function holdsOutput(value: unknown): boolean {
+  return (
+    isOutput(value) || ((Array.isArray(value) || isMap(value)) && Object.values(value).some(holdsOutput))
+  );
 }

@@ -90,6 +90,7 @@ on_dev_stack() { # COMMAND...
 }
 
 run_pulumi() { on_dev_stack "${beside_machines[@]}" pulumi "$@"; }
+run_cli() { on_dev_stack "${beside_machines[@]}" node "$checkout/dist/cli/main.js" "$@"; }
 
 # This runs outside the private libvirt's namespace, which has no route out.
 install_plugin() { # NAME VERSION

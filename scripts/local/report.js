@@ -1,4 +1,4 @@
-// Reads the stack's outputs from the standard input, writes the SSH files, waits for the machines, and says how to
+// Reads the stack's state from the standard input, writes the SSH files, waits for the machines, and says how to
 // log in. The arguments, if any, are a prefix for commands that must reach the machines, such as `ip netns exec
 // NAME`.
 const { execFileSync, spawnSync } = require("node:child_process");
@@ -6,6 +6,7 @@ const { existsSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { json } = require("node:stream/consumers");
 const { quoteIfNeeded } = require("../../dist/model/shell");
+const { stackOf } = require("../../dist/cli/status/state");
 const { BOOTED } = require("../../dist/runtime/wait");
 const { waitFor } = require("./wait");
 
@@ -46,12 +47,36 @@ async function kubectlLines({ kubeconfig }, ssh) {
   return ["", "To use Kubernetes:", "", `  ${command.map(quoteIfNeeded).join(" ")}`];
 }
 
+/** A call of the first route, which needs no DNS record. Without a route, HAProxy answers 404. */
+function ingressLines({ cluster: { ingressAddress }, ingressCaCertificate }, stack) {
+  if (!ingressAddress) return [];
+  const [name = "*/"] = stack.components().flatMap(({ summary }) => Object.keys(summary.routes ?? {}));
+  const tls = stack.setting(`ingress.routes[${name}].tls`) ?? "none";
+  const [pattern, path = "/"] = name.split(/(\/.*)/s);
+  const host = pattern === "*" ? ingressAddress : pattern.replace("*", "www");
+  const [scheme, port] = tls === "none" ? ["http", 80] : ["https", 443];
+  const options = pattern === "*" ? [] : ["--resolve", `${host}:${port}:${ingressAddress}`];
+  if (tls === "generate") {
+    writeFileSync(".local/ca.pem", ingressCaCertificate);
+    options.push("--cacert", resolve(".local/ca.pem"));
+  } else if (tls !== "none") options.push("--insecure");
+  const command = [...within, "curl", "--noproxy", "*", ...options, `${scheme}://${host}${path}`];
+  return [
+    "",
+    `The ingress is at ${ingressAddress}. To call it:`,
+    "",
+    `  ${command.map(quoteIfNeeded).join(" ")}`,
+  ];
+}
+
 function table(rows) {
   const width = (column) => Math.max(...rows.map((row) => row[column].length));
   return rows.map((row) => `  ${row.map((cell, i) => cell.padEnd(width(i))).join("   ")}`.trimEnd());
 }
 
-json(process.stdin).then(async (outputs) => {
+json(process.stdin).then(async (exported) => {
+  const stack = stackOf(exported);
+  const [{ outputs }] = stack.all("pulumi:pulumi:Stack");
   const { name, apiEndpoint, nodes } = outputs.cluster;
   const client = [...within, "ssh", "-F", writeSshFiles(outputs)];
   for (const machine of outputs.sshConfig.match(/(?<=^Host )\S+/gm)) {
@@ -67,10 +92,12 @@ json(process.stdin).then(async (outputs) => {
     ...table([["NODE", "ROLE", "ADDRESS"], ...nodes.map((node) => [node.name, node.role, node.address])]),
     "",
     "To change them, edit Pulumi.dev.yaml and run `npm start` again. `npm stop` removes them.",
+    "`npm run preview -- dev` says what an edit would do, and `npm run status -- dev` whether all is well.",
     "To run `pulumi` or `virsh` on them yourself, first run `. .local/env`. To log in:",
     "",
     `  ${ssh.map(quoteIfNeeded).join(" ")}`,
     ...(await kubectlLines(outputs, ssh)),
+    ...ingressLines(outputs, stack),
   ];
   console.log(lines.join("\n"));
 });

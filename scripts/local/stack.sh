@@ -35,7 +35,7 @@ create_stack() {
   follow_settings
 }
 
-summarize() { node dist/cli/main.js preview dev --fail-on destructive --pulumi scripts/local/run-pulumi; }
+summarize() { run_cli preview dev --fail-on destructive; }
 
 # Shows what the run would destroy, and returns only if that is nothing or the user agrees.
 confirm_losses() { # [yes]
@@ -54,7 +54,7 @@ confirm_losses() { # [yes]
 }
 
 report() {
-  run_pulumi stack output --json --show-secrets | node scripts/local/report.js "${beside_machines[@]}"
+  run_pulumi stack export --show-secrets | node scripts/local/report.js "${beside_machines[@]}"
 }
 
 destroy_stack() {

@@ -6,6 +6,7 @@ import { dirname } from "node:path";
 import { provider } from "../../components/providers";
 import { CONTROL_PLANE_BACK } from "../../components/runtime/wait";
 import { eventually } from "../support/eventually";
+import { statusOf } from "../support/review";
 import { succeed } from "../support/stack";
 import { controlPlanes, settingsFor, StandInNodes } from "../support/stand-in-nodes";
 
@@ -201,6 +202,18 @@ describe("of five control planes", () => {
     );
   });
 
+  test("status names the one that is down, and does not call its certificates healthy", async () => {
+    const { exit, healths, summaries, problems } = await statusOf(stack);
+    expect([exit, healths]).toMatchObject([
+      3,
+      { Nodes: "unhealthy", etcd: "unhealthy", Certificates: "unknown" },
+    ]);
+    expect(summaries.etcd).toBe("has its quorum: 4 of 5 members up, 3 needed");
+    expect(summaries.Certificates).toMatch(/^the first of \d+, .* ends on \d{4}-/);
+    expect(problems.Nodes).toContain("k-control-5: not Ready: Kubelet stopped posting node status.");
+    expect(problems.Certificates).toEqual([expect.stringMatching(/^k-control-5: SSH does not answer/)]);
+  });
+
   test("one that is down is not rebuilt while another is", async () => {
     await nodes.switchOff("k-control-4");
     await expect(leave("control-4")).rejects.toThrow("remove every control plane that is down");
@@ -213,5 +226,17 @@ describe("of five control planes", () => {
     );
     expect(await nodes.voters()).toEqual(controlPlanes(1, 2, 3));
     expect(await nodes.names("nodes")).toEqual([...controlPlanes(1, 2, 3), "k-workers-2"]);
+  });
+
+  test("status then finds all well, and later that the quorum is lost", async () => {
+    expect((await statusOf(stack)).healths).toMatchObject({
+      Nodes: "healthy",
+      etcd: "healthy",
+      Certificates: "healthy",
+    });
+    for (const name of controlPlanes(2, 3)) await nodes.switchOff(name);
+    await eventually(async () =>
+      expect((await statusOf(stack)).summaries.etcd).toMatch(/^has lost its quorum/),
+    );
   });
 });

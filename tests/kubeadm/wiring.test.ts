@@ -82,7 +82,9 @@ describe.each(Object.entries(BACKENDS))("on %s", (_, { settings, machine, balanc
   test("it adds only resources of its own, and changes no other's inputs", async () => {
     const others = ({ resources }) =>
       Object.fromEntries(
-        resources.filter(({ urn }) => !/Kubeadm/.test(urn)).map(({ urn, inputs }) => [urn, inputs]),
+        resources
+          .filter(({ urn }) => !/Kubeadm|SettingsRecord/.test(urn))
+          .map(({ urn, inputs }) => [urn, inputs]),
       );
     const without = Object.fromEntries(Object.entries(settings).filter(([key]) => key !== "install"));
     expect(others(stack)).toEqual(others(await mockStack(without)));

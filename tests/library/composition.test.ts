@@ -108,7 +108,7 @@ describe("a LibvirtCluster that is given kubernetes", () => {
   test("certifies the names of a ClusterDns that comes after an await", async () => {
     const stack = await inMockCloud(async () => {
       const cluster = declare();
-      await sleep(30);
+      await Promise.all(cluster.machines.map(({ booted }) => booted.urn.promise()));
       return libvirtOutputs({ cluster, dns: dnsOf(cluster) });
     });
     expect(stack.one("KubeadmInit").inputs.plan.certSans).toContain("api.example.org");

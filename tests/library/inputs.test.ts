@@ -27,9 +27,9 @@ const run = (program, depth, wrap, options = {}) =>
 const byUrn = ({ resources }, describe) =>
   Object.fromEntries(resources.map((each) => [each.urn, describe(each)]));
 const registered = (stack) =>
-  byUrn(stack, ({ type, inputs: { routes, ...inputs }, opts }) => ({
-    // A component's own inputs are for the summary of a preview, which leaves a route's Outputs out.
-    inputs: type.startsWith("kube-foundation:") ? inputs : { ...inputs, routes },
+  byUrn(stack, ({ type, inputs: { routes, settings, ...inputs }, opts }) => ({
+    // A component's own inputs are for the summary of a preview, which can't look inside an Output.
+    inputs: type.startsWith("kube-foundation:") ? inputs : { ...inputs, routes, settings },
     trigger: opts?.replacementTrigger,
   }));
 

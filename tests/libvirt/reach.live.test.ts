@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { writeBootSector } from "../support/boot-sector";
 import { answerOn, client, ip, routedClient } from "../support/libvirt-clients";
 import { eventually, LibvirtLab } from "../support/libvirt-lab";
+import { randomRules, RULE_PORTS, tryEdits } from "../support/random-rules";
 import { answersTo, measureReach, reachTable } from "../support/reach";
 import { haproxyOf, standInGuest, withoutLogins } from "../support/stand-in-guests";
 
@@ -157,6 +158,34 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
       ]);
       expect(await lab.virsh("list")).toBe(running);
       await expectTable(reachTable("libvirt-narrowed", "route and bridge"));
+    });
+  }
+
+  if (mode === "route") {
+    test("the summary's claims about random edits of the rules are true, and no change goes unsaid", async () => {
+      const senders = { [office]: on.office, "198.51.100.2": on.stranger };
+      const targets = [...[...RULE_PORTS, 30081].map((port) => at("workers-1", port)), at("lb-1", 9100)];
+      const named = (source) =>
+        targets.map((target) => ({
+          ...target,
+          source,
+          name: `${source} to ${target.machine}:${target.port}`,
+        }));
+      const probes = Object.keys(senders)
+        .flatMap(named)
+        .map((probe) => ({ ...probe, isAt: (key) => key.endsWith(`group ${probe.machine.split("-")[0]}`) }));
+      const measure = async () => {
+        const calls = Object.entries(senders).map(([source, within]) =>
+          answersTo({ within }, Object.fromEntries(named(source).map((each) => [each.name, each])), {
+            calls: 1,
+          }),
+        );
+        return Object.assign({}, ...(await Promise.all(calls)));
+      };
+      const edits = randomRules(["192.0.2.0/24", office, "198.51.100.0/24", "192.0.0.0/5"], 5);
+      const configure = (edit) => stack.configure({ ...settings, network: { ...settings.network, ...edit } });
+      const { untruths, changed } = await tryEdits(edits, { stack, configure, probes, measure });
+      expect([untruths, changed > edits.length]).toEqual([[], true]);
     });
   }
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { balancer, control, devStack, PASSWORD, worker } from "../support/dev-stack";
 import { eventually } from "../support/eventually";
 import { onProviderDriver } from "../support/libvirt-lab";
+import { statusOf } from "../support/review";
 import { spyOn } from "../support/spy";
 import { checkout, succeed } from "../support/stack";
 
@@ -114,6 +115,37 @@ test("a smaller disk, another range and another type of key are refused in previ
   expect(await stack.configure({ ...settings, machines }).refusal()).toContain(
     "machines.keyType can't change from ecdsa to ed25519",
   );
+});
+
+test("status finds all well, and then a machine that is paused and the server on it", async () => {
+  const { healths, summaries } = await statusOf(stack.configure(settings));
+  expect(healths).toMatchObject({
+    Machines: "healthy",
+    HAProxy: "healthy",
+    Behind: "healthy",
+    Drift: "healthy",
+  });
+  expect(summaries.Host).toMatch(/^memory: [\d.]+ of [\d.]+ GiB free, pool \S+: [\d.]+ of/);
+
+  await lab.virsh("suspend", control);
+  await eventually(async () =>
+    expect(await statusOf(stack)).toMatchObject({
+      exit: 3,
+      problems: {
+        Machines: [`${control}: paused`],
+        HAProxy: [expect.stringMatching(`^${control} of port_6443 on ${balancer}: DOWN`)],
+      },
+    }),
+  );
+  await lab.virsh("resume", control);
+});
+
+test("status tells an HAProxy that is stopped from one that can't be asked", async () => {
+  await ssh(balancer, "sudo systemctl stop haproxy");
+  expect(await statusOf(stack)).toMatchObject({ healths: { HAProxy: "unhealthy", Drift: "attention" } });
+  await lab.virsh("suspend", balancer);
+  expect((await statusOf(stack, "--timeout=15")).healths.HAProxy).toBe("unknown");
+  await lab.virsh("resume", balancer);
 });
 
 test("destroy leaves nothing", async () => {

@@ -3,6 +3,7 @@ import { eventually } from "../support/eventually";
 import { changed } from "../support/openstack-changes";
 import { PacketCluster, packetLab, productionStack } from "../support/packet-lab";
 import { answersTo } from "../support/reach";
+import { statusOf } from "../support/review";
 import { succeed } from "../support/stack";
 
 const settings = productionStack({
@@ -60,6 +61,14 @@ test("after a port is removed, a dead member still goes out of the others", asyn
   await cluster.setLink("control-2", "down");
   await expectAllAnswered(6443, 8002);
   expect((await cluster.stack.preview("--refresh", "--expect-no-changes")).changes).toEqual([]);
+});
+
+test("status names that member", async () => {
+  const { exit, summaries, problems } = await statusOf(cluster.stack);
+  expect([exit, summaries["Load balancers"]]).toEqual([3, "2 of 4 members online"]);
+  expect(problems["Load balancers"].toSorted()).toEqual(
+    [6443, 8002].map((port) => `${NAME}-control-2 behind ${NAME}-api-${port}: ERROR`),
+  );
 });
 
 test("a monitor that is not in the state stops a new port before it locks the balancer, and the advice works", async () => {

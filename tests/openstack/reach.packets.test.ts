@@ -2,7 +2,8 @@
 import { distributions } from "../../components/model/distributions";
 import { eventually } from "../support/eventually";
 import { PacketCluster, office, packetLab, productionStack, stranger } from "../support/packet-lab";
-import { measureReach, reachTable } from "../support/reach";
+import { randomRules, RULE_PORTS, tryEdits } from "../support/random-rules";
+import { answersTo, measureReach, reachTable } from "../support/reach";
 import { succeed } from "../support/stack";
 
 const MODES = {
@@ -175,6 +176,53 @@ describe.each(Object.keys(MODES))("with %s", (mode) => {
       given,
     );
   });
+
+  if (mode === "floating-ip") {
+    test("the summary's claims about random edits of the rules are true, and no change goes unsaid", async () => {
+      cluster.answer("workers-2", RULE_PORTS);
+      const address = targets["A NodePort"].addressFor.Office;
+      const sources = await Promise.all(
+        [office, stranger].map(
+          async ({ within }) =>
+            /src (\S+)/.exec(await succeed([...within, "ip", "route", "get", address]))[1],
+        ),
+      );
+      const isAt = (key) => key.endsWith("NodeGroup::workers");
+      const probesFrom = (source) =>
+        [...RULE_PORTS, NODE_PORT].map((port) => ({
+          source,
+          address,
+          port,
+          isAt,
+          name: `${source} to ${port}`,
+        }));
+      const call = async () => {
+        const calls = [office, stranger].map((sender, i) =>
+          answersTo(sender, Object.fromEntries(probesFrom(sources[i]).map((each) => [each.name, each])), {
+            calls: 1,
+          }),
+        );
+        return Object.assign({}, ...(await Promise.all(calls)));
+      };
+      // Rules take a moment to reach the switch.
+      const measure = () =>
+        eventually(async () => {
+          const [first, second] = [await call(), await call()];
+          expect(first).toEqual(second);
+          return second;
+        }, 90);
+      const edits = randomRules([...sources.map((source) => `${source}/32`), "192.0.0.0/4"], 3);
+      const configure = (edit) =>
+        cluster.stack.configure({ ...cluster.settings, network: { ...cluster.settings.network, ...edit } });
+      const { untruths, changed } = await tryEdits(edits, {
+        stack: cluster.stack,
+        configure,
+        probes: sources.flatMap(probesFrom),
+        measure,
+      });
+      expect([untruths, changed > 0]).toEqual([[], true]);
+    });
+  }
 
   // The balancer has no part in these, so one mode shows them.
   if (mode === "ovn") {

@@ -31,12 +31,14 @@ test("our own settings can break it too", async () => {
   const { ok, violations } = await previewed({
     ...labSettings("Pulumi.prod.yaml"),
     allowedCidrs: "0.0.0.0/0",
+    api: { ports: [{ port: 2222, targetPort: 22 }] },
     nodeGroups,
   });
   expect(violations).toEqual([
     "mandatory control-planes-are-spread brains-1",
     "mandatory firewall-is-closed bastion:tcp-22-from-0.0.0.0/0",
     "mandatory listener-is-closed api-6443",
+    "mandatory members-are-closed api-2222",
   ]);
   expect(ok).toBe(false);
 });

@@ -1,5 +1,8 @@
 // The edges of each rule. tests/policy/policy.live.test.ts has each one fail a real preview.
 import { unknownCheckingProxy } from "@pulumi/policy";
+import fc from "fast-check";
+import { admitsEveryone as ofSummary } from "../../components/model/everyone";
+import { admitsEveryone } from "../../policy/everyone";
 import * as exposure from "../../policy/exposure";
 import * as redundancy from "../../policy/redundancy";
 import { types } from "../../policy/resources";
@@ -97,3 +100,67 @@ test("a NodeGroup's role counts, whatever the names, and each cluster is counted
   expect(violations(redundancy.controlPlanesAreSpread, ...servers)).toHaveLength(2);
   expect(violations(redundancy.controlPlanesAreOdd, ...servers)).toEqual([]);
 });
+
+test("the policies and the summary mean the same by everyone", () => {
+  const range = fc.oneof(
+    fc
+      .tuple(
+        fc.constantFrom(0, 8, 10, 11, 100, 128, 172, 192),
+        fc.constantFrom(0, 16, 64, 168),
+        fc.integer({ min: 5, max: 16 }),
+      )
+      .map(([a, b, prefix]) => `${a}.${b}.0.0/${prefix}`),
+    fc.constantFrom("::/0", "2001::/16", "2002::/16", "2003:db8::/32", "fc00::/7", "fe80::/10"),
+  );
+  const verdicts = fc.sample(fc.array(range, { maxLength: 5 }), 2000).map((ranges) => {
+    expect([ranges, admitsEveryone(ranges)]).toEqual([ranges, ofSummary(ranges)]);
+    return admitsEveryone(ranges);
+  });
+  expect(new Set(verdicts).size).toBe(2);
+});
+
+test("ranges that add up to everyone are refused in rules, listeners and address pairs", () => {
+  const ranges = ["11.0.0.0/8", "12.0.0.0/8"];
+  const rule = (remoteIpPrefix, securityGroupId = "a") =>
+    resource(types.firewallRule, {
+      direction: "ingress",
+      protocol: "tcp",
+      portRangeMin: 22,
+      portRangeMax: 22,
+      remoteIpPrefix,
+      securityGroupId,
+    });
+  expect(
+    [
+      violations(exposure.rulesDoNotAddUp, ...ranges.map((range) => rule(range))),
+      violations(exposure.rulesDoNotAddUp, ...ranges.map((range) => rule(range, range))),
+      violations(
+        exposure.listenerIsClosed,
+        resource(types.listener, { protocolPort: 6443, allowedCidrs: ranges }),
+      ),
+      violations(
+        exposure.addressPairsAreNarrow,
+        resource(types.port, { allowedAddressPairs: ranges.map((ipAddress) => ({ ipAddress })) }),
+      ),
+    ].map(({ length }) => length),
+  ).toEqual([1, 0, 1, 1]);
+});
+
+test.each([
+  [1, 6443, undefined],
+  [1, 22, ["0.0.0.0/1"]],
+  [0, 22, ["192.0.2.0/24"]],
+  [0, 30080, undefined],
+])(
+  "%i violation for a listener on 8443 whose members are on port %i, with the list %j",
+  (count, protocolPort, allowedCidrs) => {
+    const listener = resource(types.listener, { protocolPort: 8443, allowedCidrs });
+    const pool = resource(types.pool, {}, { propertyDependencies: { listenerId: [listener] } });
+    const members = resource(
+      types.members,
+      { members: [{ protocolPort }] },
+      { propertyDependencies: { poolId: [pool] } },
+    );
+    expect(violations(exposure.membersAreClosed, listener, pool, members)).toHaveLength(count);
+  },
+);

@@ -7,6 +7,7 @@ import {
   dynamic,
   itemsOf,
   openstack,
+  record,
   remove,
   reviewOf,
   same,
@@ -41,7 +42,10 @@ test("a narrower range or port opens nothing, and a wider one closes nothing", (
   const [wide, narrow] = [rule("10.0.0.0/8", [1, 1024]), rule("10.1.0.0/16")];
   expect(access(remove(wide), create(narrow))).toMatchObject({
     opened: ["Nobody."],
-    closed: ["`10.0.0.0/8` can no longer reach `prod-bastion` on TCP 1–1024."],
+    closed: [
+      "`10.0.0.0/8` can no longer reach `prod-bastion` on TCP 1–21 and TCP 23–1024.",
+      "`10.0.0.0/8`, except `10.1.0.0/16`, can no longer reach `prod-bastion` on TCP 22 (SSH).",
+    ],
   });
   expect(access(remove(narrow), create(wide))).toMatchObject({
     opened: ["`10.0.0.0/8` can reach `prod-bastion` on TCP 1–1024."],
@@ -59,6 +63,7 @@ test("a rule without a range admits everyone, which comes first and is in the he
   expect(opened).toEqual([
     "**Everyone** (`::/0`) can reach `prod-bastion` on TCP 22 (SSH).",
     "`192.0.2.0/24` can reach `prod-bastion` on TCP 80.",
+    "The members of `prod-bastion` may connect to `0.0.0.0/0`.",
   ]);
   expect(text).toMatch(/^## 🟢 Safe, and opens ports to everyone/);
 });
@@ -113,8 +118,112 @@ test("a route that loses its allow-list is newly open", () => {
   const { opened, text } = access(update(tier, routes({})));
   expect(opened).toEqual(["Whoever reaches the ingress can reach the route `shop.example.org/admin`."]);
   expect(itemsOf(text, "Routes")).toEqual([
-    "Changed: `shop.example.org/admin`, `allowedCidrs` from `192.0.2.0/24` to unset.",
+    "Changed: `shop.example.org/admin`, whose `allowedCidrs` is removed, and was `192.0.2.0/24`.",
   ]);
+});
+
+test("a range that is only cut in two changes nothing", () => {
+  const halves = ["10.0.0.0/9", "10.128.0.0/9"].map((cidr) => create(rule(cidr)));
+  expect(access(remove(rule("10.0.0.0/8")), halves)).toMatchObject({ opened: ["Nobody."], closed: [] });
+});
+
+test.each([
+  [["0.0.0.0/1", "128.0.0.0/1"], true],
+  [["11.0.0.0/8", "12.0.0.0/8"], true],
+  [["10.0.0.0/8", "172.16.0.0/12", "11.0.0.0/8"], false],
+])("%j add up to everyone, though the first was there: %s", ([first, ...others], isEveryone) => {
+  const { text, opened } = access(
+    same(rule(first)),
+    others.map((cidr) => create(rule(cidr))),
+  );
+  expect([text.includes("opens ports to everyone"), opened[0].startsWith("**Everyone in**")]).toEqual([
+    isEveryone,
+    isEveryone,
+  ]);
+});
+
+test("a range and a rule are given their descriptions, and the pods' range counts as inside", () => {
+  const network = {
+    podCidr: "10.244.0.0/16",
+    rules: [{ ports: 9100, from: "192.0.2.0/24", description: "metrics" }],
+  };
+  const described = record({
+    backend: "openstack",
+    clusterName: "prod",
+    network,
+    rangeDescriptions: { "192.0.2.0/24": "the office" },
+  });
+  const { opened, text } = access(
+    same(described),
+    create(rule("192.0.2.0/24", [9100])),
+    create(rule("10.244.0.0/16")),
+  );
+  expect(opened).toEqual(["`192.0.2.0/24` (`the office`) can reach `prod-bastion` on TCP 9100 (`metrics`)."]);
+  expect(text).toMatch(/Inside the cluster.*The pods' range `10.244.0.0\/16` can reach/s);
+});
+
+test("an address pair is admitted wherever its port's group is", () => {
+  const port = state(openstack("networking", "Port"), "db-1", { securityGroupIds: [group.id] });
+  const ofMembers = rule(undefined, [10250], { remoteGroupId: group.id });
+  expect(
+    access(same(ofMembers), update(port, { allowedAddressPairs: [{ ipAddress: "192.0.2.0/24" }] })).opened,
+  ).toEqual(["`192.0.2.0/24`, which is an address pair, can reach `prod-bastion` on TCP 10250 (kubelet)."]);
+});
+
+test("a listener that is aimed at etcd opens etcd, though its clients stay", () => {
+  const ports = (targetPort) => ({
+    ports: [{ port: 8443, targetPort, groups: ["control"], allowedCidrs: [] }],
+  });
+  const api = component("KubeApiLoadBalancer", "api", ports(8443));
+  const { inputs, ...rest } = listener(["192.0.2.0/24"], api);
+  expect(
+    access(update(api, ports(2379)), same({ ...rest, inputs: { ...inputs, protocolPort: 8443 } })).opened,
+  ).toEqual([
+    "`192.0.2.0/24` can reach the group `control` through port 8443 of the balancer `prod-api` on TCP 2379 (etcd).",
+  ]);
+});
+
+test("a public address opens what the balancer has admitted all along", () => {
+  const link = {
+    ...state(openstack("networking", "FloatingIpAssociate"), "api", { portId: "a" }),
+    propertyDependencies: { portId: [balancer.urn] },
+  };
+  expect(access(same(listener([])), create(link)).text).toMatch(/^## 🟢 Safe, and opens ports to everyone/);
+});
+
+describe("a route that is removed", () => {
+  const ports = [{ port: 80, groups: [], allowedCidrs: ["0.0.0.0/0"] }];
+  const [open, admin] = [
+    { group: "workers", port: 80 },
+    { group: "workers", port: 81, allowedCidrs: ["192.0.2.0/24"] },
+  ];
+  const removing = (route, routes) =>
+    access(
+      update(
+        component("HaproxyL7Tier", "ingress", { ports, routes: { ...routes, "shop.test/admin": route } }),
+        { routes },
+      ),
+    );
+
+  test.each(["shop.test/", "*.test/", "*/"])("is opened to everyone by %s", (name) => {
+    const { opened, closed, text } = removing(admin, { [name]: open });
+    expect(opened).toEqual([
+      `**Everyone** (\`0.0.0.0/0\`) can reach \`shop.test/admin\` through the route \`${name}\`.`,
+    ]);
+    expect([closed, text.split(":")[0]]).toEqual([[], "## 🟢 Safe, and opens a route to everyone"]);
+  });
+
+  test("also if its allow-list was a secret", () => {
+    expect(removing({ ...open, hasUnknownAllowList: true }, { "*/": open }).opened[0]).toContain(
+      "**Everyone**",
+    );
+  });
+
+  test("closes if no other takes its requests", () => {
+    expect(removing(admin, { "other.test/": open }).closed).toEqual([
+      "`192.0.2.0/24` can no longer reach the route `shop.test/admin`.",
+    ]);
+  });
 });
 
 describe("on libvirt the network filter decides", () => {
@@ -150,7 +259,7 @@ describe("on libvirt the network filter decides", () => {
   test("a route opens its port to the balancers alone, and its removal closes that", () => {
     const [without, withRoute] = [[], [route]].map((routes) => routed({ ingress: { routes } }));
     const added = change(without, withRoute);
-    expect(added.opened[0]).toBe("Whoever reaches the ingress can reach the route `shop.test/`.");
+    expect(added.opened[0]).toBe("**Everyone** (`0.0.0.0/0`) can reach the route `shop.test/`.");
     expect(added.text).toContain("The balancers of `prod` can reach the group `workers` on TCP 30080.");
     expect(change(withRoute, without)).toMatchObject({
       opened: ["Nobody."],

@@ -23,7 +23,9 @@ test("a first preview on libvirt", async () => {
     "The libvirt host can reach the machines of `dev` on every port.",
   ]);
   expect(itemsOf(text, "Machines")).toEqual(
-    ["control", "lb", "workers"].map((group) => `Added: \`dev-${group}-1\`.`),
+    ["control", "lb", "workers"].map((group) =>
+      expect.stringMatching(`^Added: .dev-${group}-1., with . processors? and \\d+ MiB, on the image`),
+    ),
   );
   expect(text).toMatch(/```mermaid.*<b>dev-lb<\/b><br>1 HAProxy machine.*behind NAT/s);
   expect(status).toBe(0);
@@ -36,14 +38,17 @@ test("a first preview on OpenStack knows who is admitted, though no id or addres
   expect(text).toMatch(/^## 🟢 Safe, and opens ports to everyone: `first`/);
   expect(itemsOf(text, "Who can newly")).toEqual(
     expect.arrayContaining([
-      "**Everyone** (`0.0.0.0/0`) can reach the balancer `first-api` on TCP 80 and TCP 443.",
+      "**Everyone** (`0.0.0.0/0`) can reach the ingress at the balancer `first-api` on TCP 80 and TCP 443.",
       "`198.51.100.0/24` can reach `first-bastion` on TCP 22 (SSH).",
       "`198.51.100.0/24` can reach the balancer `first-api` on TCP 6443 (Kubernetes API).",
       "`198.51.100.0/24` can reach the route `shop.example.org/admin`.",
       "A public address leads to `first-api` and `first-bastion`.",
     ]),
   );
-  expect(itemsOf(text, "Routes")).toContain("Added: `shop.example.org/api` to port 30081 of `workers`.");
+  expect(itemsOf(text, "Routes")).toContain(
+    "Added: `shop.example.org/api` to port 30081 of `workers`, without TLS.",
+  );
+  expect(itemsOf(text, "Who can newly").join()).not.toMatch(/10\.2\d+\.|not known yet/);
   expect(status).toBe(0);
 });
 
@@ -81,8 +86,8 @@ test("a plain password is refused, also beside a value that is encrypted", async
   expect(said).not.toContain("hunter2");
 });
 
-test("a refusal is passed on, with no verdict", async () => {
+test("a refusal is passed on, with no risk level", async () => {
   const { status, text } = await previewOf(stack.configure({ backend: "libvrit" }));
-  expect(text).toMatch(/^## ⛔ The preview failed.*backend is "libvrit"/s);
+  expect(text).toMatch(/^## ⛔ Refused.*backend is "libvrit"/s);
   expect(status).toBe(1);
 });

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import {
   component,
   create,
@@ -47,8 +49,12 @@ describe("a server", () => {
     );
   });
 
-  test("that a refresh found gone is added, and not deleted", () => {
-    expect(verdict(workerGroup, remove(worker), create(worker))).toEqual(["safe", NOTHING_LOST]);
+  test("that a refresh found gone is built anew, and not deleted", () => {
+    expect(verdict(workerGroup, remove(worker), create(worker))).toEqual([
+      "disruptive",
+      NOTHING_LOST,
+      expect.stringContaining("**1 machine is missing, and is built anew:** `prod-workers-1`."),
+    ]);
   });
 
   test("that is retained is not called deleted", () => {
@@ -168,7 +174,7 @@ describe("other resources", () => {
     "%s",
     (type) => {
       test.each([
-        ["create", "safe", create],
+        ["create", "disruptive", create],
         ["update", "disruptive", (old) => update(old, { a: 1 })],
         ["replace", "destructive", replace],
         ["delete", "destructive", remove],
@@ -211,4 +217,60 @@ test("allowing an unchecked floating IP is not safe, and is said only when it ch
     "**A public address may send calls to dead servers:** `openstack.allowUncheckedFloatingIp` is set.",
   ]);
   expect(verdict(same(allowing), update(worker, { tags: ["a"] }))).toEqual(["safe", NOTHING_LOST]);
+});
+
+test("nodes of install join, leave and restart, in those words", () => {
+  const member = (number) =>
+    state(dynamic("KubeadmMember"), `kubernetes-workers-${number}`, {
+      host: { name: `prod-workers-${number}` },
+    });
+  expect(
+    verdict(
+      workerGroup,
+      update(worker, { flavorId: "2" }),
+      same(member(1)),
+      remove(member(2)),
+      create(member(3)),
+      replace(member(4)),
+    ),
+  ).toEqual([
+    "disruptive",
+    NOTHING_LOST,
+    "**1 machine restarts:** `prod-workers-1`. No node is drained first.",
+    "`prod-workers-3` joins the cluster.",
+    "`prod-workers-2` is drained and leaves the cluster.",
+    "`prod-workers-4` is drained, leaves the cluster and joins again.",
+  ]);
+});
+
+test("every kind of the package's own resources is known to the summary", () => {
+  const source = readFileSync(join(__dirname, "../../components/providers.ts"), "utf8");
+  const kinds = [...source.matchAll(/^ {2}([A-Z]\w+):/gm)].map(([, kind]) => kind);
+  expect(kinds.length).toBeGreaterThan(20);
+  const unjudged = kinds.filter((kind) =>
+    verdict(create(state(dynamic(kind), "it")))
+      .join()
+      .includes("can't judge"),
+  );
+  expect(unjudged).toEqual(["KubeadmManifests"]);
+});
+
+describe("a route whose servers all go down at once is named", () => {
+  const tier = same(
+    component("HaproxyL7Tier", "ingress", { routes: { "shop.test/": { group: "apps", port: 80 } } }),
+  );
+  const [apps, [first, second, third]] = nodeGroup("apps", "worker", 3);
+
+  test.each([
+    ["all are replaced", [replace(first), replace(second)], true],
+    ["one is replaced and the other deleted", [replace(first), remove(second)], true],
+    ["one stays", [replace(first), same(second)], false],
+    ["a new one comes before the others go", [remove(first), remove(second), create(third)], false],
+  ])("%s", (_, steps, isNamed) => {
+    expect(
+      verdict(tier, apps, steps).includes(
+        "**All of `apps` is down at once,** so nothing serves `shop.test/`.",
+      ),
+    ).toBe(isNamed);
+  });
 });

@@ -33,14 +33,23 @@ test("npm start ends with a kubectl command that finds both nodes Ready", async 
 test("a pod answers through the ingress, over verified TLS", async () => {
   await page.run(3, { ...beside("kubectl"), "busybox:1.37": "lab.invalid/pause:3.10.1" });
   writeFileSync(clone.path("Pulumi.dev.yaml"), page.yaml(4));
-  await page.run(4);
+  const routed = await page.run(4);
   expect((await page.run(5, beside("curl"))).stdout).toMatch(/^Hello from hello-\S+\n$/);
+  expect((await clone.run(`cd / && ${lastCommand(routed)}`)).stdout).toMatch(/^Hello from hello-/);
+});
+
+test("the summary and the status need no option", async () => {
+  expect((await clone.run("npm run preview -- dev")).stdout).toContain("Nothing changes.");
+  const { stdout } = await clone.attempt("npm run status -- dev --timeout 600");
+  expect(stdout).toMatch(
+    /Nodes +healthy +2 of 2 Ready, on v1.*etcd +healthy.*HAProxy +healthy.*Certificates +healthy/s,
+  );
 });
 
 test("run again without the option, npm start keeps Kubernetes and changes nothing", async () => {
   const again = await clone.run("npm start");
-  expect(again.output).toMatch(/Resources:\n +\d+ unchanged\n/);
-  expect(lastCommand(again)).toBe(lastCommand(first));
+  expect(again.output).toContain("No resource has changed");
+  expect(again.stdout).toContain(lastCommand(first));
 });
 
 test("after a power cut, it brings the cluster back with its routes", async () => {
@@ -48,7 +57,7 @@ test("after a power cut, it brings the cluster back with its routes", async () =
   const { stdout } = await clone.run("npm start");
   const login = stdout.split("\n").find((line) => line.includes(" ssh -F "));
   expect((await clone.run(`${login} ip route`)).stdout).toMatch(/^10\.244\.1\.0\/24 via /m);
-  expect((await clone.run(lastCommand({ stdout }))).stdout).toMatch(/dev-control-1 +Ready /);
+  expect((await clone.run(lastCommand(first))).stdout).toMatch(/dev-control-1 +Ready /);
 });
 
 test("the page's last step removes it all", async () => {

@@ -53,8 +53,9 @@ test("the checkout stays clean, and only the user can read the passphrase", asyn
 
 test("run again, it installs and changes nothing", async () => {
   const again = await clone.run("npm start");
-  expect(again.output).toMatch(/Resources:\n +\d+ unchanged\n/);
+  expect(again.output).toContain("No resource has changed");
   expect(again.output).not.toContain("About to install");
+  expect(first.output.split("\n").length).toBeLessThan(60);
   expect(loginIn(again)).toBe(loginIn(first));
 });
 

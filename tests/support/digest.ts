@@ -1,6 +1,11 @@
 // Small previews in the engine's form, for the cases that the tests on the real engine have no time for.
 import { runtime } from "@pulumi/pulumi";
+import { summarizeIngress } from "../../components/handoff/summary-inputs";
+import { sha256 } from "../../components/model/hash";
+import { Concealed } from "../../components/model/setting-entries";
 import { review } from "../../components/review";
+import { settings } from "../../components/settings/settings";
+import { settingEntries } from "../../components/stack/setting-entries";
 
 export const UNKNOWN = runtime.unknownValue;
 
@@ -37,6 +42,26 @@ export function nodeGroup(name, role, count, cluster = "prod") {
     return state(openstack("compute", "Instance"), server, { name: server, flavorId: "1" }, group);
   });
   return [same(group), servers, group];
+}
+
+/** What a run leaves in the state of a stack file's settings. */
+export function record(given, encrypted = []) {
+  const entries = Object.entries(settingEntries(settings.parse(given), encrypted)).map(([path, entry]) => [
+    path,
+    entry instanceof Concealed ? { fingerprint: sha256(JSON.stringify(entry.value)) } : entry,
+  ]);
+  return state("kube-foundation:index:SettingsRecord", "login", { settings: Object.fromEntries(entries) });
+}
+
+/** The steps for the record and for the ingress's component. */
+export function changeOfSettings(before, after) {
+  const [old, next] = [before, after].map((given) =>
+    summarizeIngress("ingress", settings.parse(given).ingress ?? { routes: [] }),
+  );
+  return [
+    update(record(before), record(after).inputs),
+    update(component("HaproxyL7Tier", "ingress", old), next),
+  ];
 }
 
 export function reviewOf(steps, { secrets = [], diagnostics = [] } = {}) {

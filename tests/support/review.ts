@@ -3,12 +3,28 @@ import { join } from "node:path";
 import { checkout, execute } from "./stack";
 
 /** Runs the package's command on a TestStack. `status` is its exit status. */
-export async function previewOf(stack, ...options) {
+async function runCommand(name, stack, options) {
   const { bin } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
-  const command = ["node", join(checkout, bin["kube-foundation"]), "preview", stack.name, ...options];
+  const command = ["node", join(checkout, bin["kube-foundation"]), name, stack.name, ...options];
   const withStatus = ["sh", "-c", '"$@"; echo "$?" >&2', "sh", ...stack.within, ...command];
   const { stdout, stderr } = await execute(withStatus, { cwd: stack.folder, env: stack.env });
   return { text: stdout, status: Number(stderr.trim().split("\n").at(-1)) };
+}
+
+export const previewOf = (stack, ...options) => runCommand("preview", stack, options);
+
+/** What `status --json` says, by the parts' names. Unless told otherwise, it has time enough for a busy machine. */
+export async function statusOf(stack, ...options) {
+  const { text, status } = await runCommand("status", stack, ["--json", "--timeout=600", ...options]);
+  const byPart = (read) => Object.fromEntries(JSON.parse(text).parts.map((part) => [part.name, read(part)]));
+  const problemsOf = ({ items }) =>
+    items.filter(({ health }) => health !== "healthy").map(({ name, state }) => `${name}: ${state}`);
+  return {
+    exit: status,
+    healths: byPart(({ health }) => health),
+    summaries: byPart(({ summary }) => summary),
+    problems: byPart(problemsOf),
+  };
 }
 
 /** Options for the policy pack, on a copy that the lab's language host can start (labs/pulumi.md). */

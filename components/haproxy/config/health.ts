@@ -1,5 +1,5 @@
 import type { BalancerPlan } from "../balancer-plan";
-import { HEALTH_PATH, HEALTH_PORT, LEAVE_PATH } from "../ports";
+import { HEALTH_PATH, HEALTH_PORT, LEAVE_PATH, SERVERS_PATH } from "../ports";
 import { type Lines, section } from "./syntax";
 
 /** An HAProxy condition that is true while the machine is shutting down. */
@@ -23,5 +23,7 @@ export function healthFrontend({ ingress }: BalancerPlan, otherPages: Lines): st
     ],
     `${answer(ingress?.awaitsPush ? 503 : 200)} { path ${HEALTH_PATH} }`,
     otherPages,
+    ingress?.front && "http-request deny unless { src 127.0.0.1 }",
+    `stats uri ${SERVERS_PATH}`,
   );
 }

@@ -28,6 +28,8 @@ export interface NodeStatus extends CordonStatus {
   /** Whether the Node has the control-plane role label. */
   isControlPlane: boolean;
   message: string;
+  /** The kubelet's version, such as `v1.34.3`. */
+  version: string;
 }
 
 /** Says what is wrong with a node, if anything is. */
@@ -39,7 +41,7 @@ type Script = string | (() => string);
 const READY = '.status.conditions[?(@.type=="Ready")]';
 const NODE_FIELDS = [
   ...[".metadata.name", ".spec.podCIDR", `${READY}.status`, ".metadata.labels", ".spec.unschedulable"],
-  ...[`.metadata.annotations.${LEAVING}`, `${READY}.message`],
+  ...[`.metadata.annotations.${LEAVING}`, `${READY}.message`, ".status.nodeInfo.kubeletVersion"],
 ];
 const NODE_LINES = `{range .items[*]}${NODE_FIELDS.map((field) => `{${field}}`).join('{"\\t"}')}{"\\n"}{end}`;
 
@@ -54,10 +56,10 @@ function listNodes(only?: string): string {
 
 function readNodes(printed: string): Map<string, NodeStatus> {
   const nodes = printed.split("\n").map((line) => {
-    const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", message = ""] =
+    const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", message = "", version = ""] =
       line.split("\t");
     const isControlPlane = labels.includes('"node-role.kubernetes.io/control-plane"');
-    return { name, range, ready, isControlPlane, isCordoned: cordon === "true", leaving, message };
+    return { name, range, ready, isControlPlane, isCordoned: cordon === "true", leaving, message, version };
   });
   return new Map(nodes.map((node) => [node.name, node]));
 }

@@ -1,6 +1,6 @@
 // Lists and removes etcd's members through its JSON gateway, because every node has curl and etcdctl is only inside a
 // pod.
-import { reasonToStay } from "../leaving/quorum";
+import { type EtcdVoter, reasonToStay } from "../leaving/quorum";
 import { type NodePlan } from "../plan";
 import { PKI } from "../scripts/script";
 import { shellWord } from "../../model/shell";
@@ -16,7 +16,10 @@ interface EtcdMember {
 }
 
 const CLIENT = `${PKI}/etcd/healthcheck-client`;
-const CURL = `curl -sS -m 20 --noproxy '*' --cacert ${PKI}/etcd/ca.crt --cert ${CLIENT}.crt --key ${CLIENT}.key`;
+const PATIENCE_SECONDS = 20;
+const curl = (seconds: number) =>
+  `curl -sS -m ${seconds} --noproxy '*' --cacert ${PKI}/etcd/ca.crt --cert ${CLIENT}.crt --key ${CLIENT}.key`;
+const CURL = curl(PATIENCE_SECONDS);
 const MEMBERS = "https://127.0.0.1:2379/v3/cluster/member";
 const LIST = `${CURL} --fail -d '{}' ${MEMBERS}/list`;
 
@@ -28,20 +31,34 @@ export class Etcd {
    * afterwards.
    */
   async requireSpare(node: NodePlan, returns: boolean): Promise<void> {
-    const voters = (await this.list()).filter(({ isLearner }) => !isLearner);
-    if (!voters.some((member) => isOf(node, member))) return;
+    const members = (await this.list()).filter(({ isLearner }) => !isLearner);
+    if (!members.some((member) => isOf(node, member))) return;
+    const voters = await this.healthOf(members, PATIENCE_SECONDS);
+    const named = voters.map((voter, i) =>
+      isOf(node, members[i] as EtcdMember) ? { ...voter, name: node.name } : voter,
+    );
+    const reason = reasonToStay(node.name, named, returns);
+    if (reason) throw new Error(`${this.api.subject}: ${reason}.`);
+  }
 
-    const probes = voters.map(
+  /** The voting members, each of which gets `seconds` to say that it is healthy. */
+  async voters(seconds: number): Promise<EtcdVoter[]> {
+    return this.healthOf(
+      (await this.list()).filter(({ isLearner }) => !isLearner),
+      seconds,
+    );
+  }
+
+  private async healthOf(members: EtcdMember[], seconds: number): Promise<EtcdVoter[]> {
+    const probes = members.map(
       ({ clientURLs: [url] = [] }) =>
-        `${CURL} --fail ${shellWord(`${url}/health`)} >&2 && echo up || echo down`,
+        `${curl(seconds)} --fail ${shellWord(`${url}/health`)} >&2 && echo up || echo down`,
     );
     const answers = (await this.api.run("ask after etcd's health", probes.join("\n"))).split("\n");
-    const health = voters.map((member, index) => ({
-      name: isOf(node, member) ? node.name : (member.name ?? member.peerURLs.join()),
-      healthy: answers[index] === "up",
+    return members.map(({ name, peerURLs }, i) => ({
+      name: name ?? peerURLs.join(),
+      healthy: answers[i] === "up",
     }));
-    const reason = reasonToStay(node.name, health, returns);
-    if (reason) throw new Error(`${this.api.subject}: ${reason}.`);
   }
 
   async remove(node: NodePlan): Promise<void> {

@@ -132,14 +132,14 @@ export const diskProvider: Provider<DiskInputs> = {
     );
   },
 
-  async update(_id, { generation }, news) {
+  async update(_id, { generation, base }, news) {
     const storage = new Storage(news);
     await storage.withPoolLock(async () => {
       const disk = await storage.find(news.name);
       if (!disk) throw storage.virsh.missing(`The disk ${news.name}`);
       await grow(storage, news, disk);
     });
-    return { outs: { ...news, ...(generation && { generation }) } };
+    return { outs: { ...news, ...(generation && { generation, base }) } };
   },
 
   async delete(id, olds) {

@@ -15,11 +15,12 @@ interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"
   inState: Promise<boolean>;
   /** Resolves once the checks for lost data and for changes made in the cloud have passed. */
   passed: pulumi.Output<true>;
+  imageId: pulumi.Output<string>;
 }
 
 /** Makes a fleet's guards, and gives the one that its servers wait for beside the cluster's other guards. */
 export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Resource): Guard {
-  const { network, group, setting, machines, sampleUserData, built, inState, passed } = args;
+  const { network, group, setting, machines, sampleUserData, built, inState, passed, imageId } = args;
   const hasNodes = group.nodes.length > 0;
 
   const reasons = buildRefusals(network, setting, group);
@@ -46,7 +47,11 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   ]);
   // This guard remembers what was really built, so that a disk that failed to grow may go back to the size that it
   // still has.
-  new Guard(`${name}-built`, { disks: Object.fromEntries(disks), builds }, { parent, dependsOn: built });
+  new Guard(
+    `${name}-built`,
+    { disks: Object.fromEntries(disks), builds, imageId },
+    { parent, dependsOn: built },
+  );
 
   // User data may hold the API's address, so this guard stays out of the barrier that the balancer waits for.
   const ofUserData = pulumi.output({ machines, obstacles: userDataRefusals(setting, sampleUserData) });

@@ -196,7 +196,16 @@ export class Fleet {
     const passed = pulumi.all([context.passed(), drift]).apply(() => true as const);
     const guard = guardFleet(
       this.name,
-      { ...this.args, machines: this.states.inCloud(), sampleUserData, fixed, built, inState, passed },
+      {
+        ...this.args,
+        machines: this.states.inCloud(),
+        sampleUserData,
+        fixed,
+        built,
+        inState,
+        passed,
+        imageId: this.context.imageId,
+      },
       this.parent,
     );
     const serverGroup = makeServerGroup(this.name, network.context.named(this.firstName), this.context);

@@ -16,7 +16,7 @@ import { distributions } from "../../model/distributions";
 import { nodeName } from "../../model/nodes";
 import { fixedAddress } from "../../model/subnet";
 import { type CloudConfig, isIgnition, readCloudInit } from "../../model/user-data";
-import { holdsOutput } from "../../runtime/arguments";
+import { holdsOutput } from "../../validation/shapes";
 import type { Settings } from "../../settings/settings";
 import { Refusal } from "../../validation/fields";
 import { ifKnown } from "../../validation/inputs";

@@ -1,6 +1,7 @@
 import type { Drawing } from "../drawing";
 import type { Cost, Finding } from "../finding";
-import type { Grant } from "../grants";
+import type { Grant } from "../access/grants";
+import type { Ranges } from "../access/ranges";
 import type { Change, Preview } from "../preview";
 import type { Component, Resource, Stack } from "../stack";
 import type { Phrase } from "../words";
@@ -11,7 +12,15 @@ import type { Phrase } from "../words";
  */
 export interface BackendReview {
   /** Who can reach what through the backend's firewalls and balancers. */
-  grantsOf(stack: Stack): Grant[];
+  grantsOf(stack: Stack, ranges: Ranges): Grant[];
+  /** The keys of the targets that get a public address. */
+  newlyPublic?(preview: Preview): string[];
+  /** A machine's size, in words. `recorded` gives a setting of the machine's group. */
+  sizeOf(machine: Resource, recorded: (key: string) => string | undefined): Phrase | undefined;
+  /** Whether a machine was built from another image than a new one would get. Nothing, if that is not known. */
+  hasOldImage(machine: Resource, stack: Stack): boolean | undefined;
+  /** What was added by hand to the backend's resources, and stays there after an `up`. */
+  additions?(found: Stack): Phrase[];
   /** Access that a change opens without changing a firewall rule. */
   otherOpenings?(preview: Preview): Phrase[];
   /** Risks that come from the backend's own settings. */

@@ -2,12 +2,27 @@ import type { PortSummary } from "../../handoff/summary-inputs";
 import { type Drawing, haproxyKey } from "../drawing";
 import type { Cost } from "../finding";
 import type { Change } from "../preview";
-import type { Component, Resource } from "../stack";
-import { listed, ours, say } from "../words";
+import type { Component, Resource, Stack } from "../stack";
+import { counted, listed, ours, type Phrase, say } from "../words";
 import type { BackendReview } from "./backend-review";
 import { grantsOf } from "./libvirt-grants";
 
-export const libvirt: BackendReview = { grantsOf, otherCosts: closedPorts, drawFront };
+export const libvirt: BackendReview = { grantsOf, otherCosts: closedPorts, sizeOf, hasOldImage, drawFront };
+
+function sizeOf({ inputs }: Resource): Phrase | undefined {
+  const [cpus, memoryMiB] = [Number(inputs.cpus ?? inputs.vcpu), Number(inputs.memoryMiB ?? inputs.memory)];
+  return cpus && memoryMiB ? say`${counted(cpus, "processor")} and ${memoryMiB} MiB` : undefined;
+}
+
+/** A boot disk's inputs have today's image, and its outputs the one that it was made from. */
+function hasOldImage(domain: Resource, stack: Stack): boolean | undefined {
+  const disk = stack.sibling(domain, `${domain.name}-boot`, "LibvirtDisk");
+  const [wanted, built] = [disk?.inputs.base, disk?.outputs.base].map(
+    (base) => (base as { path?: string })?.path ?? base,
+  );
+  // An image that is not known yet is one that this run fetches.
+  return built === undefined ? undefined : wanted !== built;
+}
 
 /** On libvirt a balanced port is no resource of its own, so its removal shows only in the cluster's summary inputs. */
 function closedPorts({ action, resource, old }: Change): Cost[] {

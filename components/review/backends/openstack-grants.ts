@@ -1,61 +1,159 @@
-// Who can reach what on OpenStack: security groups, listeners and floating IPs.
+// Who can reach what on OpenStack: security groups, address pairs and listeners.
 import { groupBy } from "../../model/group-by";
 import { hasUnknowns } from "../../runtime/unknown";
 import { EVERYONE } from "../../validation/addresses";
-import { type Grant, type GrantSender, type GrantTraffic, HIDDEN, type Party, range } from "../grants";
-import type { Preview } from "../preview";
+import { isMap } from "../../validation/shapes";
+import { behindPort } from "../access/balanced-ports";
+import {
+  type Grant,
+  type GrantSender,
+  type GrantTarget,
+  type GrantTraffic,
+  HIDDEN,
+  type Party,
+} from "../access/grants";
+import type { Ranges } from "../access/ranges";
 import { isHidden, type Resource, type Stack, textOf, titleOf } from "../stack";
-import { named, type Phrase, say } from "../words";
+import { say } from "../words";
 
 const CLUSTER: GrantSender = { key: "cluster", hidden: true, inside: true, phrase: say`The cluster itself` };
 
-const tcp = (port: number): GrantTraffic => ({ protocol: "tcp", ports: { first: port, last: port } });
-
-export function grantsOf(stack: Stack): Grant[] {
+export function grantsOf(stack: Stack, ranges: Ranges): Grant[] {
+  const rules = stack.all("networking.SecGroupRule");
+  for (const rule of rules) {
+    const name = ownRangeOf(rule);
+    if (name) ranges.claim(rule.inputs.remoteIpPrefix, say`The cluster's own ${name}`);
+  }
+  for (const { outputs } of stack.all("networking.Router")) {
+    for (const { ipAddress } of mapsIn(outputs.externalFixedIps))
+      ranges.claim(`${ipAddress}/32`, say`The router's address`);
+  }
+  const groups = new SecurityGroups(stack);
   return [
-    ...stack.all("networking.SecGroupRule").flatMap((rule) => ofRule(rule, stack)),
-    ...stack.all("loadbalancer.Listener").flatMap((listener) => ofListener(listener, stack)),
+    ...rules.flatMap((rule) => ofRule(rule, groups, ranges)),
+    ...stack.all("loadbalancer.Listener").flatMap((listener) => ofListener(listener, stack, ranges)),
   ];
 }
 
-/** What an input refers to: a resource of the stack, or else a bare id. */
-function party(resource: Resource, input: string, kind: string, stack: Stack): Party {
-  const found = stack.referent(resource, input, kind);
-  const id = textOf(resource.inputs[input]) ?? resource.name;
-  return { key: found?.urn ?? id, phrase: say`${found ? titleOf(found) : id}` };
+export const mapsIn = (list: unknown) => [list].flat().filter(isMap);
+
+/** A rule for a range that only the cloud knows is named after that range, as in `tcp-6443-from-balancer-subnet`. */
+const ownRangeOf = ({ name, parent = "" }: Resource) =>
+  parent.includes("kube-foundation:index:")
+    ? /:[\w-]+?-from-(?!group-)([a-z][\w-]*)$/.exec(name)?.[1]
+    : undefined;
+
+/** The machines of a port's component, which all have the same security groups. */
+export function machinesAt(port: Resource, stack: Stack): Party {
+  const owner = stack.ownerOf(port);
+  const [group] = Object.keys(owner?.summary.groups ?? {});
+  return owner && group
+    ? { key: owner.urn, phrase: say`the group ${group}` }
+    : { key: port.urn, phrase: say`${titleOf(port)}` };
 }
 
-function ofRule(rule: Resource, stack: Stack): Grant[] {
-  const { direction, ethertype, protocol, portRangeMin, portRangeMax, remoteIpPrefix } = rule.inputs;
+interface SecurityGroup extends GrantTarget {
+  isOwn: boolean;
+  /** The ranges of its members' address pairs. */
+  pairs: string[];
+}
+
+class SecurityGroups {
+  private readonly ports: Map<string, { port: Resource }[]>;
+  private readonly known = new Map<string, SecurityGroup>();
+
+  constructor(readonly stack: Stack) {
+    const memberships = stack
+      .all("networking.Port")
+      .flatMap((port) =>
+        stack.referents(port, "securityGroupIds", "networking.SecGroup").map(({ urn }) => ({ urn, port })),
+      );
+    this.ports = groupBy(memberships, ({ urn }) => urn);
+  }
+
+  /** What an input of a rule refers to: a group of the stack, or else a bare id. */
+  of(rule: Resource, input: string): SecurityGroup {
+    const found = this.stack.referent(rule, input, "networking.SecGroup");
+    const key = found?.urn ?? textOf(rule.inputs[input]) ?? rule.name;
+    const group = this.known.get(key) ?? this.describe(key, found);
+    this.known.set(key, group);
+    return group;
+  }
+
+  private describe(key: string, found: Resource | undefined): SecurityGroup {
+    const ports = (this.ports.get(key) ?? []).map(({ port }) => port);
+    const parts = new Map(ports.map((port) => machinesAt(port, this.stack)).map((part) => [part.key, part]));
+    const pairs = ports
+      .flatMap(({ inputs }) => mapsIn(inputs.allowedAddressPairs))
+      .flatMap(({ ipAddress }) => textOf(ipAddress) ?? []);
+    return {
+      key,
+      phrase: say`${found ? titleOf(found) : key}`,
+      parts: [...parts.values()],
+      isOwn: found !== undefined,
+      pairs: [...new Set(pairs)].map((pair) => (pair.includes("/") ? pair : `${pair}/32`)),
+    };
+  }
+}
+
+/** Neutron takes a protocol's number for its name. */
+const PROTOCOLS: Record<string, string | undefined> = {
+  0: undefined,
+  any: undefined,
+  1: "icmp",
+  6: "tcp",
+  17: "udp",
+};
+
+export function trafficOf(protocol: unknown, first: number, last: number): GrantTraffic {
+  const given = textOf(protocol)?.toLowerCase() ?? "any";
+  const name = given in PROTOCOLS ? PROTOCOLS[given] : given;
+  return { protocol: name, ports: first && last && name !== "icmp" ? { first, last } : undefined };
+}
+
+function ofRule(rule: Resource, groups: SecurityGroups, ranges: Ranges): Grant[] {
+  const { direction, protocol, portRangeMin, portRangeMax } = rule.inputs;
   if (direction === "egress") return [];
-  const group = ["remoteGroupId", "remoteAddressGroupId"].find((input) => rule.inputs[input]);
-  const members = group && party(rule, group, "networking.SecGroup", stack);
-  const from = members
-    ? {
-        key: members.key,
-        phrase: say`The members of ${members.phrase}`,
-        inside: members.key.startsWith("urn:"),
-      }
-    : range(remoteIpPrefix || (ethertype === "IPv6" ? "::/0" : EVERYONE), stack);
-  const [first, last] = [Number(portRangeMin), Number(portRangeMax)];
-  const traffic = {
-    protocol: textOf(protocol)?.toLowerCase(),
-    ports: first && last ? { first, last } : undefined,
-  };
-  return [
-    { from, to: party(rule, "securityGroupId", "networking.SecGroup", stack), traffic, source: rule.urn },
-  ];
+  const traffic = trafficOf(protocol, Number(portRangeMin), Number(portRangeMax));
+  const to = groups.of(rule, "securityGroupId");
+  return sendersOf(rule, groups, ranges).map((from) => ({ from, to, traffic, source: rule.urn }));
 }
 
-function ofListener(listener: Resource, stack: Stack): Grant[] {
-  const { allowedCidrs, protocol, protocolPort } = listener.inputs;
-  const balancer = stack.referent(listener, "loadbalancerId", "loadbalancer.LoadBalancer");
-  const { key, phrase } = party(listener, "loadbalancerId", "loadbalancer.LoadBalancer", stack);
-  const to = { key, phrase: say`the balancer ${phrase}` };
-  const traffic = { ...tcp(Number(protocolPort)), ...(protocol === "UDP" && { protocol: "udp" }) };
-  const summarized = stack.ownerOf(listener)?.summary.ports?.find(({ port }) => port === protocolPort);
+function sendersOf(rule: Resource, groups: SecurityGroups, ranges: Ranges): GrantSender[] {
+  const { ethertype, remoteIpPrefix } = rule.inputs;
+  const input = ["remoteGroupId", "remoteAddressGroupId"].find((each) => rule.inputs[each]);
+  if (!input) {
+    const own = hasUnknowns(remoteIpPrefix) && ownRangeOf(rule);
+    if (own) return [{ key: own, inside: true, phrase: say`The cluster's own ${own}` }];
+    return [ranges.sender(remoteIpPrefix || (ethertype === "IPv6" ? "::/0" : EVERYONE))];
+  }
+  const { key, phrase, isOwn, pairs } = groups.of(rule, input);
+  const cidr = isOwn ? groups.stack.setting("network.cidr") : undefined;
+  // Neutron counts the members' address pairs as members.
+  const paired = pairs
+    .map((pair) => ranges.sender(pair))
+    .map((sender) =>
+      sender.inside ? sender : { ...sender, phrase: say`${sender.phrase}, which is an address pair,` },
+    );
+  return [{ key, cidr, isMachines: true, inside: isOwn, phrase: say`The members of ${phrase}` }, ...paired];
+}
 
-  const allow = (ranges: unknown[] = []) => ranges.map((cidr) => range(cidr, stack));
+function ofListener(listener: Resource, stack: Stack, ranges: Ranges): Grant[] {
+  const { allowedCidrs, protocol, protocolPort, loadbalancerId } = listener.inputs;
+  const balancer = stack.referent(listener, "loadbalancerId", "loadbalancer.LoadBalancer");
+  const id = textOf(loadbalancerId) ?? listener.name;
+  const front = { key: balancer?.urn ?? id, phrase: say`the balancer ${balancer ? titleOf(balancer) : id}` };
+  const owner = stack.ownerOf(listener);
+  const summarized = owner?.summary.ports?.find(({ port }) => port === protocolPort);
+  const [member] = mapsIn(stack.sibling(listener, listener.name, "loadbalancer.Members")?.inputs.members);
+  const targetPort = summarized?.targetPort ?? (Number(member?.protocolPort) || undefined);
+  const { to, traffic } = behindPort(
+    front,
+    { port: Number(protocolPort), groups: [], ...summarized, targetPort },
+    owner,
+  );
+
+  const allow = (cidrs: unknown[] = []) => cidrs.map((cidr) => ranges.sender(cidr));
   let senders = allow([EVERYONE]);
   if (Array.isArray(allowedCidrs) && allowedCidrs.length > 0) senders = allow(allowedCidrs);
   // The list includes the router's address, so a first preview knows none of it. The component's summary has the
@@ -65,34 +163,6 @@ function ofListener(listener: Resource, stack: Stack): Grant[] {
   // OVN has no allow-list, and passes clients on to the members' own rules.
   else if (summarized && balancer?.inputs.loadbalancerProvider === "ovn")
     senders = allow(summarized.allowedCidrs);
-  return senders.map((from) => ({ from, to, traffic, source: listener.urn }));
-}
-
-export function publicAddresses({ after, changes }: Preview): Phrase[] {
-  const targets = changes
-    .filter(({ resource }) => resource.kind.startsWith("networking.FloatingIp") && resource.inputs.portId)
-    .filter(({ action, keys }) => action === "create" || keys.includes("portId"))
-    .map(({ resource }) => {
-      const target = after.referent(resource, "portId", "loadbalancer.LoadBalancer", "networking.Port");
-      return titleOf(target ?? resource);
-    });
-  return targets.length > 0 ? [say`A public address leads to ${named(targets)}.`] : [];
-}
-
-/** A machine that joins a security group is open to whomever the group admits, although no rule changes. */
-export function memberships({ after, changes }: Preview): Phrase[] {
-  const titles = new Map(after.all("networking.SecGroup").map((group) => [group.id, titleOf(group)]));
-  const joins = changes
-    .filter(({ resource, action }) => resource.kind === "networking.Port" && action !== "delete")
-    .flatMap(({ resource, old }) => {
-      const [had, has] = [old, resource].map((port) => [port?.inputs.securityGroupIds ?? []].flat());
-      // A new machine is expected to be in the stack's own groups, so only its other groups are reported.
-      return (has ?? [])
-        .filter((id) => (old ? !had?.includes(id) : !isHidden(id) && !titles.has(`${id}`)))
-        .map((id) => ({ group: titles.get(`${id}`) ?? textOf(id) ?? "", name: titleOf(resource) }));
-    });
-  return [...groupBy(joins, ({ group }) => group)].map(([group, some]) => {
-    const which = group ? say`the security group ${group}` : say`a security group that is not known yet`;
-    return say`Whoever ${which} admits can reach ${named(some.map(({ name }) => name))}.`;
-  });
+  const carried = protocol === "UDP" ? { ...traffic, protocol: "udp" } : traffic;
+  return senders.map((from) => ({ from, to, traffic: carried, source: listener.urn }));
 }

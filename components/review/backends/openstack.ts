@@ -4,11 +4,26 @@ import type { Change, Preview } from "../preview";
 import { type Component, type Resource, type Stack, textOf, titleOf } from "../stack";
 import { type PhrasePart, say } from "../words";
 import type { BackendReview } from "./backend-review";
-import { grantsOf, memberships, publicAddresses } from "./openstack-grants";
+import { foreignSecurityGroups } from "./openstack-additions";
+import { grantsOf, mapsIn } from "./openstack-grants";
+import { memberships, newDestinations, newlyPublic, publicAddresses } from "./openstack-openings";
 
 export const openstack: BackendReview = {
   grantsOf,
-  otherOpenings: (preview) => [...publicAddresses(preview), ...memberships(preview)],
+  otherOpenings: (preview) => [
+    ...publicAddresses(preview),
+    ...memberships(preview),
+    ...newDestinations(preview),
+  ],
+  newlyPublic,
+  sizeOf({ kind, name, inputs }, recorded) {
+    if (kind !== "compute.Instance") return undefined;
+    const flavor =
+      recorded(`nodeFlavors.${name.split("-").at(-1)}`) ?? recorded("flavor") ?? textOf(inputs.flavorId);
+    return flavor ? say`flavor ${flavor}` : undefined;
+  },
+  hasOldImage,
+  additions: foreignSecurityGroups,
   findings: uncheckedAddressFindings,
   ownersOf,
   // Pulumi only lets go of a zone. The zone's `ZoneRemoval` deletes it, and is reported.
@@ -17,6 +32,16 @@ export const openstack: BackendReview = {
     Array.isArray(blockDevices) && blockDevices[0]?.deleteOnTermination === false,
   drawFront,
 };
+
+/** The server's own inputs keep the image that it was built from, and its group's last guard has today's. */
+function hasOldImage(server: Resource, stack: Stack): boolean | undefined {
+  const owner = server.kind === "compute.Instance" ? stack.ownerOf(server) : undefined;
+  const wanted =
+    owner &&
+    textOf(stack.sibling(server, `${server.name.replace(/-\d+$/, "")}-built`, "Guard")?.inputs.imageId);
+  const built = textOf(mapsIn(server.inputs.blockDevices)[0]?.uuid ?? server.inputs.imageId);
+  return wanted && built ? wanted !== built : undefined;
+}
 
 function ownersOf({ action, old }: Change, before: Stack): Resource[] {
   if (old?.kind === "networking.Port" && action === "delete") {

@@ -1,18 +1,15 @@
 // Whose SSH keys start and stop working.
-import { createHash } from "node:crypto";
-import { bodyOf } from "../machines/keys/ledger";
-import { partsOfKey } from "../model/public-key";
-import type { Change, Preview } from "./preview";
-import { isHidden, type Resource } from "./stack";
-import { type Phrase, say } from "./words";
+import { bodyOf } from "../../machines/keys/ledger";
+import { fingerprintOf, partsOfKey } from "../../model/public-key";
+import type { Change, Preview } from "../preview";
+import { isHidden, type Resource } from "../stack";
+import { type Phrase, say } from "../words";
 
 const ofKeyrings = ({ changes }: Preview) =>
   changes.filter(({ resource, action }) => resource.kind === "Keyring" && action !== "delete");
 
-/** Names a key by its fingerprint, as `ssh-keygen -l` shows it, since a key's comment can claim anything. */
 function describe(key: string): Phrase {
-  const digest = createHash("sha256").update(bodyOf(key), "base64").digest("base64");
-  const fingerprint = `SHA256:${digest.replace(/=+$/, "")}`;
+  const fingerprint = fingerprintOf(key);
   const { options, comment } = partsOfKey(key);
   const named = comment ? say`The key ${fingerprint} (${comment})` : say`The key ${fingerprint}`;
   return options ? say`${named}, with the options ${options},` : named;

@@ -2,7 +2,7 @@ import { itemsOf } from "../support/digest";
 import { previewOf } from "../support/review";
 import { TestStack } from "../support/stack";
 
-test("the summary names the first-boot settings that change, and none of their values", async () => {
+test("the summary names the arguments that change in a program without readSettings, and none of their values", async () => {
   const machines = { packages: ["jq"], proxy: "first.test:3128" };
   const stack = await TestStack.create(
     "k",
@@ -18,11 +18,10 @@ test("the summary names the first-boot settings that change, and none of their v
   const state = await stack.state();
   stack.remove();
 
-  expect(itemsOf(text, "Machines")).toEqual(
-    ["proxy", "userData"].map((key) =>
-      expect.stringContaining(`\`machines.${key}\` changes for machines that are`),
-    ),
-  );
+  expect(itemsOf(text, "Settings")).toEqual([
+    expect.stringContaining('`ClusterLogin "login": machines.proxy` changes, for machines that are'),
+    expect.stringContaining('`ClusterLogin "login": machines.userData` is set, for machines that are'),
+  ]);
   expect(text).toMatch(/^## 🟢 Safe/);
   expect(text + state).not.toMatch(/(first|second).test/);
 });

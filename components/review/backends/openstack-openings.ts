@@ -1,0 +1,72 @@
+// What a change opens on OpenStack without admitting anyone by a rule.
+import { groupBy } from "../../model/group-by";
+import { EVERYONE } from "../../validation/addresses";
+import type { Preview } from "../preview";
+import { isHidden, type Resource, textOf, titleOf } from "../stack";
+import { named, type Phrase, say } from "../words";
+import { machinesAt } from "./openstack-grants";
+
+/** The balancers and ports that get a public address. */
+function madePublic({ after, changes }: Preview): Resource[] {
+  return changes
+    .filter(
+      ({ resource, isRepair }) =>
+        resource.kind.startsWith("networking.FloatingIp") && resource.inputs.portId && !isRepair,
+    )
+    .filter(({ action, keys }) => action === "create" || keys.includes("portId"))
+    .map(
+      ({ resource }) =>
+        after.referent(resource, "portId", "loadbalancer.LoadBalancer", "networking.Port") ?? resource,
+    );
+}
+
+export function newlyPublic(preview: Preview): string[] {
+  return madePublic(preview).map((each) =>
+    each.kind === "networking.Port" ? machinesAt(each, preview.after).key : each.urn,
+  );
+}
+
+export function publicAddresses(preview: Preview): Phrase[] {
+  const targets = madePublic(preview).map(titleOf);
+  return targets.length > 0 ? [say`A public address leads to ${named(targets)}.`] : [];
+}
+
+/** A new security group's machines are expected to connect anywhere, so only a further rule is reported. */
+export function newDestinations({ before, after, changes }: Preview): Phrase[] {
+  const existing = new Set(before.all("networking.SecGroup").map(({ urn }) => urn));
+  const rules = changes
+    .filter(
+      ({ action, resource, isRepair }) =>
+        action !== "delete" && resource.inputs.direction === "egress" && !isRepair,
+    )
+    .flatMap(({ resource }) => {
+      const group = after.referent(resource, "securityGroupId", "networking.SecGroup");
+      const range =
+        textOf(resource.inputs.remoteIpPrefix) ?? (resource.inputs.ethertype === "IPv6" ? "::/0" : EVERYONE);
+      return group && existing.has(group.urn) ? [{ group: titleOf(group), range }] : [];
+    });
+  return [...groupBy(rules, ({ group }) => group)].map(
+    ([group, some]) => say`The members of ${group} may connect to ${named(some.map(({ range }) => range))}.`,
+  );
+}
+
+/** A machine that joins a security group is open to whomever the group admits, although no rule changes. */
+export function memberships({ after, changes }: Preview): Phrase[] {
+  const titles = new Map(after.all("networking.SecGroup").map((group) => [group.id, titleOf(group)]));
+  const joins = changes
+    .filter(
+      ({ resource, action, isRepair }) =>
+        resource.kind === "networking.Port" && action !== "delete" && !isRepair,
+    )
+    .flatMap(({ resource, old }) => {
+      const [had, has] = [old, resource].map((port) => [port?.inputs.securityGroupIds ?? []].flat());
+      // A new machine is expected to be in the stack's own groups, so only its other groups are reported.
+      return (has ?? [])
+        .filter((id) => (old ? !had?.includes(id) : !isHidden(id) && !titles.has(`${id}`)))
+        .map((id) => ({ group: titles.get(`${id}`) ?? textOf(id) ?? "", name: titleOf(resource) }));
+    });
+  return [...groupBy(joins, ({ group }) => group)].map(([group, some]) => {
+    const which = group ? say`the security group ${group}` : say`a security group that is not known yet`;
+    return say`Whoever ${which} admits can reach ${named(some.map(({ name }) => name))}.`;
+  });
+}

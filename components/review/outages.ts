@@ -1,0 +1,39 @@
+// The routes and balanced ports that lose all their servers at once.
+import { groupBy } from "../model/group-by";
+import { type Finding, finding } from "./finding";
+import type { MachineChange } from "./machines";
+import type { Preview } from "./preview";
+import { listed, type PhrasePart, say } from "./words";
+
+/** Whether there is a moment at which none of a service's machines serves, though one does now. */
+function allGoDown(machines: MachineChange[]): boolean {
+  const serving = machines.filter(({ fate, isDown }) => fate !== "added" && !isDown);
+  const returning = serving.filter(({ fate }) => fate === "restarted" || fate === "rebuilt");
+  const leaving = serving.filter(({ fate }) => fate === "deleted");
+  // Pulumi deletes last, so new machines exist before the old ones go.
+  const isSucceeded = machines.some(({ fate }) => fate === "added");
+  const takeTurns = returning.length > 1 && returning.every(({ awaited }) => awaited);
+  const lost = returning.length + (isSucceeded ? 0 : leaving.length);
+  return serving.length > 0 && lost === serving.length && !takeTurns;
+}
+
+export function* outageFindings({ after }: Preview, machines: MachineChange[]): Iterable<Finding> {
+  const byGroup = groupBy(machines, ({ place }) => `${place?.cluster} ${place?.group}`);
+  const services = after
+    .components()
+    .flatMap(({ summary: { cluster, routes = {}, ports = [] } }) => [
+      ...Object.entries(routes).flatMap(([name, { group }]) =>
+        group ? [{ cluster, groups: [group], name: name as PhrasePart }] : [],
+      ),
+      ...ports.map(({ port, groups }) => ({ cluster, groups, name: say`port ${port}` })),
+    ]);
+  for (const some of groupBy(services, ({ cluster, groups }) => `${cluster} ${groups}`).values()) {
+    const [{ cluster, groups }] = some as [(typeof some)[number]];
+    if (!allGoDown(groups.flatMap((group) => byGroup.get(`${cluster} ${group}`) ?? []))) continue;
+    const names = listed(some.map(({ name }) => name));
+    yield finding(
+      "disruptive",
+      say`**All of ${listed(groups)} is down at once,** so nothing serves ${names}.`,
+    );
+  }
+}
