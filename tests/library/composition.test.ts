@@ -14,7 +14,7 @@ import {
   NodeGroup,
   openStackOutputs,
 } from "kube-foundation";
-import { inMockCloud } from "../support/mock-cloud";
+import { inMockCloud, OFFICE } from "../support/mock-cloud";
 
 const machine = { image: "debian", flavor: "small" };
 const control = { ...machine, role: "control-plane", nodes: 1 };
@@ -26,7 +26,12 @@ async function wholeCluster(pause, ofNetwork) {
   const login = await made(new ClusterLogin("login"));
   const kubernetes = await made(new KubeadmCluster("kubernetes", { version: "1.34.3", login }));
   const network = await made(
-    new ClusterNetwork("network", { clusterName: "c", podCidr: "10.244.0.0/16", ...ofNetwork }),
+    new ClusterNetwork("network", {
+      clusterName: "c",
+      allowedCidrs: [OFFICE],
+      podCidr: "10.244.0.0/16",
+      ...ofNetwork,
+    }),
   );
   const bastion = await made(new Bastion("bastion", { ...machine, network, login }));
   const shared = { network, login, bastion, kubernetes };
