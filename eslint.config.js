@@ -12,7 +12,7 @@ const ROWS = [
   ["haproxy", "dns", "kubeadm"],
   ["handoff"],
   ["settings"],
-  ["openstack", "libvirt"],
+  ["openstack", "libvirt", "stackit"],
   ["stack", "review"],
   ["cli"],
 ];
@@ -63,7 +63,7 @@ module.exports = typescript.config(
       "no-restricted-syntax": [
         "error",
         {
-          selector: "BinaryExpression[operator=/^[!=]==?$/] > Literal[value=/^(openstack|libvirt)$/]",
+          selector: "BinaryExpression[operator=/^[!=]==?$/] > Literal[value=/^(openstack|libvirt|stackit)$/]",
           message: "Backends differ by data: use a trait in model/backends.ts, or a Record<BackendName, …>.",
         },
       ],

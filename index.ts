@@ -6,6 +6,7 @@ import {
   ClusterNetwork,
   Constellation,
   HaproxyL7Tier,
+  ingressTierOutputs,
   KubeadmCluster,
   KubeApiLoadBalancer,
   LibvirtCluster,
@@ -13,6 +14,7 @@ import {
   NodeGroup,
   openStackOutputs,
   readSettings,
+  StackitCluster,
 } from "kube-foundation";
 
 const settings = readSettings();
@@ -21,6 +23,8 @@ const login = new ClusterLogin("login", { sshKeys, machines });
 const kubernetes = settings.install && new KubeadmCluster("kubernetes", { ...settings.install, login });
 
 function onOpenStack() {
+  // With `ingress` and no `nodeGroups`, the stack builds only the ingress tier.
+  const hasNodes = Object.keys(settings.nodeGroups).length > 0 || settings.api.members !== undefined;
   const constellation = settings.constellation && new Constellation("constellation", settings.constellation);
   const network = new ClusterNetwork("network", {
     ...settings.network,
@@ -30,6 +34,7 @@ function onOpenStack() {
     allowedCidrs,
     discardDisks,
     constellation,
+    ...(!hasNodes && { hasNodes }),
   });
 
   const shared = { network, login, image, protect };
@@ -38,7 +43,9 @@ function onOpenStack() {
     ([name, group]) =>
       new NodeGroup(name, { ...shared, ...group, bastion, kubernetes, openshift: settings.openshift }),
   );
-  const api = new KubeApiLoadBalancer("api", { ...settings.api, network, groups, protect });
+  const api = hasNodes
+    ? new KubeApiLoadBalancer("api", { ...settings.api, network, groups, protect })
+    : undefined;
   const ingress =
     settings.ingress &&
     new HaproxyL7Tier("ingress", { ...shared, ...settings.ingress, groups, api, bastion });
@@ -46,13 +53,14 @@ function onOpenStack() {
     settings.dns &&
     new ClusterDns("dns", {
       ...settings.dns,
-      apiAddress: api.address,
-      internalApiAddress: api.privateAddress,
-      ingressAddress: ingress?.address ?? api.ingressAddress,
+      apiAddress: api?.address,
+      internalApiAddress: api?.privateAddress,
+      ingressAddress: ingress?.address ?? api?.ingressAddress,
       nodes: groups.flatMap((group) => group.nodes),
     });
 
-  return openStackOutputs({ network, login, groups, api, bastion, ingress, dns });
+  if (api) return openStackOutputs({ network, login, groups, api, bastion, ingress, dns });
+  return ingress && ingressTierOutputs({ network, login, bastion, ingress, dns });
 }
 
 function onLibvirt() {
@@ -65,4 +73,11 @@ function onLibvirt() {
   return libvirtOutputs({ cluster, dns });
 }
 
-export = settings.backend === "openstack" ? onOpenStack() : onLibvirt();
+function onStackit() {
+  const { network, nodeGroups, api, ingress, bastion, dns, openshift, stackit } = settings;
+  const shared = { login, clusterName, distribution, image, allowedCidrs, protect, discardDisks, kubernetes };
+  const parts = { network, nodeGroups, api, ingress, bastion, dns, openshift };
+  return stackit && new StackitCluster("cluster", { ...shared, ...parts, stackit }).outputs;
+}
+
+export = { openstack: onOpenStack, libvirt: onLibvirt, stackit: onStackit }[settings.backend]();

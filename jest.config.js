@@ -4,7 +4,7 @@ const TIERS = ["live", "packets", "drill", "provider", "record", "schemas"];
 const project = (displayName, options) => ({
   displayName,
   transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2022" } }] },
-  moduleNameMapper: { "^kube-foundation(/libvirt)?$": "<rootDir>/components$1" },
+  moduleNameMapper: { "^kube-foundation(/libvirt|/stackit)?$": "<rootDir>/components$1" },
   modulePathIgnorePatterns: ["<rootDir>/.local", "<rootDir>/dist"],
   ...options,
 });
@@ -19,7 +19,7 @@ module.exports = {
     project("unit", {
       testMatch: ["<rootDir>/tests/**/*.test.ts"],
       testPathIgnorePatterns: [`\\.(${TIERS.join("|")})\\.test\\.ts$`],
-      setupFiles: ["<rootDir>/tests/support/seed.ts"],
+      setupFiles: ["<rootDir>/tests/support/seed.ts", "<rootDir>/tests/support/no-stackit.ts"],
     }),
     tier("live"),
     tier("packets"),

@@ -1,4 +1,4 @@
-// `kube-foundation`: all of `kube-foundation/libvirt`, with the components for OpenStack and the stack's settings.
+// `kube-foundation`: the components of every backend, and the stack's settings.
 export * from "./libvirt";
 export { Bastion, type BastionArgs } from "./openstack/bastion";
 export { ClusterDns } from "./openstack/cluster-dns";
@@ -12,7 +12,17 @@ export type { ClusterSubnet, RoutedSubnet, Subnets } from "./openstack/network/s
 export type { BalancedPort, Balancer } from "./openstack/octavia/balancer";
 export type { Traffic } from "./model/network-args";
 export { type Node, NodeGroup, type NodeGroupArgs } from "./openstack/node-group";
-export { type OpenStackCluster, type OpenStackOutputs, openStackOutputs } from "./openstack/outputs";
+export {
+  type ConstellationOutputs,
+  type IngressTier,
+  ingressTierOutputs,
+  type OpenStackCluster,
+  type OpenStackOutputs,
+  openStackOutputs,
+} from "./openstack/outputs";
+export type { CloudOutputs, IngressTierOutputs } from "./handoff/outputs";
+export type { StackitArgs } from "./settings/stackit-args";
+export { StackitCluster, type StackitClusterArgs } from "./stackit/stackit-cluster";
 export type { ChangedSettings, Checked, FilledSetting, Settings } from "./settings/checked-settings";
 export type {
   BastionMachineArgs,

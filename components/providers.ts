@@ -26,6 +26,7 @@ import { readyProvider } from "./kubeadm/steps/ready-provider";
 import { rosterProvider } from "./kubeadm/steps/roster-provider";
 import { pushProvider } from "./haproxy/machine/push-provider";
 import { readinessProvider } from "./machines/readiness-provider";
+import { stackitZoneRemovalProvider } from "./stackit/cloud/zone-removal-provider";
 
 const providers = {
   AuthorizedKeys: authorizedKeysProvider,
@@ -53,6 +54,7 @@ const providers = {
   LibvirtSeed: onOwnHost(seedProvider),
   Push: pushProvider,
   Readiness: readinessProvider,
+  StackitZoneRemoval: stackitZoneRemovalProvider,
   ZoneRemoval: zoneRemovalProvider,
 };
 

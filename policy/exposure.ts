@@ -1,6 +1,7 @@
 import type { PolicyResource, ResourceValidationPolicy, StackValidationPolicy } from "@pulumi/policy";
 import { admitsEveryone } from "./everyone";
 import { known, knownItems, ofType, sourcesOf, types } from "./resources";
+import { portsOf, ruleOf } from "./stackit";
 
 const GUARDED_PORTS = new Map([
   [22, "SSH"],
@@ -29,6 +30,12 @@ function guardedBy(listener: Record<string, unknown>): string | undefined {
   return ["UDP", "SCTP"].includes(`${listener.protocol}`) ? undefined : guardedAmong("tcp", port, port)[0];
 }
 
+const guardedAt = (ports: number[]) => ports.flatMap((port) => (port ? guardedAmong("tcp", port, port) : []));
+
+/** The guarded services among the ports of a balancer on STACKIT, which has one allow-list for all of them. */
+const guardedByBalancer = (balancer: Pick<PolicyResource, "type" | "props">) =>
+  guardedAt(portsOf(balancer).map(({ port }) => port)).join(", ");
+
 /** Each range that is the world by itself, or else all of them in one text if they add up to the world. */
 function openRanges(ranges: string[]): string[] {
   const wide = ranges.filter(isWorld);
@@ -49,10 +56,11 @@ export const firewallIsClosed: ResourceValidationPolicy = {
       );
     };
 
-    if (type === types.firewallRule && props.direction === "ingress") {
-      if (["remoteGroupId", "remoteAddressGroupId"].some((key) => known(() => props[key], true))) return;
-      const services = guardedAmong(props.protocol, props.portRangeMin, props.portRangeMax);
-      judge(services, () => props.remoteIpPrefix, "remoteIpPrefix");
+    const own = ruleOf({ type, props });
+    if (own?.direction === "ingress") {
+      if (["remoteGroupId", "remoteAddressGroupId"].some((key) => known(() => own[key], true))) return;
+      const services = guardedAmong(own.protocol, own.portRangeMin, own.portRangeMax);
+      judge(services, () => own.remoteIpPrefix, type === types.stackitRule ? "ipRange" : "remoteIpPrefix");
     }
     for (const rule of type === types.novaFirewall ? (props.rules ?? []) : []) {
       if (known(() => rule.self || rule.fromGroupId, true)) continue;
@@ -71,6 +79,14 @@ export const listenerIsClosed: ResourceValidationPolicy = {
     const ranges: string[] | undefined = service ? props.allowedCidrs : undefined;
     for (const range of openRanges(knownItems(() => ranges))) {
       report(`This listener opens ${service} to ${range}. Put your own ranges in allowedCidrs instead.`);
+    }
+    const services = guardedByBalancer({ type, props });
+    const acls: string[] | undefined = services ? props.options?.acls : undefined;
+    for (const range of openRanges(knownItems(() => acls))) {
+      report(
+        `This balancer opens ${services} to ${range}. Put your own ranges in options.acls instead. ` +
+          `${IN_SETTINGS} allowedCidrs.`,
+      );
     }
   },
 };
@@ -95,6 +111,15 @@ export const listenerHasAllowList: StackValidationPolicy = {
         `The listener ${listener.name} opens ${service} to everyone who reaches the balancer. ` +
           "List who may in allowedCidrs, with the nodes' subnet and their router's address.",
         listener.urn,
+      );
+    }
+    for (const balancer of ofType(resources, types.stackitBalancer)) {
+      const services = guardedByBalancer(balancer);
+      if (!services || known(() => balancer.props.options?.acls?.length, true)) continue;
+      report(
+        `The balancer ${balancer.name} opens ${services} to everyone who reaches it. ` +
+          "List who may in options.acls, with the network's range and its public address.",
+        balancer.urn,
       );
     }
   },
@@ -124,13 +149,10 @@ function memberPorts(listener: PolicyResource, resources: PolicyResource[]): num
 }
 
 /** A first preview does not know a list that has the router's address in it, but a component of ours has the rest. */
-function clientsOf({ props, parent }: PolicyResource): string[] {
-  const listed = known(
-    () => (props.allowedCidrs?.length ? knownItems<string>(() => props.allowedCidrs) : ["0.0.0.0/0"]),
-    undefined,
-  );
+function clientsOf({ parent }: PolicyResource, port: number, list: () => string[] | undefined): string[] {
+  const listed = known(() => (list()?.length ? knownItems(list) : ["0.0.0.0/0"]), undefined);
   const ports = knownItems<{ port: number; allowedCidrs: string[] }>(() => parent?.props.ports);
-  return listed ?? ports.find(({ port }) => port === known(() => props.protocolPort, 0))?.allowedCidrs ?? [];
+  return listed ?? ports.find((each) => each.port === port)?.allowedCidrs ?? [];
 }
 
 export const membersAreClosed: StackValidationPolicy = {
@@ -142,7 +164,13 @@ export const membersAreClosed: StackValidationPolicy = {
       if (
         known(() => guardedBy(props), undefined) ||
         isOnOvn(listener) ||
-        !admitsEveryone(clientsOf(listener))
+        !admitsEveryone(
+          clientsOf(
+            listener,
+            known(() => props.protocolPort, 0),
+            () => props.allowedCidrs,
+          ),
+        )
       )
         continue;
       const protocol = known(() => props.protocol, "TCP");
@@ -156,6 +184,17 @@ export const membersAreClosed: StackValidationPolicy = {
         );
       }
     }
+    for (const balancer of ofType(resources, types.stackitBalancer)) {
+      const open = portsOf(balancer)
+        .filter(({ port }) => guardedAt([port]).length === 0)
+        .filter(({ port }) => admitsEveryone(clientsOf(balancer, port, () => balancer.props.options?.acls)));
+      for (const service of new Set(guardedAt(open.map(({ targetPort }) => targetPort)))) {
+        report(
+          `The balancer ${balancer.name} leads everyone to ${service} of its targets. Put your own ranges in options.acls.`,
+          balancer.urn,
+        );
+      }
+    }
   },
 };
 
@@ -164,8 +203,9 @@ export const rulesDoNotAddUp: StackValidationPolicy = {
   description: "The rules of a security group do not open those ports to the world between them.",
   validateStack({ resources }, report) {
     const admitted = new Map<string, { rule: PolicyResource; service: string; ranges: string[] }>();
-    for (const rule of ofType(resources, types.firewallRule)) {
-      const { props } = rule;
+    for (const rule of resources) {
+      const props = ruleOf(rule);
+      if (!props) continue;
       const range = known(() => props.direction === "ingress" && props.remoteIpPrefix, undefined);
       if (!range || isWorld(range)) continue;
       const group =
@@ -196,10 +236,13 @@ export const addressPairsAreNarrow: ResourceValidationPolicy = {
     const pairs: { ipAddress: string }[] | undefined =
       type === types.port ? props.allowedAddressPairs : undefined;
     const ranges = knownItems(() => pairs).map((pair) => known(() => pair.ipAddress, ""));
-    for (const range of openRanges(ranges)) {
+    const addresses: string[] | undefined =
+      type === types.stackitInterface ? props.allowedAddresses : undefined;
+    const property = addresses ? "allowedAddresses" : "allowedAddressPairs";
+    for (const range of openRanges([...ranges, ...knownItems(() => addresses)])) {
       report(
         `The address pair ${range} lets this port pose as anyone, and opens to the world every rule that ` +
-          "admits its security group. Put the pod range or the virtual address in allowedAddressPairs " +
+          `admits its security group. Put the pod range or the virtual address in ${property} ` +
           `instead. ${IN_SETTINGS} network.addressPairs.`,
       );
     }

@@ -1,4 +1,4 @@
-// For any stack on OpenStack, whether or not it is built from kube-foundation's components.
+// For any stack on OpenStack or STACKIT, whether or not it is built from kube-foundation's components.
 import { PolicyPack } from "@pulumi/policy";
 import {
   addressPairsAreNarrow,

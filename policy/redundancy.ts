@@ -1,5 +1,6 @@
 import type { PolicyResource, StackValidationPolicy } from "@pulumi/policy";
 import { known, knownItems, ofType, sourcesOf, types } from "./resources";
+import { poolsOf } from "./stackit";
 
 export const poolHasMonitor: StackValidationPolicy = {
   name: "pool-has-monitor",
@@ -16,34 +17,55 @@ export const poolHasMonitor: StackValidationPolicy = {
         pool.urn,
       );
     }
+    for (const balancer of resources) {
+      for (const pool of poolsOf(balancer).filter((pool) => !known(() => pool.activeHealthCheck, true))) {
+        report(
+          `The pool ${known(() => pool.name, "")} of ${balancer.name} states no check of its targets. Add an activeHealthCheck.`,
+          balancer.urn,
+        );
+      }
+    }
   },
 };
 
 const CONTROL_PLANE_WORDS = /(?<![a-z])(control[-_ ]?planes?|control|masters?|cp)(?![a-z])/i;
 
 /**
- * A NodeGroup states its servers' role. For any other server the role is guessed from its names, tags and `role`
- * metadata.
+ * A NodeGroup states its servers' role, and a StackitCluster labels them. For any other server the role is guessed
+ * from its names, tags and `role` metadata or label.
  */
 function isControlPlane({ parent, name, props }: PolicyResource): boolean {
   if (parent?.type === types.nodeGroup) return parent.props.role === "control-plane";
-  if (parent?.type.startsWith("kube-foundation:")) return false;
-  const labels = [name, known(() => props.name, ""), known(() => props.metadata?.role, "")];
+  if (parent?.type.startsWith("kube-foundation:")) return ownLabel(props, "role") === "control-plane";
+  const labels = [name, known(() => props.name, ""), known(() => (props.metadata ?? props.labels)?.role, "")];
   return [...labels, ...knownItems<string>(() => props.tags)].some((label) =>
     CONTROL_PLANE_WORDS.test(label),
   );
 }
 
+function ownLabel(props: PolicyResource["props"], key: string): string | undefined {
+  return known(() => props.labels?.[`kube-foundation-${key}`], undefined);
+}
+
 const controlPlanesAmong = (resources: PolicyResource[]) =>
-  ofType(resources, types.server).filter(isControlPlane);
+  [...ofType(resources, types.server), ...ofType(resources, types.stackitServer)].filter(isControlPlane);
 
 /** A server group that the stack does not make can't be inspected, and is assumed to have anti-affinity. */
 function isSpread(server: PolicyResource): boolean {
-  const groups = sourcesOf(server, "schedulerHints", types.serverGroup);
+  const groups = [
+    ...sourcesOf(server, "schedulerHints", types.serverGroup),
+    ...sourcesOf(server, "affinityGroup", types.stackitAffinityGroup),
+  ];
   if (groups.length > 0) {
-    return groups.some(({ props }) => known(() => `${props.policies}`.includes("anti-affinity"), true));
+    return groups.some(({ props }) =>
+      known(() => `${props.policies ?? props.policy}`.includes("anti-affinity"), true),
+    );
   }
-  return known(() => server.props.schedulerHints?.some(({ group }: { group?: string }) => group), true);
+  const { props } = server;
+  return known(
+    () => props.affinityGroup ?? props.schedulerHints?.some(({ group }: { group?: string }) => group),
+    true,
+  );
 }
 
 export const controlPlanesAreSpread: StackValidationPolicy = {
@@ -53,7 +75,7 @@ export const controlPlanesAreSpread: StackValidationPolicy = {
     for (const server of controlPlanesAmong(resources).filter((server) => !isSpread(server))) {
       report(
         `The control plane ${server.name} is in no server group with anti-affinity, so one host can take ` +
-          "the quorum down. Name such a group in schedulerHints. In kube-foundation's settings, set the " +
+          "the quorum down. Name such a group in schedulerHints, or on STACKIT in affinityGroup. In kube-foundation's settings, set the " +
           "group's antiAffinity to soft or hard, and rebuild its nodes one at a time.",
         server.urn,
       );
@@ -67,7 +89,7 @@ export const controlPlanesAreOdd: StackValidationPolicy = {
   enforcementLevel: "advisory",
   validateStack({ resources }, report) {
     const clusters = controlPlanesAmong(resources).map(({ parent }) =>
-      parent?.type === types.nodeGroup ? `The cluster ${parent.props.cluster}` : "The stack",
+      parent?.type.startsWith("kube-foundation:") ? `The cluster ${parent.props.cluster}` : "The stack",
     );
     for (const cluster of new Set(clusters)) {
       const count = clusters.filter((each) => each === cluster).length;

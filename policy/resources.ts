@@ -16,6 +16,11 @@ export const types = {
   port: "openstack:networking/port:Port",
   server: "openstack:compute/instance:Instance",
   serverGroup: "openstack:compute/serverGroup:ServerGroup",
+  stackitAffinityGroup: "stackit:index/affinityGroup:AffinityGroup",
+  stackitBalancer: "stackit:index/loadbalancer:Loadbalancer",
+  stackitInterface: "stackit:index/networkInterface:NetworkInterface",
+  stackitRule: "stackit:index/securityGroupRule:SecurityGroupRule",
+  stackitServer: "stackit:index/server:Server",
 };
 
 /** What `read` gives, or `otherwise` if that is not known yet. */

@@ -1,6 +1,9 @@
 #!/usr/bin/env node
+import { existsSync, readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
+import { decode } from "whatwg-encoding";
 import { RISK_LEVELS } from "../review/finding";
+import { adopt, AdoptionError } from "./adoption";
 import { checkStacks } from "./check";
 import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";
@@ -16,11 +19,14 @@ const USAGE = `Usage:
       KEY is a setting that your own program reads, as in ownKeys of readSettings.
   kube-foundation status STACK [--json] [--timeout SECONDS] [--pulumi PROGRAM]
       Says whether the cluster is healthy, within SECONDS (default: 120). Changes nothing.
+  kube-foundation adopt FILE
+      Prints the stack file that takes over a cluster on OpenStack. FILE holds what tofu show -json prints, or is -.
   kube-foundation recover STACK [--pulumi PROGRAM]
       After an interrupted run, prints a script that clears away what it left. Changes nothing itself.
 
 Exit status: 0 fine, 1 the command failed, 2 wrong usage, 3 the change is at LEVEL or worse.
-Of status also: 3 unhealthy, 4 a part is unknown, 5 something needs attention.`;
+Of status also: 3 unhealthy, 4 a part is unknown, 5 something needs attention.
+Of adopt also: 3 a server or port is left out.`;
 
 const EXIT = { fine: 0, failed: 1, usage: 2, blocked: 3 };
 const EXIT_OF_STATUS = { healthy: 0, unhealthy: 3, unknown: 4, attention: 5 };
@@ -87,6 +93,15 @@ async function runStatus(args: Arguments): Promise<number> {
   return EXIT_OF_STATUS[found.health];
 }
 
+function runAdopt({ positionals: [, file, ...more] }: Arguments): number {
+  if (!file || more.length > 0) throw new UsageError("Name one file, or - for the standard input.");
+  if (file !== "-" && !existsSync(file)) throw new UsageError(`There is no file ${file}.`);
+  const { stackFile, refusals } = adopt(decode(readFileSync(file === "-" ? 0 : file), "UTF-8"));
+  process.stdout.write(stackFile);
+  for (const line of refusals) console.error(line);
+  return refusals.length > 0 ? EXIT.blocked : EXIT.fine;
+}
+
 /** `takes` lists a command's options. `--` stands for options that are passed on to Pulumi. */
 const COMMANDS = new Map<string, { takes: string[]; run(args: Arguments): Promise<number> | number }>([
   ["preview", { takes: ["--fail-on", "--pulumi", "--"], run: runPreview }],
@@ -98,6 +113,7 @@ const COMMANDS = new Map<string, { takes: string[]; run(args: Arguments): Promis
         checkStacks(positionals.slice(1), values["own-key"]) ? EXIT.fine : EXIT.failed,
     },
   ],
+  ["adopt", { takes: [], run: runAdopt }],
   ["status", { takes: ["--json", "--timeout", "--pulumi"], run: runStatus }],
   [
     "recover",
@@ -122,7 +138,9 @@ async function main(words: string[]): Promise<number> {
   if (!command) throw new UsageError(`Name a command: ${[...COMMANDS.keys()].join(", ")}.`);
   const given = [...Object.keys(args.values), ...(args.forPulumi.length > 0 ? [""] : [])];
   if (given.some((option) => !command.takes.includes(`--${option}`))) {
-    throw new UsageError(`${name} takes only ${command.takes.join(", ")}.`);
+    throw new UsageError(
+      `${name} takes ${command.takes.length > 0 ? `only ${command.takes.join(", ")}` : "no option"}.`,
+    );
   }
   return command.run(args);
 }
@@ -133,7 +151,11 @@ main(process.argv.slice(2)).then(
     if (error instanceof UsageError) {
       console.error(`${error.message}\n\n${USAGE}`);
       process.exitCode = EXIT.usage;
-    } else if (error instanceof RecoveryError || error instanceof StateError) {
+    } else if (
+      error instanceof RecoveryError ||
+      error instanceof StateError ||
+      error instanceof AdoptionError
+    ) {
       console.error(error.message);
       process.exitCode = EXIT.failed;
     } else throw error;

@@ -1,8 +1,5 @@
 // Questions that the OpenStack provider has no look-up for, put to the `openstack` client.
-import { foreignRules, type RuleRow } from "../review/backends/openstack-additions";
-import type { CloudFindings } from "../review/drift";
 import { type Resource, type Stack, textOf } from "../review/stack";
-import { say } from "../review/words";
 import { runClient } from "./programs";
 
 /** The client's options for the cloud and region of the resource's provider. The rest comes from the environment. */
@@ -23,22 +20,4 @@ export async function askCloud<T>(
   const { ok, stdout, stderr } = await runClient("openstack", args, { timeoutSeconds });
   if (!ok) throw new Error(stderr.trim().split("\n").at(-1));
   return JSON.parse(stdout) as T;
-}
-
-export async function findForeignRules(found: Stack, timeoutSeconds: number): Promise<CloudFindings> {
-  const groups = new Map(found.all("networking.SecGroup").map((group) => [group.provider, group]));
-  const words = ["security", "group", "rule", "list", "--format=json"];
-  try {
-    const lists = [...groups.values()].map((group) =>
-      askCloud<RuleRow[]>(found, group, words, timeoutSeconds),
-    );
-    const rows = new Map((await Promise.all(lists)).flat().map((row) => [row.ID, row]));
-    return { found: foreignRules(found, [...rows.values()]), unchecked: [] };
-  } catch (error) {
-    const why = (error as Error).message;
-    return {
-      found: [],
-      unchecked: [say`Not checked: firewall rules that were added by hand. The client says ${why}.`],
-    };
-  }
 }

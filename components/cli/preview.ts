@@ -1,6 +1,6 @@
 import { failure, type Review, review, type Subject } from "../review";
 import { type PreviewJson, readPreview } from "../review/preview";
-import { findForeignRules } from "./openstack-client";
+import { findForeignRules } from "./foreign-rules";
 import { structured } from "../validation/shapes";
 import { AS_JSON, jsonIn, pulumiOn } from "./programs";
 

@@ -4,6 +4,7 @@ import { quoteIfNeeded } from "../model/shell";
 import { type PreviewJson, readPreview } from "../review/preview";
 import { cloudOptions } from "./openstack-client";
 import { AS_JSON, jsonIn, type Pulumi, pulumiOn, runClient } from "./programs";
+import { stackitRecovery } from "./recovery/stackit";
 
 export class RecoveryError extends Error {}
 
@@ -41,18 +42,21 @@ export async function recoveryScript(stack: string, program: string): Promise<st
     if (!ok) throw new RecoveryError(`\`${line("openstack", ...args)}\` failed: ${stderr.trim()}`);
     return JSON.parse(stdout) as unknown;
   });
-  const orphans = (await finder.find(preview, await lastSuccess(onStack))).flatMap(
-    ({ resource, finding, remedy }) => [
-      `# The ${finding.replaceAll(/\s/g, " ")}.`,
-      ...(remedy ? [line("openstack", ...cloudOptions(preview.after, resource), ...remedy)] : []),
-    ],
-  );
+  const since = await lastSuccess(onStack);
+  const ofStackit = await stackitRecovery(preview, since).catch(({ message }: Error) => {
+    throw new RecoveryError(message);
+  });
+  const orphans = (await finder.find(preview, since)).flatMap(({ resource, finding, remedy }) => [
+    `# The ${finding.replaceAll(/\s/g, " ")}.`,
+    ...(remedy ? [line("openstack", ...cloudOptions(preview.after, resource), ...remedy)] : []),
+  ]);
 
   const pulumi = (...args: string[]) => line(program, ...args, "--yes", `--stack=${stack}`);
   return [
     "# Read this, and run it once no other Pulumi is at work on the stack. Then run `pulumi up` or `destroy`.",
     "set -e",
     ...orphans,
+    ...ofStackit,
     pulumi("cancel"),
     pulumi("refresh", "--clear-pending-creates", "--skip-preview"),
     "",

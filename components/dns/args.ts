@@ -14,19 +14,29 @@ export interface DnsArgs {
   /** Whether each node gets a record. The default is true. */
   nodeRecords?: boolean;
   /**
-   * Designate only. Whether the zone exists already, and so stays after `destroy` even if it is empty. The choice
+   * Not with `rfc2136`. Whether the zone exists already, and so stays after `destroy` even if it is empty. The choice
    * can't change later. The default is false.
    */
   existing?: boolean;
-  /** Designate only. The contact address of a new zone. The default is `hostmaster@<zone>`. */
+  /** Not with `rfc2136`. The contact address of a new zone. The default is `hostmaster@<zone>`. */
   email?: Input<string>;
-  /** The zone's name servers, which are only passed on as an output. The default is those that Designate reports. */
+  /** The zone's name servers, which are only passed on as an output. The default is those that the cloud reports. */
   nameServers?: Input<Input<string>[]>;
   /**
-   * A name server of your own that takes signed updates. By default the records go to OpenStack's Designate, so
+   * A name server of your own that takes signed updates. By default the records go to the cloud's DNS service, so
    * libvirt requires this.
    */
   rfc2136?: Input<Rfc2136Args>;
+  /** Up to 500 further records in the zone. By default there are none. */
+  records?: DnsRecordArgs[];
+}
+
+/** A further DNS record. */
+export interface DnsRecordArgs {
+  /** The record's name, which may start with `*.`. A name that does not end in the zone's is relative to `domain`. */
+  name: string;
+  /** An IPv4 or IPv6 address, or a whole name that the record is an alias of. The default is the ingress's address. */
+  value?: string;
 }
 
 /** A name server that takes updates by RFC 2136, and the TSIG key that signs them. */
@@ -50,8 +60,8 @@ export interface Rfc2136Args {
 
 /** The arguments of `ClusterDns`. No change here replaces a machine. */
 export interface ClusterDnsArgs extends DnsArgs {
-  /** The address that the record `api` points to. */
-  apiAddress: Input<string>;
+  /** The address that the record `api` points to. By default neither `api` nor `api-int` is made. */
+  apiAddress?: Input<string>;
   /** The address that the record `api-int` points to. The default is `apiAddress`. */
   internalApiAddress?: Input<string>;
   /** The address that the record `ingress` points to, and `*.apps` through it. By default neither record is made. */

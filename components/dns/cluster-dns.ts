@@ -4,7 +4,7 @@ import { apiNames, type PlannedRecord, dnsRecords, domainOf } from "./records";
 import { rfc2136Service } from "./dns-record";
 import { address } from "../validation/addresses";
 import { dnsProblems, type DnsSettings, dnsShape } from "./settings";
-import { integer, label } from "../validation/fields";
+import { groupName, integer, matching } from "../validation/fields";
 import { input, plain } from "../validation/inputs";
 import { MOST_NODES } from "../model/node-group";
 import { list, section } from "../validation/shapes";
@@ -14,18 +14,19 @@ import { Guard } from "../runtime/guard";
 import { untraced } from "../runtime/untraced";
 import { describedBy } from "../validation/described";
 import type { ClusterDnsArgs } from "./args";
+import { plannedRecord } from "./record-settings";
 
 const node = z.object({
-  group: plain(label, "it names the node's record"),
+  group: plain(groupName, "it names the node's record"),
   number: plain(integer(1, MOST_NODES), "it names the node's record"),
-  name: input(label),
+  name: input(matching(/^[a-z0-9][\w.-]{0,252}$/i, "write a host name")),
   address: input(address),
 });
 
 const schema = describedBy<ClusterDnsArgs>()(
   section({
     ...dnsShape,
-    apiAddress: input(address),
+    apiAddress: input(address).optional(),
     internalApiAddress: input(address).optional(),
     ingressAddress: input(address).optional(),
     nodes: plain(
@@ -41,7 +42,7 @@ const schema = describedBy<ClusterDnsArgs>()(
  */
 export type DnsService = (
   name: string,
-  zone: DnsSettings & { domain: string; records: PlannedRecord[] },
+  zone: Omit<DnsSettings, "records"> & { records: PlannedRecord[] },
   opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] },
 ) => { zone?: pulumi.Resource; records: pulumi.Resource[]; nameServers: pulumi.Input<string[]> };
 
@@ -53,13 +54,15 @@ export class ClusterDns extends pulumi.ComponentResource {
   readonly privateName: string;
   /** The zone's name servers, for the NS records that delegate it. */
   readonly nameServers: pulumi.Output<string[]>;
-  /** The Designate zone's resource. Absent unless this component made it. */
+  /** The resource of the cloud's zone. Absent unless this component made it. */
   readonly zone?: pulumi.Resource;
   /** The resources that keep the records. */
   readonly records: pulumi.Resource[];
 
   constructor(name: string, args: ClusterDnsArgs, opts?: pulumi.ComponentResourceOptions) {
-    const settings = checkedArguments(`ClusterDns "${name}"`, schema, args, dnsProblems);
+    const settings = checkedArguments(`ClusterDns "${name}"`, schema, args, (given) =>
+      dnsProblems(given, given.ingressAddress !== undefined),
+    );
     const service = settings.rfc2136
       ? rfc2136Service(settings.rfc2136)
       : (new.target.cloudService ??
@@ -81,7 +84,11 @@ export class ClusterDns extends pulumi.ComponentResource {
     const guard = new Guard(`${name}-guard`, { fixed }, { parent: this });
 
     const nodes = settings.nodeRecords ? settings.nodes : [];
-    const wanted = { ...settings, domain, records: dnsRecords(domain, { ...settings, nodes }) };
+    const further = settings.records.map((given) => {
+      const { name, type, value = settings.ingressAddress } = plannedRecord(settings, given);
+      return { key: `${name}-${type}`, name, type, value: value as pulumi.Input<string> };
+    });
+    const wanted = { ...settings, records: [...dnsRecords(domain, { ...settings, nodes }), ...further] };
     const { zone, records, nameServers } = untraced(() =>
       service(name, wanted, { parent: this, dependsOn: [guard] }),
     );

@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { DnsService } from "./cluster-dns";
-import { asOutput } from "../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import type { Rfc2136Settings } from "./rfc2136-settings";
 import type { DnsRecordInputs } from "./dns-record-provider";
@@ -28,10 +27,9 @@ export function rfc2136Service(settings: CheckedInput<Rfc2136Settings>): DnsServ
     algorithm: of("algorithm"),
     secret: of("secret"),
   };
-  return (name, { zone, domain, ttl, records, nameServers = [] }, opts) => ({
+  return (name, { zone, ttl, records, nameServers = [] }, opts) => ({
     nameServers,
-    records: records.map(({ key, host, type, value }) => {
-      const wholeName = asOutput(host).apply((first) => `${first}.${domain}`);
+    records: records.map(({ key, name: wholeName, type, value }) => {
       const record = {
         ...access,
         zone: mapInput(settings, (own) => own.zone ?? zone),

@@ -32,7 +32,7 @@ function explain({ server, port, zone, keyName, algorithm, secret }: SignedZone,
   if (said.includes("REFUSED")) {
     return cause(
       `refused the request. Check that it is the primary server of the zone ${zone}, and that it lets the ` +
-        `key ${keyName} query the zone and update A and CNAME records.`,
+        `key ${keyName} query the zone and update A, AAAA and CNAME records.`,
     );
   }
   const [firstLine] =

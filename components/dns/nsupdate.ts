@@ -13,7 +13,7 @@ export interface SignedZone {
 export interface ResourceRecord {
   /** The whole name, without its final dot. */
   name: string;
-  type: "A" | "CNAME";
+  type: "A" | "AAAA" | "CNAME";
   value: string;
   ttl: number;
 }

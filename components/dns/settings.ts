@@ -4,6 +4,7 @@ import type { Problem } from "../validation/problems";
 import { rfc2136 } from "./rfc2136-settings";
 import { section, set } from "../validation/shapes";
 import { ifKnown, input, plain } from "../validation/inputs";
+import { recordProblems, records } from "./record-settings";
 
 export const dnsShape = {
   zone: plain(dnsName, "the properties publicName and privateName are plain text that is made from it"),
@@ -17,6 +18,7 @@ export const dnsShape = {
   email: input(matching(/^[\w.+-]+@[\w.-]+$/, "write an e-mail address")).optional(),
   nameServers: input(set(dnsName, 20)).optional(),
   rfc2136: input(rfc2136).optional(),
+  records: plain(records, "it decides which records exist").default([]),
 };
 
 export const dns = section(dnsShape);
@@ -27,7 +29,9 @@ const LONGEST_DOMAIN = 189;
 
 const isIn = (zone: string, name: string) => `.${name}`.endsWith(`.${zone}`);
 
-export function* dnsProblems({ zone, domain, rfc2136 }: DnsSettings): Iterable<Problem> {
+export function* dnsProblems(settings: DnsSettings, hasIngress: boolean): Iterable<Problem> {
+  const { zone, domain, rfc2136 } = settings;
+  yield* recordProblems(settings, hasIngress);
   const serversZone = ifKnown(ifKnown(rfc2136)?.zone);
   if (serversZone && !isIn(serversZone, zone)) {
     const fix = `it does not hold ${zone}; write that zone or one above it, or remove this`;

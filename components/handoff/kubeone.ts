@@ -4,7 +4,11 @@ import { hostOf, type InstallerNode, membersOf, type SshAccess } from "./install
 import { SSH_PORT, type SshHost } from "../model/ssh";
 
 /** KubeOne's name for each backend. */
-const CLOUD_PROVIDERS: Record<BackendName, string> = { openstack: "openstack", libvirt: "none" };
+const CLOUD_PROVIDERS: Record<BackendName, string> = {
+  openstack: "openstack",
+  libvirt: "none",
+  stackit: "none",
+};
 
 /** For `kubeone apply --tfjson`. Workers are static ones, as the stack has made their machines. */
 export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): string {

@@ -27,16 +27,20 @@ export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni"
   withoutSsh?: boolean;
 }
 
-/** The stack's outputs, the same on either backend. */
-export interface ClusterOutputs extends Partial<IngressOutputs> {
-  /** The cluster's endpoints and nodes. */
-  cluster: pulumi.Output<ClusterDescription>;
+/** The outputs with which `ssh` logs in to a stack's machines. */
+export interface LoginOutputs {
   /** The stack's private key, which is a secret. `sshConfig` looks for it in `<clusterName>.key`, in the current folder. */
   sshPrivateKey: pulumi.Output<string>;
   /** A configuration for `ssh -F`, with an entry for each machine. */
   sshConfig: pulumi.Output<string>;
   /** The machines' host keys. `sshConfig` looks for them in `<clusterName>.known_hosts`, in the current folder. */
   knownHosts: pulumi.Output<string>;
+}
+
+/** The stack's outputs, the same on every backend. */
+export interface ClusterOutputs extends LoginOutputs, Partial<IngressOutputs> {
+  /** The cluster's endpoints and nodes. */
+  cluster: pulumi.Output<ClusterDescription>;
   /** The file for `kubeone --tfjson`. It names the same key files as `sshConfig`, and is absent if nodes have no SSH. */
   kubeone?: pulumi.Output<string>;
   /** An Ansible inventory for Kubespray. Absent if nodes have no SSH. */
@@ -49,6 +53,45 @@ export interface ClusterOutputs extends Partial<IngressOutputs> {
   kubeconfig?: pulumi.Output<string>;
 }
 
+/** The outputs of a cluster in a cloud. */
+export interface CloudOutputs extends ClusterOutputs {
+  /** With `dns`: the zone's name servers, for the NS records that delegate it. */
+  nameServers?: pulumi.Output<string[]>;
+  /** With `bastion`: its public address. */
+  bastionAddress?: pulumi.Output<string>;
+}
+
+/** The outputs of a stack that has an ingress tier and no cluster. */
+export interface IngressTierOutputs extends LoginOutputs, IngressOutputs {
+  /** The address at which clients reach the tier. */
+  ingressAddress: pulumi.Output<string>;
+  /** With `dns`: the zone's name servers, for the NS records that delegate it. */
+  nameServers?: pulumi.Output<string[]>;
+  /** With `bastion`: its public address. */
+  bastionAddress?: pulumi.Output<string>;
+}
+
+function accessTo(name: pulumi.Input<string>, hosts: pulumi.Input<SshHost>[]) {
+  return asOutput({ name, hosts }).apply(({ name, hosts }) => ({
+    hosts,
+    files: { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` },
+  }));
+}
+
+/** @internal */
+export function loginOutputs(
+  name: pulumi.Input<string>,
+  login: ClusterLogin,
+  hosts: pulumi.Input<SshHost>[],
+  access = accessTo(name, hosts),
+): LoginOutputs {
+  return {
+    sshPrivateKey: login.privateKey,
+    sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
+    knownHosts: access.apply(({ hosts }) => renderKnownHosts(hosts)),
+  };
+}
+
 /** @internal */
 export function clusterOutputs({
   login,
@@ -59,10 +102,7 @@ export function clusterOutputs({
   ...parts
 }: ClusterParts): ClusterOutputs {
   const cluster = asOutput(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
-  const access = asOutput({ name: parts.name, hosts: sshHosts }).apply(({ name, hosts }) => ({
-    hosts,
-    files: { privateKey: `${name}.key`, knownHosts: `${name}.known_hosts` },
-  }));
+  const access = accessTo(parts.name, sshHosts);
   const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
     asOutput({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
   // KubeOne takes one endpoint for both the nodes and its kubeconfig, so the nodes must be able to reach it.
@@ -71,9 +111,7 @@ export function clusterOutputs({
 
   return {
     cluster,
-    sshPrivateKey: login.privateKey,
-    sshConfig: access.apply(({ hosts, files }) => renderSshConfig(hosts, files)),
-    knownHosts: access.apply(({ hosts }) => renderKnownHosts(hosts)),
+    ...loginOutputs(parts.name, login, sshHosts, access),
     // These keys are left out altogether, as Pulumi warns about each output that is undefined.
     ...(!withoutSsh && {
       kubeone: overSsh((cluster, access) => renderKubeOne(forKubeOne(cluster), access)),

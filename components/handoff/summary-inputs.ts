@@ -14,6 +14,8 @@ export interface PortSummary {
   groups: string[];
   /** Who may reach it from outside. */
   allowedCidrs: string[];
+  /** On STACKIT: which of the cluster's balancers has the port. */
+  balancer?: string;
 }
 
 /** A route without the settings that can hold a token, and without those that are Outputs. */
@@ -41,6 +43,14 @@ export interface SummaryInputs {
   allowUncheckedFloatingIp?: boolean;
   /** On libvirt: the balancers' shared address. Behind NAT only the libvirt host reaches it. */
   virtualAddress?: { address: string; behindNat: boolean };
+}
+
+export function summarizeGroups(groups: { name: string; role: Job; renamedFrom?: string }[]) {
+  const renames = groups.flatMap(({ name, renamedFrom }) => (renamedFrom ? [[name, renamedFrom]] : []));
+  return {
+    groups: Object.fromEntries(groups.map(({ name, role }) => [name, role])),
+    renamedFrom: renames.length > 0 ? (Object.fromEntries(renames) as Record<string, string>) : undefined,
+  };
 }
 
 export function summarizePorts(served: PortSummary[]): PortSummary[] {

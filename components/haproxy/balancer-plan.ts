@@ -1,6 +1,7 @@
-// What one HAProxy machine does, on either backend.
+// What one HAProxy machine does, on every backend.
 import type { IngressPlan } from "./ingress-plan";
-import type { HealthCheck } from "../model/api-args";
+import type { MonitorSettings } from "../model/api";
+import type { BalancingMethod, HealthCheck } from "../model/api-args";
 
 /** A server behind a balancer. */
 export interface BalancedServer {
@@ -15,6 +16,8 @@ export interface TcpListener {
   /** Default: `port`. */
   memberPort?: number;
   healthCheck: HealthCheck;
+  monitor?: MonitorSettings;
+  balancingMethod?: BalancingMethod;
   /** Tell the members the client's address. Default: false. */
   proxyProtocol?: boolean;
   /** Who may connect. Default: everyone. */

@@ -18,7 +18,7 @@ export interface IngressOutputs {
 }
 
 /**
- * The part of an ingress that is the same on either backend: its password, its certificates and its plan.
+ * The part of an ingress that is the same on every backend: its password, its certificates and its plan.
  * @internal
  */
 export class IngressSetup {

@@ -24,6 +24,7 @@ import type { ReadyInputs } from "./steps/ready-provider";
 import type { RosterInputs } from "./steps/roster-provider";
 import { describedBy } from "../validation/described";
 import type { InstallArgs } from "./settings/args";
+import type { Problem } from "../validation/problems";
 
 /** The arguments of `KubeadmCluster`. No change here replaces a machine. */
 export interface KubeadmClusterArgs extends InstallArgs {
@@ -114,6 +115,22 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
     this.roster = this.step<RosterInputs>("KubeadmRoster", name, drain, []);
     this.registerOutputs();
+  }
+
+  /**
+   * What is wrong with giving this to a whole cluster as `kubernetes`. `found` are the problems of that cluster's
+   * settings, among which this component's are `install`.
+   * @internal
+   */
+  problemsBeside(login: ClusterLogin, found: Iterable<Problem>): Problem[] {
+    if (login !== this.login) {
+      const fix = "it has another ClusterLogin, whose key the nodes would not take; give both the same";
+      return [{ path: ["kubernetes"], shownAs: "given", fix }];
+    }
+    return [...found].map(({ path, ...problem }) => ({
+      ...problem,
+      path: path[0] === "install" ? ["kubernetes", "settings", ...path.slice(1)] : path,
+    }));
   }
 
   /**

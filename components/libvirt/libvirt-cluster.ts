@@ -11,7 +11,7 @@ import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
 import { summarizeLibvirt } from "./plan/summary-inputs";
 import { mapInput } from "../validation/inputs";
-import { podMtu } from "../model/mtu";
+import { ETHERNET_MTU, podMtu } from "../model/mtu";
 import type { Problem } from "../validation/problems";
 import { settings, settingsShape } from "../settings/settings";
 import { libvirtProblems } from "./rules/stack-rules";
@@ -54,22 +54,13 @@ const schema = describedBy<LibvirtClusterArgs>()(
 
 /** The arguments are a part of a stack's settings, and have the same rules. */
 function problems(args: z.output<typeof schema>, install = args.kubernetes?.settings): Problem[] {
-  if (args.kubernetes && args.kubernetes.login !== args.login) {
-    const fix = "it has another ClusterLogin, whose key the nodes would not take; give both the same";
-    return [{ path: ["kubernetes"], shownAs: "given", fix }];
-  }
   const found = libvirtProblems({
     ...settings.parse({ backend: "libvirt", clusterName: args.clusterName }),
     ...args,
     install,
   });
-  return [...found].map(({ path, ...problem }) => ({
-    ...problem,
-    path: path[0] === "install" ? ["kubernetes", "settings", ...path.slice(1)] : path,
-  }));
+  return args.kubernetes?.problemsBeside(args.login, found) ?? [...found];
 }
-
-const ETHERNET_MTU = 1500;
 
 /**
  * A whole cluster on one libvirt host: a storage pool, a network with a DNS name for each machine, the nodes,
@@ -129,7 +120,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       name: given.clusterName,
       backend: "libvirt",
       login: given.login,
-      api: { privateAddress: plan.virtualAddress, privateName: plan.apiName },
+      api: { privateAddress: plan.virtualAddress, privateName: plan.apiName, otherNames: given.api.names },
       ingressAddress: this.ingressAddress,
       ingress: ingress?.outputs,
       networkMtu,

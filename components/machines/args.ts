@@ -46,7 +46,10 @@ export interface MachinesArgs {
   packages?: Input<Input<string>[]>;
   /** Package repositories to add before any package is installed, by name. By default there are none. */
   repositories?: Input<Record<string, Input<RepositoryArgs>>>;
-  /** Registers SUSE machines before any package is installed. By default machines are not registered. */
+  /**
+   * Registers SUSE machines before any package is installed. Machines on Debian or Ubuntu are left out. By default
+   * machines are not registered.
+   */
   registration?: Input<RegistrationArgs>;
   /** A time zone, such as `Europe/Berlin`. The default is the image's. */
   timezone?: Input<string>;

@@ -11,7 +11,7 @@ export const IGNITION_USER = "core";
 
 const dataUrl = (text: string) => `data:;base64,${Buffer.from(text).toString("base64")}`;
 
-interface ConfigSources {
+export interface ConfigSources {
   ca?: Input<string>;
   bootstrapUrl?: Input<string>;
   configServer?: CheckedInput<string>;

@@ -79,6 +79,8 @@ function suseRegistration({
     ([, one], [, other]) => Number(one.code !== undefined) - Number(other.code !== undefined),
   );
   const script = lines(
+    // A balancer or a bastion on Debian may stand beside nodes on SUSE.
+    "if command -v apt-get >/dev/null && ! command -v SUSEConnect >/dev/null; then exit; fi",
     connect({ regcode: code, email, url }),
     ...extensionsLast.map(([product, { code }]) => connect({ product, regcode: code })),
   );

@@ -19,6 +19,18 @@ export interface ApiArgs {
    * on the distribution.
    */
   healthCheck?: Input<HealthCheck>;
+  /** How often and how patiently the balancer checks its servers. A change is made in place. By default each backend has its own timing. */
+  monitor?: Input<MonitorArgs>;
+  /**
+   * How the balancer chooses a server for a new connection. OVN takes no choice, and STACKIT no `least-connections`.
+   * A change is made in place. The default is `round-robin`.
+   */
+  balancingMethod?: Input<BalancingMethod>;
+  /**
+   * Further DNS names and addresses for the API's certificate, which every hand-off passes on. The stack makes no
+   * record for them, and a change replaces no machine. By default there are none.
+   */
+  names?: Input<Input<string>[]>;
   /**
    * Whether OpenShift's ports 80 and 443 use the PROXY protocol. A change replaces their pools. The default is
    * false.
@@ -27,12 +39,12 @@ export interface ApiArgs {
   /** The ranges that may reach OpenShift's ports 80 and 443. By default everyone may. */
   ingressAllowedCidrs?: string[];
   /**
-   * OpenStack only. The addresses of API servers that were made elsewhere, whose firewalls you manage yourself. By
+   * Not on libvirt. The addresses of API servers that were made elsewhere, whose firewalls you manage yourself. By
    * default there are none.
    */
   members?: Input<Input<string>[]>;
   /**
-   * OpenStack only. A floating IP that the project already holds, and keeps after `destroy`. The address can't
+   * Not on libvirt. A public address that the project already holds, and keeps after `destroy`. The address can't
    * change later. By default the stack allocates a new one.
    */
   floatingIp?: Input<string>;
@@ -45,6 +57,21 @@ export interface ApiArgs {
    * stack makes a new one.
    */
   adopt?: AdoptedBalancerArgs;
+}
+
+/** How a balancer chooses a server: in turn, the least busy one, or always the same one for a client's address. */
+export type BalancingMethod = "round-robin" | "least-connections" | "source-address";
+
+/** The timing of a balancer's health checks. */
+export interface MonitorArgs {
+  /** The time between two checks of a server, up to 300. The default is 5, and 1 on libvirt. */
+  intervalSeconds?: Input<number>;
+  /** How long a check waits for its answer. In a cloud this can't exceed the interval. The default is 3, and 2 on libvirt. */
+  timeoutSeconds?: Input<number>;
+  /** How many good checks bring a server back, up to 10. The default is 2. */
+  healthyThreshold?: Input<number>;
+  /** How many failed checks take a server out, up to 10. The default is 3, and 2 on libvirt. */
+  unhealthyThreshold?: Input<number>;
 }
 
 /** A further port on the API's load balancer. */

@@ -4,6 +4,7 @@ import { distributions } from "./distributions";
 import type { Problem } from "../validation/problems";
 import { nearest } from "../validation/shapes";
 import { ifKnown } from "../validation/inputs";
+import { checkTiming } from "./api";
 
 /** Paths start inside `api`. */
 export function* apiProblems(settings: PortSettings): Iterable<Problem> {
@@ -34,8 +35,17 @@ export function* apiProblems(settings: PortSettings): Iterable<Problem> {
   }
 }
 
+/** Paths start inside `api`. */
+export function* monitorProblems({ api }: PortSettings): Iterable<Problem> {
+  const { intervalSeconds, timeoutSeconds } = checkTiming(ifKnown(api.monitor) ?? {});
+  if (timeoutSeconds <= intervalSeconds) return;
+  const fix = `a check has to end before the next starts; write at most ${intervalSeconds}, or raise intervalSeconds`;
+  yield { path: ["monitor", "timeoutSeconds"], fix };
+}
+
 /** The limits of Octavia and of a floating IP, which apply on OpenStack only. Paths start inside `api`. */
 export function* octaviaProblems(settings: PortSettings, provider?: string): Iterable<Problem> {
+  yield* monitorProblems(settings);
   if (settings.api.mode === "floating-ip") yield* floatingIpProblems(settings);
   else if (provider === "ovn") yield* ovnProblems(settings);
 }
@@ -62,8 +72,8 @@ export function* adoptionProblems(settings: PortSettings, subnetExists: boolean)
 
 function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): Iterable<Problem> {
   const needsBalancer = "this needs a balancer; remove it, or set mode to load-balancer";
-  const { members, flavorId, zone, adopt } = api;
-  const balancerOnly = { members, flavorId, zone, adopt, public: !api.public };
+  const { members, flavorId, zone, adopt, monitor, balancingMethod } = api;
+  const balancerOnly = { members, flavorId, zone, adopt, monitor, balancingMethod, public: !api.public };
   for (const [key, given] of Object.entries(balancerOnly)) {
     if (given) yield { path: [key], fix: needsBalancer };
   }
@@ -95,6 +105,7 @@ function* ovnProblems(settings: PortSettings): Iterable<Problem> {
   const lacks = (what: string) => `the ovn provider has no ${what}; remove this, or use the amphora provider`;
   if (ifKnown(api.proxyProtocol)) yield { path: ["proxyProtocol"], fix: lacks("PROXY protocol") };
   if (api.flavorId) yield { path: ["flavorId"], fix: lacks("flavors") };
+  if (api.balancingMethod) yield { path: ["balancingMethod"], fix: lacks("choice of method") };
   if (api.zone) yield { path: ["zone"], fix: lacks("availability zones") };
   if ((ifKnown(api.healthCheck) ?? "tcp") !== "tcp")
     yield { path: ["healthCheck"], fix: lacks("check but tcp") };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { address, cidrs, EVERYONE } from "../validation/addresses";
 import { healthChecks } from "./distributions";
-import { choice, flag, label, port, text } from "../validation/fields";
+import { choice, dnsName, field, flag, groupName, integer, port, text } from "../validation/fields";
 import { input, plain } from "../validation/inputs";
 import { isMap, list, named, section, set } from "../validation/shapes";
 import { DECIDES_FIREWALL_RULES, DECIDES_FLOATING_IP } from "./reasons";
@@ -9,7 +9,7 @@ import { DECIDES_FIREWALL_RULES, DECIDES_FLOATING_IP } from "./reasons";
 const extraPort = section({
   port,
   targetPort: plain(port, DECIDES_FIREWALL_RULES).optional(),
-  group: plain(label, DECIDES_FIREWALL_RULES).optional(),
+  group: plain(groupName, DECIDES_FIREWALL_RULES).optional(),
   allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).optional(),
   proxyProtocol: input(flag).default(false),
 });
@@ -33,6 +33,34 @@ const adopt = section({
 
 export type Adoption = z.output<typeof adopt>;
 
+/** Octavia takes thresholds up to 10. */
+const monitor = section({
+  intervalSeconds: integer(1, 300).optional(),
+  timeoutSeconds: integer(1, 300).optional(),
+  healthyThreshold: integer(1, 10).optional(),
+  unhealthyThreshold: integer(1, 10).optional(),
+});
+
+export type MonitorSettings = z.output<typeof monitor>;
+
+/** In a cloud, a dead server is by default dropped after three failed checks: 3 × (5 + 3) = 24 s at worst. */
+export function checkTiming({
+  intervalSeconds = 5,
+  healthyThreshold = 2,
+  unhealthyThreshold = 3,
+  ...given
+}: MonitorSettings) {
+  const { timeoutSeconds = Math.min(3, intervalSeconds) } = given;
+  return { intervalSeconds, timeoutSeconds, healthyThreshold, unhealthyThreshold };
+}
+
+const apiName = field("write a DNS name or an IPv4 address", (given) => {
+  if (/^[\d.]+$/.test(given)) return address.safeParse(given).data;
+  const [, wildcard = "", name] = /^(\*\.)?(.*)$/s.exec(given) ?? [];
+  const clean = dnsName.safeParse(name).data;
+  return clean && wildcard + clean;
+});
+
 export const apiShape = {
   mode: plain(choice(["load-balancer", "floating-ip"]), "it decides whether a load balancer exists").default(
     "load-balancer",
@@ -49,6 +77,9 @@ export const apiShape = {
     "it names the balancer's listeners and pools",
   ).default([]),
   healthCheck: input(choice(healthChecks)).optional(),
+  monitor: input(monitor).optional(),
+  balancingMethod: input(choice(["round-robin", "least-connections", "source-address"])).optional(),
+  names: input(set(apiName, 50)).optional(),
   proxyProtocol: input(flag).default(false),
   ingressAllowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([EVERYONE]),
   members: input(set(address)).optional(),

@@ -1,4 +1,4 @@
-import type { BackendName } from "./backends";
+import { type BackendName, backends } from "./backends";
 import type { NetworkSettings } from "./network";
 import type { NodeGroupSettings } from "./node-group";
 import type { PortSettings } from "./ports";
@@ -11,4 +11,15 @@ export interface ClusterSettings extends PortSettings {
   network: NetworkSettings;
   nodeGroups: Record<string, NodeGroupSettings>;
   bastion?: object;
+  ingress?: object;
+}
+
+/** Whether the settings describe an ingress tier and no cluster. */
+export function standsAlone({ backend, ingress, nodeGroups, api }: ClusterSettings): boolean {
+  return (
+    backends[backend].hasIngressTier &&
+    ingress !== undefined &&
+    Object.keys(nodeGroups).length === 0 &&
+    !api.members
+  );
 }

@@ -15,7 +15,7 @@ export interface NodeDescription {
   address: string;
 }
 
-/** The `cluster` output: the same on either backend, and all that an installer needs to know. */
+/** The `cluster` output: the same on every backend, and all that an installer needs to know. */
 export interface ClusterDescription {
   /** The cluster's name. */
   name: string;

@@ -73,7 +73,7 @@ export const distributions = {
   },
   constellation: {
     ...kubeadm,
-    publicPorts: [API_PORT, 8132, 9000, 9999, 30081],
+    publicPorts: [API_PORT, 9000, 9999, 30081, 30090],
     healthCheck: "tcp",
     bootFormat: "untouched",
     needsMetadataService: true,

@@ -6,6 +6,7 @@ import { lacksFlavor, type NodeGroupSettings, unknownNodeProblems } from "./node
 import type { Problem } from "../validation/problems";
 import { isIgnition, readCloudInit, readIgnition } from "./user-data";
 import type { DistributionName } from "./cluster-args";
+import { addressListProblems } from "./subnet";
 
 interface Cluster {
   /** The cluster's name. Where the real prefix is not known yet, any text of the same length will do. */
@@ -41,6 +42,7 @@ export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupS
     yield { path: ["unprotectedNodes"], fix, restsOn: [["role"]] };
   }
   yield* unknownNodeProblems(group);
+  yield* addressListProblems(group);
   yield* userDataProblems(cluster.distribution, group);
   if (group.stateDisk && cluster.distribution !== "constellation") {
     const fix = "only constellation has one; use dataDisks";
@@ -96,6 +98,12 @@ export function* openStackGroupProblems(
   }
   if (group.diskType && !group.diskGiB && distribution !== "constellation") {
     yield { path: ["diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
+  }
+  for (const [number, { volumeIds }] of Object.entries(group.adopt)) {
+    for (const disk of Object.keys(volumeIds).filter((disk) => !Object.hasOwn(group.dataDisks, disk))) {
+      const fix = "the group has no such disk; add it to dataDisks, with the volume's size";
+      yield { path: ["adopt", number, "volumeIds", disk], fix, restsOn: [["dataDisks"]] };
+    }
   }
   const tag = `constellation-node-group-${group.renamedFrom ?? name}`;
   if (distribution === "constellation" && tag.length > LONGEST_TAG) {

@@ -15,3 +15,5 @@ export const mtuInWords = (mtu: CheckedInput<number | undefined>) =>
 export function podMtu(networkMtu: number, distribution: DistributionName, cni?: CniName): number {
   return networkMtu - (cni ? cnis[cni] : distributions[distribution]).overhead;
 }
+
+export const ETHERNET_MTU = 1500;

@@ -76,14 +76,14 @@ export interface NetworkArgs {
 
 /** The parts of an OpenStack network that the stack uses instead of making them. */
 export interface ExistingNetworkArgs {
-  /** The id of the network on which the stack makes its subnets. By default the stack makes a network. */
+  /** The name or id of the network on which the stack makes its subnets. By default the stack makes a network. */
   networkId?: Input<string>;
-  /** The id of the nodes' subnet, which must be routed already. By default the stack makes both subnets. */
+  /** The name or id of the nodes' subnet, which must be routed already. By default the stack makes both subnets. */
   subnetId?: Input<string>;
-  /** The id of the load balancers' subnet, which needs `subnetId` beside it. The default is the nodes' subnet. */
+  /** The name or id of the load balancers' subnet, which needs `subnetId` beside it. The default is the nodes' subnet. */
   loadBalancerSubnetId?: Input<string>;
   /**
-   * The id of the router that new subnets join. The router's outside addresses may call the API. This id can change
+   * The name or id of the router that new subnets join. The router's outside addresses may call the API. This id can change
    * later only if `subnetId` is given. By default the stack makes a router for the subnets that it makes.
    */
   routerId?: Input<string>;

@@ -13,7 +13,8 @@ import { type BackendName, backends } from "./backends";
 import { DECIDES_FIREWALL_RULES } from "./reasons";
 
 export const DEFAULT_CIDR = "10.20.0.0/16";
-const DEFAULT_BALANCER_CIDR = "10.21.0.0/26";
+export const DEFAULT_BALANCER_CIDR = "10.21.0.0/26";
+export const PUBLIC_RESOLVERS = ["1.1.1.1", "9.9.9.9"];
 
 const subnetCidr = cidr.refine(
   (range) => prefixLength(range) >= 8 && prefixLength(range) <= 28,
@@ -26,7 +27,8 @@ const pairedCidr = cidr.refine(
   "this would let everyone pass as a node; write the range that is really used",
 );
 
-const id = (kind: string) => input(text(`the ${kind}'s id, from \`openstack ${kind} list\``)).optional();
+const id = (kind: string) =>
+  input(text(`the ${kind}'s name or id, from \`openstack ${kind} list\``)).optional();
 
 export const networkShape = {
   cidr: plain(
@@ -65,12 +67,15 @@ export type NetworkSettings = z.output<typeof network>;
 
 export function* networkProblems(network: NetworkSettings, backend: BackendName): Iterable<Problem> {
   const { existing, cni, podCidr } = network;
-  const { hasCloudSubnets } = backends[backend];
-  if (!hasCloudSubnets) yield* overlaps(network, ["cidr", "podCidr"]);
+  const { hasCloudSubnets, hasBalancerSubnet } = backends[backend];
+  if (!hasBalancerSubnet) yield* overlaps(network, ["cidr", "podCidr"]);
   else if (!existing.subnetId) yield* overlaps(network, ["cidr", "loadBalancerCidr", "podCidr"]);
 
   if (cni && cnis[cni].overhead === 0 && !podCidr && hasCloudSubnets) {
-    yield { path: ["podCidr"], fix: `${cni} has no tunnel, so Neutron must know the pods' range; write it` };
+    yield {
+      path: ["podCidr"],
+      fix: `${cni} has no tunnel, so the cloud must know the pods' range; write it`,
+    };
   }
   if (admitsEveryone([...network.addressPairs, ...(podCidr ? [podCidr] : [])])) {
     const fix = "so many public addresses could then pass as a node; write the ranges that are really used";

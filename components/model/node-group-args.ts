@@ -29,23 +29,23 @@ export interface NumberedMachinesArgs {
   readyTimeoutSeconds?: Input<number>;
 }
 
-/** What numbered machines take on OpenStack: the nodes of a group, and the ingress tier. */
+/** What numbered machines take in a cloud: the nodes of a group, and the ingress tier. */
 export interface OpenStackServersArgs {
-  /** The name or id of a flavor, which OpenStack requires. A change resizes the machines, which restarts them. */
+  /** An OpenStack flavor's name or id, or a STACKIT machine type. A cloud requires it. A change resizes the machines, which restarts them. */
   flavor?: Input<string>;
   /**
-   * OpenStack only. Other flavors for single machines, by number, so that you can resize them one by one. By default
+   * Not on libvirt. Other flavors for single machines, by number, so that you can resize them one by one. By default
    * every machine has `flavor`.
    */
   nodeFlavors?: Input<Record<string, Input<string>>>;
   /**
-   * OpenStack only. The boot volume's type. A change applies to machines made afterwards. By default the cloud
+   * Not on libvirt. The boot volume's type. A change applies to machines made afterwards. By default the cloud
    * chooses.
    */
   diskType?: Input<string>;
   /**
-   * OpenStack only. Availability zones, which are sorted by name and given to the machines in rotation. A change
-   * applies to machines made afterwards. By default Nova chooses.
+   * Not on libvirt. Availability zones, which are sorted by name and given to the machines in rotation. A change
+   * applies to machines made afterwards. By default the cloud chooses.
    */
   zones?: Input<Input<string>[]>;
   /**
@@ -53,9 +53,20 @@ export interface OpenStackServersArgs {
    * default there are none.
    */
   tags?: Input<Input<string>[]>;
+  /**
+   * Not on libvirt. The names or ids of further security groups, of which STACKIT takes only ids. On OpenStack, a
+   * group that lets all traffic out also opens the metadata service to pods. A change is made in place. By default
+   * there are none.
+   */
+  securityGroups?: Input<Input<string>[]>;
+  /**
+   * Not on libvirt. The fixed addresses of machines 1, 2 and so on, in the place of `firstAddress`. A machine's address
+   * can't change later. By default the addresses are assigned.
+   */
+  addresses?: string[];
 }
 
-/** A group of numbered nodes that are alike, on either backend. */
+/** A group of numbered nodes that are alike, on any backend. */
 export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
   /** What the nodes are for. The role can't change later. */
   role: Role;
@@ -68,7 +79,7 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
   renamedFrom?: string;
   /**
    * The boot disk's size. On OpenStack a size makes the nodes boot from a volume, a change applies to nodes made
-   * afterwards, and the default is the flavor's own disk. On libvirt the disk grows in place, and the default is 20.
+   * afterwards, and the default is the flavor's own disk. On STACKIT the default is 50. On libvirt the disk grows in place, and the default is 20.
    */
   diskGiB?: Input<number>;
   /**
@@ -92,17 +103,23 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
    */
   stateDisk?: Input<DiskArgs>;
   /**
-   * OpenStack only. Whether the nodes run on different hosts, where `hard` needs a host for each node. A change
+   * Not on libvirt. Whether the nodes run on different hosts, where `hard` needs a host for each node. A change
    * applies to nodes made afterwards. The default is `soft`.
    */
   antiAffinity?: AntiAffinity;
-  /** OpenStack only. The servers' metadata. A change is made in place. By default there is none of your own. */
+  /** The machines' metadata, which on STACKIT are labels, and on libvirt a part of the domain's XML. A change is made in place. By default there is none of your own. */
   metadata?: Input<Record<string, Input<string>>>;
   /**
-   * OpenStack only. The names or ids of further security groups. A group that lets all traffic out also opens the
-   * metadata service to pods. A change is made in place. By default there are none.
+   * OpenStack only. Servers that run already, by node number, which the stack takes over without a restart. An entry
+   * stays until you rebuild or remove its node. By default the stack builds every node.
    */
-  securityGroups?: Input<Input<string>[]>;
+  adopt?: Record<string, AdoptedServerArgs>;
+  /**
+   * libvirt only. cloud-init's network configuration, as text or as the path of a file, in the place of the stack's.
+   * `${address}` and `${mac}` stand for each node's own, and the node must keep that address. A change applies to
+   * nodes made afterwards. By default a node has one interface with a static address.
+   */
+  networkConfig?: Input<string>;
   /** libvirt only. The number of processors. A change restarts the nodes. The default is 2. */
   cpus?: Input<number>;
   /** libvirt only. The size of the memory. A change restarts the nodes. The default is 2048. */
@@ -118,6 +135,18 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
 export interface DiskArgs {
   /** The disk's size. A data disk grows in place, and a smaller size is refused. */
   sizeGiB: Input<number>;
-  /** OpenStack only. The volume type. A change applies to disks made afterwards. By default the cloud chooses. */
+  /** Not on libvirt. The volume type. A change applies to disks made afterwards. By default the cloud chooses. */
   type?: Input<string>;
+}
+
+/** A running OpenStack server that the stack takes over. `kube-foundation adopt` writes these entries. */
+export interface AdoptedServerArgs {
+  /** The server's present name, which it keeps until it is rebuilt. */
+  name: string;
+  /** The server's id. */
+  serverId: string;
+  /** The id of the server's port in the nodes' subnet. */
+  portId: string;
+  /** The ids of the server's attached volumes, by their names in `dataDisks`. By default the stack makes those disks. */
+  volumeIds?: Record<string, string>;
 }

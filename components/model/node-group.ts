@@ -1,10 +1,11 @@
+import type { Unwrap } from "@pulumi/pulumi";
 import { z } from "zod";
 import { address } from "../validation/addresses";
-import { choice, field, integer, label, matching, Refusal, text } from "../validation/fields";
+import { choice, field, groupName, integer, label, matching, Refusal, text } from "../validation/fields";
 import { ifKnown, input, plain } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { list, named, section, set } from "../validation/shapes";
-import { userData } from "./user-data";
+import { networkConfig, userData } from "./user-data";
 import type { Role } from "./node-group-args";
 import {
   DECIDES_MACHINES,
@@ -64,21 +65,32 @@ const disk = input(
 /** An entry of `discardDisks`. */
 export const diskOfGroup = field(
   "write <group>.<disk> or <group>-<number>.<disk>, such as workers.data or workers-3.data",
-  (given) => (/^[a-z0-9-]{1,68}\.[a-z0-9-]{1,63}$/i.test(given) ? given.toLowerCase() : undefined),
+  (given) =>
+    /^[\w-]{1,68}\.[a-z0-9-]{1,63}$/i.test(given) ? given.toLowerCase().replaceAll("_", "-") : undefined,
 );
 
 const metadataValue = field("write at most 255 characters", (value) => value, { longest: 255 });
 const metadataKey = field("write at most 255 letters, digits, spaces and - _ : .", (key) => {
-  if (key === GENERATION_KEY) return new Refusal("the stack writes this key itself; choose another");
+  if (key.startsWith("kube-foundation:"))
+    return new Refusal("the stack writes this key itself; choose another");
   if (key.includes("/")) return new Refusal("Nova allows no / in a key; write _ or . instead");
   return /^[\w:. -]{1,255}$/.test(key) ? key : undefined;
+});
+
+const idOf = (kind: string) => text(`the id from \`openstack ${kind} list\``);
+
+const adoptedServer = section({
+  name: matching(/^[a-z0-9][\w.-]{0,252}$/i, "write the server's name, from `openstack server list`"),
+  serverId: idOf("server"),
+  portId: idOf("port"),
+  volumeIds: named(label, idOf("volume"), 20).default({}),
 });
 
 /** The settings that a node group has on every backend. */
 export const nodeGroupShape = {
   role: plain(choice(roles), "it decides the nodes' firewall rules, and the order in which they are built"),
   nodes: plain(nodeNumbers, DECIDES_MACHINES),
-  renamedFrom: plain(label, NAMES_MACHINES).optional(),
+  renamedFrom: plain(groupName, NAMES_MACHINES).optional(),
   image: image.optional(),
   diskGiB: diskSize.optional(),
   dataDisks: plain(named(label, disk, 20), "it names the disks' resources").default({}),
@@ -100,18 +112,46 @@ export const openStackGroupShape = {
   tags: tags.default([]),
   metadata: input(named(metadataKey, input(metadataValue), 120)).default({}),
   securityGroups: input(list(input(text("a security group's name or id")), 20)).default([]),
+  addresses: plain(list(address, MOST_NODES), PLANS_ADDRESSES).optional(),
+  adopt: plain(
+    perNode(adoptedServer),
+    "its ids go into Pulumi's option `import`, which takes no Output",
+  ).default({}),
 };
 
 export const libvirtGroupShape = {
+  networkConfig: input(networkConfig).optional(),
   cpus: input(integer(1, 512)).default(2),
   memoryMiB: input(integer(128, 4_194_304)).default(2048),
   imageChecksum: plain(imageChecksum, NAMES_IMAGE).optional(),
 };
 
 export const nodeGroup = section({ ...nodeGroupShape, ...openStackGroupShape, ...libvirtGroupShape });
-export const nodeGroups = named(label, nodeGroup, 100);
+export const nodeGroups = named(groupName, nodeGroup, 100);
 
 export type NodeGroupSettings = z.output<typeof nodeGroup>;
+
+/** The defaults for the bastion and the ingress tier, whose settings lack some of a node group's. */
+export const PLAIN_GROUP = {
+  dataDisks: {},
+  generation: 1,
+  nodeGenerations: {},
+  unprotectedNodes: [],
+  nodeFlavors: {},
+  readyTimeoutSeconds: 900,
+  zones: [],
+  antiAffinity: "soft",
+  tags: [],
+  metadata: {},
+  securityGroups: [],
+  adopt: {},
+} satisfies Partial<NodeGroupSettings>;
+
+export type Flavors = Pick<NodeGroupSettings, "flavor" | "nodeFlavors">;
+
+export function knownFlavorOf({ flavor = "", nodeFlavors }: Unwrap<Flavors>, number: number): string {
+  return nodeFlavors[number] ?? flavor;
+}
 
 /** Whether some machine is left without a flavor. */
 export function lacksFlavor(group: Pick<NodeGroupSettings, "nodes" | "flavor" | "nodeFlavors">): boolean {
@@ -121,10 +161,10 @@ export function lacksFlavor(group: Pick<NodeGroupSettings, "nodes" | "flavor" | 
 
 /** Refuses an entry for a node that the group lacks, which is most likely a mistyped number. */
 export function* unknownNodeProblems(
-  group: { nodes: number[] } & Partial<Record<"nodeGenerations" | "nodeFlavors", object>>,
+  group: { nodes: number[] } & Partial<Record<"nodeGenerations" | "nodeFlavors" | "adopt", object>>,
 ): Iterable<Problem> {
   const present = new Set(group.nodes.map(String));
-  for (const key of ["nodeGenerations", "nodeFlavors"] as const) {
+  for (const key of ["nodeGenerations", "nodeFlavors", "adopt"] as const) {
     for (const number of Object.keys(ifKnown(group[key]) ?? {}).filter((number) => !present.has(number))) {
       yield {
         path: [key, number],

@@ -17,6 +17,21 @@ export const userDataText = field(
 
 export const userData = input(userDataText);
 
+/** cloud-init's network configuration. */
+export const networkConfig = userDataText.refine(
+  (text) => {
+    try {
+      return isMap(load(text, { json: true }));
+    } catch {
+      return false;
+    }
+  },
+  {
+    error: "write cloud-init's network configuration as a YAML map, or the path of its file",
+    params: { shownAs: "not usable" },
+  },
+);
+
 export type CloudConfig = Record<string, unknown>;
 
 export interface CloudInitData {

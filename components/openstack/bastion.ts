@@ -6,13 +6,13 @@ import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
 import type { SummaryInputs } from "../handoff/summary-inputs";
 import { renderCloudInit } from "../machines/cloud-init";
-import { image } from "../model/node-group";
+import { image, PLAIN_GROUP } from "../model/node-group";
 import { bastionShape } from "../settings/openstack";
 import { instance, section } from "../validation/shapes";
 import { tcp } from "../model/traffic";
 import { ClusterNetwork } from "./cluster-network";
 import type { Firewall } from "./network/firewall";
-import { type BootedMachine, Fleet, PLAIN_FLEET } from "./machines/fleet";
+import { type BootedMachine, Fleet } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
 import type { FirstBoot } from "../machines/first-boot";
 import { insideCidrsOf } from "./network/subnets";
@@ -77,7 +77,7 @@ export class Bastion extends pulumi.ComponentResource {
     this.login = login;
 
     const group = {
-      ...PLAIN_FLEET,
+      ...PLAIN_GROUP,
       ...own,
       nodes: [1],
       zones: zone ? mapInput(zone, (only) => [only]) : [],

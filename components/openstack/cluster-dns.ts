@@ -7,7 +7,7 @@ import { publicUrl, required } from "./cloud/cloud";
 import type { ZoneRemovalInputs } from "./designate/zone-removal-provider";
 
 const designate: DnsService = (name, settings, opts) => {
-  const { domain, ttl, email = `hostmaster@${settings.zone}` } = settings;
+  const { ttl, email = `hostmaster@${settings.zone}` } = settings;
   const zoneName = `${settings.zone}.`;
   const zone = settings.existing
     ? pulumi.output(
@@ -17,8 +17,8 @@ const designate: DnsService = (name, settings, opts) => {
   const own = zone instanceof openstack.dns.Zone ? zone : undefined;
   const dependsOn = [...opts.dependsOn, ...(own ? [removalOf(name, own, opts.parent)] : [])];
 
-  const records = settings.records.map(({ key, host, type, value }) => {
-    const fullName = asOutput(host).apply((first) => `${first}.${domain}.`);
+  const records = settings.records.map(({ key, name: wholeName, type, value }) => {
+    const fullName = pulumi.interpolate`${wholeName}.`;
     const inputs = { zoneId: zone.id, name: fullName, type, ttl, records: [asOutput(value)] };
     return new openstack.dns.RecordSet(`${name}-${key}`, inputs, {
       ...opts,

@@ -24,11 +24,20 @@ import { describedBy } from "../validation/described";
 import type { ClusterArgs, DistributionName } from "../model/cluster-args";
 import type { NetworkArgs } from "../model/network-args";
 import type { OpenStackArgs } from "../settings/openstack-args";
+import { DECIDES_FIREWALL_RULES } from "../model/reasons";
+import { refuse } from "../runtime/arguments";
+import { flag } from "../validation/fields";
+import { plain } from "../validation/inputs";
 
 /** The arguments of `ClusterNetwork`. No change here replaces a machine. */
 export interface ClusterNetworkArgs extends ClusterArgs, NetworkArgs, OpenStackArgs {
   /** The cluster's `Constellation`. The distribution `constellation` requires it, and no other takes it. */
   constellation?: Constellation;
+  /**
+   * Whether node groups will join the network. Without them, as under an ingress tier that stands alone, the network
+   * has no security groups for nodes. The default is true.
+   */
+  hasNodes?: boolean;
 }
 
 const schema = describedBy<ClusterNetworkArgs>()(
@@ -40,8 +49,11 @@ const schema = describedBy<ClusterNetworkArgs>()(
     allowedCidrs: settingsShape.allowedCidrs,
     discardDisks: settingsShape.discardDisks,
     constellation: instance(Constellation).optional(),
+    hasNodes: plain(flag, DECIDES_FIREWALL_RULES).default(true),
   }),
 );
+
+const WITHOUT_NODES = "This ClusterNetwork has no security groups for nodes: remove its argument hasNodes.";
 
 type Arguments = z.output<typeof schema>;
 
@@ -69,10 +81,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   readonly subnets: Subnets;
   /** The largest packet that a pod may send: the network's MTU, less what the pod network's tunnel takes. */
   readonly podMtu: pulumi.Output<number>;
-  /** The security group that every node is in. */
-  readonly nodeFirewall: Firewall;
-  /** The security group of the control planes and the bootstrap node. */
-  readonly controlPlaneFirewall: Firewall;
+  private readonly firewalls?: Record<"nodes" | "control-plane", Firewall>;
   /** @internal */
   readonly context: ClusterContext;
 
@@ -93,6 +102,7 @@ export class ClusterNetwork extends pulumi.ComponentResource {
       name,
       clusterName: this.clusterName,
       tags: this.tags,
+      namesSubnetAsNetwork: settings.constellation !== undefined,
       externalNetworkId: () => context.externalNetwork().id,
       opts: children,
     });
@@ -104,12 +114,26 @@ export class ClusterNetwork extends pulumi.ComponentResource {
         { name: context.named(`all-${members}`), tags: this.tags, egress },
         children,
       );
-    this.nodeFirewall = firewall("nodes", nodeDestinations(distribution));
-    this.controlPlaneFirewall = firewall("control-plane", []);
-    this.open(this.nodeFirewall, nodeAdmissions(settings, distribution));
-    this.open(this.controlPlaneFirewall, controlPlaneAdmissions(settings, distribution));
+    if (settings.hasNodes) {
+      this.firewalls = {
+        nodes: firewall("nodes", nodeDestinations(distribution)),
+        "control-plane": firewall("control-plane", []),
+      };
+      this.open(this.nodeFirewall, nodeAdmissions(settings, distribution));
+      this.open(this.controlPlaneFirewall, controlPlaneAdmissions(settings, distribution));
+    }
 
     this.registerOutputs({ networkId: this.subnets.networkId, subnetId: this.subnets.nodes.id });
+  }
+
+  /** The security group that every node is in. */
+  get nodeFirewall(): Firewall {
+    return this.firewalls?.nodes ?? refuse(WITHOUT_NODES);
+  }
+
+  /** The security group of the control planes and the bootstrap node. */
+  get controlPlaneFirewall(): Firewall {
+    return this.firewalls?.["control-plane"] ?? refuse(WITHOUT_NODES);
   }
 
   /**

@@ -36,17 +36,29 @@ export class Constellation extends pulumi.ComponentResource {
     this.uid = new RandomId(`${name}-uid`, { byteLength: 4 }, { parent: this }).hex;
     this.initSecret = pulumi.secret(password.result);
     this.initSecretHash = pulumi.secret(password.bcryptHash);
-    this.authUrl = pulumi.secret(new Cloud(this).identityUrl());
+    const cloud = new Cloud(this);
+    this.authUrl = pulumi.secret(cloud.identityUrl());
     this.debug = debug;
-    this.userData = pulumi.all([this.authUrl, asOutput(login)]).apply(([url, user]) =>
+    this.userData = pulumi.all([this.authUrl, asOutput(login), cloud.region()]).apply(([url, user, region]) =>
       JSON.stringify({
         "openstack-auth-url": url,
         "openstack-username": user.username.trim(),
         "openstack-password": user.password,
         "openstack-user-domain-name": user.userDomainName,
+        "openstack-region-name": region,
       }),
     );
     this.registerOutputs({ uid: this.uid });
+  }
+
+  /**
+   * A node's whole user data, which also names the address where the node finds the control plane.
+   * @internal
+   */
+  userDataWith(endpoint: Promise<pulumi.Output<string> | undefined>): pulumi.Output<string> {
+    return asOutput({ login: this.userData, endpoint }).apply(({ login, endpoint }) =>
+      JSON.stringify({ ...JSON.parse(login), "openstack-load-balancer-endpoint": endpoint }),
+    );
   }
 
   /**

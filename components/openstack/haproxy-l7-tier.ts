@@ -21,7 +21,7 @@ import {
 } from "../haproxy/ports";
 import { tierProblems, trafficProblems } from "../haproxy/settings/rules";
 import { sizeProblems } from "../haproxy/settings/server-rules";
-import { image } from "../model/node-group";
+import { image, PLAIN_GROUP } from "../model/node-group";
 import type { Problem } from "../validation/problems";
 import { instance, list, section } from "../validation/shapes";
 import { tcp } from "../model/traffic";
@@ -29,7 +29,7 @@ import { type BalancedPort, Balancer } from "./octavia/balancer";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
 import { cidrOf, type Firewall } from "./network/firewall";
-import { Fleet, PLAIN_FLEET } from "./machines/fleet";
+import { Fleet } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
 import { bootHaproxyMachines } from "./machines/haproxy-machines";
 import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
@@ -42,6 +42,7 @@ import { plain } from "../validation/inputs";
 import { DECIDES_FIREWALL_RULES } from "../model/reasons";
 import { describedBy } from "../validation/described";
 import type { IngressArgs } from "../haproxy/settings/args";
+import { addressOfExisting } from "./octavia/existing-balancer";
 
 /** The arguments of `HaproxyL7Tier`. */
 export interface HaproxyL7TierArgs extends IngressArgs {
@@ -57,8 +58,8 @@ export interface HaproxyL7TierArgs extends IngressArgs {
    */
   groups?: NodeGroup[];
   /**
-   * The API's load balancer, which gets ports 80 and 443 and can't change later. It is required unless
-   * `loadBalancer` is `own`.
+   * The API's load balancer, which gets ports 80 and 443 and can't change later. With `groups` it is
+   * required, unless `loadBalancer` is `own` or `loadBalancerId` is set.
    */
   api?: KubeApiLoadBalancer;
   /**
@@ -102,6 +103,8 @@ function* problems(args: Arguments): Iterable<Problem> {
     Object.fromEntries(args.groups.map((each) => [each.groupName, each.nodes.length])),
   );
   yield* tierProblems(args, {
+    backend: "openstack",
+    isAlone: !api && groups.length === 0,
     prefix: prefixOf(network.context.settings),
     groups,
     hasSsh: bastion !== undefined || network.context.settings.directSsh,
@@ -136,7 +139,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
 
   constructor(name: string, args: HaproxyL7TierArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checkedArguments(`HaproxyL7Tier "${name}"`, schema, args, problems);
-    const { network, bastion, loadBalancer } = settings;
+    const { network, bastion, api, loadBalancerId = "none", proxyProtocol } = settings;
     const summary: SummaryInputs = {
       cluster: network.context.settings.clusterName,
       groups: { [INGRESS_GROUP]: "balancer" },
@@ -149,9 +152,17 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
 
     const remedy =
       "the address that clients know would be given up. Set it back, or remove the ingress first";
-    const fixed = { "ingress.loadBalancer": { value: loadBalancer, wayOut: remedy } };
+    const fixed = {
+      "ingress.loadBalancer": { value: api ? settings.loadBalancer : "own", wayOut: remedy },
+      "ingress.loadBalancerId": { value: loadBalancerId as string, wayOut: remedy },
+      "ingress.proxyProtocol": {
+        value: `${proxyProtocol}`,
+        wayOut:
+          "the balancer and HAProxy would disagree for a while. Set it back, or remove the ingress first",
+      },
+    };
     const login = settings.login ?? new ClusterLogin(`${name}-login`, {}, { parent: this });
-    const group = { ...PLAIN_FLEET, ...settings };
+    const group = { ...PLAIN_GROUP, ...settings };
     const fleet = new Fleet(
       name,
       { network, login, bastion, group, groupName: INGRESS_GROUP, role: "balancer", setting: "ingress" },
@@ -192,9 +203,13 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   }
 
   private front(name: string, { network, api, loadBalancer, floatingIp, protect, ...own }: Arguments) {
+    const purpose = "ingress";
+    if (own.loadBalancerId) {
+      const balancer = new Balancer(name, { network, purpose, existingId: own.loadBalancerId }, this);
+      return { balancer, address: addressOfExisting(balancer.loadBalancer, this) };
+    }
     if (loadBalancer === "cluster" && api?.balancer) return { balancer: api.balancer, address: api.address };
 
-    const purpose = "ingress";
     const publicAddress =
       own.public === false
         ? undefined
@@ -205,27 +220,31 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
   }
 
   /** Adds ports 80 and 443 to the balancer, and returns the one that is made last. */
-  private listen({ allowedCidrs }: Arguments, fleet: Fleet): BalancedPort {
+  private listen({ allowedCidrs, proxyProtocol, balancerAddresses }: Arguments, fleet: Fleet): BalancedPort {
     const service = {
       allowedCidrs,
       members: asOutput(asMembers(fleet.machines)),
       hasSeveralMembers: true,
       firewalls: [this.firewall],
       check: { type: "HTTP", path: HEALTH_PATH, port: HEALTH_PORT } as const,
-      proxyProtocol: !this.balancer.isOvn,
+      proxyProtocol: proxyProtocol && !this.balancer.isOvn,
+      amphorae: balancerAddresses,
     };
     const serve = (port: number) => this.balancer.serve({ ...service, port, targetPort: port }, this);
     serve(HTTP_PORT);
     return serve(HTTPS_PORT);
   }
 
-  private site({ network, groups, routes }: Arguments, fleet: Fleet): pulumi.Output<IngressSite> {
+  private site(
+    { network, groups, routes, proxyProtocol }: Arguments,
+    fleet: Fleet,
+  ): pulumi.Output<IngressSite> {
     const routed = groups.filter(({ groupName }) => routes.some(({ group }) => group === groupName));
     return asOutput({
       groups: Object.fromEntries(routed.map(({ groupName, nodes }) => [groupName, asMembers(nodes)])),
       peers: asMembers(fleet.machines),
       insideCidrs: insideRanges(network).map(cidrOf),
-      front: { proxyProtocol: !this.balancer.isOvn },
+      front: { proxyProtocol: proxyProtocol && !this.balancer.isOvn },
     });
   }
 }

@@ -108,6 +108,8 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
   /** The floating IP's resource. Absent unless this component made it. */
   readonly floatingIp?: openstack.networking.FloatingIp;
   /** @internal */
+  readonly names?: pulumi.Input<string[]>;
+  /** @internal */
   readonly network: ClusterNetwork;
 
   constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -153,6 +155,8 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
       this.publicAddress = this.balancer.publicAddress;
     }
 
+    network.context.apiAddress = publicAddress?.address ?? this.privateAddress;
+    this.names = settings.names;
     this.floatingIp = publicAddress?.floatingIp;
     this.nodesReachAddress =
       !publicAddress || network.subnets.routerRange !== undefined || plan.allowedCidrs.includes(EVERYONE);
@@ -162,7 +166,11 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     this.registerOutputs({ privateAddress: this.privateAddress, publicAddress: this.publicAddress });
   }
 
-  private serve(balancer: Balancer, { groups, members }: Arguments, port: ServedPort): void {
+  private serve(
+    balancer: Balancer,
+    { groups, members, monitor, balancingMethod }: Arguments,
+    port: ServedPort,
+  ): void {
     const serving = groups.filter(({ groupName }) => port.groups.includes(groupName));
     const nodes = serving.flatMap((group) => group.nodes).map(({ name, address }) => ({ name, address }));
     const others = port.ofControlPlane ? members : undefined;
@@ -173,7 +181,10 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     });
     const firewalls = serving.map((group) => group.firewall);
     const hasSeveralMembers = nodes.length > 1 || others !== undefined;
-    balancer.serve({ ...port, members: all, hasSeveralMembers, firewalls, check: checkOf(port) }, this);
+    balancer.serve(
+      { ...port, members: all, hasSeveralMembers, firewalls, check: checkOf(port), monitor, balancingMethod },
+      this,
+    );
   }
 
   private openFirstControlPlane(

@@ -8,18 +8,9 @@ import { fixedOfGroup } from "../runtime/changes";
 import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../model/firewall";
 import type { SummaryInputs } from "../handoff/summary-inputs";
 import { CONTROL_PLANE_BACK } from "../runtime/wait";
-import { renderCloudInit } from "../machines/cloud-init";
-import type { FirstBoot } from "../machines/first-boot";
-import {
-  IGNITION_USER,
-  ignitionSource,
-  renderNodeIgnition,
-  renderOpenShiftIgnition,
-} from "../machines/ignition";
-import { distributions } from "../model/distributions";
-import { label } from "../validation/fields";
+import { nodeUserData, sshUserOf } from "../machines/node-user-data";
+import { groupName } from "../validation/fields";
 import { groupProblems, openStackGroupProblems } from "../model/group-rules";
-import { STACK_USER } from "../model/ssh";
 import { image, libvirtGroupShape, nodeGroupShape, openStackGroupShape } from "../model/node-group";
 import { openshift } from "../settings/openstack";
 import type { Problem } from "../validation/problems";
@@ -30,10 +21,9 @@ import { type Firewall, hostRange } from "./network/firewall";
 import { Fleet, type FleetSettings } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
 import { type FleetMachine } from "./machines/fleet-addresses";
-import { isIgnition } from "../model/user-data";
 import { insideCidrsOf } from "./network/subnets";
 import { referenceProblems, takenName } from "./rules/references";
-import { fieldOf, input, isOutput, mapInput, plain } from "../validation/inputs";
+import { input, isOutput, mapInput, plain } from "../validation/inputs";
 import { NAMES_MACHINES } from "../model/reasons";
 import { settingsShape } from "../settings/settings";
 import { describedBy } from "../validation/described";
@@ -84,7 +74,7 @@ const schema = describedBy<NodeGroupArgs, ".groupName is optional" | ".flavor is
     ...openStackGroupShape,
     ...libvirtGroupShape,
     image,
-    groupName: plain(label, NAMES_MACHINES),
+    groupName: plain(groupName, NAMES_MACHINES),
     network: instance(ClusterNetwork),
     login: instance(ClusterLogin).optional(),
     bastion: instance(Bastion).optional(),
@@ -110,7 +100,6 @@ function* problems(args: Arguments): Iterable<Problem> {
   }
 }
 
-const SSH_USERS = { "cloud-init": STACK_USER, ignition: IGNITION_USER, untouched: null };
 const CONSTELLATION_DISKS = { diskGiB: 5, stateDisk: { sizeGiB: 30 } };
 
 /** A node, with the resources that it consists of. */
@@ -179,7 +168,7 @@ export class NodeGroup extends pulumi.ComponentResource {
         login: this.login,
         group: fleetSettings(settings),
         nodeFirewalls: [network.nodeFirewall, ...(servesApi ? [network.controlPlaneFirewall] : [])],
-        sshUser: SSH_USERS[distributions[network.distribution].bootFormat],
+        sshUser: sshUserOf(network.distribution),
       },
       this,
     );
@@ -188,7 +177,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     const remedy =
       "running nodes would stay what they are. Set it back, or add a new group and empty this one";
     const machines = fleet.boot({
-      userData: ({ ssh }) => userData(ssh?.firstBoot),
+      userData: ({ ssh, adoption }) => (adoption ? undefined : userData(ssh?.firstBoot)),
       sampleUserData: userData(this.login.sample(fleet.machines.at(-1)?.name ?? "")),
       readyCommand: CONTROL_PLANE_BACK,
       kubernetes: settings.kubernetes,
@@ -208,31 +197,13 @@ export class NodeGroup extends pulumi.ComponentResource {
   }
 
   /** Gives a node's first-boot data, in the distribution's format. */
-  private userDataFor({ network, userData, openshift, role, nodes }: Arguments) {
-    const { bootFormat } = distributions[network.distribution];
-    const source = mapInput(openshift, (given) => ignitionSource(role, given));
-    const ca = fieldOf(openshift, "ca");
-    const untouched =
-      network.context.settings.constellation?.userData ??
-      (userData && (asOutput(userData) as pulumi.Output<string>));
-    if (bootFormat === "ignition" && !source && !userData && nodes.length > 0) {
-      const needs = role === "bootstrap" ? "openshift.bootstrapUrl" : "openshift.ca and dns";
-      void pulumi.log.warn(
-        `These nodes will not join OpenShift: set ${needs}, or the group's userData.`,
-        this,
-      );
-    }
-
-    return (firstBoot: pulumi.Output<FirstBoot> | undefined) => {
-      if (!firstBoot || bootFormat === "untouched") return untouched;
-      const insideCidrs = insideCidrsOf(network.subnets);
-      return asOutput({ firstBoot, source, ca, userData, insideCidrs }).apply(({ firstBoot, ...own }) => {
-        if (bootFormat === "ignition") return renderOpenShiftIgnition(firstBoot, own);
-        return own.userData && isIgnition(own.userData)
-          ? renderNodeIgnition(firstBoot, own.userData)
-          : renderCloudInit(firstBoot, own);
-      });
-    };
+  private userDataFor(args: Arguments) {
+    const { context, distribution, subnets } = args.network;
+    const { constellation } = context.settings;
+    if (!constellation)
+      return nodeUserData({ ...args, distribution, insideCidrs: insideCidrsOf(subnets) }, this);
+    const userData = constellation.userDataWith(context.declarations.whenComplete(() => context.apiAddress));
+    return () => userData;
   }
 }
 

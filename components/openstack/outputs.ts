@@ -4,7 +4,13 @@ import { asOutput, checked } from "../runtime/arguments";
 import type { ClusterDns } from "../dns/cluster-dns";
 import type { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../machines/cluster-login";
-import { type ClusterOutputs, clusterOutputs, type ClusterParts } from "../handoff/outputs";
+import {
+  type CloudOutputs,
+  clusterOutputs,
+  type ClusterParts,
+  type IngressTierOutputs,
+  loginOutputs,
+} from "../handoff/outputs";
 import type { Bastion } from "./bastion";
 import type { ClusterNetwork } from "./cluster-network";
 import type { Constellation } from "./constellation";
@@ -35,16 +41,26 @@ export interface OpenStackCluster {
 }
 
 /** The outputs of a stack on OpenStack. */
-export interface OpenStackOutputs extends ClusterOutputs {
-  /** With `dns`: the zone's name servers, for the NS records that delegate it. */
-  nameServers?: pulumi.Output<string[]>;
-  /** With `bastion`: its floating IP. */
-  bastionAddress?: pulumi.Output<string>;
-  /** With that distribution: what `constellation init` needs. All but `uid` are secrets. */
-  constellation?: Pick<Constellation, "uid" | "initSecret" | "authUrl">;
+export interface OpenStackOutputs extends CloudOutputs {
+  /** With that distribution: what Constellation's CLI needs to start the cluster. `initSecret` and `authUrl` are secrets. */
+  constellation?: ConstellationOutputs;
 }
 
-function* problems(parts: OpenStackCluster): Iterable<Problem> {
+/** What Constellation's own module gives as its outputs, beside the addresses in the output `cluster`. */
+export interface ConstellationOutputs extends Pick<Constellation, "uid" | "initSecret" | "authUrl"> {
+  /** The id of the cluster's network. */
+  networkId: pulumi.Output<string>;
+  /** The id of the subnet in which the cluster makes the balancers of its Services. */
+  loadBalancerSubnetId: pulumi.Output<string>;
+}
+
+/** The components of an ingress tier that stands alone. */
+export interface IngressTier extends Pick<OpenStackCluster, "network" | "login" | "bastion" | "dns"> {
+  /** The tier. */
+  ingress: HaproxyL7Tier;
+}
+
+function* problems(parts: OpenStackCluster | IngressTier): Iterable<Problem> {
   yield* referenceProblems(parts);
   for (const [machines, login] of parts.network.context.declared.logins) {
     if (login === parts.login) continue;
@@ -53,19 +69,44 @@ function* problems(parts: OpenStackCluster): Iterable<Problem> {
   }
 }
 
+/** Tells the components that no other will follow. */
+function complete(subject: string, parts: OpenStackCluster | IngressTier): void {
+  const { declared, declarations, inventory } = parts.network.context;
+  checked(subject, z.custom<typeof parts>(), parts, problems);
+  declared.check();
+  declarations.finish();
+  inventory.declarations.finish();
+  parts.login.keyring.declarations.finish();
+}
+
+// Pulumi warns of each output that is undefined.
+const ofDnsAndBastion = ({ dns, bastion }: Pick<OpenStackCluster, "dns" | "bastion">) => ({
+  ...(dns && { nameServers: dns.nameServers }),
+  ...(bastion && { bastionAddress: bastion.publicAddress }),
+});
+
+/** Gives the outputs of a stack that has an ingress tier on OpenStack, and no cluster. Call it after the last component. */
+export function ingressTierOutputs(parts: IngressTier): IngressTierOutputs {
+  const { network, login, ingress, bastion } = parts;
+  complete("ingressTierOutputs", parts);
+  const hosts = [...(bastion ? [bastion.sshHost] : []), ...ingress.sshHosts];
+  return {
+    ingressAddress: ingress.address,
+    ...ingress.outputs,
+    ...loginOutputs(network.clusterName, login, hosts),
+    ...ofDnsAndBastion(parts),
+  };
+}
+
 /**
  * Gives the stack's outputs, from the components of an OpenStack cluster. Call it after the cluster's last component:
  * it also tells the components that the cluster is complete, which lets kubeadm start.
  */
 export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
   const { network, login, groups, api, bastion, dns, ingress } = parts;
-  const { declared, declarations, inventory } = network.context;
+  const { declared } = network.context;
   const { kubernetes = declared.kubernetes } = parts;
-  checked("openStackOutputs", z.custom<OpenStackCluster>(), parts, problems);
-  declared.check();
-  declarations.finish();
-  inventory.declarations.finish();
-  login.keyring.declarations.finish();
+  complete("openStackOutputs", parts);
 
   const nodes = groups.flatMap((group) => group.nodes);
   const { privateAddress, publicAddress } = api;
@@ -73,7 +114,13 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     name: network.clusterName,
     backend: "openstack",
     login,
-    api: { privateAddress, publicAddress, privateName: dns?.privateName, publicName: dns?.publicName },
+    api: {
+      privateAddress,
+      publicAddress,
+      privateName: dns?.privateName,
+      publicName: dns?.publicName,
+      otherNames: api.names,
+    },
     nodesReachApiEndpoint: api.nodesReachAddress,
     ingressAddress: ingress?.address ?? api.ingressAddress,
     ingress: ingress?.outputs,
@@ -92,19 +139,19 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     withoutSsh: nodes.some(({ ssh }) => !ssh),
   };
   const { constellation } = network.context.settings;
-  // Pulumi warns of each output that is undefined.
   return {
     ...clusterOutputs(common),
     ...(kubernetes && {
       kubeconfig: kubernetes.serve(common, [api], (install) => declared.checkWith({ install })),
     }),
-    ...(dns && { nameServers: dns.nameServers }),
-    ...(bastion && { bastionAddress: bastion.publicAddress }),
+    ...ofDnsAndBastion(parts),
     ...(constellation && {
       constellation: {
         uid: constellation.uid,
         initSecret: constellation.initSecret,
         authUrl: constellation.authUrl,
+        networkId: network.subnets.networkId,
+        loadBalancerSubnetId: network.subnets.balancers.id,
       },
     }),
   };

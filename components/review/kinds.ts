@@ -73,6 +73,24 @@ const BACKEND_KINDS: Record<BackendName, Kinds> = {
       ...["Flush", "libvirt.CloudInitDisk", "libvirt.Volume"],
     ],
   },
+  stackit: {
+    components: ["StackitCluster"],
+    machines: ["stackit.Server"],
+    disks: ["stackit.Volume"],
+    subnets: [],
+    dnsRecords: ["stackit.DnsRecordSet"],
+    protectable: ["stackit.PublicIp"],
+    lasting: {
+      "stackit.PublicIp": "public address",
+      "stackit.NetworkInterface": "private address",
+      "stackit.Network": "network",
+      "stackit.Loadbalancer": "balancer",
+      "stackit.DnsZone": "DNS zone",
+      StackitZoneRemoval: "DNS zone",
+    },
+    connecting: { "stackit.ServerVolumeAttach": "attachment of the disk" },
+    expendable: ["stackit.SecurityGroup", "stackit.SecurityGroupRule", "stackit.AffinityGroup"],
+  },
 };
 
 const tables = Object.values(BACKEND_KINDS);

@@ -17,7 +17,7 @@ const FATES = {
 };
 
 /** The inputs that a machine's size in words stands for. */
-const SIZES = ["flavorId", "flavorName", "cpus", "vcpu", "memoryMiB", "memory"];
+const SIZES = ["flavorId", "flavorName", "machineType", "cpus", "vcpu", "memoryMiB", "memory"];
 
 /** Gives a function that reads a setting of the machine's group. */
 function settingsOf({ place }: MachineChange, stack: Stack) {

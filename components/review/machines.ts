@@ -1,4 +1,4 @@
-// What becomes of each machine, on either backend and with either driver.
+// What becomes of each machine, on every backend and with either driver.
 import { DISK_KINDS, MACHINE_KINDS } from "./kinds";
 import type { Job } from "../model/nodes";
 import { type Change, destroys, type Preview } from "./preview";

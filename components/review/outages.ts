@@ -1,9 +1,11 @@
-// The routes and balanced ports that lose all their servers at once.
+// The routes and balanced ports that go away, or lose all their servers at once.
 import { groupBy } from "../model/group-by";
-import { type Finding, finding } from "./finding";
+import { type Cost, type Finding, finding } from "./finding";
 import type { MachineChange } from "./machines";
-import type { Preview } from "./preview";
+import type { Change, Preview } from "./preview";
 import { listed, type PhrasePart, say } from "./words";
+import type { PortSummary } from "../handoff/summary-inputs";
+import type { Resource } from "./stack";
 
 /** Whether there is a moment at which none of a service's machines serves, though one does now. */
 function allGoDown(machines: MachineChange[]): boolean {
@@ -36,4 +38,17 @@ export function* outageFindings({ after }: Preview, machines: MachineChange[]): 
       say`**All of ${listed(groups)} is down at once,** so nothing serves ${names}.`,
     );
   }
+}
+
+/** On libvirt and STACKIT a balanced port is no resource of its own, so its removal shows only in the cluster's summary inputs. */
+export function closedPorts({ action, resource, old }: Change): Cost[] {
+  if (!["LibvirtCluster", "StackitCluster"].includes(resource.kind) || action !== "update" || !old) return [];
+  const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortSummary[]).map(({ port }) => port);
+  return portsOf(old)
+    .filter((port) => !portsOf(resource).includes(port))
+    .map((port) => ({
+      level: "disruptive",
+      phrase: say`**Deleted:** the balanced port`,
+      name: `${resource.name}-${port}`,
+    }));
 }

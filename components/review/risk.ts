@@ -5,7 +5,7 @@ import { groupBy } from "../model/group-by";
 import { type Change, destroys, type Preview } from "./preview";
 import { installFindings } from "./install";
 import { rotationsOf } from "./access/keys";
-import { outageFindings } from "./outages";
+import { closedPorts, outageFindings } from "./outages";
 import { type SettingChange, settingFindings } from "./settings";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING, MACHINE_KINDS } from "./kinds";
 import { diskTitle, isDisk, lostDisks, type MachineChange, withFate } from "./machines";
@@ -93,12 +93,10 @@ function otherFindings({ found, changes }: Preview, machines: MachineChange[]): 
   ]);
   const goesWithReported = (change: Change) =>
     backendReviews.some((backend) => backend.ownersOf?.(change, found).some(({ urn }) => reported.has(urn)));
-  const otherCosts = (change: Change) =>
-    backendReviews.flatMap((backend) => backend.otherCosts?.(change) ?? []);
 
   const costs = changes.flatMap((change) => (goesWithReported(change) ? [] : (costOf(change) ?? [])));
   return [
-    ...groupBy([...costs, ...changes.flatMap(otherCosts)], ({ phrase }) => phrase.render(String)).values(),
+    ...groupBy([...costs, ...changes.flatMap(closedPorts)], ({ phrase }) => phrase.render(String)).values(),
   ]
     .map((alike) => {
       const [{ level, phrase }] = alike as [Cost];
@@ -130,7 +128,7 @@ function costOf(change: Change): Cost | undefined {
   const done = ours(DONE[action]);
   const [lasting, connecting] = [LASTING[kind], CONNECTING[kind]];
   if (lasting) {
-    const name = textOf(old.outputs.address) ?? titleOf(old);
+    const name = textOf(old.outputs.address ?? old.outputs.ip) ?? titleOf(old);
     return destroys(change) ? cost("destructive", say`**${done}:** the ${ours(lasting)}`, name) : undefined;
   }
   if (connecting) {

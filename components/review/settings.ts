@@ -70,7 +70,7 @@ export const routeKeyOf = (path: string) =>
 
 /** The settings that only a machine's first boot reads. */
 const FIRST_BOOT =
-  /(^|: )machines\.(?!keyGeneration)|(^|[. ])(image|imageChecksum|userData)$|^(openshift|constellation)\.(?!debug)/;
+  /(^|: )machines\.(?!keyGeneration)|(^|[. ])(image|imageChecksum|userData|networkConfig|keyPair)$|^(openshift|constellation)\.(?!debug)/;
 
 const CERTIFICATE = /^ingress\.certificates\.[^.]+$/;
 

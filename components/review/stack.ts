@@ -43,7 +43,7 @@ export type Component = Resource & { summary: SummaryInputs };
 export function resourceOf(state: State, lasting: Partial<State>): Resource {
   const kind = state.type
     .replace(/^(pulumi-nodejs:dynamic\/kube-foundation|kube-foundation:index):/, "")
-    .replace(/^openstack:(\w+)\/\w+:|^(libvirt|tls|random):index\/\w+:/, "$1$2.");
+    .replace(/^openstack:(\w+)\/\w+:|^(libvirt|stackit|tls|random):index\/\w+:/, "$1$2.");
   const name = state.urn.split("::").slice(3).join("::");
   return { ...state, name, kind, id: lasting.id, inputs: state.inputs ?? {}, outputs: lasting.outputs ?? {} };
 }

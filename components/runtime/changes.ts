@@ -1,5 +1,6 @@
 // Which changes between two runs are not safe. Each function returns its refusals.
 import { someOf } from "../model/wording";
+import { type AddressedGroup, plannedAddresses } from "../model/subnet";
 
 /** The fewest etcd members of which a majority is left when one is gone. */
 export const FEWEST_FOR_A_REBUILD = 3;
@@ -66,6 +67,18 @@ export function fixedOfGroup(
       : [`${setting}.${key}`, value],
   );
   return Object.fromEntries(entries);
+}
+
+/** The fixed values that keep a group's machines at their addresses. */
+export function fixedAddressesOf(group: AddressedGroup): Record<string, FixedValue> {
+  const wayOut =
+    "running nodes would lose their addresses. Set it back, or add a new group and empty this one";
+  const listed = group.addresses ? [...plannedAddresses(group)] : [];
+  return {
+    firstAddress: { value: group.firstAddress ?? "none", wayOut },
+    addresses: { value: group.addresses ? "a list" : "none", wayOut },
+    ...Object.fromEntries(listed.map(([number, value]) => [`addresses[${number - 1}]`, { value, wayOut }])),
+  };
 }
 
 /** For a component that is new to the state, while the state has machines of its names. */

@@ -39,7 +39,8 @@ export function checkedArguments<T>(subject: string, schema: z.ZodType<T>, given
   const settings = checked(subject, schema, given, rule);
   const { entries, passedOn } = declaredSettings();
   for (const [key, value] of Object.entries(given)) {
-    if (value === undefined || passedOn.get(key)?.has(value)) continue;
+    const repeatsName = key === "groupName" && subject.endsWith(` "${value}"`);
+    if (value === undefined || repeatsName || passedOn.get(key)?.has(value)) continue;
     const parts = isMap(value)
       ? Object.entries(value).map(([inner, part]) => [`${key}.${inner}`, part] as const)
       : [[key, value] as const];

@@ -55,13 +55,15 @@ export type FilledSetting =
   | `.network.${"cidr" | "loadBalancerCidr" | "existing" | "addressPairs" | "nodePorts" | "icmp" | "directSsh"}`
   | `.network.${"rules" | "rules.*.protocol"}`
   | `.${"nodeGroups.*" | "ingress" | "libvirt.balancer"}.${"generation" | "nodeGenerations" | "readyTimeoutSeconds"}`
-  | `.${"nodeGroups.*" | "ingress"}.${"nodeFlavors" | "zones" | "tags" | "antiAffinity"}`
-  | `.nodeGroups.*.${"dataDisks" | "unprotectedNodes" | "metadata" | "securityGroups" | "cpus" | "memoryMiB"}`
+  | `.${"nodeGroups.*" | "ingress"}.${"nodeFlavors" | "zones" | "tags" | "antiAffinity" | "securityGroups"}`
+  | `.nodeGroups.*.${"dataDisks" | "unprotectedNodes" | "metadata" | "adopt" | "cpus" | "memoryMiB"}`
   | `.api.${"mode" | "public" | "ports" | "ports.*.proxyProtocol" | "proxyProtocol" | "ingressAllowedCidrs" | "adopt.ports"}`
   | `.ingress.${"routes" | "certificates" | "allowedCidrs" | "raw" | "nodes" | "updates" | "diskGiB"}`
-  | `.ingress.${"keepBootVolume" | "loadBalancer"}`
+  | `.ingress.${"keepBootVolume" | "loadBalancer" | "proxyProtocol"}`
+  | ".nodeGroups.*.adopt.*.volumeIds"
+  | `.stackit.${"region" | "loadBalancerPlan"}`
   | `.ingress.routes.*.${"host" | "path" | "proxyProtocol" | "sticky" | "timeoutSeconds" | "rateLimit.seconds"}`
-  | `.dns.${"ttl" | "nodeRecords" | "existing" | "rfc2136.port" | "rfc2136.algorithm"}`
+  | `.dns.${"ttl" | "records" | "nodeRecords" | "existing" | "rfc2136.port" | "rfc2136.algorithm"}`
   | ".bastion.generation"
   | `.install.${"serviceCidr" | "imageRegistry" | "podNetwork" | "manifests" | "timeoutSeconds"}`
   | `.install.${"drainSeconds" | "discardEmptyDirs" | "discardUnmanagedPods" | "forceLeave"}`

@@ -11,6 +11,10 @@ import { LONGEST_LABEL } from "../validation/fields";
 import { type Problem, under } from "../validation/problems";
 import { providerProblems } from "./openstack";
 import type { Settings } from "./settings";
+import { isDeepStrictEqual } from "node:util";
+import { api } from "../model/api";
+import { standsAlone } from "../model/cluster-settings";
+import { distributions } from "../model/distributions";
 
 export const WITHOUT_CONTROL_PLANE = "without a control plane";
 
@@ -27,7 +31,10 @@ export function* commonProblems(settings: Settings, hasNodeFirewall: boolean): I
   if (settings.ingress) yield* under(["ingress"], ingressProblems(settings.ingress, settings));
   if (settings.install)
     yield* under(["install"], installProblems(settings.install, { ...settings, hasNodeFirewall }));
-  if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns));
+  const hasIngress =
+    settings.ingress !== undefined || distributions[settings.distribution].ingressPorts.length > 0;
+  if (settings.dns) yield* under(["dns"], dnsProblems(settings.dns, hasIngress));
+  if (standsAlone(settings)) yield* withoutClusterProblems(settings);
   if (!backends[settings.backend].hasDnsService && settings.dns && !settings.dns.rfc2136) {
     const fix = `${settings.backend} has no Designate; name a server of your own, or remove dns`;
     yield { path: ["dns", "rfc2136"], fix };
@@ -37,6 +44,18 @@ export function* commonProblems(settings: Settings, hasNodeFirewall: boolean): I
       const fix = `distribution is ${settings.distribution}; set it to ${own}, or remove this`;
       yield { path: [own], shownAs: "given", fix, restsOn: [["distribution"]] };
     }
+  }
+}
+
+function* withoutClusterProblems({ api: given, install, distribution }: Settings): Iterable<Problem> {
+  const isGiven = {
+    api: !isDeepStrictEqual(given, api.parse({})),
+    install,
+    distribution: distribution !== "kubeadm",
+  };
+  for (const [key] of Object.entries(isGiven).filter(([, value]) => value)) {
+    const fix = "without nodeGroups the stack builds only the ingress tier; remove this, or add the nodes";
+    yield { path: [key], shownAs: "given", fix, restsOn: [["nodeGroups"]] };
   }
 }
 
@@ -53,7 +72,11 @@ function* sizeProblems(settings: Settings): Iterable<Problem> {
   const servesApi = groups.some(
     ({ role, nodes }) => ["control-plane", "bootstrap"].includes(role) && nodes.length,
   );
-  if (!servesApi && !(backends[settings.backend].takesOutsideApiServers && settings.api.members)) {
+  if (
+    !servesApi &&
+    !standsAlone(settings) &&
+    !(backends[settings.backend].takesOutsideApiServers && settings.api.members)
+  ) {
     const fix = "add a group such as `control: { role: control-plane, nodes: 3 }`";
     yield { path: ["nodeGroups"], shownAs: WITHOUT_CONTROL_PLANE, fix, restsOn: [["api", "members"]] };
   }

@@ -19,6 +19,7 @@ import { DECIDES_FIREWALL_RULES, DECIDES_MACHINES, SETS_PROTECT } from "../model
 import { describedBy, type Differences, type Without } from "../validation/described";
 import type { Settings as StackSettings } from "./checked-settings";
 import type { GivenSettings } from "./stack-args";
+import { stackit } from "./stackit";
 
 export const settingsShape = {
   backend: choice(backendNames),
@@ -43,6 +44,7 @@ export const settingsShape = {
   constellation: constellation.optional(),
   openshift: openshift.optional(),
   openstack: openstack.prefault({}),
+  stackit: stackit.optional(),
   libvirt: plain(libvirt, DECIDES_MACHINES).prefault({}),
 };
 

@@ -9,11 +9,13 @@ import type { NetworkArgs } from "../model/network-args";
 import type { GroupArgs } from "../model/node-group-args";
 import type { LibvirtArgs } from "./libvirt-args";
 import type { BastionMachineArgs, ConstellationArgs, OpenShiftArgs, OpenStackArgs } from "./openstack-args";
+import type { BackendName } from "../model/backends";
+import type { StackitArgs } from "./stackit-args";
 
-/** The parts of a cluster that a stack file and `LibvirtCluster` both describe. */
+/** The parts of a cluster that a stack file, `LibvirtCluster` and `StackitCluster` all describe. */
 export interface WholeClusterArgs extends ClusterArgs {
   /**
-   * The image that the machines boot from. OpenStack requires a Glance name or id. libvirt takes a URL or a path,
+   * The image that the machines boot from. OpenStack requires a Glance name or id, and STACKIT an id. libvirt takes a URL or a path,
    * and its default is Debian 12's cloud image. A change applies to machines made afterwards.
    */
   image?: Input<string>;
@@ -40,7 +42,7 @@ export interface WholeClusterArgs extends ClusterArgs {
 /** What a stack file says under `config`. */
 export interface GivenSettings extends Omit<WholeClusterArgs, "clusterName">, ClusterLoginArgs {
   /** Where the cluster is built. The backend can't change later. */
-  backend: "openstack" | "libvirt";
+  backend: BackendName;
   /**
    * The prefix of every name, as in `<clusterName>-<group>-<number>`. The name can't change later. The default is
    * the stack's name.
@@ -53,7 +55,7 @@ export interface GivenSettings extends Omit<WholeClusterArgs, "clusterName">, Cl
   rangeDescriptions?: Record<string, string>;
   /** DNS names for the API, the ingress and the nodes. No change replaces a machine. By default no records are made. */
   dns?: DnsArgs;
-  /** OpenStack only. A machine that SSH jumps through. By default there is none. */
+  /** Not on libvirt. A machine that SSH jumps through. By default there is none. */
   bastion?: BastionMachineArgs;
   /**
    * Has the stack install Kubernetes with kubeadm. Removing this leaves the nodes as they are. By default nothing is
@@ -72,4 +74,6 @@ export interface GivenSettings extends Omit<WholeClusterArgs, "clusterName">, Cl
    * `OS_*` variables. By default the balancers are amphorae, on the cloud's only external network.
    */
   openstack?: OpenStackArgs;
+  /** What only STACKIT needs, and requires. Neither its project nor its region can change later. */
+  stackit?: StackitArgs;
 }

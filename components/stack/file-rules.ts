@@ -6,6 +6,7 @@ import { settingsShape } from "../settings/settings";
 import { type ExplainedProblem, showPath } from "../validation/problems";
 import { isMap, nearest } from "../validation/shapes";
 import type { Misreading } from "./pulumi-yaml";
+import { stackitShape } from "../settings/stackit";
 
 const PULUMI_KEYS = ["config", "environment", "secretsprovider", "encryptedkey", "encryptionsalt"];
 const SETTINGS = Object.keys(settingsShape);
@@ -54,6 +55,7 @@ export function* stackFileProblems(
 const SHARED_NAMES = new Map<string, object>([
   ["openstack", openStackShape],
   ["libvirt", libvirtShape],
+  ["stackit", stackitShape],
   ["dns", dnsShape],
 ]);
 

@@ -3,10 +3,12 @@ import type { BackendName } from "../model/backends";
 import { openStackProblems } from "../openstack/rules/stack-rules";
 import type { Settings } from "../settings/settings";
 import type { Problem, Rule } from "../validation/problems";
+import { stackitProblems } from "../stackit/rules";
 
 const rules: Record<BackendName, Rule<Settings>> = {
   openstack: openStackProblems,
   libvirt: libvirtProblems,
+  stackit: stackitProblems,
 };
 
 /** Everything that is wrong between a stack's settings. */

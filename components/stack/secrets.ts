@@ -38,7 +38,7 @@ const ENCRYPTED_ANYWAY = places(
     "proxy",
     "caCertificates",
   ].map((key) => `machines.${key}`),
-  ...["nodeGroups.*.userData", "ingress.userData", "libvirt.balancer.userData"],
+  ...["nodeGroups.*.userData", "nodeGroups.*.networkConfig", "ingress.userData", "libvirt.balancer.userData"],
   ...["ingress.certificates", "ingress.raw", "ingress.routes.*.raw", "ingress.routes.*.healthCheckPath"],
   ...["install.manifests", "install.kubeadm", "install.repository", "dns.rfc2136.secret"],
   ...["constellation.username", "constellation.password", "constellation.userDomainName"],

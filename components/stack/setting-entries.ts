@@ -46,7 +46,7 @@ const BRACKETED = ["ingress.routes", "api.ports", "rangeDescriptions"];
 
 /** `encrypted` says where the stack file has encrypted values. */
 export function settingEntries(settings: Settings, encrypted: Path[]): SettingEntries {
-  const { sshKeys, machines, network, api } = settings;
+  const { sshKeys, machines, network, api, dns } = settings;
   const ingress = settings.ingress && ingressInWords(settings.ingress);
   const authorities = ifKnown(machines.caCertificates)?.flatMap((text) => certificatesIn(`${text}`)) ?? [];
   const entries: SettingEntries = {
@@ -75,6 +75,10 @@ export function settingEntries(settings: Settings, encrypted: Path[]): SettingEn
     machines: { ...machines, caCertificates: undefined },
     network: { ...network, rules: network.rules.map(describeRule) },
     api: { ...api, ports: Object.fromEntries(api.ports.map((each) => [each.port, each])) },
+    dns: dns && {
+      ...dns,
+      records: dns.records.map(({ name, value = "the ingress" }) => `${name} to ${value}`),
+    },
     ingress: ingress?.rest,
   };
   add(inWords, [], "");

@@ -83,6 +83,12 @@ export const label = field(
   (value) => (isLabel(value.toLowerCase()) ? value.toLowerCase() : undefined),
 );
 
+/** A node group's name. A host name can't hold an underscore, so a hyphen takes its place. */
+export const groupName = z.preprocess(
+  (given) => (typeof given === "string" ? given.replaceAll("_", "-") : given),
+  label,
+) as unknown as typeof label;
+
 /** A DNS name, in lower case and without the final dot. */
 export const dnsName = field("write a DNS name, such as k8s.example.org", (value) => {
   const name = value.toLowerCase().replace(/\.$/, "");

@@ -1,7 +1,7 @@
 // Reads the package's exports and the settings' interfaces, with their doc comments.
 const ts = require("typescript");
 
-const ENTRY_POINTS = ["components/index.ts", "components/libvirt/index.ts"];
+const ENTRY_POINTS = ["components/index.ts", "components/libvirt/index.ts", "components/stackit/index.ts"];
 
 const { config } = ts.readConfigFile("tsconfig.json", ts.sys.readFile);
 const { options } = ts.parseJsonConfigFileContent(config, ts.sys, ".");

@@ -2,17 +2,20 @@
 import { join } from "node:path";
 import { checkout, succeed } from "../support/stack";
 
-async function pulumiModulesLoadedBy(module) {
+async function modulesLoadedBy(module) {
   const script = `require(process.argv[1]); console.log(JSON.stringify(Object.keys(require.cache)))`;
-  const loaded = JSON.parse(await succeed([process.execPath, "-e", script, join(checkout, "dist", module)]));
-  return loaded.filter((file) => file.includes("/@pulumi/"));
+  return JSON.parse(await succeed([process.execPath, "-e", script, join(checkout, "dist", module)]));
 }
 
 test.each(["cli/check", "providers"])("%s loads no package of Pulumi's", async (module) => {
-  expect(await pulumiModulesLoadedBy(module)).toEqual([]);
+  expect((await modulesLoadedBy(module)).filter((file) => file.includes("/@pulumi/"))).toEqual([]);
 });
 
-test("the entry point for libvirt loads Pulumi, and not the OpenStack SDK", async () => {
-  const loaded = (await pulumiModulesLoadedBy("libvirt")).join();
-  expect([loaded.includes("@pulumi/pulumi/"), loaded.includes("@pulumi/openstack/")]).toEqual([true, false]);
+test.each([
+  ["libvirt", /@pulumi\/openstack|dist\/(openstack|stackit)\//],
+  ["stackit", /@pulumi\/openstack|dist\/(openstack|libvirt)\//],
+])("the entry point for %s loads Pulumi, and nothing of another backend", async (backend, others) => {
+  const loaded = await modulesLoadedBy(backend);
+  expect(loaded.join()).toContain("@pulumi/pulumi/");
+  expect(loaded.filter((file) => others.test(file))).toEqual([]);
 });

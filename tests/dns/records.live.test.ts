@@ -39,6 +39,22 @@ test("creates, reads, changes and deletes records in the view that the key picks
   expect(await bind.records()).toEqual([]);
 });
 
+test("a name takes an IPv4 and an IPv6 address, in either order", async () => {
+  const ipv6 = { ...api, type: "AAAA", value: "2001:db8::1" };
+  for (const records of [
+    [api, ipv6],
+    [ipv6, api],
+  ]) {
+    for (const record of records) {
+      expect(await refusalOf(record)).toBeUndefined();
+      await provider.create(record);
+    }
+    expect((await provider.read("id", ipv6)).props).toEqual(ipv6);
+    expect(await bind.records()).toEqual(["api.k8s 300 A 192.0.2.1", "api.k8s 300 AAAA 2001:db8::1"]);
+    for (const record of records) await provider.delete("id", record);
+  }
+});
+
 test.each([
   ["a CNAME", "api", "CNAME elsewhere.invalid."],
   ["another address", "api", "A 192.0.2.9"],

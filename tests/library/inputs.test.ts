@@ -33,7 +33,7 @@ const registered = (stack) =>
     trigger: opts?.replacementTrigger,
   }));
 
-test("the walk finds all ten components", () => expect(Object.keys(shapes)).toHaveLength(10));
+test("the walk finds all eleven components", () => expect(Object.keys(shapes)).toHaveLength(11));
 
 describe("Inputs", () => {
   const tried = new Set();
@@ -73,7 +73,9 @@ describe("Inputs", () => {
   test("the programs above have tried every Input", () => {
     const inputs = argumentPlaces.filter(({ isInput }) => isInput).map(({ path }) => showPath(path));
     // An image on libvirt has a test of its own below. A state disk is Constellation's, which libvirt can't run.
-    const apart = /^LibvirtCluster\..*(image$|stateDisk)/;
+    // The others here are refused on their backend, whatever their value.
+    const apart =
+      /^LibvirtCluster\..*(image$|stateDisk|loadBalancerId)|^StackitCluster\..*(stateDisk|tags\[|mtu|allocationPool|[sS]ubnetId|routerId|api.flavorId|api.zone|bastion.floatingIp|keyPair|loadBalancerId)/;
     const wanted = inputs
       .filter((place) => !apart.test(place))
       .flatMap((place) => Object.keys(wrappers).map((kind) => `${place} as ${kind}`));

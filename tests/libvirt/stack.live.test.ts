@@ -8,6 +8,17 @@ import { statusOf } from "../support/review";
 import { spyOn } from "../support/spy";
 import { checkout, succeed } from "../support/stack";
 
+const NETWORK_CONFIG = `version: 2
+ethernets:
+  eth0:
+    match: { macaddress: "\${mac}" }
+    set-name: eth0
+    mtu: 1400
+    accept-ra: false
+    addresses: ["\${address}/16", 192.0.2.9/32]
+    routes: [{ to: 0.0.0.0/0, via: 10.20.0.1 }]
+    nameservers: { addresses: [10.20.0.1], search: [dev.internal] }`;
+
 let lab, stack, settings, ssh, calls;
 let logs = "";
 
@@ -17,7 +28,12 @@ beforeAll(async () => {
     keyType: "ecdsa",
     userData: "#!/bin/sh\necho for all >/var/tmp/shared",
   });
-  if (!onProviderDriver) settings.network = { ...settings.network, mtu: 1400 };
+  settings.api = { ...settings.api, balancingMethod: "source-address", monitor: { timeoutSeconds: 20 } };
+  settings.nodeGroups.workers.networkConfig = NETWORK_CONFIG;
+  if (!onProviderDriver) {
+    settings.network = { ...settings.network, mtu: 1400 };
+    settings.nodeGroups.workers.metadata = { rack: '<a b="c">&' };
+  }
   stack.configure(settings);
   calls = await spyOn(stack, "ssh", "curl", "virsh");
 });
@@ -63,6 +79,12 @@ test("names resolve inside a guest to the addresses in the outputs", async () =>
   const { nodes } = (await stack.outputs()).cluster;
   const found = await ssh(balancer, `getent hosts ${control} ${worker}.dev.internal api | cut -d" " -f1`);
   expect(found.split("\n")).toEqual([...nodes.map(({ address }) => address), "10.20.0.2"]);
+});
+
+test("a group has its own network configuration, and its metadata stays text in the XML", async () => {
+  expect(await ssh(worker, "ip -brief address show eth0")).toContain("192.0.2.9/32");
+  const metadata = await lab.virsh("metadata", worker, "urn:kube-foundation");
+  expect(metadata.includes('key="rack" value="&lt;a b=&quot;c&quot;&gt;&amp;"')).toBe(!onProviderDriver);
 });
 
 test("the machines settings took effect", async () => {

@@ -132,13 +132,14 @@ test("any cloud-config that cloud-init accepts arrives with the same meaning", a
 });
 
 describe("registration, with a stand-in for SUSEConnect", () => {
-  async function boot(status: number) {
+  async function boot(status: number, isSuse = true) {
     const calls = join(folder, "calls");
     const program = (name: string, body: string) =>
       writeFileSync(join(folder, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
     writeFileSync(calls, "");
     program("cloud-init-per", 'shift 2; exec "$@"');
     program("SUSEConnect", `printf '%s|' "$@" >>${calls}; echo >>${calls}; exit ${status}`);
+    if (!isSuse) rmSync(join(folder, "SUSEConnect"));
     const { bootcmd } = await readBack(render({ registration }, { job: { bootcmd: ["true"] } }));
     const { ok } = await execute(["sh"], {
       input: bootcmd.join("\n"),
@@ -146,6 +147,10 @@ describe("registration, with a stand-in for SUSEConnect", () => {
     });
     return { ok, calls: readFileSync(calls, "utf8").trim().split("\n") };
   }
+
+  test("a machine on Debian is left out", async () => {
+    expect(await boot(1, false)).toEqual({ ok: true, calls: [""] });
+  });
 
   test("the base system comes first, and each code arrives as it was given", async () => {
     expect(await boot(0)).toEqual({

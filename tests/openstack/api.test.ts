@@ -144,7 +144,7 @@ test.each([
   ["rke2", [6443], [9345], "TCP"],
   ["talos", [6443, 50000], [], "TCP"],
   ["openshift", [80, 443, 6443], [22623], "HTTPS"],
-  ["constellation", [6443, 8132, 9000, 9999, 30081], [], "TCP"],
+  ["constellation", [6443, 9000, 9999, 30081, 30090], [], "TCP"],
 ])("%s serves %j outside and %j inside, checked by %s", async (distribution, outside, inside, check) => {
   const stack = await mockStack({ distribution, ...(distribution === "constellation" && { constellation }) });
   const isInside = (port) => `${clients(stack, port)}` === NODES;

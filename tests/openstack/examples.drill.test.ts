@@ -116,7 +116,7 @@ describe("constellation", () => {
       expect.objectContaining({ interface: "public", url: authUrl }),
     );
 
-    const node = await openstack("server show", `constellation-${uid}-workers-1`);
+    const node = await openstack("server show", `constellation-${uid}-worker-default-1`);
     expect(node.properties["constellation-init-secret-hash"]).toMatch(/^\$2a\$/);
     const disks = await Promise.all(node.volumes_attached.map(({ id }) => openstack("volume show", id)));
     expect(disks.map(({ size }) => size).sort()).toEqual([5, 50]);
@@ -129,7 +129,7 @@ describe("constellation", () => {
       `${constellation.outputs.cluster.name}-api`,
     );
     expect(listeners.map((each) => each.protocol_port).sort((a, b) => a - b)).toEqual([
-      6443, 8132, 9000, 9999, 30081,
+      6443, 9000, 9999, 30081, 30090,
     ]);
   });
 });
@@ -138,7 +138,7 @@ describe("constellation without Octavia", () => {
   const constellation = example("constellation", {
     ...LOGIN,
     "api.mode": "floating-ip",
-    "nodeGroups.workers.nodes": 0,
+    "nodeGroups.worker_default.nodes": 0,
   });
 
   test("its secrets are encrypted in the state", async () => {
@@ -153,7 +153,7 @@ describe("constellation without Octavia", () => {
     const { name, apiEndpoint, nodes } = constellation.outputs.cluster;
     const floating = await openstack("floating ip show", new URL(apiEndpoint).hostname);
     expect(floating.fixed_ip_address).toBe(nodes[0].address);
-    const rules = await openstack("security group rule list --ingress", `${name}-control`);
+    const rules = await openstack("security group rule list --ingress", `${name}-control-plane-default`);
     expect(rules).toContainEqual(
       expect.objectContaining({ "Port Range": "9000:9000", "IP Range": "198.51.100.0/24" }),
     );

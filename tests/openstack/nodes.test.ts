@@ -214,6 +214,13 @@ test("Constellation's nodes get its id, the secret's hash, their login and a sta
     "openstack-username": "nodes",
     "openstack-password": "hunter2",
     "openstack-user-domain-name": "Default",
+    "openstack-region-name": "RegionOne",
+    "openstack-load-balancer-endpoint": stack.one("FloatingIp", "api").outputs.address,
+  });
+  expect(stack.one("Subnet", "network-nodes").inputs.name).toBe(stack.one("Network").inputs.name);
+  expect((await stack.result()).constellation).toMatchObject({
+    networkId: "network-id",
+    loadBalancerSubnetId: stack.one("Subnet", "network-balancers").outputs.id,
   });
   expect(secrets.sort()).toEqual(["metadata", "userData"]);
 });

@@ -57,5 +57,5 @@ test.each([3, 30])("3 + %d nodes", async (workers) => {
   };
   const wide = `-parallelism=${ADVISED.PULUMI_PARALLEL}`;
   await compare("OpenTofu", await baseline(), GOALS[workers]);
-  await compare(`OpenTofu ${wide}`, await baseline(wide));
+  await compare(`OpenTofu ${wide}`, await baseline({ options: [wide] }));
 });

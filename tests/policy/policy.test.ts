@@ -164,3 +164,54 @@ test.each([
     expect(violations(exposure.membersAreClosed, listener, pool, members)).toHaveLength(count);
   },
 );
+
+describe("on STACKIT", () => {
+  const ssh = { direction: "ingress", protocol: { name: "tcp" }, portRange: { min: 22, max: 22 } };
+
+  test.each([
+    [1, {}],
+    [1, { ipRange: "0.0.0.0/0", protocol: { number: 6 } }],
+    [1, { protocol: undefined, portRange: undefined }],
+    [0, { ipRange: "192.0.2.0/24" }],
+    [0, { remoteSecurityGroupId: UNKNOWN }],
+    [0, { portRange: { min: 80, max: 443 } }],
+  ])("%i violation for a rule for SSH with %j", (count, props) => {
+    expect(
+      violations(exposure.firewallIsClosed, resource(types.stackitRule, { ...ssh, ...props })),
+    ).toHaveLength(count);
+  });
+
+  const policies = { ...exposure, ...redundancy };
+  const brokenBy = (...resources) =>
+    Object.values(policies)
+      .filter((policy) => violations(policy, ...resources).length > 0)
+      .map(({ name }) => name);
+  const balancer = (port, pool, acls) =>
+    resource(types.stackitBalancer, {
+      listeners: [{ port, targetPool: "a" }],
+      targetPools: [{ name: "a", targetPort: port, activeHealthCheck: {}, ...pool }],
+      options: acls && { acls },
+    });
+  const master = (policy) =>
+    resource(
+      types.stackitServer,
+      { name: "master-1" },
+      { propertyDependencies: { affinityGroup: [resource(types.stackitAffinityGroup, { policy })] } },
+    );
+
+  test.each([
+    [[], [balancer(443)]],
+    [[], [balancer(6443, {}, ["192.0.2.0/24"])]],
+    [["listener-has-allow-list"], [balancer(6443)]],
+    [["listener-is-closed"], [balancer(22623, {}, ["0.0.0.0/0"])]],
+    [["members-are-closed"], [balancer(2222, { targetPort: 22 })]],
+    [["pool-has-monitor"], [balancer(443, { activeHealthCheck: undefined })]],
+    [["address-pairs-are-narrow"], [resource(types.stackitInterface, { allowedAddresses: ["0.0.0.0/0"] })]],
+    [
+      ["rules-do-not-add-up"],
+      ["11.0.0.0/8", "12.0.0.0/8"].map((ipRange) => resource(types.stackitRule, { ...ssh, ipRange })),
+    ],
+    [["control-planes-are-spread"], [master("soft-affinity")]],
+    [["control-planes-are-odd"], [master("soft-anti-affinity"), master("hard-anti-affinity")]],
+  ])("%j are broken by case %#", (names, resources) => expect(brokenBy(...resources)).toEqual(names));
+});

@@ -1,5 +1,7 @@
 // A refresh's steps come first. drift.live.test.ts has the engine's own, on the lab's cloud.
-import { foreignRules } from "../../components/review/backends/openstack-additions";
+import { Ranges } from "../../components/review/access/ranges";
+import { foreignRules } from "../../components/review/access/security-groups";
+import { OPENSTACK } from "../../components/review/backends/openstack-grants";
 import { failure } from "../../components/review";
 import { readPreview } from "../../components/review/preview";
 import {
@@ -86,16 +88,18 @@ test("only a rule of the stack's own groups that the state lacks is foreign", ()
     deleteDefaultRules: true,
   });
   const rule = state(openstack("networking", "SecGroupRule"), "own");
-  const row = (ID, more) => ({
-    ID,
-    "Security Group": group.id,
-    "IP Protocol": "tcp",
-    "Port Range": "22:22",
+  const row = (id, more) => ({
+    id,
+    groupId: group.id,
+    protocol: "tcp",
+    first: 22,
+    last: 22,
+    removal: `rule delete ${id}`,
     ...more,
   });
-  const rows = [row(rule.id), row("a"), row("b", { "Security Group": "another" })];
+  const rows = [row(rule.id), row("a"), row("b", { groupId: "another" })];
   const { found } = readPreview({ steps: [same(group), same(rule)] });
-  expect(foreignRules(found, rows).map((line) => line.render(String))).toEqual([
+  expect(foreignRules(found, new Ranges(found), OPENSTACK, rows).map((line) => line.render(String))).toEqual([
     expect.stringMatching(
       /^\*\*Everyone\*\* \(0.0.0.0\/0\) can reach prod-bastion on TCP 22 \(SSH\), .* rule delete a\.$/,
     ),

@@ -14,7 +14,13 @@ const aptKey = (body) =>
 const BASE = {
   ...{ backend: "openstack", clusterName: "prod" },
   nodeGroups: {
-    a: { role: "worker", nodes: 1, dataDisks: { a: { sizeGiB: 1 } }, stateDisk: { sizeGiB: 1 } },
+    a: {
+      role: "worker",
+      nodes: 1,
+      dataDisks: { a: { sizeGiB: 1 } },
+      stateDisk: { sizeGiB: 1 },
+      adopt: { 1: { name: "a", serverId: "a", portId: "a" } },
+    },
   },
   api: {
     ports: [{ port: 8443 }],
@@ -31,7 +37,12 @@ const BASE = {
     registration: { code: "code", products: { "a/1/x86_64": {} } },
     repositories: { a: { type: "apt", url: "https://a.test/" } },
   },
-  dns: { zone: "a.test", rfc2136: { server: "192.0.2.1", keyName: "a", secret: "YQ==" } },
+  stackit: { projectId: `${UUID}0` },
+  dns: {
+    zone: "a.test",
+    records: [{ name: "a" }],
+    rfc2136: { server: "192.0.2.1", keyName: "a", secret: "YQ==" },
+  },
   bastion: { flavor: "a" },
   libvirt: { balancers: [1] },
   install: { version: "1.34.3", repository: { url: "https://a.test/", key: aptKey("YQ==") } },
@@ -74,6 +85,8 @@ const VALUES = [
     2,
     3,
     "hmac-sha512",
+    "eu02",
+    "version: 2\nethernets: {}",
     "kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1beta1\nmaxPods: 7",
   ],
 ];
@@ -136,7 +149,8 @@ test.each(leaves.map((leaf) => [leaf.path.join("."), leaf]))("a change of %s sho
   const told = itemsOf(text, inner === "routes" ? "Routes" : "Settings").join("\n");
   const key = leaf.path.findLast((part) => typeof part === "string" && part !== "*");
   const isNamedByItsWhole =
-    ["rules", "certificates"].includes(inner) || (inner === "routes" && ["host", "path"].includes(key));
+    ["rules", "certificates", "records"].includes(inner) ||
+    (inner === "routes" && ["host", "path"].includes(key));
   expect(told).toContain(isNamedByItsWhole ? (inner === "routes" ? "Added" : `${section}.${inner}`) : key);
   if (/password|secret|code|raw|userData|healthCheckPath|username/i.test(`${leaf.path}`)) {
     expect(text).not.toContain("secret-word");

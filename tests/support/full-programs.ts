@@ -1,6 +1,7 @@
 // Programs that between them give a value to every argument that may be an Input. `make` constructs a component.
 import { libvirtOutputs, openStackOutputs } from "kube-foundation";
 import { keyPair } from "./key-pair";
+import { uuidOf } from "./mock-cloud";
 
 const OFFICE = "198.51.100.0/24";
 const PGP_KEY = "-----BEGIN PGP PUBLIC KEY BLOCK-----\nabc\n-----END PGP PUBLIC KEY BLOCK-----";
@@ -53,7 +54,14 @@ const servers = {
   diskGiB: 12,
   diskType: "ssd",
 };
-const numbered = { ...servers, zones: ["az1", "az2"], tags: ["blue"], userData, readyTimeoutSeconds: 200 };
+const numbered = {
+  ...servers,
+  zones: ["az1", "az2"],
+  tags: ["blue"],
+  securityGroups: ["theirs"],
+  userData,
+  readyTimeoutSeconds: 200,
+};
 
 const group = {
   ...numbered,
@@ -62,7 +70,7 @@ const group = {
   firstAddress: "10.20.0.10",
   dataDisks: { data: { sizeGiB: 5, type: "fast" } },
   metadata: { rack: "7" },
-  securityGroups: ["theirs"],
+  networkConfig: "version: 2\nethernets: { eth0: { addresses: ['${address}/16'] } }",
   cpus: 3,
   memoryMiB: 3072,
 };
@@ -72,6 +80,7 @@ const ingress = {
   ...numbered,
   firstAddress: "10.20.0.20",
   keepBootVolume: false,
+  keyPair: "ops",
   certificates: { shop },
   raw: { global: "maxconn 100", frontend: "option httplog", sections: "cache small" },
   routes: [
@@ -98,6 +107,9 @@ const ports = [
 const api = {
   ports,
   healthCheck: "tls",
+  monitor: { intervalSeconds: 9, timeoutSeconds: 4, healthyThreshold: 3, unhealthyThreshold: 4 },
+  balancingMethod: "source-address",
+  names: ["kubernetes.test"],
   proxyProtocol: false,
   flavorId: "big",
   zone: "az1",
@@ -114,6 +126,21 @@ const network = {
   mtu: 1400,
   nameservers: ["192.0.2.53"],
   allocationPool: { start: "10.20.64.1", end: "10.20.99.9" },
+};
+
+const openshift = {
+  ca: shop.certificate,
+  bootstrapUrl: "https://files.test/bootstrap.ign",
+  configServer: "api-int.k.test",
+};
+
+const rfc2136 = {
+  server: "ns.test",
+  port: 5353,
+  zone: "test",
+  keyName: "key",
+  algorithm: "hmac-sha512",
+  secret: "c2VjcmV0",
 };
 
 function withKubeadm(make) {
@@ -170,11 +197,6 @@ function withOpenShift(make) {
     distribution: "openshift",
     existing,
   });
-  const openshift = {
-    ca: shop.certificate,
-    bootstrapUrl: "https://files.test/bootstrap.ign",
-    configServer: "api-int.k.test",
-  };
   const groups = ["bootstrap", "control-plane"].map((role, i) =>
     make("NodeGroup", role, {
       ...servers,
@@ -224,14 +246,6 @@ function withVirsh(make) {
   const nodeGroups = { control: { ...group, nodes: 1, image: undefined } };
   const own = { pool: "theirs", network: "theirs", vnc: true, autostart: false, emulate: false };
   const cluster = onLibvirt(make, own, { ...unused, nodeGroups });
-  const rfc2136 = {
-    server: "ns.test",
-    port: 5353,
-    zone: "test",
-    keyName: "key",
-    algorithm: "hmac-sha512",
-    secret: "c2VjcmV0",
-  };
   const addresses = { apiAddress: "192.0.2.1", internalApiAddress: "192.0.2.2", ingressAddress: "192.0.2.3" };
   const nodes = cluster.nodes.map(({ role, ...node }) => node);
   const dns = make("ClusterDns", "dns", { zone: "k.test", ttl: 60, rfc2136, ...addresses, nodes });
@@ -249,10 +263,55 @@ const withPlugin = (make) =>
   onLibvirt(
     make,
     { driver: "provider", emulate: false, vnc: false, poolFolder: "/srv/pools" },
-    { network: { ...network, mtu: undefined } },
+    { network: { ...network, mtu: undefined }, nodeGroups: { control: { role: "control-plane", nodes: 1 } } },
   ).outputs;
 
+function behindExistingBalancer(make) {
+  const login = make("ClusterLogin", "login");
+  const network = make("ClusterNetwork", "network", {
+    clusterName: "c",
+    existing,
+    hasNodes: false,
+    directSsh: true,
+    allowedCidrs: [OFFICE],
+  });
+  make("HaproxyL7Tier", "ingress", { ...servers, network, login, loadBalancerId: "their-balancer" });
+}
+
+function onStackit(make, more) {
+  const login = make("ClusterLogin", "login");
+  const own = { image: uuidOf("image"), tags: [], securityGroups: [uuidOf("theirs")] };
+  const { nodeFlavors, ...server } = servers;
+  const { flavorId, zone, ...ofApi } = api;
+  const dns = { zone: "k.test", ttl: 60, email: "ops@k.test", nameServers: ["ns.test"] };
+  return make("StackitCluster", "cluster", {
+    ...{ login, clusterName: "c", image: own.image, allowedCidrs: [OFFICE] },
+    stackit: { projectId: uuidOf("project"), region: "eu02", loadBalancerPlan: "p50" },
+    network: { nameservers: network.nameservers },
+    nodeGroups: { control: { ...group, ...own } },
+    api: { ...ofApi, healthCheck: "tcp", members: ["10.20.9.9"] },
+    bastion: { ...server, image: own.image, zone: "eu02-1" },
+    ingress: { ...ingress, ...own, keyPair: undefined, floatingIp: "203.0.113.7" },
+    dns,
+    ...more?.(dns),
+  }).outputs;
+}
+
+const withOpenShiftOnStackit = (make) =>
+  onStackit(make, (dns) => ({
+    distribution: "openshift",
+    network: { existing: { networkId: uuidOf("network") } },
+    nodeGroups: { control: { role: "control-plane", nodes: 1, flavor: "small" } },
+    api: { proxyProtocol: true },
+    ingress: undefined,
+    openshift,
+    dns: { ...dns, rfc2136 },
+  }));
+
 export const fullPrograms = {
+  behindExistingBalancer,
+  onStackit,
+  withOpenShiftOnStackit,
   withKubeadm,
   withConstellation,
   withOpenShift,

@@ -1,5 +1,13 @@
-// An OpenStack of mocks, with the lab's names.
+// An OpenStack of mocks, with the lab's names, and a STACKIT of mocks.
+import { createHash } from "node:crypto";
 import { register } from "./mocks";
+import { TYPES } from "./stand-in-stackit/types";
+
+export const uuidOf = (name) =>
+  createHash("md5")
+    .update(name)
+    .digest("hex")
+    .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 
 const notFound = () => {
   throw Object.assign(new Error(), { details: "Your query returned no results" });
@@ -7,6 +15,16 @@ const notFound = () => {
 
 const outputs = () => {
   let ports = 0;
+  const onStackit = (kind) => [
+    `stackit:index/${kind[0].toLowerCase()}${kind.slice(1)}:${kind}`,
+    ({ name, inputs }) => ({
+      [TYPES[kind].idKey]: uuidOf(`${kind} ${name}`),
+      ...{ ip: `203.0.113.${name.length}`, publicIp: "203.0.113.2", primaryNameServer: "ns.test" },
+      ...(kind === "NetworkInterface" && { ipv4: `10.20.64.${++ports}` }),
+      loadBalancerSecurityGroupId: uuidOf(name),
+      ...inputs,
+    }),
+  ];
   return {
     "openstack:networking/network:Network": () => ({ mtu: 1450 }),
     "openstack:networking/router:Router": () => ({
@@ -16,15 +34,22 @@ const outputs = () => {
       allFixedIps: [inputs.fixedIps[0].ipAddress ?? `10.20.${64 + (++ports >> 8)}.${ports & 255}`],
     }),
     "openstack:networking/floatingIp:FloatingIp": ({ name }) => ({ address: `203.0.113.${name.length}` }),
-    "openstack:loadbalancer/loadBalancer:LoadBalancer": ({ name }) => ({
+    "openstack:loadbalancer/loadBalancer:LoadBalancer": ({ name, inputs }) => ({
       vipAddress: `10.21.0.${name.length}`,
+      // Only a balancer that the stack reads has no inputs.
+      vipSubnetId: inputs.vipSubnetId ?? "their-balancers",
       vipPortId: `${name}-vip-port`,
     }),
+    ...Object.fromEntries(Object.keys(TYPES).map(onStackit)),
   };
 };
 
 const zones = () => ({ names: ["az1", "az2"] });
-const endpoints = ["internal", "public"].map((kind) => ({ interface: kind, url: `https://${kind}.test/v3` }));
+const endpoints = ["internal", "public"].map((kind) => ({
+  interface: kind,
+  region: "RegionOne",
+  url: `https://${kind}.test/v3`,
+}));
 
 const calls = {
   "openstack:images/getImage:getImage": ({ name }) =>
@@ -37,7 +62,7 @@ const calls = {
   "openstack:compute/getQuotaSetV2:getQuotaSetV2": () => ({ serverGroupMembers: 10 }),
   "openstack:identity/getAuthScope:getAuthScope": () => ({
     projectId: "project",
-    serviceCatalogs: [{ type: "identity", endpoints }],
+    serviceCatalogs: ["identity", "compute"].map((type) => ({ type, endpoints })),
   }),
   "openstack:networking/getNetwork:getNetwork": ({ name = "public", networkId = `${name}-id` }) => ({
     id: networkId,
@@ -64,6 +89,10 @@ const calls = {
   "openstack:loadbalancer/getLoadbalancerV2:getLoadbalancerV2": () => ({ listeners: [], pools: [] }),
   "openstack:loadbalancer/getPoolV2:getPoolV2": () => ({ operatingStatus: "ONLINE" }),
   "openstack:dns/getDnsZone:getDnsZone": () => ({ id: "their-zone" }),
+  "stackit:index/getImage:getImage": () => ({ minDiskSize: 3 }),
+  "stackit:index/getMachineType:getMachineType": () => ({ name: "g2i.4", vcpus: 4, ram: 16384 }),
+  "stackit:index/getNetwork:getNetwork": () => ({ ipv4Prefixes: ["10.50.0.0/24"], publicIp: "203.0.113.77" }),
+  "stackit:index/getDnsZone:getDnsZone": () => ({ zoneId: uuidOf("theirs"), primaryNameServer: "ns.test" }),
 };
 
 export const OFFICE = "198.51.100.0/24";

@@ -14,6 +14,7 @@ import { openStackMachines, openStackProbes } from "./openstack";
 import { type Findings, type Health, type Item, type Probe, tally, worstOf } from "./part";
 import { previewProbes } from "./pending";
 import { readState } from "./state";
+import { stackitMachines, stackitProbes } from "./stackit";
 
 interface BackendStatus {
   /** Both ignore the resources of other backends. */
@@ -24,6 +25,7 @@ interface BackendStatus {
 const BACKENDS: Record<BackendName, BackendStatus> = {
   openstack: { machines: openStackMachines, probes: openStackProbes },
   libvirt: { machines: libvirtMachines, probes: libvirtProbes },
+  stackit: { machines: stackitMachines, probes: stackitProbes },
 };
 
 export interface Part {

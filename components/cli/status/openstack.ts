@@ -47,7 +47,13 @@ interface BalancerStatus extends OctaviaStatus {
 async function membersOf(balancer: Resource, stack: Stack, seconds: number): Promise<Item[]> {
   const words = ["loadbalancer", "status", "show", `${balancer.id}`];
   const { loadbalancer } = await askCloud<{ loadbalancer: BalancerStatus }>(stack, balancer, words, seconds);
-  const members = loadbalancer.listeners.flatMap(({ name: listener, pools }) => {
+  const own = stack
+    .all("loadbalancer.Listener")
+    .filter(({ inputs }) => inputs.loadbalancerId === balancer.id)
+    .map(titleOf);
+  // A balancer that the stack shares has other people's listeners too.
+  const listeners = loadbalancer.listeners.filter(({ name }) => own.includes(name));
+  const members = listeners.flatMap(({ name: listener, pools }) => {
     const all = pools.flatMap((pool) => pool.members);
     if (all.length === 0) return [item(listener, false, "has no members")];
     return all.map(({ name, address, operating_status: state }): Item => {
@@ -56,15 +62,12 @@ async function membersOf(balancer: Resource, stack: Stack, seconds: number): Pro
       return { name: `${name || address} behind ${listener}`, health, state };
     });
   });
-  const present = new Set(loadbalancer.listeners.map(({ name }) => name));
-  const gone = stack
-    .all("loadbalancer.Listener")
-    .filter((listener) => listener.inputs.loadbalancerId === balancer.id && !present.has(titleOf(listener)));
+  const gone = own.filter((name) => !listeners.some((listener) => listener.name === name));
   const { provisioning_status: provisioning, operating_status: operating } = loadbalancer;
-  const isBroken = provisioning === "ERROR" || operating === "ERROR" || operating === "OFFLINE";
+  const isBroken = provisioning === "ERROR" || operating === "OFFLINE";
   return [
     ...(isBroken ? [item(titleOf(balancer), false, `${provisioning} and ${operating}`)] : []),
-    ...gone.map((listener) => item(titleOf(listener), false, "gone")),
+    ...gone.map((listener) => item(listener, false, "gone")),
     ...members,
   ];
 }

@@ -5,7 +5,7 @@ import { machinesOf, withFate } from "../../review/machines";
 import { readPreview } from "../../review/preview";
 import { errorsIn, refusalsIn } from "../../review/refusals";
 import { settingChanges } from "../../review/settings";
-import { findForeignRules } from "../openstack-client";
+import { findForeignRules } from "../foreign-rules";
 import type { Previewed } from "../preview";
 import type { Item, Probe } from "./part";
 

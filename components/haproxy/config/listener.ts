@@ -13,6 +13,12 @@ const CHECKS = {
   tcp: [],
 };
 
+const METHODS = {
+  "round-robin": [],
+  "least-connections": ["balance leastconn"],
+  "source-address": ["balance source", "hash-type consistent"],
+};
+
 export const listenerName = ({ port }: TcpListener) => `port_${port}`;
 
 /**
@@ -23,12 +29,20 @@ export const cutsClients = ({ members }: TcpListener) => members.length > 1;
 
 export function tcpListener(listener: TcpListener): string {
   const { port, members, memberPort = port, healthCheck, proxyProtocol, allowedCidrs } = listener;
+  const {
+    intervalSeconds = 1,
+    timeoutSeconds,
+    healthyThreshold = 2,
+    unhealthyThreshold = 2,
+  } = listener.monitor ?? {};
   return section(
     `listen ${listenerName(listener)}`,
     `bind :${port}`,
     admitOnly(allowedCidrs),
     CHECKS[healthCheck],
-    "default-server check inter 1s fall 2 rise 2",
+    METHODS[listener.balancingMethod ?? "round-robin"],
+    timeoutSeconds !== undefined && `timeout check ${timeoutSeconds}s`,
+    `default-server check inter ${intervalSeconds}s fall ${unhealthyThreshold} rise ${healthyThreshold}`,
     cutsClients(listener) && [
       "default-server on-marked-down shutdown-sessions",
       // After a reload, no check covers a server that was removed. TCP keep-alives free its clients within 25 s of

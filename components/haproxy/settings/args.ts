@@ -61,6 +61,26 @@ export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs 
    */
   floatingIp?: Input<string>;
   /**
+   * OpenStack only. The id of a balancer that exists. The tier adds its two listeners there, and never changes or
+   * deletes the balancer itself. The id can't change later. By default `loadBalancer` decides.
+   */
+  loadBalancerId?: Input<string>;
+  /**
+   * Not on libvirt. Whether the balancer tells HAProxy each client's address. Without that, no route can restrict or
+   * limit clients. The choice can't change later. The default is true.
+   */
+  proxyProtocol?: boolean;
+  /**
+   * OpenStack only. The addresses that the balancer's amphorae call from. Only these may then reach the tier, and so
+   * name a client's address. A change is made in place. The default is the balancers' whole subnet.
+   */
+  balancerAddresses?: string[];
+  /**
+   * OpenStack only. A Nova key pair, whose key opens the image's own account. A change applies to machines made
+   * afterwards. By default only `sshKeys` log in.
+   */
+  keyPair?: Input<string>;
+  /**
    * The address of machine 1, from which the other machines count up. The address can't change later. By default
    * the addresses are assigned.
    */

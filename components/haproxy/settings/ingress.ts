@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { address, cidrs, EVERYONE } from "../../validation/addresses";
-import { choice, flag } from "../../validation/fields";
+import { choice, flag, text } from "../../validation/fields";
 import { certificates } from "./certificates";
 import { rawLines, routes } from "./routes";
 import { input, plain } from "../../validation/inputs";
@@ -13,7 +13,7 @@ export const INGRESS_GROUP = "ingress";
 
 const MOST_MACHINES = 16;
 
-/** What HAProxy does, on either backend. */
+/** What HAProxy does, on every backend. */
 const trafficShape = {
   routes: plain(routes, "the routes decide which firewall rules and certificates exist").default([]),
   certificates: input(certificates).default({}),
@@ -28,9 +28,9 @@ const trafficShape = {
 };
 
 const { image, userData, firstAddress, generation, nodeGenerations, readyTimeoutSeconds } = nodeGroupShape;
-const { flavor, nodeFlavors, diskType, zones, tags } = openStackGroupShape;
+const { flavor, nodeFlavors, diskType, zones, tags, securityGroups, addresses } = openStackGroupShape;
 
-/** The tier's machines and balancer on OpenStack. On libvirt the cluster's balancers do the work. */
+/** The tier's machines and balancer in a cloud. On libvirt the cluster's balancers do the work. */
 const tierShape = {
   nodes: plain(
     nodeNumbers.refine(
@@ -52,6 +52,12 @@ const tierShape = {
   ).default("cluster"),
   public: plain(flag, DECIDES_FLOATING_IP).optional(),
   floatingIp: input(address).optional(),
+  loadBalancerId: input(text("an id from `openstack loadbalancer list`")).optional(),
+  proxyProtocol: plain(flag, "the rules about clients' addresses depend on it").default(true),
+  balancerAddresses: plain(cidrs, DECIDES_FIREWALL_RULES).optional(),
+  keyPair: input(text("a name from `openstack keypair list`")).optional(),
+  securityGroups,
+  addresses,
   flavor,
   nodeFlavors,
   image,

@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import { domainToASCII } from "node:url";
 import { z } from "zod";
 import { address, cidrs } from "../../validation/addresses";
-import { choice, dnsName, field, flag, integer, label, port, Refusal } from "../../validation/fields";
+import { choice, dnsName, field, flag, groupName, integer, port, Refusal } from "../../validation/fields";
 import { ifKnown, input, isOutput, plain } from "../../validation/inputs";
 import type { Problem } from "../../validation/problems";
 import { list, section, set } from "../../validation/shapes";
@@ -68,7 +68,7 @@ export const rawLines = input(
 const route = section({
   host: plain(host, "it names the route, and any certificate that is generated for it").default(ANY_HOST),
   path: plain(path, "it names the route in the state, where the summary of a preview finds it").default("/"),
-  group: plain(label, DECIDES_FIREWALL_RULES).optional(),
+  group: plain(groupName, DECIDES_FIREWALL_RULES).optional(),
   addresses: input(set(serverAddress, 1000)).optional(),
   port: plain(port, DECIDES_FIREWALL_RULES),
   tls: plain(

@@ -1,7 +1,7 @@
 // The rules between the ingress and the other settings. The problems' paths start inside `ingress`.
 import { nodeName } from "../../model/nodes";
 import { servedPorts } from "../../model/ports";
-import { fixedAddress } from "../../model/subnet";
+import { addressKeyOf, addressListProblems, plannedAddresses } from "../../model/subnet";
 import { distributions } from "../../model/distributions";
 import { LONGEST_LABEL, Refusal } from "../../validation/fields";
 import { prefixOf } from "../../model/group-rules";
@@ -12,8 +12,8 @@ import { routeProblems } from "./routes";
 import { passthroughProblems, sizeProblems } from "./server-rules";
 import { lacksFlavor, unknownNodeProblems } from "../../model/node-group";
 import { type Problem, under } from "../../validation/problems";
-import { backends } from "../../model/backends";
-import type { ClusterSettings } from "../../model/cluster-settings";
+import { type BackendName, backends } from "../../model/backends";
+import { type ClusterSettings, standsAlone } from "../../model/cluster-settings";
 import { readCloudInit } from "../../model/user-data";
 
 export function* ingressProblems(ingress: IngressSettings, settings: ClusterSettings): Iterable<Problem> {
@@ -28,6 +28,8 @@ export function* ingressProblems(ingress: IngressSettings, settings: ClusterSett
   if (!backends[backend].hasIngressTier) return yield* sharedMachineProblems(takenPorts);
 
   yield* tierProblems(ingress, {
+    backend,
+    isAlone: standsAlone(settings),
     prefix: prefixOf(settings),
     groups: Object.keys(nodeGroups),
     hasSsh: bastion !== undefined || network.directSsh,
@@ -54,6 +56,9 @@ function* sharedMachineProblems(takenPorts: number[]): Iterable<Problem> {
 
 /** What the rules for an ingress with machines of its own need to know about the rest of the cluster. */
 export interface TierContext {
+  backend: BackendName;
+  /** Whether the stack has no cluster, so that the tier needs a balancer of its own. */
+  isAlone: boolean;
   /** The prefix of every name in the cloud. */
   prefix: string;
   groups: string[];
@@ -64,9 +69,11 @@ export interface TierContext {
 
 export function* tierProblems(tier: IngressSettings, context: TierContext): Iterable<Problem> {
   if (lacksFlavor(tier)) {
-    yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
+    yield { path: ["flavor"], fix: `write ${backends[context.backend].flavor}` };
   }
   yield* unknownNodeProblems(tier);
+  yield* addressListProblems(tier);
+  yield* clientAddressProblems(tier);
   const userData = typeof tier.userData === "string" && readCloudInit(tier.userData);
   if (userData instanceof Refusal) yield { path: ["userData"], shownAs: "not usable", fix: userData.fix };
 
@@ -98,8 +105,42 @@ function* updateProblems(tier: IngressSettings, { hasSsh }: TierContext): Iterab
   }
 }
 
-function* balancerProblems(tier: IngressSettings, { takenPorts }: TierContext): Iterable<Problem> {
-  if (tier.loadBalancer === "own") {
+/** Without the PROXY protocol, every client seems to be the balancer. */
+function* clientAddressProblems({ proxyProtocol, routes }: IngressSettings): Iterable<Problem> {
+  if (proxyProtocol) return;
+  const fix =
+    "with ingress.proxyProtocol false, HAProxy does not know a client's address; remove one of the two";
+  for (const [index, { allowedCidrs, rateLimit, sticky, proxyProtocol }] of routes.entries()) {
+    const uses = {
+      allowedCidrs,
+      rateLimit,
+      sticky: sticky === "address",
+      proxyProtocol: proxyProtocol === true,
+    };
+    for (const [key] of Object.entries(uses).filter(([, isUsed]) => isUsed))
+      yield { path: ["routes", index, key], fix };
+  }
+}
+
+function* balancerProblems(
+  tier: IngressSettings,
+  { takenPorts, backend, isAlone }: TierContext,
+): Iterable<Problem> {
+  if (tier.loadBalancerId) {
+    const given = {
+      loadBalancer: tier.loadBalancer === "own",
+      public: tier.public !== undefined,
+      floatingIp: tier.floatingIp,
+    };
+    for (const [key] of Object.entries(given).filter(([, isGiven]) => isGiven)) {
+      yield {
+        path: [key],
+        fix: "loadBalancerId names a balancer that has its own addresses; remove one of the two",
+      };
+    }
+    return;
+  }
+  if (tier.loadBalancer === "own" || isAlone || !backends[backend].sharesBalancer) {
     if (tier.floatingIp && tier.public === false) {
       yield {
         path: ["floatingIp"],
@@ -120,22 +161,24 @@ function* balancerProblems(tier: IngressSettings, { takenPorts }: TierContext): 
 }
 
 function* addressProblems(tier: IngressSettings, groups: ClusterSettings["nodeGroups"]): Iterable<Problem> {
-  const addressesOf = ({ firstAddress, nodes }: Pick<IngressSettings, "firstAddress" | "nodes">) =>
-    firstAddress ? nodes.map((number) => fixedAddress(firstAddress, number)) : [];
-  const own = addressesOf(tier);
+  const own = [...plannedAddresses(tier).values()];
   for (const [name, group] of Object.entries(groups)) {
-    const shared = addressesOf(group).find((address) => own.includes(address));
-    if (shared) yield { path: ["firstAddress"], fix: `${shared} belongs to the group ${name} too; move one` };
+    const shared = [...plannedAddresses(group).values()].find((address) => own.includes(address));
+    if (shared)
+      yield { path: [addressKeyOf(tier)], fix: `${shared} belongs to the group ${name} too; move one` };
   }
 }
 
-function* imageProblems(tier: IngressSettings, { image, distribution }: ClusterSettings): Iterable<Problem> {
+function* imageProblems(
+  tier: IngressSettings,
+  { backend, image, distribution }: ClusterSettings,
+): Iterable<Problem> {
   if (tier.image) return;
   if (distributions[distribution].bootFormat !== "cloud-init") {
     const fix = `the tier needs cloud-init, which ${distribution}'s images lack; name an image that has it`;
     yield { path: ["image"], fix };
   } else if (!image) {
-    const fix = "write a Glance name or id, from `openstack image list`";
+    const fix = `write ${backends[backend].image}`;
     yield { path: ["image"], fix, restsOn: [["..", "image"]] };
   }
 }

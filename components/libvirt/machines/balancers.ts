@@ -7,6 +7,7 @@ import { servedPorts } from "../../model/ports";
 import type { Push } from "../../haproxy/machine/push";
 import type { LibvirtHost } from "./host";
 import { buildMachine, type LibvirtMachine, machineResourceName } from "./machine";
+import { pick } from "../../validation/shapes";
 
 /** keepalived listens for its peer this long before it could take the address over. */
 const COMEBACK_SECONDS = 2;
@@ -24,6 +25,7 @@ function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: 
     members: membersOf(cluster, groups),
     healthCheck,
     proxyProtocol,
+    ...pick(settings.api, ["monitor", "balancingMethod"]),
   }));
   const peer = balancerAddress(cluster.virtualAddress, number === 1 ? 2 : 1);
   const virtualAddress = { address: cluster.virtualAddress, peer, preferred: number === 1 };

@@ -103,6 +103,7 @@ export interface Network {
 export interface DomainArgs extends HardwareInputs {
   name: string;
   labels: MachineLabels;
+  metadata?: Input<Record<string, string>>;
   autostart: Input<boolean>;
   /** Only a new generation replaces the domain, deleting the old one first. */
   generation: Input<string>;

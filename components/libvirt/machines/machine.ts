@@ -4,7 +4,7 @@ import { DynamicResource } from "../../runtime/dynamic";
 import type { Machine } from "../machine";
 import type { MachinePlan } from "../plan/cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
-import { renderMetaData, renderNetworkConfig } from "../render/nocloud";
+import { ownNetworkConfig, renderMetaData, renderNetworkConfig } from "../render/nocloud";
 import { STACK_USER } from "../../model/ssh";
 import type { CloudConfig } from "../../model/user-data";
 import type { LibvirtHost } from "./host";
@@ -12,6 +12,7 @@ import type { BootInputs } from "./boot-provider";
 import type { FlushInputs } from "../plugin-driver/flush-provider";
 import { isOutput, mapInput } from "../../validation/inputs";
 import { pick } from "../../validation/shapes";
+import type { DomainArgs } from "./driver";
 
 export interface MachineOptions {
   /** What the machine's job needs on its first boot. */
@@ -88,7 +89,11 @@ export function buildMachine(
   const texts = {
     userData,
     metaData: generation.then((generation) => renderMetaData({ ...plan, generation })),
-    networkConfig: mapInputs(network, (known) => renderNetworkConfig(plan, known)),
+    networkConfig: plan.networkConfig
+      ? pulumi.secret(
+          mapInput(plan.networkConfig, (text) => ownNetworkConfig(plan, text)) as pulumi.Input<string>,
+        )
+      : mapInputs(network, (known) => renderNetworkConfig(plan, known)),
   };
   const seed = driver.seed(
     `${name}-seed`,
@@ -114,6 +119,10 @@ export function buildMachine(
       ...plan.hardware,
       name: domainName,
       labels: plan.labels,
+      // An empty map is left out, so that it changes no domain.
+      metadata: mapInput(plan.metadata ?? {}, (all) =>
+        Object.keys(all).length > 0 ? all : undefined,
+      ) as DomainArgs["metadata"],
       autostart: plan.autostart,
       generation,
       network: libvirtHost.network,

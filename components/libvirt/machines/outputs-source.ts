@@ -10,7 +10,11 @@ import type { InstallSettings } from "../../kubeadm/settings/install";
 function withNames(api: ClusterParts["api"], dns: ClusterDns | undefined): ClusterParts["api"] {
   if (!dns) return api;
   const names = { publicName: dns.publicName, privateName: api.privateName ?? dns.privateName };
-  return { ...api, ...names, otherNames: [dns.privateName] };
+  return {
+    ...api,
+    ...names,
+    otherNames: asOutput(api.otherNames).apply((names = []) => [dns.privateName, ...names]),
+  };
 }
 
 /**

@@ -80,6 +80,8 @@ export interface MachinePlan {
   diskGiB: CheckedInput<number>;
   dataDisks: Record<string, { sizeGiB: CheckedInput<number> }>;
   userData?: Input<string>;
+  networkConfig?: CheckedInput<string>;
+  metadata?: NodeGroupSettings["metadata"];
   readyTimeoutSeconds: CheckedInput<number>;
 }
 
@@ -96,7 +98,8 @@ export interface LibvirtPlan {
 }
 
 type Group = Omit<LibvirtSettings["libvirt"]["balancer"], "diskGiB"> &
-  Pick<NodeGroupSettings, "nodes" | "dataDisks" | "diskGiB" | "renamedFrom">;
+  Pick<NodeGroupSettings, "nodes" | "dataDisks" | "diskGiB" | "renamedFrom" | "networkConfig"> &
+  Partial<Pick<NodeGroupSettings, "metadata">>;
 
 const NODE_DISK_GIB = 20;
 
@@ -183,6 +186,8 @@ function planGroup<Kind extends MachineLabels["role"]>(
       diskGiB,
       dataDisks,
       userData,
+      networkConfig: group.networkConfig,
+      metadata: group.metadata,
       readyTimeoutSeconds,
     };
   });

@@ -36,3 +36,8 @@ export function renderNetworkConfig(
   };
   return toYaml({ version: 2, ethernets: { eth0 } });
 }
+
+/** The user's own text, with the machine's address and MAC filled in. */
+export function ownNetworkConfig({ address, hardware }: MachinePlan, text: string): string {
+  return text.replaceAll("${address}", address).replaceAll("${mac}", hardware.mac);
+}

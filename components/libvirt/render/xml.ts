@@ -19,9 +19,11 @@ export function toXml(root: object): string {
 
 const amount = (value: number, unit: string) => ({ $unit: unit, text: value });
 
-export function ownerMetadata(attributes: Record<string, string>) {
+export function ownerMetadata(attributes: Record<string, string>, own: Record<string, string> = {}) {
   const entries = Object.entries({ "xmlns:kf": "urn:kube-foundation", ...attributes });
-  return { "kf:owner": Object.fromEntries(entries.map(([key, value]) => [`$${key}`, value])) };
+  const children = Object.entries(own).map(([key, value]) => ({ $key: key, $value: value }));
+  const element = Object.fromEntries(entries.map(([key, value]) => [`$${key}`, value]));
+  return { "kf:owner": { ...element, "kf:entry": children.length > 0 ? children : undefined } };
 }
 
 export function poolXml(name: string, path: string): string {
@@ -106,6 +108,8 @@ export interface DomainHardware {
 export interface DomainDescription extends DomainHardware {
   name: string;
   labels: MachineLabels;
+  /** The user's own. */
+  metadata?: Record<string, string>;
   consoleFile: string;
   /**
    * The generation that the machine was built at. It is kept on the host too, as a state can be older than the
@@ -130,7 +134,7 @@ export function domainXml(domain: DomainDescription, ownerId: string, type: "kvm
     domain: {
       $type: type,
       name,
-      metadata: ownerMetadata({ mark: ownerId, ...labels, cpuMode, generation }),
+      metadata: ownerMetadata({ mark: ownerId, ...labels, cpuMode, generation }, domain.metadata),
       memory: amount(domain.memoryMiB, "MiB"),
       vcpu: domain.cpus,
       os: { type: { $arch: "x86_64", text: "hvm" }, boot: { $dev: "hd" } },

@@ -29,6 +29,11 @@ export function* providerDriverProblems({
   if (libvirt.gateway && libvirt.gateway !== hostAddress(network.cidr, 1)) {
     yield cannot(["libvirt", "gateway"], "give the host another address than the range's first");
   }
+  for (const [name, { metadata }] of Object.entries(nodeGroups)) {
+    const isGiven = Object.keys(ifKnown(metadata) ?? { unknown: "" }).length > 0;
+    if (isGiven)
+      yield cannot(["nodeGroups", name, "metadata"], "change a domain's metadata without a restart");
+  }
   const imageOwners = [
     { path: ["libvirt"], ...libvirt },
     { path: ["libvirt", "balancer"], ...libvirt.balancer },

@@ -32,6 +32,19 @@ export function* libvirtProblems(settings: Settings): Iterable<Problem> {
   for (const [name, group] of Object.entries(nodeGroups)) {
     yield* ownImageProblems(["nodeGroups", name], group);
     yield* under(["nodeGroups", name], diskNameProblems(group.dataDisks));
+    if (group.addresses) {
+      yield {
+        path: ["nodeGroups", name, "addresses"],
+        fix: "on libvirt a group's addresses are consecutive; write firstAddress",
+      };
+    }
+    if (Object.keys(group.adopt).length > 0) {
+      yield {
+        path: ["nodeGroups", name, "adopt"],
+        shownAs: "given",
+        fix: "only OpenStack's servers can be adopted; remove this",
+      };
+    }
     if (isIgnition(ifKnown(group.userData) ?? "")) {
       const fix =
         "machines on libvirt learn their address from cloud-init; use an image that has it, or OpenStack";

@@ -40,7 +40,7 @@ export interface DomainOutputs extends DomainInputs {
 
 /** The inputs whose change needs a restart. */
 const HARDWARE = ["cpus", "memoryMiB", "cpuMode", "vnc", "seed", "dataDisks", "interfaces"] as const;
-const UPDATES = [...HARDWARE, "uri", "labels", "autostart", "state", "shutdownSeconds"] as const;
+const UPDATES = [...HARDWARE, "uri", "labels", "metadata", "autostart", "state", "shutdownSeconds"] as const;
 
 const differs = (one: DomainHardware, other: DomainHardware) => changedKeys(one, other, HARDWARE).length > 0;
 const macsOf = ({ interfaces }: DomainHardware) => interfaces.map(({ mac }) => mac);

@@ -108,6 +108,12 @@ export class Cloud {
     });
   }
 
+  /** The provider's region, or else the one that Compute is in. */
+  async region(): Promise<string | undefined> {
+    const { region, serviceCatalogs } = await this.scope();
+    return region || serviceCatalogs.find(({ type }) => type === "compute")?.endpoints[0]?.region;
+  }
+
   async identityUrl(): Promise<string> {
     return publicUrl(await this.scope(), "identity");
   }
@@ -206,6 +212,16 @@ export class Cloud {
     const lookUp = openstack.networking.getSecGroup(filter, this.opts);
     return (await required(setting, nameOrId, "security group", lookUp)).id;
   }
+}
+
+/** Looks `given` up as an id, and then as a name. Refuses, naming the setting, if neither has a single answer. */
+export async function byIdOrName<T>(
+  setting: string,
+  given: string,
+  kind: string,
+  lookUps: { byId(): Promise<T>; byName(): Promise<T> },
+): Promise<T> {
+  return (await single(lookUps.byId())) ?? required(setting, given, kind, lookUps.byName());
 }
 
 /** Refuses, naming the setting, when a look-up has no single answer. */

@@ -22,13 +22,15 @@ export class ClusterContext {
   readonly inventory: Inventory;
   /** The control planes restart one at a time, whichever groups they are in. */
   readonly controlPlaneRollout: Rollout;
+  /** The address at which clients call the API. It depends on no server, so that user data may hold it. */
+  apiAddress?: pulumi.Output<string>;
   private readonly guards: GuardBarrier;
   /** The first name of each component's group of machines. */
   private readonly fleets = new Map<string, string>();
 
   constructor(
     name: string,
-    readonly settings: SharedSettings & { constellation?: Constellation },
+    readonly settings: SharedSettings & { constellation?: Constellation; hasNodes: boolean },
     parent: pulumi.Resource,
   ) {
     const { clusterName, constellation, distribution, discardDisks, tags } = settings;

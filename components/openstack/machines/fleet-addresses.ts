@@ -7,10 +7,10 @@ import type { Protection } from "../../machines/inventory/protection";
 import { STACK_USER } from "../../model/ssh";
 import { addressPairsOf } from "../../model/firewall";
 import type { SshHost } from "../../model/ssh";
-import { fixedAddress } from "../../model/subnet";
+import { plannedAddresses } from "../../model/subnet";
 import { asOutput, mapInputs } from "../../runtime/arguments";
 import type { Firewall } from "../network/firewall";
-import type { FleetArgs } from "./fleet";
+import type { FleetArgs, FleetSettings } from "./fleet";
 import type { ServerContext } from "./server";
 
 export interface FleetMachine {
@@ -24,9 +24,14 @@ export interface FleetMachine {
   /** The machine's generation. A change of it replaces the server. */
   generation: Promise<string>;
   protection: Protection;
+  /** Present if the server was made elsewhere. The stack has no SSH to such a server. */
+  adoption?: FleetSettings["adopt"][string];
   /** Absent on machines without SSH. */
   ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
 }
+
+/** What an adopted port keeps as it is. */
+const AS_ADOPTED = ["name", "fixedIps", "tags", "description", "extraDhcpOptions", "macAddress"];
 
 interface FleetParts {
   name: string;
@@ -59,8 +64,9 @@ function prepareMachine(
   const { podCidr, addressPairs } = network.context.settings;
   const suffix = single ? "" : `-${number}`;
   const key = fleet.name + suffix;
-  const name = network.context.named(firstNameOf(wanted) + suffix);
-  const ipAddress = group.firstAddress && fixedAddress(group.firstAddress, number);
+  const adoption = group.adopt[number];
+  const name = adoption ? pulumi.output(adoption.name) : network.context.named(firstNameOf(wanted) + suffix);
+  const ipAddress = plannedAddresses({ ...group, nodes: [number] }).get(number);
   const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
   const pairs = ownsPairs ? addressPairsOf(network.context.settings) : undefined;
 
@@ -79,14 +85,15 @@ function prepareMachine(
       dependsOn: network.context.guardsPassed,
       // If the settings declare no address pairs, the port keeps those that others add, such as a controller in the
       // cluster.
-      ignoreChanges: pairs ? [] : ["allowedAddressPairs"],
+      ignoreChanges: [...(pairs ? [] : ["allowedAddressPairs"]), ...(adoption ? AS_ADOPTED : [])],
+      import: adoption?.portId,
     },
   );
   const address = port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
   const generation = network.context.inventory.generationOf(wanted, number);
   const protection = network.context.inventory.protectionOf(wanted, number);
-  const machine = { number, key, name, port, address, generation, protection };
-  if (sshUser === null) return machine;
+  const machine = { number, key, name, port, address, generation, protection, adoption };
+  if (sshUser === null || adoption) return machine;
   network.context.declared.logins.set(args.setting, login);
 
   const { hostKey, firstBoot } = login.createHostKey(key, name, context.parent);

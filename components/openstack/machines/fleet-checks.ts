@@ -1,28 +1,17 @@
 // What would make Nova refuse a group's servers, found out before any is made or deleted.
 import * as pulumi from "@pulumi/pulumi";
-import { asOutput, mapInputs } from "../../runtime/arguments";
+import { mapInputs } from "../../runtime/arguments";
 import { tooSmallForKubeadm } from "../../kubeadm/settings/rules";
 import { misplacedAddresses } from "../../model/subnet";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
-import { LARGEST_USER_DATA, tooMuchUserData } from "../rules/user-data-rules";
+import { LARGEST_USER_DATA, tooMuchUserData } from "../../settings/user-data-rules";
 import type { FleetSettings } from "./fleet";
-import { type CheckedInput, isOutput, mapInput } from "../../validation/inputs";
+import { type Flavors, knownFlavorOf } from "../../model/node-group";
+import { mapInput } from "../../validation/inputs";
 
 /** Nova's default for `server_group_members`. Smaller groups are not worth asking about. */
 const USUAL_SERVERS_PER_GROUP = 10;
-
-type Flavors = Pick<FleetSettings, "flavor" | "nodeFlavors">;
-
-export function knownFlavorOf({ flavor = "", nodeFlavors }: pulumi.Unwrap<Flavors>, number: number): string {
-  return nodeFlavors[number] ?? flavor;
-}
-
-/** A machine depends only on the Outputs that its own flavor can come from. */
-export function flavorOf({ flavor = "", nodeFlavors }: Flavors, number: number): CheckedInput<string> {
-  if (!isOutput(nodeFlavors)) return nodeFlavors[number] ?? flavor;
-  return asOutput({ flavor, nodeFlavors }).apply((flavors) => knownFlavorOf(flavors, number));
-}
 
 /**
  * Why no new server of the group can be built. `setting` is the path of the group's settings, such as
@@ -33,12 +22,17 @@ export function buildRefusals(
   setting: string,
   group: FleetSettings,
 ): pulumi.Output<string[]> {
-  const { firstAddress, nodes, image, diskGiB } = group;
+  const { image, diskGiB } = group;
   const found = [
     mapInputs({ image, diskGiB }, ({ image, diskGiB }) => imageRefusal(cloud, setting, image, diskGiB)),
     subnets.nodeLayout.apply((subnet) => {
-      const why = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
-      return why && `${setting}.firstAddress is "${firstAddress}": ${why}`;
+      // An adopted port has its address already, even if that is in the allocation pool.
+      const nodes = group.nodes.filter((number) => !group.adopt[number]);
+      const misplaced = misplacedAddresses(subnet, { ...group, nodes });
+      return (
+        misplaced &&
+        `${setting}.${misplaced.path.join()} is "${group.firstAddress ?? group.addresses}": ${misplaced.fix}`
+      );
     }),
     mapInput(group.zones, (zones) => zoneRefusal(cloud, setting, zones)),
     quotaRefusal(cloud, setting, group),

@@ -7,7 +7,7 @@ import type { BuiltMachine } from "../../machines/inventory/planned-run";
 import type { Cloud } from "../cloud/cloud";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
-import { knownFlavorOf } from "./fleet-checks";
+import { knownFlavorOf } from "../../model/node-group";
 import { isRecovering } from "../cloud/recovering";
 import { pick } from "../../validation/shapes";
 

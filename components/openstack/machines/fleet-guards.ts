@@ -1,6 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Guard } from "../../runtime/guard";
-import { fixedOfGroup, type FixedValue, type MachineState, movedComponent } from "../../runtime/changes";
+import {
+  fixedAddressesOf,
+  fixedOfGroup,
+  type FixedValue,
+  type MachineState,
+  movedComponent,
+} from "../../runtime/changes";
 import type { FleetArgs } from "./fleet";
 import { buildRefusals, flavorRefusals, userDataRefusals } from "./fleet-checks";
 import { fieldOf } from "../../validation/inputs";
@@ -32,11 +38,7 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   });
   const builds = pulumi.output({ machines, obstacles: reasons, sizeObstacles: reasonsBySize });
 
-  const firstAddress = {
-    value: group.firstAddress ?? "none",
-    wayOut: "running nodes would lose their addresses. Set it back, or add a new group and empty this one",
-  };
-  const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, { firstAddress });
+  const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, fixedAddressesOf(group));
   const fixed = hasNodes ? { ...args.fixed, ...ofGroup } : {};
   const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
   network.context.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);

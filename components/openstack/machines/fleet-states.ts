@@ -5,7 +5,7 @@ import type { MachineState } from "../../runtime/changes";
 import type { ClusterContext } from "../cloud/cluster-context";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
-import { flavorOf } from "./fleet-checks";
+import { flavorOf } from "../../runtime/flavors";
 import { mapInput } from "../../validation/inputs";
 import type { Input } from "@pulumi/pulumi";
 

@@ -17,13 +17,14 @@ import type { ClusterNetwork } from "../cluster-network";
 import { Firewall } from "../network/firewall";
 import { withoutDrift } from "./fleet-drift";
 import { guardFleet } from "./fleet-guards";
-import { keepFleetKeys, type KeyedServer } from "./fleet-keys";
+import { keepFleetKeys, type KeyedServer } from "../../machines/keys/fleet-keys";
 import { makeServer, makeServerGroup, serverContext, type ServerContext, type ServerInputs } from "./server";
 import { afterCurrentCode } from "../../runtime/declarations";
 import { type FleetMachine, prepareMachines } from "./fleet-addresses";
 import { FleetStates } from "./fleet-states";
 import { awaitReturn, joinCluster } from "./fleet-steps";
 import type { CheckedInput } from "../../validation/inputs";
+import { safeToAdopt } from "./adoption";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
@@ -32,6 +33,8 @@ export interface FleetSettings extends Omit<
   image: pulumi.Input<string>;
   /** Keep boot volumes when their servers are deleted. */
   keepBootVolume?: CheckedInput<boolean>;
+  /** A Nova key pair. */
+  keyPair?: CheckedInput<string>;
   /** Covers the data disks, and the servers of control planes. */
   protect?: boolean;
   /** Whether `install` looks after the nodes. */
@@ -39,21 +42,6 @@ export interface FleetSettings extends Omit<
   /** For control planes that `install` looks after, whose flavors have to be large enough for kubeadm. */
   controlPlanesOf?: InstallSettings;
 }
-
-/** The defaults for the bastion and the ingress tier, whose settings lack some of a node group's. */
-export const PLAIN_FLEET = {
-  dataDisks: {},
-  generation: 1,
-  nodeGenerations: {},
-  unprotectedNodes: [],
-  nodeFlavors: {},
-  readyTimeoutSeconds: 900,
-  zones: [],
-  antiAffinity: "soft",
-  tags: [],
-  metadata: {},
-  securityGroups: [],
-} satisfies Partial<FleetSettings>;
 
 /** A machine that others are reached through. */
 export interface JumpHost {
@@ -157,7 +145,10 @@ export class Fleet {
     const withServer = this.builder(sampleUserData, fixed);
     const { context } = network;
     const rollout = role === "control-plane" ? context.controlPlaneRollout : undefined;
-    if (rollout) context.waitFor(rollout.add(this.states.inCloud(), this.reachable));
+    if (rollout)
+      context.waitFor(
+        rollout.add(this.states.inCloud(), this.reachable && this.machines.every(({ ssh }) => ssh)),
+      );
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
@@ -193,7 +184,8 @@ export class Fleet {
       machines: this.machines,
       built: stored,
     });
-    const passed = pulumi.all([context.passed(), drift]).apply(() => true as const);
+    const adoption = safeToAdopt({ ...this.args, machines: this.machines, built: stored });
+    const passed = pulumi.all([context.passed(), drift, adoption]).apply(() => true as const);
     const guard = guardFleet(
       this.name,
       {

@@ -7,14 +7,19 @@ import type { FleetMachine } from "./fleet-addresses";
 const { waitForRPCs } = pulumi.runtime as unknown as { waitForRPCs: () => Promise<void> };
 
 /** Fails the `up` over a server in ERROR or without its port. The provider reports no change for such a server. */
-export function requireHealthy({ name, port }: FleetMachine, server: openstack.compute.Instance): void {
+export function requireHealthy(
+  { name, port, adoption }: FleetMachine,
+  server: openstack.compute.Instance,
+): void {
   const found = { name, portId: port.id, networks: server.networks };
   server.powerState.apply((state) =>
     asOutput(found).apply(({ name, portId, networks }) => {
       const fault =
         state === "error"
           ? `is in ERROR. Run \`npx kube-foundation recover ${pulumi.getStack()}\`, which prints the way out`
-          : !networks?.some((network) => network.port === portId) &&
+          : // An import does not tell a server's ports.
+            !adoption &&
+            !networks?.some((network) => network.port === portId) &&
             `has lost its port. Attach it with \`openstack server add port ${name} ${portId}\``;
       if (fault) failAtEnd(`${name} ${fault}. To rebuild it, raise its generation.`, server);
     }),

@@ -7,7 +7,8 @@ import { GENERATION_KEY } from "../../model/node-group";
 import type { ClusterNetwork } from "../cluster-network";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
-import { flavorOf } from "./fleet-checks";
+import { flavorOf } from "../../runtime/flavors";
+import { ADOPTED_KEY } from "./adoption";
 import { takesSinglePolicy } from "../cloud/sdk";
 import { requireHealthy } from "./server-health";
 import { fieldOf, mapInput } from "../../validation/inputs";
@@ -21,9 +22,16 @@ const FIRST_BOOT_INPUTS = [
   "availabilityZone",
   "schedulerHints",
   "configDrive",
+  "keyPair",
   // A refresh changes this when the server has lost its port.
   "networks",
 ];
+
+/** What an adopted server and its volumes keep as they are. */
+const AS_ADOPTED = {
+  server: ["tags", "securityGroups", "availabilityZoneHints", "flavorName"],
+  volume: ["name", "description", "metadata", "imageId", "snapshotId", "sourceVolId"],
+};
 
 /** What a group's servers have in common. */
 export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
@@ -67,6 +75,7 @@ export function makeServer(
   context: ServerContext,
 ) {
   const { network, group, imageId, tags, parent } = context;
+  const { adoption } = machine;
   const volumes = makeDataDisks(machine, context);
   const flavorId = mapInput(
     flavorOf(group, machine.number),
@@ -83,15 +92,13 @@ export function makeServer(
       networks: [{ port: machine.port.id }],
       schedulerHints: serverGroup && [{ group: serverGroup.id }],
       configDrive: true,
+      keyPair: group.keyPair,
       // Without an explicit value, the power state would follow what a refresh finds, and a stopped server would stay
       // off.
       powerState: "active",
       stopBeforeDestroy: drains || Object.keys(volumes).length > 0,
       userData: userData === undefined ? undefined : pulumi.secret(userData),
-      metadata: mapInput(group.metadata, (own) => ({
-        ...own,
-        [GENERATION_KEY]: machine.generation,
-      })) as pulumi.Inputs,
+      metadata: metadataOf(machine, context),
       tags,
     },
     {
@@ -99,7 +106,8 @@ export function makeServer(
       dependsOn: [network.context.guardsPassed, ...after],
       // The provider copies the metadata, which may hold secrets, into this output.
       additionalSecretOutputs: ["allMetadata"],
-      ignoreChanges: FIRST_BOOT_INPUTS,
+      ignoreChanges: [...FIRST_BOOT_INPUTS, ...(adoption ? AS_ADOPTED.server : [])],
+      import: adoption?.serverId,
       replacementTrigger: trigger ?? machine.generation,
       // The old server has to let go of the port first.
       deleteBeforeReplace: true,
@@ -117,9 +125,28 @@ export function makeServer(
     // `deletedWith` keeps Pulumi from detaching a disk from a running server that is about to be shut down and
     // deleted.
     const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true, deletedWith: server };
-    attachments.push(new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, opts));
+    const adopted = adoption?.volumeIds[disk] && {
+      import: `${adoption.serverId}/${adoption.volumeIds[disk]}`,
+      ignoreChanges: ["device"],
+    };
+    attachments.push(
+      new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, { ...opts, ...adopted }),
+    );
   }
   return { server, serverGroup, volumes, attachments };
+}
+
+/** An adopted server keeps the metadata that it has. */
+function metadataOf({ adoption, generation }: FleetMachine, { network, group }: ServerContext) {
+  const ours = { [GENERATION_KEY]: generation };
+  if (!adoption) return mapInput(group.metadata, (own) => ({ ...own, ...ours })) as pulumi.Inputs;
+  const found = network.context.cloud.server(adoption.serverId).then((server) => server?.metadata);
+  return asOutput({ found, own: group.metadata, ours }).apply(({ found, own, ours }) => ({
+    ...found,
+    ...own,
+    ...ours,
+    [ADOPTED_KEY]: "true",
+  }));
 }
 
 /** Pulumi leaves out an input whose Output turns out to be undefined. */
@@ -146,7 +173,7 @@ function bootDisks(
 }
 
 function makeDataDisks(
-  { key, name, number, protection }: FleetMachine,
+  { key, name, number, protection, adoption }: FleetMachine,
   { network, group, parent }: ServerContext,
 ) {
   // Many clouds have zones for servers and a single one for volumes.
@@ -165,7 +192,12 @@ function makeDataDisks(
     const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
       parent,
       dependsOn: network.context.guardsPassed,
-      ignoreChanges: ["availabilityZone", "volumeType"],
+      ignoreChanges: [
+        "availabilityZone",
+        "volumeType",
+        ...(adoption?.volumeIds[disk] ? AS_ADOPTED.volume : []),
+      ],
+      import: adoption?.volumeIds[disk],
       protect: protection.disk(disk) || undefined,
     });
     return [disk, volume] as const;

@@ -6,6 +6,7 @@ import { asOutput } from "../../runtime/arguments";
 import type { Guard } from "../../runtime/guard";
 import { storedResources } from "../../runtime/stack-state";
 import type { ClusterContext } from "../cloud/cluster-context";
+import { INGRESS_GROUP } from "../../haproxy/settings/ingress";
 
 export function guardNetwork(name: string, context: ClusterContext, parent: pulumi.Resource): Guard {
   const args = { fixed: fixedValues(context), ifNew: takenNames(name, context), passed: context.passed() };
@@ -16,7 +17,7 @@ export function guardNetwork(name: string, context: ClusterContext, parent: pulu
 async function takenNames(name: string, { settings, cloud }: ClusterContext): Promise<string[]> {
   const { clusterName, constellation } = settings;
   const isNew = !(await storedResources()).some((stored) => stored.name === name);
-  const group = `${clusterName}-all-nodes`;
+  const group = `${clusterName}-${settings.hasNodes ? "all-nodes" : INGRESS_GROUP}`;
   if (!isNew || constellation || !(await cloud.hasSecurityGroup(group))) return [];
   return [
     `clusterName "${clusterName}" is taken: this project has a security group ${group}, which this stack did ` +

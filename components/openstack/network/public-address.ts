@@ -20,7 +20,8 @@ interface PublicAddressArgs {
 export class PublicAddress {
   /** Absent if the address existed before. */
   readonly floatingIp?: openstack.networking.FloatingIp;
-  private readonly address: pulumi.Output<string>;
+  /** Known before the address leads anywhere. */
+  readonly address: pulumi.Output<string>;
 
   constructor(
     private readonly name: string,

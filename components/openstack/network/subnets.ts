@@ -4,11 +4,9 @@ import * as pulumi from "@pulumi/pulumi";
 import { asOutput, refuse } from "../../runtime/arguments";
 import { hostAddress } from "../../model/cidr";
 import { allocationPoolOf, type NodeSubnet } from "../../model/subnet";
-import { DEFAULT_CIDR, type NetworkSettings } from "../../model/network";
-import { required } from "../cloud/cloud";
+import { DEFAULT_CIDR, type NetworkSettings, PUBLIC_RESOLVERS } from "../../model/network";
+import { byIdOrName } from "../cloud/cloud";
 import { cidrOf, type Range } from "./firewall";
-
-const PUBLIC_RESOLVERS = ["1.1.1.1", "9.9.9.9"];
 
 /** A subnet that the stack made. */
 export interface RoutedSubnet {
@@ -64,6 +62,8 @@ interface SubnetContext {
   name: string;
   clusterName: pulumi.Output<string>;
   tags: pulumi.Output<string[]>;
+  /** Constellation's nodes find their subnet by the network's name. */
+  namesSubnetAsNetwork: boolean;
   externalNetworkId: () => pulumi.Output<string>;
   opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
 }
@@ -96,8 +96,8 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
     new openstack.networking.Subnet(
       `${name}-${purpose}`,
       {
-        ...inputs,
         name: pulumi.interpolate`${clusterName}-${purpose}`,
+        ...inputs,
         networkId: network.id,
         ipVersion: 4,
         tags,
@@ -118,9 +118,16 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
   // checks come from.
   const pools = [allocationPoolOf(settings)];
   const balancerSubnet = makeSubnet("balancers", { cidr: loadBalancerCidr }, []);
-  const nodeSubnet = makeSubnet("nodes", { cidr, allocationPools: pools, dnsNameservers: nameservers }, [
-    balancerSubnet,
-  ]);
+  const nodeSubnet = makeSubnet(
+    "nodes",
+    {
+      cidr,
+      allocationPools: pools,
+      dnsNameservers: nameservers,
+      ...(context.namesSubnetAsNetwork && { name: clusterName }),
+    },
+    [balancerSubnet],
+  );
   // Providers before 5.1 don't lock the router, so its interfaces are also made one after the other.
   const nodes = routed("nodes", nodeSubnet, []);
   const balancers = routed("balancers", balancerSubnet, [nodes.routerInterface]);
@@ -148,8 +155,9 @@ function findSubnets(
   settings: NetworkSettings,
   parent: pulumi.Resource,
 ): Subnets {
-  const { networkId, loadBalancerSubnetId, routerId } = settings.existing;
-  const subnet = findSubnet("subnetId", subnetId, parent);
+  const { loadBalancerSubnetId, routerId } = settings.existing;
+  const networkId = settings.existing.networkId && findNetwork(settings.existing.networkId, parent).id;
+  const subnet = findSubnet("subnetId", subnetId, networkId, parent);
   const agreed = pulumi.all([subnet, asOutput(networkId)]).apply(([found, network = found.networkId]) => {
     if (network !== found.networkId) {
       refuse(
@@ -167,7 +175,8 @@ function findSubnets(
     pools: allocationPools,
   }));
   const nodes = { id: agreed.id, range: { name: "node-subnet", cidr: agreed.cidr } };
-  const own = loadBalancerSubnetId && findSubnet("loadBalancerSubnetId", loadBalancerSubnetId, parent);
+  const own =
+    loadBalancerSubnetId && findSubnet("loadBalancerSubnetId", loadBalancerSubnetId, undefined, parent);
   const balancers = own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes;
   return {
     networkId: agreed.networkId,
@@ -193,29 +202,39 @@ function routerRange(
   return { name: "router", cidr };
 }
 
-function findSubnet(setting: string, id: pulumi.Input<string>, parent: pulumi.Resource) {
-  return asOutput(id).apply(async (subnetId) => {
-    const lookUp = openstack.networking.getSubnet({ subnetId }, { parent });
-    const subnet = await required(`network.existing.${setting}`, subnetId, "subnet", lookUp);
+/** Subnets of different networks may share a name, so a name is looked up within `networkId` if that is given. */
+function findSubnet(
+  setting: string,
+  given: pulumi.Input<string>,
+  networkId: pulumi.Input<string> | undefined,
+  parent: pulumi.Resource,
+) {
+  return asOutput({ given, networkId }).apply(async ({ given, networkId }) => {
+    const subnet = await byIdOrName(`network.existing.${setting}`, given, "subnet", {
+      byId: () => openstack.networking.getSubnet({ subnetId: given }, { parent }),
+      byName: () => openstack.networking.getSubnet({ name: given, networkId }, { parent }),
+    });
     return subnet.ipVersion === 4
       ? subnet
       : refuse(`network.existing.${setting} is IPv6: name an IPv4 subnet`);
   });
 }
 
-function findNetwork(id: pulumi.Input<string>, parent: pulumi.Resource) {
-  return asOutput(id).apply((networkId) => {
-    const lookUp = openstack.networking.getNetwork({ networkId }, { parent });
-    return required("network.existing.networkId", networkId, "network", lookUp) as Promise<{
-      id: string;
-      mtu: number;
-    }>;
-  });
+function findNetwork(nameOrId: pulumi.Input<string>, parent: pulumi.Resource) {
+  return asOutput(nameOrId).apply(
+    (given) =>
+      byIdOrName("network.existing.networkId", given, "network", {
+        byId: () => openstack.networking.getNetwork({ networkId: given }, { parent }),
+        byName: () => openstack.networking.getNetwork({ name: given }, { parent }),
+      }) as Promise<{ id: string; mtu: number }>,
+  );
 }
 
-function findRouter(id: pulumi.Input<string>, parent: pulumi.Resource) {
-  return asOutput(id).apply((routerId) => {
-    const lookUp = openstack.networking.getRouter({ routerId }, { parent });
-    return required("network.existing.routerId", routerId, "router", lookUp);
-  });
+function findRouter(nameOrId: pulumi.Input<string>, parent: pulumi.Resource) {
+  return asOutput(nameOrId).apply((given) =>
+    byIdOrName("network.existing.routerId", given, "router", {
+      byId: () => openstack.networking.getRouter({ routerId: given }, { parent }),
+      byName: () => openstack.networking.getRouter({ name: given }, { parent }),
+    }),
+  );
 }

@@ -4,26 +4,25 @@ import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
 import { routedPodRanges } from "../../model/firewall";
 import { EVERYONE } from "../../validation/addresses";
-import type { Adoption } from "../../model/api";
+import { type Adoption, checkTiming, type MonitorSettings } from "../../model/api";
+import type { BalancingMethod } from "../../model/api-args";
+import { existingBalancer } from "./existing-balancer";
 import { tcp } from "../../model/traffic";
 import { healthyVip } from "./balancer-health";
 import type { ClusterNetwork } from "../cluster-network";
 import { cidrOf, type Firewall, hostRange, type Range } from "../network/firewall";
 import { guardPublicOvnPort, OvnMonitors } from "./ovn";
 import type { PublicAddress } from "../network/public-address";
-import { type CheckedInput, mapInput } from "../../validation/inputs";
+import { type CheckedInput, fieldOf, mapInput } from "../../validation/inputs";
 
 /** Octavia's default of 50 s would cut idle watches and `kubectl exec` sessions. */
 const IDLE_TIMEOUT_MS = 4 * 60 * 60 * 1000;
 
-/**
- * A dead member is dropped after three failed checks: 3 × (5 + 3) = 24 s at worst. `maxRetries` good checks bring it
- * back.
- */
-const CHECK_TIMING = { delay: 5, timeout: 3, maxRetriesDown: 3, maxRetries: 2 };
-
-/** An amphora's check waits this long for its connection before the monitor's own timeout starts. */
-const CONNECT_TIMEOUT_MS = CHECK_TIMING.timeout * 1000;
+const METHODS = {
+  "round-robin": "ROUND_ROBIN",
+  "least-connections": "LEAST_CONNECTIONS",
+  "source-address": "SOURCE_IP",
+};
 
 /** @internal */
 export interface Audience {
@@ -52,6 +51,10 @@ export interface Service extends Audience {
     port?: number;
   };
   proxyProtocol: CheckedInput<boolean>;
+  monitor?: CheckedInput<MonitorSettings>;
+  balancingMethod?: CheckedInput<BalancingMethod>;
+  /** The addresses that the amphorae call from. Default: their whole subnet. */
+  amphorae?: string[];
 }
 
 /**
@@ -79,6 +82,8 @@ interface BalancerArgs {
   flavorId?: pulumi.Input<string>;
   zone?: pulumi.Input<string>;
   adopt?: Adoption;
+  /** The id of a balancer that the stack only adds its listeners to. */
+  existingId?: pulumi.Input<string>;
   /** Absent for a private balancer. */
   publicAddress?: PublicAddress;
 }
@@ -116,7 +121,7 @@ export class Balancer {
     private readonly args: BalancerArgs,
     parent: pulumi.Resource,
   ) {
-    const { network, purpose, flavorId, zone, adopt, publicAddress } = args;
+    const { network, purpose, flavorId, zone, adopt, existingId, publicAddress } = args;
     const provider = network.context.settings.loadBalancerProvider;
     const fixed = (value: pulumi.Input<string> = "none") => ({
       value,
@@ -129,24 +134,26 @@ export class Balancer {
     };
 
     this.isOvn = provider === "ovn";
-    this.loadBalancer = new openstack.loadbalancer.LoadBalancer(
-      name,
-      {
-        name: network.context.named(purpose),
-        vipSubnetId: network.subnets.balancers.id,
-        loadbalancerProvider: provider,
-        flavorId,
-        availabilityZone: zone,
-        tags: network.tags,
-      },
-      {
-        parent,
-        dependsOn: network.context.guardsPassed,
-        ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
-        deleteBeforeReplace: true,
-        import: adopt?.loadBalancerId,
-      },
-    );
+    this.loadBalancer = existingId
+      ? existingBalancer(name, existingId, network, parent)
+      : new openstack.loadbalancer.LoadBalancer(
+          name,
+          {
+            name: network.context.named(purpose),
+            vipSubnetId: network.subnets.balancers.id,
+            loadbalancerProvider: provider,
+            flavorId,
+            availabilityZone: zone,
+            tags: network.tags,
+          },
+          {
+            parent,
+            dependsOn: network.context.guardsPassed,
+            ignoreChanges: ["loadbalancerProvider", "flavorId", "availabilityZone"],
+            deleteBeforeReplace: true,
+            import: adopt?.loadBalancerId,
+          },
+        );
     const vip = healthyVip(network.context.cloud, this.loadBalancer);
     this.privateAddress = vip.address;
     // This guard comes after the balancer, so that a value that Octavia rejected is not stored and can still be
@@ -191,17 +198,19 @@ export class Balancer {
       guardPublicOvnPort(key, { network, purpose, port }, parent);
     }
 
-    const senders = this.sendersFor(clients);
+    const senders = service.amphorae ?? this.sendersFor(clients);
+    const timing = mapInput(service.monitor ?? {}, checkTiming);
     for (const firewall of service.firewalls) {
       for (const from of senders) firewall.allowFrom(tcp(targetPort), from);
-      if (check.port) firewall.allowFrom(tcp(check.port), network.subnets.balancers.range);
+      for (const from of check.port ? senders : []) firewall.allowFrom(tcp(check.port ?? targetPort), from);
     }
 
     const proxying = {
       allowedCidrs: pulumi.all(clients.map(cidrOf)).apply((cidrs) => [...new Set(cidrs)].sort()),
       timeoutClientData: IDLE_TIMEOUT_MS,
       timeoutMemberData: IDLE_TIMEOUT_MS,
-      timeoutMemberConnect: CONNECT_TIMEOUT_MS,
+      // An amphora's check waits this long for its connection before the monitor's own timeout starts.
+      timeoutMemberConnect: mapInput(timing, ({ timeoutSeconds }) => timeoutSeconds * 1000),
     };
     const listener = this.createInSequence(openstack.loadbalancer.Listener, key, opts(adopted?.listenerId), {
       name,
@@ -216,7 +225,9 @@ export class Balancer {
       name,
       listenerId: listener.id,
       protocol: mapInput(service.proxyProtocol, (isOn) => (isOn ? "PROXY" : "TCP")),
-      lbMethod: isOvn ? "SOURCE_IP_PORT" : "ROUND_ROBIN",
+      lbMethod: isOvn
+        ? "SOURCE_IP_PORT"
+        : mapInput(service.balancingMethod ?? "round-robin", (method) => METHODS[method]),
     });
     // Octavia deletes a monitor and members with their pool, which halves the changes that `destroy` waits for.
     const ofPool = (id?: string) => ({ ...opts(id), deletedWith: pool });
@@ -226,7 +237,10 @@ export class Balancer {
     const checking = {
       name,
       type: check.type,
-      ...CHECK_TIMING,
+      delay: fieldOf(timing, "intervalSeconds"),
+      timeout: fieldOf(timing, "timeoutSeconds"),
+      maxRetries: fieldOf(timing, "healthyThreshold"),
+      maxRetriesDown: fieldOf(timing, "unhealthyThreshold"),
       urlPath: withPath(),
       httpMethod: withPath("GET"),
       expectedCodes: withPath("200"),

@@ -1,28 +1,27 @@
 // The rules for a whole stack's settings on OpenStack.
 import { hostAddress, toNumber } from "../../model/cidr";
-import { allocationPoolOf, fixedAddress, misplacedAddresses } from "../../model/subnet";
+import { allocationPoolOf, misplacedAddresses } from "../../model/subnet";
 import { adoptionProblems, octaviaProblems } from "../../model/api-rules";
-import { distributions } from "../../model/distributions";
 import { openStackGroupProblems } from "../../model/group-rules";
 import { type Problem, under } from "../../validation/problems";
 import type { Settings } from "../../settings/settings";
-import { commonProblems } from "../../settings/rules";
-import { userDataSizeProblems } from "./user-data-rules";
+import { cloudProblems } from "../../settings/cloud-rules";
 import { ifKnown } from "../../validation/inputs";
 
 export function* openStackProblems(settings: Settings): Iterable<Problem> {
   const { distribution, nodeGroups, bastion } = settings;
-  yield* commonProblems(settings, true);
+  yield* cloudProblems(settings);
   for (const [name, group] of Object.entries(nodeGroups)) {
     yield* under(["nodeGroups", name], openStackGroupProblems(settings, name, group));
-  }
-  const users = [...Object.values(nodeGroups).filter(({ nodes }) => nodes.length > 0), bastion];
-  if (!settings.image && users.some((user) => user && !user.image)) {
-    yield { path: ["image"], fix: "write a Glance name or id, from `openstack image list`" };
-  }
-  if (bastion && !bastion.image && distributions[distribution].bootFormat !== "cloud-init") {
-    const fix = `the bastion needs cloud-init, which ${distribution}'s images lack; name an image that has it`;
-    yield { path: ["bastion", "image"], fix };
+    if (Object.keys(group.adopt).length === 0) continue;
+    const adopt = { path: ["nodeGroups", name, "adopt"], shownAs: "given" };
+    if (settings.install)
+      yield {
+        ...adopt,
+        fix: "install can't log in to a server that the stack did not build; remove one of the two",
+      };
+    if (!settings.network.existing.subnetId)
+      yield { ...adopt, fix: "a server can't move to a new subnet; name its own in network.existing" };
   }
   if (bastion?.diskType && !bastion.diskGiB) {
     yield { path: ["bastion", "diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
@@ -31,19 +30,39 @@ export function* openStackProblems(settings: Settings): Iterable<Problem> {
     const fix = "write the username and password with which the nodes log in to OpenStack";
     yield { path: ["constellation"], fix };
   }
+  const { networkId, subnetId } = settings.network.existing;
+  if (distribution === "constellation" && (networkId || subnetId)) {
+    const fix = "Constellation's nodes find their network by a tag that the stack gives it; remove this";
+    yield { path: ["network", "existing"], shownAs: "given", fix, restsOn: [["distribution"]] };
+  }
   yield* under(["api"], octaviaProblems(settings, settings.openstack.loadBalancerProvider));
   yield* under(["api"], adoptionProblems(settings, Boolean(settings.network.existing.subnetId)));
-  yield* addressCollisions(settings);
-  yield* sshProblems(settings);
-  yield* userDataSizeProblems(settings);
+  yield* tierProblems(settings);
   if (!settings.network.existing.subnetId) yield* subnetProblems(settings);
 }
 
-function* sshProblems({ allowedCidrs, bastion, network, ingress, install }: Settings): Iterable<Problem> {
-  const user = install ? "install" : ingress?.updates === "push" && "the ingress";
-  if (!user || !bastion || network.directSsh || allowedCidrs.length > 0) return;
-  const fix = `${user} needs SSH, and the bastion admits nobody; add the address from which Pulumi runs`;
-  yield { path: ["allowedCidrs"], fix };
+function* tierProblems({ ingress, network: { existing }, openstack }: Settings): Iterable<Problem> {
+  if (!ingress) return;
+  if (ingress.loadBalancerId && !existing.subnetId) {
+    const fix =
+      "the tier has to stand in that balancer's network; name the subnet in network.existing.subnetId";
+    yield { path: ["ingress", "loadBalancerId"], fix, restsOn: [["network"]] };
+  }
+  if (openstack.loadBalancerProvider === "ovn") {
+    const fix = "the ovn provider keeps each client's address, and has no amphorae; remove this";
+    if (ingress.balancerAddresses) yield { path: ["ingress", "balancerAddresses"], fix };
+    if (!ingress.proxyProtocol) yield { path: ["ingress", "proxyProtocol"], fix };
+  } else if (
+    existing.subnetId &&
+    !existing.loadBalancerSubnetId &&
+    ingress.proxyProtocol &&
+    !ingress.balancerAddresses?.length
+  ) {
+    const fix =
+      "any machine in the existing subnet could pose as the balancer, and claim a client's address. List the amphorae's " +
+      "addresses here, give the balancers a subnet in network.existing.loadBalancerSubnetId, or set ingress.proxyProtocol to false";
+    yield { path: ["ingress", "balancerAddresses"], fix, restsOn: [["network"]] };
+  }
 }
 
 /** Neutron's DHCP agents take up to three addresses of the pool. */
@@ -63,13 +82,10 @@ function* subnetProblems({ network, nodeGroups, bastion, ingress }: Settings): I
     ...group,
     path: ["nodeGroups", name],
   }));
-  for (const { path, firstAddress, nodes } of [
-    ...groups,
-    ...(ingress ? [{ ...ingress, path: ["ingress"] }] : []),
-  ]) {
-    const fix = firstAddress && misplacedAddresses(subnet, firstAddress, nodes);
-    if (fix) yield { path: [...path, "firstAddress"], fix, restsOn };
-    if (!firstAddress) needed += nodes.length;
+  for (const { path, ...group } of [...groups, ...(ingress ? [{ ...ingress, path: ["ingress"] }] : [])]) {
+    const misplaced = misplacedAddresses(subnet, group);
+    if (misplaced) yield { ...misplaced, path: [...path, ...misplaced.path], restsOn };
+    if (!group.firstAddress && !group.addresses) needed += group.nodes.length;
   }
   const available = toNumber(pool.end) - toNumber(pool.start) + 1;
   if (needed > available) {
@@ -78,19 +94,5 @@ function* subnetProblems({ network, nodeGroups, bastion, ingress }: Settings): I
       `its allocation pool has ${available} addresses, and the machines and DHCP need ${needed}; ` +
       (network.allocationPool ? "widen network.allocationPool" : `choose a /${prefix} or larger`);
     yield { path: ["network", "cidr"], fix, restsOn };
-  }
-}
-
-function* addressCollisions({ nodeGroups }: Settings): Iterable<Problem> {
-  const owners = new Map<string, string>();
-  for (const [name, { firstAddress, nodes }] of Object.entries(nodeGroups)) {
-    if (!firstAddress) continue;
-    const addresses = nodes.map((number) => fixedAddress(firstAddress, number));
-    const shared = addresses.find((address) => owners.has(address));
-    if (shared) {
-      const fix = `${shared} belongs to the group ${owners.get(shared)} too; move the groups further apart`;
-      yield { path: ["nodeGroups", name, "firstAddress"], fix };
-    }
-    for (const address of addresses) owners.set(address, name);
   }
 }

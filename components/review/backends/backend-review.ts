@@ -1,5 +1,5 @@
 import type { Drawing } from "../drawing";
-import type { Cost, Finding } from "../finding";
+import type { Finding } from "../finding";
 import type { Grant } from "../access/grants";
 import type { Ranges } from "../access/ranges";
 import type { Change, Preview } from "../preview";
@@ -25,8 +25,6 @@ export interface BackendReview {
   otherOpenings?(preview: Preview): Phrase[];
   /** Risks that come from the backend's own settings. */
   findings?(preview: Preview): Iterable<Finding>;
-  /** The costs of a change that no resource of its own shows. */
-  otherCosts?(change: Change): Cost[];
   /** The machines or disks that the changed resource belongs to. If one of them is lost, only that loss is reported. */
   ownersOf?(change: Change, before: Stack): Resource[];
   /** Whether the change of another resource stands for this one in the summary. */

@@ -1,13 +1,10 @@
-import type { PortSummary } from "../../handoff/summary-inputs";
 import { type Drawing, haproxyKey } from "../drawing";
-import type { Cost } from "../finding";
-import type { Change } from "../preview";
 import type { Component, Resource, Stack } from "../stack";
 import { counted, listed, ours, type Phrase, say } from "../words";
 import type { BackendReview } from "./backend-review";
 import { grantsOf } from "./libvirt-grants";
 
-export const libvirt: BackendReview = { grantsOf, otherCosts: closedPorts, sizeOf, hasOldImage, drawFront };
+export const libvirt: BackendReview = { grantsOf, sizeOf, hasOldImage, drawFront };
 
 function sizeOf({ inputs }: Resource): Phrase | undefined {
   const [cpus, memoryMiB] = [Number(inputs.cpus ?? inputs.vcpu), Number(inputs.memoryMiB ?? inputs.memory)];
@@ -22,19 +19,6 @@ function hasOldImage(domain: Resource, stack: Stack): boolean | undefined {
   );
   // An image that is not known yet is one that this run fetches.
   return built === undefined ? undefined : wanted !== built;
-}
-
-/** On libvirt a balanced port is no resource of its own, so its removal shows only in the cluster's summary inputs. */
-function closedPorts({ action, resource, old }: Change): Cost[] {
-  if (resource.kind !== "LibvirtCluster" || action !== "update" || !old) return [];
-  const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortSummary[]).map(({ port }) => port);
-  return portsOf(old)
-    .filter((port) => !portsOf(resource).includes(port))
-    .map((port) => ({
-      level: "disruptive",
-      phrase: say`**Deleted:** the balanced port`,
-      name: `${resource.name}-${port}`,
-    }));
 }
 
 function drawFront(drawing: Drawing, component: Component): string | undefined {

@@ -2,9 +2,10 @@
 import { groupBy } from "../../model/group-by";
 import { EVERYONE } from "../../validation/addresses";
 import type { Preview } from "../preview";
-import { isHidden, type Resource, textOf, titleOf } from "../stack";
+import { type Resource, textOf, titleOf } from "../stack";
 import { named, type Phrase, say } from "../words";
-import { machinesAt } from "./openstack-grants";
+import { OPENSTACK } from "./openstack-grants";
+import { machinesAt } from "../access/security-groups";
 
 /** The balancers and ports that get a public address. */
 function madePublic({ after, changes }: Preview): Resource[] {
@@ -22,7 +23,7 @@ function madePublic({ after, changes }: Preview): Resource[] {
 
 export function newlyPublic(preview: Preview): string[] {
   return madePublic(preview).map((each) =>
-    each.kind === "networking.Port" ? machinesAt(each, preview.after).key : each.urn,
+    each.kind === "networking.Port" ? machinesAt(each, preview.after, OPENSTACK).key : each.urn,
   );
 }
 
@@ -48,25 +49,4 @@ export function newDestinations({ before, after, changes }: Preview): Phrase[] {
   return [...groupBy(rules, ({ group }) => group)].map(
     ([group, some]) => say`The members of ${group} may connect to ${named(some.map(({ range }) => range))}.`,
   );
-}
-
-/** A machine that joins a security group is open to whomever the group admits, although no rule changes. */
-export function memberships({ after, changes }: Preview): Phrase[] {
-  const titles = new Map(after.all("networking.SecGroup").map((group) => [group.id, titleOf(group)]));
-  const joins = changes
-    .filter(
-      ({ resource, action, isRepair }) =>
-        resource.kind === "networking.Port" && action !== "delete" && !isRepair,
-    )
-    .flatMap(({ resource, old }) => {
-      const [had, has] = [old, resource].map((port) => [port?.inputs.securityGroupIds ?? []].flat());
-      // A new machine is expected to be in the stack's own groups, so only its other groups are reported.
-      return (has ?? [])
-        .filter((id) => (old ? !had?.includes(id) : !isHidden(id) && !titles.has(`${id}`)))
-        .map((id) => ({ group: titles.get(`${id}`) ?? textOf(id) ?? "", name: titleOf(resource) }));
-    });
-  return [...groupBy(joins, ({ group }) => group)].map(([group, some]) => {
-    const which = group ? say`the security group ${group}` : say`a security group that is not known yet`;
-    return say`Whoever ${which} admits can reach ${named(some.map(({ name }) => name))}.`;
-  });
 }

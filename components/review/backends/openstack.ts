@@ -5,14 +5,15 @@ import { type Component, type Resource, type Stack, textOf, titleOf } from "../s
 import { type PhrasePart, say } from "../words";
 import type { BackendReview } from "./backend-review";
 import { foreignSecurityGroups } from "./openstack-additions";
-import { grantsOf, mapsIn } from "./openstack-grants";
-import { memberships, newDestinations, newlyPublic, publicAddresses } from "./openstack-openings";
+import { grantsOf, OPENSTACK } from "./openstack-grants";
+import { mapsIn, memberships } from "../access/security-groups";
+import { newDestinations, newlyPublic, publicAddresses } from "./openstack-openings";
 
 export const openstack: BackendReview = {
   grantsOf,
   otherOpenings: (preview) => [
     ...publicAddresses(preview),
-    ...memberships(preview),
+    ...memberships(preview, OPENSTACK),
     ...newDestinations(preview),
   ],
   newlyPublic,

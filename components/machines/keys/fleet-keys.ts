@@ -1,7 +1,7 @@
 // Which of a fleet's servers a change of keys has to reach.
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../../runtime/arguments";
-import type { KeyHolders, Keyring } from "../../machines/keys/keyring";
+import type { KeyHolders, Keyring } from "./keyring";
 import { storedResources } from "../../runtime/stack-state";
 import type { SshHost } from "../../model/ssh";
 
@@ -24,7 +24,7 @@ const REMEDY = "Add `bastion` or set `network.directSsh`, which may go again aft
 
 /** The ids of the servers from before this run. One that this run builds has today's keys. */
 async function storedServers(): Promise<Set<unknown>> {
-  const servers = (await storedResources()).filter(({ kind }) => kind === "Instance");
+  const servers = (await storedResources()).filter(({ kind }) => kind === "Instance" || kind === "Server");
   return new Set(servers.map(({ outputs }) => outputs.id));
 }
 

@@ -1,26 +1,21 @@
-// Whether the machines' user data fits into Nova. The components measure it again, once every Output has arrived.
+// Whether the machines' user data fits into Nova, which is under STACKIT too. The components measure it again, once every Output has arrived.
 import type { Unwrap } from "@pulumi/pulumi";
-import {
-  balancerFiles,
-  bootSize,
-  LARGEST_BOOT_FILES,
-  LARGEST_CLOUD_CONFIG,
-} from "../../haproxy/machine/files";
-import { readCertificates } from "../../haproxy/certificates";
-import { certificateProblems } from "../../haproxy/settings/certificate-rules";
-import { renderCloudInit } from "../../machines/cloud-init";
-import type { FirstBoot } from "../../machines/first-boot";
-import { renderNodeIgnition } from "../../machines/ignition";
-import { SAMPLE_PASSWORD_HASH, sampleKeys } from "../../machines/size-sample";
-import { distributions } from "../../model/distributions";
-import { nodeName } from "../../model/nodes";
-import { fixedAddress } from "../../model/subnet";
-import { type CloudConfig, isIgnition, readCloudInit } from "../../model/user-data";
-import { holdsOutput } from "../../validation/shapes";
-import type { Settings } from "../../settings/settings";
-import { Refusal } from "../../validation/fields";
-import { ifKnown } from "../../validation/inputs";
-import type { Path, Problem } from "../../validation/problems";
+import { balancerFiles, bootSize, LARGEST_BOOT_FILES, LARGEST_CLOUD_CONFIG } from "../haproxy/machine/files";
+import { readCertificates } from "../haproxy/certificates";
+import { certificateProblems } from "../haproxy/settings/certificate-rules";
+import { renderCloudInit } from "../machines/cloud-init";
+import type { FirstBoot } from "../machines/first-boot";
+import { renderNodeIgnition } from "../machines/ignition";
+import { SAMPLE_PASSWORD_HASH, sampleKeys } from "../machines/size-sample";
+import { distributions } from "../model/distributions";
+import { nodeName } from "../model/nodes";
+import { fixedAddress } from "../model/subnet";
+import { type CloudConfig, isIgnition, readCloudInit } from "../model/user-data";
+import { holdsOutput } from "../validation/shapes";
+import type { Settings } from "./settings";
+import { Refusal } from "../validation/fields";
+import { ifKnown } from "../validation/inputs";
+import type { Path, Problem } from "../validation/problems";
 
 /** Nova takes 65,535 bytes of base64, whose length is always a multiple of four. */
 export const LARGEST_USER_DATA = 49_149;
