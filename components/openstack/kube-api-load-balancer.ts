@@ -163,7 +163,12 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     this.address = this.publicAddress ?? this.privateAddress;
     this.ingressAddress =
       distributions[network.distribution].ingressPorts.length > 0 ? this.address : undefined;
-    this.registerOutputs({ privateAddress: this.privateAddress, publicAddress: this.publicAddress });
+    // A policy on the whole stack sees a component's outputs, and not its inputs.
+    this.registerOutputs({
+      privateAddress: this.privateAddress,
+      publicAddress: this.publicAddress,
+      ports: summary.ports,
+    });
   }
 
   private serve(

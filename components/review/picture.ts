@@ -86,10 +86,7 @@ function drawPorts(drawing: Drawing, component: Component, stack: Stack): void {
   const front = backendReviews.map((backend) => backend.drawFront(drawing, component, stack)).find(Boolean);
   const served = ports.flatMap(({ port, groups }) => groups.map((group) => ({ port, group })));
   for (const [group, some] of groupBy(served, ({ group }) => group)) {
-    const label = listed(
-      some.map(({ port }) => port),
-      5,
-    );
+    const label = listed([...new Set(some.map(({ port }) => port))], 5);
     const target = groupKey(cluster, group);
     // On libvirt the ingress's ports end at the very machines that hold the address.
     if (front && front !== target) drawing.arrow(front, target, label);

@@ -1,6 +1,6 @@
 // The section that only STACKIT uses.
 import { choice, field } from "../validation/fields";
-import { input, plain } from "../validation/inputs";
+import { input } from "../validation/inputs";
 import { section } from "../validation/shapes";
 
 export const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;

@@ -66,11 +66,16 @@ async function firstRunRefusals({ name, settings: { clusterName }, project, pare
   const balancer = `${clusterName}-api`;
   return asOutput(pick(project, ["projectId", "region"])).apply(async (place) => {
     const found = await listBalancers(place).catch(async ({ message }: Error) => {
-      await pulumi.log.warn(`Not checked: whether another stack has the name ${clusterName}. ${message}`, parent);
+      await pulumi.log.warn(
+        `Not checked: whether another stack has the name ${clusterName}. ${message}`,
+        parent,
+      );
       return [];
     });
     const why = `this project has a load balancer ${balancer}, which this stack did not make`;
-    return found.some(({ name }) => name === balancer) ? [`clusterName "${clusterName}" is taken: ${why}`] : [];
+    return found.some(({ name }) => name === balancer)
+      ? [`clusterName "${clusterName}" is taken: ${why}`]
+      : [];
   });
 }
 

@@ -29,6 +29,7 @@ import type { WholeClusterArgs } from "../settings/stack-args";
 import { stackit } from "../settings/stackit";
 import type { StackitArgs } from "../settings/stackit-args";
 import { describedBy } from "../validation/described";
+import { plain } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { instance, pick, section } from "../validation/shapes";
 import { buildBalancer } from "./balancer";
@@ -61,7 +62,7 @@ export interface StackitClusterArgs extends Omit<WholeClusterArgs, "libvirt"> {
 
 const schema = describedBy<StackitClusterArgs>()(
   section({
-    stackit,
+    stackit: plain(stackit, "it says where every resource is made"),
     login: instance(ClusterLogin),
     kubernetes: instance(KubeadmCluster).optional(),
     ...pick(settingsShape, [
@@ -118,7 +119,8 @@ export class StackitCluster extends pulumi.ComponentResource {
     const given = checkedArguments(subject, schema, args, problems);
     const { login, kubernetes } = given;
     const all = asSettings(given);
-    super("kube-foundation:index:StackitCluster", name, summarize(all), opts);
+    const summary = summarize(all);
+    super("kube-foundation:index:StackitCluster", name, summary, opts);
 
     const site = new Site(name, all, login, this);
     const withRole = (role: string) => site.groups.find((group) => group.role === role);
@@ -209,6 +211,7 @@ export class StackitCluster extends pulumi.ComponentResource {
       );
       this.outputs = { ...clusterOutputs(parts), ...shared, ...(kubeconfig && { kubeconfig }) };
     }
-    this.registerOutputs({ networkId: this.networkId });
+    // A policy on the whole stack sees a component's outputs, and not its inputs.
+    this.registerOutputs({ networkId: this.networkId, cluster: summary.cluster, ports: summary.ports });
   }
 }

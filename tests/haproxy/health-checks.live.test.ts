@@ -1,8 +1,10 @@
+import { READ_SERVERS, readServers } from "../../components/cli/status/haproxy";
 import { eventually } from "../support/eventually";
 import { CLIENT, HaproxyBench } from "../support/haproxy";
 import { ingressPlan } from "../support/ingress";
 import { keyPair } from "../support/key-pair";
 import { startNginx } from "../support/nginx";
+import { succeed } from "../support/stack";
 
 const NGINX = "10.99.4.1";
 
@@ -68,4 +70,19 @@ test("500 workers with 100 routes on different ports start, serve and reload", a
     await balancer.load({ ingress, listeners: [] });
     expect((await balancer.curl("http://site-99.test/")).status).toBe(status);
   }
+});
+
+test("`status` reads every server of a list that HAProxy sends in many chunks", async () => {
+  const workers = Array.from({ length: 300 }, (_, i) => ({
+    name: `workers-${i + 1}`,
+    address: `127.1.${i >> 8}.${i & 255}`,
+  }));
+  const routes = [{ host: "site.test", group: "workers", port: 9000 }];
+  const sections = "frontend workers\n mode http\n no log\n bind :9000\n http-request return status 200";
+  const ingress = ingressPlan({ routes, raw: { sections } }, { groups: { workers }, peers: [balancer] });
+  await balancer.load({ ingress, listeners: [] });
+  const servers = readServers("lb", await succeed([...balancer.within, "bash", "-c", READ_SERVERS]));
+  expect(servers.map(({ name, state }) => `${name.split(" ")[0]} ${state}`).sort()).toEqual(
+    workers.map(({ name }) => `${name} UP`).sort(),
+  );
 });

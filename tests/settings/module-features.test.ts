@@ -101,7 +101,11 @@ test.each([
   [{ ...ON_LIBVIRT, nodeGroups: { control: { ...CONTROL, networkConfig: "a: [\nb" } } }, "networkConfig"],
 ])("%j is refused", (given, words) => expect(problems(given).join("\n")).toContain(words));
 
-test.each([{}, ON_LIBVIRT, { backend: "stackit", image: uuidOf("image"), stackit: { projectId: uuidOf("project") } }])(
+test.each([
+  {},
+  ON_LIBVIRT,
+  { backend: "stackit", image: uuidOf("image"), stackit: { projectId: uuidOf("project") } },
+])(
   "with %j, the record for the summary holds no argument beside the stack file's settings",
   async (settings) => {
     const { inputs } = (await mockStack(settings)).one("SettingsRecord");

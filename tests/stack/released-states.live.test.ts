@@ -69,7 +69,7 @@ describe.each(files)("%s", (file) => {
         ? ["Who no longer", /TCP 8443/]
         : ["", /Deleted:.* the balanced port `\w+-8443`/];
     expect(itemsOf(text, section)).toContainEqual(expect.stringMatching(closed));
-    expect(itemsOf(text, "Routes")).toContain("Added: `new.test/` to port 30081 of `control`.");
+    expect(itemsOf(text, "Routes")).toContain("Added: `new.test/` to port 30081 of `control`, without TLS.");
     expect(status).toBe(0);
   });
 

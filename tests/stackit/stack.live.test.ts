@@ -49,6 +49,20 @@ test("the first preview passes the policies, and its summary says who may reach 
   expect(cloud.kinds()).toEqual([]);
 });
 
+test("the policies find a port that leads everyone to SSH, before any address is known", async () => {
+  const careless = {
+    "api.ports": [{ port: 2222, targetPort: 22 }],
+    allowedCidrs: ["0.0.0.0/0"],
+    "nodeGroups.master.nodes": 2,
+  };
+  const result = await stack
+    .configure(changed(settings, careless))
+    .attempt("preview", ...withPolicies(stack));
+  stack.configure(settings);
+  expect(violationsOf(result)).toContain("mandatory members-are-closed cluster-api");
+  expect(result.output).toContain("The cluster ocp has 2 control planes");
+});
+
 test("a server that fails is left outside the state, and recover clears it away", async () => {
   cloud.spoil("ocp-infra-1");
   expect((await stack.attempt("up")).output).toContain("ocp-infra-1: ERROR");

@@ -70,7 +70,6 @@ const group = {
   firstAddress: "10.20.0.10",
   dataDisks: { data: { sizeGiB: 5, type: "fast" } },
   metadata: { rack: "7" },
-  networkConfig: "version: 2\nethernets: { eth0: { addresses: ['${address}/16'] } }",
   cpus: 3,
   memoryMiB: 3072,
 };
@@ -237,13 +236,14 @@ function onLibvirt(make, libvirt, more = {}) {
 }
 
 function withVirsh(make) {
+  const networkConfig = "version: 2\nethernets: { eth0: { addresses: ['${address}/16'] } }";
   // These are OpenStack's, which a cluster on libvirt checks and leaves unused.
   const unused = {
     api: { ...api, members },
     ingress: { ...ingress, floatingIp: "203.0.113.7" },
     network: { ...network, existing },
   };
-  const nodeGroups = { control: { ...group, nodes: 1, image: undefined } };
+  const nodeGroups = { control: { ...group, nodes: 1, image: undefined, networkConfig } };
   const own = { pool: "theirs", network: "theirs", vnc: true, autostart: false, emulate: false };
   const cluster = onLibvirt(make, own, { ...unused, nodeGroups });
   const addresses = { apiAddress: "192.0.2.1", internalApiAddress: "192.0.2.2", ingressAddress: "192.0.2.3" };

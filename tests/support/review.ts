@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkout, execute } from "./stack";
 
@@ -30,7 +30,7 @@ export async function statusOf(stack, ...options) {
 /** Options for the policy pack, on a copy that the lab's language host can start (labs/pulumi.md). */
 export function withPolicies({ folder }) {
   const copy = join(folder, "pack");
-  mkdirSync(copy);
+  rmSync(copy, { recursive: true, force: true });
   cpSync(join(checkout, "policy"), copy, {
     recursive: true,
     filter: (path) => !path.endsWith("node_modules"),

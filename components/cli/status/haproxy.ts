@@ -6,7 +6,9 @@ import type { Stack } from "../../review/stack";
 import { type Connection, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 import { type Item, item, orUnknown, type Probe, tally } from "./part";
 
-const READ_SERVERS = `exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf 'GET ${SERVERS_PATH};csv HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3`;
+export const READ_SERVERS = `exec 3<>/dev/tcp/127.0.0.1/${HEALTH_PORT} && printf 'GET ${SERVERS_PATH};csv HTTP/1.0\\r\\n\\r\\n' >&3 && cat <&3`;
+/** HAProxy sends the list in chunks, even to an HTTP/1.0 client. The list itself has no carriage return. */
+const CHUNK_SIZE = /\r\n[\da-f]+\r\n/gi;
 
 export function haproxyProbes(stack: Stack, seconds: number): Probe[] {
   if (stack.all("BootRecord").length === 0 && stack.all("Push").length === 0) return [];
@@ -29,9 +31,10 @@ async function serversOn(machine: Connection, timeoutSeconds: number): Promise<I
 }
 
 /** The columns up to `status` hold no comma. */
-function readServers(machine: string, printed: string): Item[] {
+export function readServers(machine: string, printed: string): Item[] {
   const [header, ...rows] = printed
     .slice(printed.indexOf("# pxname"))
+    .replaceAll(CHUNK_SIZE, "")
     .trim()
     .split("\n")
     .map((line) => line.split(","));
