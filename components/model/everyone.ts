@@ -1,5 +1,5 @@
 // What "everyone" means to the checks and to the summary. policy/everyone.ts means the same, and a test holds it to that.
-import { isValidCIDR, parseCIDR } from "ipaddr.js";
+import { IPv4, IPv6 } from "ipaddr.js";
 
 /** The addresses of a range, as numbers. IPv6 addresses come after all IPv4 addresses. */
 export interface Span {
@@ -10,8 +10,10 @@ export interface Span {
 const FIRST_IPV6 = 1n << 128n;
 
 export function spanOf(cidr: string): Span | undefined {
-  if (!isValidCIDR(cidr)) return undefined;
-  const [address, prefix] = parseCIDR(cidr);
+  // Left to choose, the library tries IPv6 first, and the error that it then catches is slow.
+  const family = cidr.includes(":") ? IPv6 : IPv4;
+  if (!cidr || !family.isValidCIDR(cidr)) return undefined;
+  const [address, prefix] = family.parseCIDR(cidr);
   const bytes = address.toByteArray();
   const size = 1n << BigInt(bytes.length * 8 - prefix);
   const number = bytes.reduce((sum, byte) => sum * 256n + BigInt(byte), 0n);

@@ -84,6 +84,11 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   private readonly firewalls?: Record<"nodes" | "control-plane", Firewall>;
   /** @internal */
   readonly context: ClusterContext;
+  /**
+   * Checks that no other stack has the cluster's security groups, so this stack makes its own only afterwards.
+   * @internal
+   */
+  readonly guard: pulumi.Resource;
 
   constructor(name: string, args: ClusterNetworkArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checkedArguments(`ClusterNetwork "${name}"`, schema, args, problems);
@@ -97,7 +102,8 @@ export class ClusterNetwork extends pulumi.ComponentResource {
     this.clusterName = context.clusterName;
     this.tags = context.tags;
 
-    const children = { parent: this, dependsOn: [guardNetwork(`${name}-guard`, context, this)] };
+    this.guard = guardNetwork(`${name}-guard`, context, this);
+    const children = { parent: this, dependsOn: [this.guard] };
     this.subnets = subnetsFor(settings, {
       name,
       clusterName: this.clusterName,

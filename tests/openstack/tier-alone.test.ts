@@ -28,6 +28,21 @@ test("only the tier is built, with its key pair, its addresses and the site's se
   });
 });
 
+test("nothing is made before the cluster's name is known to be free", async () => {
+  const stack = await mockStack({ ...settings, nodeGroups: {} });
+  for (const each of [...stack.all("SecGroup"), ...stack.all("Listener")])
+    expect(stack.awaitedBy(each)).toContain("Guard network-guard");
+});
+
+test("the subnet is found by its name", async () => {
+  const stack = await mockStack(
+    changed({ ...settings, nodeGroups: {} }, { "network.existing.subnetId": "named" }),
+  );
+  expect(stack.all("Port").map(({ inputs }) => inputs.fixedIps[0].subnetId)).toEqual(
+    Array(2).fill("their-balancers"),
+  );
+});
+
 test.each([
   [{ "ingress.balancerAddresses": undefined }, /could pose as the balancer/],
   [{ "ingress.floatingIp": "203.0.113.9" }, /has its own addresses/],

@@ -2,7 +2,10 @@ import { labSettings } from "../support/openstack-lab";
 import { previewed } from "../support/policy";
 import { stackFiles } from "../support/stack";
 
-const examples = stackFiles.filter((file) => labSettings(file).backend === "openstack");
+// D4Science's example needs a site's own network and balancer, which `haproxy/shared-subnet.drill` makes.
+const examples = stackFiles.filter(
+  (file) => labSettings(file).backend === "openstack" && !file.includes("d4science"),
+);
 
 test.each(examples)("%s passes", async (file) => {
   const { constellation, ...settings } = labSettings(file);

@@ -46,6 +46,8 @@ test("a change to a routed cluster", async () => {
     "**1 machine is replaced:** `routed-workers-1`.",
     "**1 disk is lost:** `routed-workers-2-data-data`, beside 2 boot disks.",
     "**1 machine restarts:** `routed-control-1`.",
+    "**All of `workers` is down at once,** so nothing serves `shop.example.org/`.",
+    "**All of `control` is down at once,** so nothing serves port 6443.",
     "The control plane of `routed` **loses its quorum** until the restart is over: 0 of 1 up at worst, 1 needed.",
   ]);
   expect(itemsOf(text, "Who can newly")).toEqual(
@@ -55,7 +57,7 @@ test("a change to a routed cluster", async () => {
     ]),
   );
   expect(itemsOf(text, "Routes")).toEqual([
-    "Added: `shop.example.org/` to port 30080 of `workers`.",
+    "Added: `shop.example.org/` to port 30080 of `workers`, without TLS.",
     "HAProxy is brought up to date on `routed-lb-1`.",
   ]);
   expect(status).toBe(3);
@@ -74,7 +76,9 @@ test("a thousand nodes fit a comment", async () => {
     nodeGroups,
   });
   const { status, text } = await previewOf(stack);
-  expect(itemsOf(text, "Machines")).toContain("Added: `large-workers-1` to `large-workers-997`.");
+  expect(itemsOf(text, "Machines")).toContainEqual(
+    expect.stringMatching(/^Added: `large-workers-1` to `large-workers-997`, with /),
+  );
   expect(text.length).toBeLessThan(65_536);
   expect(status).toBe(0);
 });

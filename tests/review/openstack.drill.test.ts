@@ -14,7 +14,7 @@ const settings = {
 
 let stack;
 beforeAll(async () => {
-  stack = await stackInLab("reviewed", settings);
+  stack = await stackInLab("reviewed", settings, { refreshes: true });
   await stack.up();
 });
 afterAll(async () => {
@@ -43,6 +43,7 @@ test("a destructive change is told in the cluster's words, without secrets, and 
     "**1 machine is deleted:** `reviewed-workers-1`.",
     "**1 machine is replaced:** `reviewed-control-1`.",
     "**1 disk is lost:** `reviewed-workers-1-data`, beside 2 boot disks.",
+    "**All of `control` is down at once,** so nothing serves port 6443.",
     expect.stringContaining("`reviewed` **loses its quorum**: 0 of 1 up at worst"),
   ]);
   expect(itemsOf(text, "Who can newly")).toEqual([

@@ -9,8 +9,8 @@ export const uuidOf = (name) =>
     .digest("hex")
     .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 
-const notFound = () => {
-  throw Object.assign(new Error(), { details: "Your query returned no results" });
+const notFound = (what = "results") => {
+  throw Object.assign(new Error(), { details: `Your query returned no ${what}` });
 };
 
 const outputs = () => {
@@ -69,8 +69,9 @@ const calls = {
     name,
     mtu: 1450,
   }),
-  "openstack:networking/getSubnet:getSubnet": ({ subnetId }) => ({
-    id: subnetId,
+  "openstack:networking/getSubnet:getSubnet": ({ name, subnetId = name && "their-balancers" }) => ({
+    // The provider has these words for a subnet alone.
+    id: subnetId === "named" ? notFound("openstack_networking_subnet_v2") : subnetId,
     networkId: "their-network",
     ipVersion: 4,
     cidr: subnetId === "their-nodes" ? "10.50.0.0/24" : "10.51.0.0/27",
@@ -84,7 +85,7 @@ const calls = {
   "openstack:networking/getSecGroup:getSecGroup": ({ name }) =>
     name.endsWith("-all-nodes") ? notFound() : { id: `${name}-id` },
   "openstack:compute/getInstanceV2:getInstanceV2": () => ({ powerState: "active", flavorName: "medium" }),
-  "openstack:blockstorage/getVolumeV3:getVolumeV3": notFound,
+  "openstack:blockstorage/getVolumeV3:getVolumeV3": () => notFound(),
   "openstack:networking/getFloatingIp:getFloatingIp": ({ address }) => ({ address, portId: "" }),
   "openstack:loadbalancer/getLoadbalancerV2:getLoadbalancerV2": () => ({ listeners: [], pools: [] }),
   "openstack:loadbalancer/getPoolV2:getPoolV2": () => ({ operatingStatus: "ONLINE" }),

@@ -18,7 +18,11 @@ function put(settings, [key, ...rest], value) {
 
 const stacks = stackFiles.map((file) => ({
   image: undefined,
-  ...JSON.parse(JSON.stringify(changed(settingsOf(file), { "openstack:cloud": undefined, "stackit:enableBetaResources": undefined }))),
+  ...JSON.parse(
+    JSON.stringify(
+      changed(settingsOf(file), { "openstack:cloud": undefined, "stackit:enableBetaResources": undefined }),
+    ),
+  ),
 }));
 
 const value = fc.oneof(

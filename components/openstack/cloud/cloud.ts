@@ -6,7 +6,8 @@ import { sdkVersion } from "./sdk";
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** How the provider says that a look-up had no single answer. Any other failure is the cloud's, and is passed on. */
-const NOT_FOUND = /no results|no \w[\w ]* found|could not be found|not found|unable to find/i;
+const NOT_FOUND =
+  /no results|query returned no|no \w[\w ]* found|could not be found|not found|unable to find/i;
 const AMBIGUOUS = /more than one|multiple/i;
 /** A wrong region or auth URL gives "not found" too, but that says nothing about the resource that was looked up. */
 const NO_SERVICE = /service catalog|error creating .*client|\/auth\/tokens/i;

@@ -119,7 +119,7 @@ export class Fleet {
         tags: this.context.tags,
         egress: nodeFirewalls ? [] : ANYWHERE,
       },
-      { parent },
+      { parent, dependsOn: [network.guard] },
     );
 
     const { directSsh, allowedCidrs } = network.context.settings;

@@ -167,6 +167,7 @@ export class Balancer {
           this.loadBalancer,
           vip.apply(() => this.loadBalancer),
           ...network.subnets.balancerRouting,
+          ...(existingId ? [network.context.guardsPassed] : []),
         ],
       },
     );
