@@ -84,7 +84,7 @@ on_dev_stack() { # COMMAND...
   programs=$(find_pulumi) || fail "Pulumi is not installed. Run \`npm start\`."
   env --chdir="$local_folder" --unset=PULUMI_CONFIG_PASSPHRASE \
     PWD="$local_folder" PATH="$programs:$PATH" LIBVIRT_DEFAULT_URI="$libvirt_uri" \
-    PULUMI_HOME="$local_folder/home" PULUMI_BACKEND_URL=file://./state PULUMI_STACK=dev PULUMI_PARALLEL=32 \
+    PULUMI_HOME="$local_folder/home" PULUMI_BACKEND_URL='file://./state?metadata=skip' PULUMI_STACK=dev PULUMI_PARALLEL=32 \
     PULUMI_CONFIG_PASSPHRASE_FILE="$local_folder/passphrase" \
     PULUMI_SKIP_UPDATE_CHECK=true PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true "$@"
 }

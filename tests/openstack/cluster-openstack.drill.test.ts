@@ -112,7 +112,10 @@ describe("the walk-through", () => {
 });
 
 test("a second up adds an ingress tier and a pod", async () => {
-  const env = { PULUMI_BACKEND_URL: `file://${clone.env.HOME}/pulumi-state`, PULUMI_STACK: "prod" };
+  const env = {
+    PULUMI_BACKEND_URL: `file://${clone.env.HOME}/pulumi-state?metadata=skip`,
+    PULUMI_STACK: "prod",
+  };
   const stack = new TestStack("prod", { within: clone.within, env });
   copyFileSync(clone.path("Pulumi.prod.yaml"), stack.file);
   // The last of the ingress's tests destroys the cluster, which is the page's last step.

@@ -29,6 +29,14 @@ function expectAllAnswered(...ports) {
   }, 90);
 }
 
+/** Octavia hears of OVN's checks some time after OVN has acted on them. */
+const awaitStatuses = (port, statuses) =>
+  eventually(async () =>
+    expect((await cluster.members(port)).map(({ operating_status }) => operating_status).sort()).toEqual(
+      statuses,
+    ),
+  );
+
 test("a public address for two servers is refused before anything is built, as Zed would not check it", async () => {
   const { ok, output } = await cluster.stack.attempt("up");
   expect(output).toMatch(
@@ -64,6 +72,8 @@ test("after a port is removed, a dead member still goes out of the others", asyn
 });
 
 test("status names that member", async () => {
+  await awaitStatuses(6443, ["ERROR", "ONLINE"]);
+  await awaitStatuses(8002, ["ERROR", "ONLINE"]);
   const { exit, summaries, problems } = await statusOf(cluster.stack);
   expect([exit, summaries["Load balancers"]]).toEqual([3, "2 of 4 members online"]);
   expect(problems["Load balancers"].toSorted()).toEqual(
@@ -90,6 +100,7 @@ test("an ingress tier can be added, and without SSH a machine that does not serv
   await cluster.up({ ingress });
   const targets = { shop: { address: cluster.api.private, port: 80, host: "shop.test" } };
   expect(await answersTo(cluster.machine("control-1"), targets, { calls: CALLS })).toEqual({ shop: CALLS });
+  await awaitStatuses(443, ["ONLINE", "ONLINE"]);
 
   const broken = { ...ingress, raw: { global: "no-such-keyword" }, readyTimeoutSeconds: 45 };
   await expect(cluster.up({ ingress: broken })).rejects.toThrow(

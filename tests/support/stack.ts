@@ -53,7 +53,8 @@ export class TestStack {
     this.within = within;
     this.env = {
       ...process.env,
-      PULUMI_BACKEND_URL: `file://${this.folder}`,
+      // Without `metadata=skip`, a run that is killed while it saves can leave a state that Pulumi won't open.
+      PULUMI_BACKEND_URL: `file://${this.folder}?metadata=skip`,
       PULUMI_CONFIG_PASSPHRASE: "for tests",
       PULUMI_HOME: join(this.folder, "home"),
       PULUMI_DEBUG_COMMANDS: "true",

@@ -1,7 +1,16 @@
-"""Moves the sockets of Octavia's driver agent, which the OVN provider seeks in /run/octavia. launch.py loads it."""
+"""Fits Octavia's driver agent, through which the OVN provider reports, to the lab. launch.py loads it."""
 import os
+import socketserver
 
-from octavia_lib.api.drivers.driver_lib import DriverLibrary
+from octavia.api.drivers.driver_agent import driver_listener
+from octavia_lib.api.drivers import driver_lib
 
+# The provider seeks the agent's sockets in /run/octavia.
 run = os.path.join(os.path.dirname(os.environ["LAB_ETC"]), "run")
-DriverLibrary.__init__.__defaults__ = tuple(f"{run}/{name}.sock" for name in ("status", "stats", "get"))
+driver_lib.DriverLibrary.__init__.__defaults__ = tuple(f"{run}/{name}.sock" for name in ("status", "stats", "get"))
+
+# The agent forks for each question, and each child spends a second on setting SQLAlchemy up. One change of a member's
+# health takes five questions or more, so on a busy machine Octavia's status would be minutes behind.
+driver_listener.ForkingUDSServer = socketserver.ThreadingUnixStreamServer
+# The provider drops a change of health for good if one answer takes longer than this. The default is 5 s.
+driver_lib.SOCKET_TIMEOUT = 120
