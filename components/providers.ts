@@ -18,6 +18,8 @@ import { authorizedKeysProvider } from "./machines/keys/authorized-keys-provider
 import { dnsRecordProvider } from "./dns/dns-record-provider";
 import { flushProvider } from "./libvirt/plugin-driver/flush-provider";
 import { bridgeProvider } from "./kubeadm/steps/bridge-provider";
+import { certificatesProvider } from "./kubeadm/steps/certificates-provider";
+import { timersProvider } from "./kubeadm/steps/timers-provider";
 import { initProvider } from "./kubeadm/steps/init-provider";
 import { joinProvider } from "./kubeadm/steps/join-provider";
 import { manifestsProvider } from "./kubeadm/steps/manifests-provider";
@@ -36,12 +38,14 @@ const providers = {
   Guard: guardProvider,
   Keyring: keyringProvider,
   KubeadmBridge: bridgeProvider,
+  KubeadmCertificates: certificatesProvider,
   KubeadmInit: initProvider,
   KubeadmJoin: joinProvider,
   KubeadmManifests: manifestsProvider,
   KubeadmMember: memberProvider,
   KubeadmReady: readyProvider,
   KubeadmRoster: rosterProvider,
+  KubeadmTimers: timersProvider,
   LibvirtBoot: bootProvider,
   LibvirtCapacity: capacityProvider,
   LibvirtDisk: onOwnHost(diskProvider),

@@ -1,15 +1,23 @@
 #!/usr/bin/env node
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { parseArgs } from "node:util";
 import { decode } from "whatwg-encoding";
+import { revokeAccess } from "../kubeadm/access/people";
+import { CARRY_ON } from "../kubeadm/access/shell";
+import { integer, label } from "../validation/fields";
 import { RISK_LEVELS } from "../review/finding";
 import { adopt, AdoptionError } from "./adoption";
+import { backup, restore } from "./backups";
 import { checkStacks } from "./check";
+import { InstalledCluster } from "./installed-cluster";
+import { printKubeconfig } from "./kubeconfig";
+import { type Pulumi, pulumiOn } from "./programs";
 import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";
 import { status } from "./status";
 import { screenOf } from "./status/screen";
-import { StateError } from "./status/state";
+import { readState, StateError } from "./status/state";
 
 const USAGE = `Usage:
   kube-foundation preview STACK [--fail-on LEVEL]... [--pulumi PROGRAM] [-- OPTIONS OF PULUMI PREVIEW]
@@ -23,10 +31,17 @@ const USAGE = `Usage:
       Prints the stack file that takes over a cluster on OpenStack. FILE holds what tofu show -json prints, or is -.
   kube-foundation recover STACK [--pulumi PROGRAM]
       After an interrupted run, prints a script that clears away what it left. Changes nothing itself.
+  kube-foundation backup STACK FILE [--cluster NAME] [--pulumi PROGRAM]
+      Takes a snapshot of etcd, and writes it to FILE. For a stack with install.
+  kube-foundation restore STACK FILE [--yes] [--cluster NAME] [--pulumi PROGRAM]
+      Checks FILE, asks, puts the cluster back to that snapshot, and runs pulumi up.
+  kube-foundation kubeconfig STACK PERSON [--role ROLE] [--days DAYS] [--revoke] [--cluster NAME] [--pulumi PROGRAM]
+      Prints a kubeconfig with the ClusterRole ROLE (default: view) that ends after DAYS (default: 30), or revokes PERSON's.
 
 Exit status: 0 fine, 1 the command failed, 2 wrong usage, 3 the change is at LEVEL or worse.
 Of status also: 3 unhealthy, 4 a part is unknown, 5 something needs attention.
-Of adopt also: 3 a server or port is left out.`;
+Of adopt also: 3 a server or port is left out.
+Of backup also: 3 no snapshot could be taken now, and FILE holds an older one.`;
 
 const EXIT = { fine: 0, failed: 1, usage: 2, blocked: 3 };
 const EXIT_OF_STATUS = { healthy: 0, unhealthy: 3, unknown: 4, attention: 5 };
@@ -40,6 +55,11 @@ function parse(args: string[]) {
     pulumi: { type: "string" },
     json: { type: "boolean" },
     timeout: { type: "string" },
+    cluster: { type: "string" },
+    yes: { type: "boolean" },
+    role: { type: "string" },
+    days: { type: "string" },
+    revoke: { type: "boolean" },
     help: { type: "boolean", short: "h" },
   } as const;
   const end = args.includes("--") ? args.indexOf("--") : args.length;
@@ -102,6 +122,63 @@ function runAdopt({ positionals: [, file, ...more] }: Arguments): number {
   return refusals.length > 0 ? EXIT.blocked : EXIT.fine;
 }
 
+function stackAnd(what: string, { positionals: [, stack, second, ...more] }: Arguments): [string, string] {
+  if (!stack || !second || more.length > 0) throw new UsageError(`Name a stack and ${what}.`);
+  return [stack, second];
+}
+
+/** A failure on the cluster's machines is no fault of this program, so it is told without a stack trace. `work` gives false if it has done less than was asked. */
+async function onCluster(
+  stack: string,
+  { values }: Arguments,
+  work: (cluster: InstalledCluster, pulumi: Pulumi) => Promise<unknown>,
+): Promise<number> {
+  const pulumi = pulumiOn(stack, values.pulumi ?? "pulumi");
+  const cluster = new InstalledCluster(await readState(pulumi), values.cluster);
+  try {
+    return (await work(cluster, pulumi)) === false ? EXIT.blocked : EXIT.fine;
+  } catch (error) {
+    console.error(
+      (error as Error).message.replace(
+        `\n${CARRY_ON}`,
+        "\nOnce the cause is mended, run this command again.",
+      ),
+    );
+    return EXIT.failed;
+  }
+}
+
+function runBackup(args: Arguments): Promise<number> {
+  const [stack, file] = stackAnd("a file", args);
+  if (existsSync(file)) throw new UsageError(`${file} exists already: name a new file.`);
+  if (!existsSync(dirname(file))) throw new UsageError(`There is no folder ${dirname(file)}.`);
+  return onCluster(stack, args, (cluster) => backup(cluster, file));
+}
+
+function runRestore(args: Arguments): Promise<number> {
+  const [stack, file] = stackAnd("a file", args);
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) throw new UsageError(`There is no file ${file}.`);
+  const isConfirmed = args.values.yes === true;
+  return onCluster(stack, args, (cluster, pulumi) => restore(cluster, file, { stack, pulumi, isConfirmed }));
+}
+
+function runKubeconfig(args: Arguments): Promise<number> {
+  const [stack, given] = stackAnd("a person", args);
+  const { role = "view", days = "30", revoke } = args.values;
+  const person = label.safeParse(given).data;
+  if (!person)
+    throw new UsageError(`The person is "${given}": write at most 63 letters, digits and inner hyphens.`);
+  const lifetime = integer(1, 365).safeParse(days).data;
+  if (!lifetime) throw new UsageError(`--days is "${days}": write 1 to 365.`);
+  if (revoke && (args.values.role ?? args.values.days))
+    throw new UsageError("--revoke takes no --role or --days.");
+  return onCluster(stack, args, (cluster) =>
+    revoke
+      ? revokeAccess(cluster.access, person)
+      : printKubeconfig(cluster, { person, role, days: lifetime }),
+  );
+}
+
 /** `takes` lists a command's options. `--` stands for options that are passed on to Pulumi. */
 const COMMANDS = new Map<string, { takes: string[]; run(args: Arguments): Promise<number> | number }>([
   ["preview", { takes: ["--fail-on", "--pulumi", "--"], run: runPreview }],
@@ -114,6 +191,9 @@ const COMMANDS = new Map<string, { takes: string[]; run(args: Arguments): Promis
     },
   ],
   ["adopt", { takes: [], run: runAdopt }],
+  ["backup", { takes: ["--cluster", "--pulumi"], run: runBackup }],
+  ["restore", { takes: ["--yes", "--cluster", "--pulumi"], run: runRestore }],
+  ["kubeconfig", { takes: ["--role", "--days", "--revoke", "--cluster", "--pulumi"], run: runKubeconfig }],
   ["status", { takes: ["--json", "--timeout", "--pulumi"], run: runStatus }],
   [
     "recover",

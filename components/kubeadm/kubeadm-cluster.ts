@@ -16,6 +16,10 @@ import type { ApiHosts } from "../model/cluster";
 import { Declarations } from "../runtime/declarations";
 import type { ClusterAccess } from "./access/cluster-api";
 import type { BridgeInputs } from "./steps/bridge-provider";
+import type { CertificatesInputs } from "./steps/certificates-provider";
+import type { TimersInputs } from "./steps/timers-provider";
+import { type CertificatePolicy, certificatePolicy } from "./certificates/scripts";
+import { storedResources } from "../runtime/stack-state";
 import type { InitInputs } from "./steps/init-provider";
 import type { JoinInputs } from "./steps/join-provider";
 import type { ManifestsInputs } from "./steps/manifests-provider";
@@ -78,10 +82,11 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   /** @internal */
   readonly login: ClusterLogin;
   /**
-   * Every node's machine waits for this, so that the node can leave the cluster before the machine is replaced.
+   * Every node's machine waits for these steps, so that the node can leave the cluster before the machine is replaced.
    * @internal
    */
-  readonly roster: pulumi.Resource;
+  readonly preparations: pulumi.Resource[];
+  private readonly certificatePolicy: pulumi.Output<CertificatePolicy>;
   private readonly pki: KubeadmPki;
   private readonly access: DynamicArgs<ClusterAccess>;
   private readonly nodes: (KubeadmNode & { join: pulumi.Resource })[] = [];
@@ -113,7 +118,16 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     };
     const { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave } = settings;
     const drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
-    this.roster = this.step<RosterInputs>("KubeadmRoster", name, drain, []);
+    const roster = this.step<RosterInputs>("KubeadmRoster", name, drain, []);
+    this.certificatePolicy = asOutput(settings.kubeadm).apply(certificatePolicy);
+    const renewal = {
+      certificatePolicy: this.certificatePolicy,
+      members: this.declarations.whenComplete(() => this.storedMembers()),
+    };
+    this.preparations = [
+      roster,
+      this.step<CertificatesInputs>("KubeadmCertificates", name, renewal, [roster]),
+    ];
     this.registerOutputs();
   }
 
@@ -215,15 +229,29 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       const inputs = { manifests: pulumi.secret(settings.manifests) };
       after = [this.step<ManifestsInputs>("KubeadmManifests", name, inputs, after)];
     }
+    const { certificatePolicy } = this;
+    const url = pulumi.interpolate`https://${api.publicAddress ?? api.privateAddress}:${API_PORT}`;
+    const forClients = { clusterName, url, ca: this.pki.ca };
     const hasPodNetwork = settings.podNetwork !== "later";
-    const ready = this.step<ReadyInputs>("KubeadmReady", name, { ...nodes, hasPodNetwork }, after);
+    const inputs = { ...nodes, hasPodNetwork, certificatePolicy, api: forClients };
+    const ready = this.step<ReadyInputs>("KubeadmReady", name, inputs, after);
+    const timers = {
+      certificatePolicy,
+      version: settings.upgradedTo ?? settings.version,
+      backups: asOutput(settings.backups),
+      incarnations: this.controlPlanes().map(({ incarnation }) => incarnation),
+    };
+    this.step<TimersInputs>(
+      "KubeadmTimers",
+      name,
+      timers,
+      this.controlPlanes().map(({ join }) => join),
+    );
 
     // A Kubernetes provider needs its kubeconfig in a preview too. While a preview adds a node, the outputs of
     // `ready` are unknown, but its id is not.
-    const pem = { ca: this.pki.ca, ...this.pki.issueAdmin() };
-    const address = api.publicAddress ?? api.privateAddress;
-    const kubeconfig = asOutput({ clusterName, address, pem, ready: ready.id }).apply(
-      ({ clusterName, address, pem }) => renderKubeconfig(clusterName, `https://${address}:${API_PORT}`, pem),
+    const kubeconfig = asOutput({ forClients, login: this.pki.issueAdmin(), ready: ready.id }).apply(
+      ({ forClients, login }) => renderKubeconfig(forClients, "admin", login),
     );
     return pulumi.secret(kubeconfig);
   }
@@ -261,6 +289,12 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   ): pulumi.CustomResource {
     const opts = { parent: this, dependsOn, additionalSecretOutputs: ["kubeadm"] };
     return new DynamicResource<ClusterAccess>(kind, name, { ...this.access, ...inputs }, opts);
+  }
+
+  private async storedMembers(): Promise<pulumi.Output<SshHost>[]> {
+    const members = (await storedResources()).filter(({ kind }) => kind === "KubeadmMember");
+    const names = new Set(members.map(({ name }) => name));
+    return this.nodes.filter(({ key }) => names.has(`${this.name}-${key}`)).map(({ host }) => host);
   }
 
   private hasWorkers(): boolean {

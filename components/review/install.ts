@@ -65,9 +65,35 @@ function* nodeFindings({ changes }: Preview, machines: MachineChange[]): Iterabl
   }
 }
 
+function* upkeepFindings({ changes }: Preview): Iterable<Finding> {
+  for (const { action, resource, old } of changes) {
+    const { controlPlanes = [], members = [], backups } = resource.inputs;
+    if (resource.kind === "KubeadmCertificates" && action === "update") {
+      const how =
+        (controlPlanes as unknown[]).length < 3 ? "so the API is away for a moment" : "one at a time";
+      const phrase = say`**The certificates of Kubernetes are renewed.** The control planes restart their programs, ${ours(how)}.`;
+      yield { level: "disruptive", phrase };
+    }
+    if (resource.kind === "KubeadmCertificates" && action === "create" && (members as unknown[]).length > 0) {
+      const phrase = say`If a certificate of Kubernetes ends within 90 days, its control plane renews it and restarts its programs.`;
+      yield { level: "disruptive", phrase };
+    }
+    if (resource.kind !== "KubeadmTimers" || !["create", "update"].includes(action)) continue;
+    const isOff = (settings: unknown) => (settings as { keep?: number } | undefined)?.keep === 0;
+    if (isOff(backups) && !isOff(old?.inputs.backups))
+      yield { level: "disruptive", phrase: say`**etcd is not backed up:** ${"install.backups.keep"} is 0.` };
+    else
+      yield {
+        level: "safe",
+        phrase: say`The control planes' timers for snapshots and certificates are set up.`,
+      };
+  }
+}
+
 export function* installFindings(preview: Preview, machines: MachineChange[]): Iterable<Finding> {
   const { before, after, changes } = preview;
   yield* nodeFindings(preview, machines);
+  yield* upkeepFindings(preview);
   if (changes.some(suspectsUnreadyNode)) {
     const phrase = say`**A node is not Ready, or the preview could not ask.** The update fails unless every node is.`;
     yield { level: "safe", phrase };

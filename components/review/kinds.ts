@@ -110,7 +110,7 @@ export const EXPENDABLE = [
   ...["tls.CertRequest", "tls.LocallySignedCert", "tls.SelfSignedCert"],
   ...["AuthorizedKeys", "BootRecord", "Guard", "Keyring", "Push", "Readiness"],
   ...["KubeadmBridge", "KubeadmInit", "KubeadmJoin", "KubeadmManifests", "KubeadmMember"],
-  ...["KubeadmReady", "KubeadmRoster"],
+  ...["KubeadmCertificates", "KubeadmReady", "KubeadmRoster", "KubeadmTimers"],
 ];
 
 /** Keys and random values. Deleting one is harmless, but a replacement is not the one that machines and people know. */

@@ -5,6 +5,10 @@ import { getSystemErrorMap } from "node:util";
 export interface RunOptions {
   /** What the program reads on its standard input. */
   input?: string;
+  /** A file that the program reads in the place of `input`, for data that is large or is not text. */
+  inputFile?: string;
+  /** A file that takes the program's standard output, for the same kind of data. */
+  outputFile?: string;
   /** The program is ended after this long. 0 sets no limit. Default: 600. */
   timeoutSeconds?: number;
   /** The program is ended once it has printed more than this. Default: 64 MiB. */
@@ -42,11 +46,18 @@ const isStartFailure = (error: unknown): error is NodeJS.ErrnoException =>
   (error as NodeJS.ErrnoException | null)?.syscall?.startsWith("spawn") === true;
 
 /**
- * Runs a program without a shell, and in the C locale so that its messages can be matched. A program that fails
+ * Runs a program with arguments that no shell reads, and in the C locale so that its messages can be matched. A program that fails
  * gives a result like any other. One that can't be started throws a `StartError`.
  */
 export async function run(program: string, args: string[], options: RunOptions = {}): Promise<RunResult> {
-  const { input = "", timeoutSeconds = 600, maxOutputBytes = 2 ** 26, env } = options;
+  const { input = "", inputFile, outputFile, timeoutSeconds = 600, maxOutputBytes = 2 ** 26, env } = options;
+  if (inputFile || outputFile) {
+    const redirection = `exec "$@" ${inputFile ? "<" : ">"}"$0"`;
+    return run("sh", ["-c", redirection, `${inputFile ?? outputFile}`, program, ...args], {
+      timeoutSeconds,
+      env,
+    });
+  }
   const forNode = {
     env: { ...process.env, LC_ALL: "C", ...env },
     timeout: timeoutSeconds * 1000,

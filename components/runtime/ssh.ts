@@ -45,7 +45,7 @@ export function noAnswer(said: string): string {
 export async function runOverSsh(
   { host, privateKey }: Connection,
   command: string,
-  options: Pick<RunOptions, "input" | "timeoutSeconds"> = {},
+  options: Pick<RunOptions, "input" | "inputFile" | "outputFile" | "timeoutSeconds"> = {},
 ): Promise<RunResult> {
   const folder = await mkdtemp(join(tmpdir(), "kube-foundation-ssh-"));
   try {
@@ -61,7 +61,7 @@ export async function runOverSsh(
     await writeFile(config, renderSshConfig([host], files) + BATCH_OPTIONS + identities);
     return await poll(() => run("ssh", ["-F", config, host.name, command], options), {
       until: (result) => !host.via || !wasTurnedAway(result),
-      timeoutSeconds: Math.min(options.timeoutSeconds ?? Infinity, LONGEST_QUEUE_SECONDS),
+      timeoutSeconds: Math.min(options.timeoutSeconds || Infinity, LONGEST_QUEUE_SECONDS),
       // At random, so that those who were turned away together don't return together.
       intervalSeconds: 0.5 + 2 * Math.random(),
     });

@@ -67,6 +67,7 @@ export type FilledSetting =
   | ".bastion.generation"
   | `.install.${"serviceCidr" | "imageRegistry" | "podNetwork" | "manifests" | "timeoutSeconds"}`
   | `.install.${"drainSeconds" | "discardEmptyDirs" | "discardUnmanagedPods" | "forceLeave"}`
+  | `.install.${"backups" | `backups.${"everyHours" | "keep"}`}`
   | `.constellation.${"userDomainName" | "debug"}`
   | `.openstack.${"loadBalancerProvider" | "allowUncheckedFloatingIp" | "tags"}`
   | `.libvirt.${"driver" | "emulate" | "poolFolder" | "mode" | "balancers" | "cpuMode" | "vnc" | "autostart"}`

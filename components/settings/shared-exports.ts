@@ -13,7 +13,7 @@ export type {
   RawHaproxyArgs,
   RouteArgs,
 } from "../haproxy/settings/args";
-export type { InstallArgs, KubernetesRepositoryArgs } from "../kubeadm/settings/args";
+export type { BackupsArgs, InstallArgs, KubernetesRepositoryArgs } from "../kubeadm/settings/args";
 export type {
   ClusterLoginArgs,
   KeyType,

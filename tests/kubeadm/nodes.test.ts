@@ -46,7 +46,7 @@ function evict(script) {
 }
 
 const ANSWERS = {
-  "echo member": () => "member",
+  "echo member": () => cluster.joinState ?? "member",
   "kubectl get nodes": () =>
     Object.entries(cluster.nodes)
       .map(([name, { range = "r", ready = "True", labels, cordon, leaving }]) =>
@@ -108,7 +108,7 @@ const acts = () => [
 
 function leave(name = "w", settings = {}) {
   const roster = { ...access, drainSeconds: 120, forceLeave: [], ...settings };
-  return new Departure(hostOf(name), name !== "w", roster).run();
+  return new Departure(hostOf(name), name !== "w", roster).run("member-id");
 }
 
 describe("a worker that goes", () => {
@@ -190,6 +190,21 @@ describe("a worker that goes", () => {
 });
 
 describe("a control plane that goes", () => {
+  test.each([
+    ["member", "c1 is the only control plane"],
+    ["new", "bring the cluster back with `kube-foundation restore`"],
+  ])("stays if it is the last, and its machine is %s", async (joinState, message) => {
+    cluster.joinState = joinState;
+    await expect(leave("c1", { controlPlanes: [hostOf("c1")], forceLeave: ["c1"] })).rejects.toThrow(message);
+    expect(acts()).toEqual([]);
+  });
+
+  test("leaves alone the machine that a restore has put in its place", async () => {
+    cluster.joinState = "superseded";
+    await leave("c1");
+    expect(acts()).toEqual([]);
+  });
+
   beforeEach(() => (cluster.nodes.c1 = {}));
 
   test("waits for a join that still runs before it asks etcd", async () => {

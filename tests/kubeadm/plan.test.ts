@@ -2,10 +2,10 @@ import { runtime } from "@pulumi/pulumi";
 import { parseAllDocuments } from "yaml";
 import { immutableChanges } from "../../components/kubeadm/immutable-settings";
 import { reasonToStay } from "../../components/kubeadm/leaving/quorum";
+import { certificatePolicy, renewalTimes } from "../../components/kubeadm/certificates/scripts";
 import { planInstall } from "../../components/kubeadm/plan";
 import { initProvider } from "../../components/kubeadm/steps/init-provider";
 import { memberProvider } from "../../components/kubeadm/steps/member-provider";
-import { rosterProvider } from "../../components/kubeadm/steps/roster-provider";
 import { renderInit, renderJoin } from "../../components/kubeadm/scripts/configuration";
 import { keyPair } from "../support/key-pair";
 import { CONTROL, problems, read } from "../support/settings";
@@ -185,13 +185,19 @@ describe("a member", () => {
     expect(await memberProvider.update("id", released, released)).toEqual({ outs: member });
   });
 
-  test("stays in a run that lacks the roster, and when it is the last", async () => {
+  test("stays in a run that lacks the roster", async () => {
     await expect(memberProvider.delete("id", member)).rejects.toThrow(/its machine stays.*KubeadmRoster/);
-    await rosterProvider.check({}, { clusterId: "a", controlPlanes: [host], forceLeave: [host.name] });
-    await expect(memberProvider.delete("id", member)).rejects.toThrow(
-      "k-control-1 is the only control plane",
-    );
   });
+});
+
+test.each([
+  [undefined, [90, 60, 7]],
+  ["87600h", [90, 60, 7]],
+  ["875h60m", [9, 6, 0.7]],
+])("certificates that last %s are renewed with %j days left", (validity, days) => {
+  const kubeadm = validity && `kind: ClusterConfiguration\ncertificateValidityPeriod: ${validity}`;
+  const times = Object.values(renewalTimes(certificatePolicy(kubeadm)));
+  expect(times.map((seconds) => seconds / 86_400)).toEqual(days.map((count) => expect.closeTo(count)));
 });
 
 test.each([

@@ -4,6 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseAllDocuments } from "yaml";
 import { unknownKeyIn } from "../../components/kubeadm/settings/kubeadm-keys";
+import * as backups from "../../components/kubeadm/backups/scripts";
+import * as certificates from "../../components/kubeadm/certificates/scripts";
 import { planInstall } from "../../components/kubeadm/plan";
 import { setUpBridge } from "../../components/kubeadm/scripts/bridge";
 import { renderInit, renderJoin } from "../../components/kubeadm/scripts/configuration";
@@ -43,7 +45,7 @@ test.each([
   ["taints of the user's", { version: LAB_INSTALL.version, kubeadm: TAINTS }],
 ])("kubeadm accepts its files with %s", async (_, settings) => {
   const plan = planOf(settings);
-  await kubeadm(renderInit(plan, node, cwd), "init", "phase", "certs", "ca");
+  await kubeadm(renderInit(plan, node, { certificatesDir: cwd }), "init", "phase", "certs", "ca");
   const joinOf = (node) =>
     renderJoin(plan, node, readFileSync(join(cwd, "ca.crt"), "utf8"), "abcdef.0123456789abcdef");
   for (const file of [renderInit(plan, node), joinOf(node), joinOf({ ...node, isControlPlane: false })]) {
@@ -65,6 +67,23 @@ test("every key that kubeadm prints of its own configuration is taken", async ()
     expect(documents).not.toEqual([]);
     expect(documents.flatMap((document) => unknownKeyIn(document.kind, document) ?? [])).toEqual([]);
   }
+});
+
+test("ShellCheck finds nothing in the scripts for certificates and backups", async () => {
+  const plan = planOf({ version: LAB_INSTALL.version });
+  const policy = certificates.certificatePolicy();
+  const input = renderScript(
+    scripts.logging(60),
+    certificates.inspectCertificates(node, policy),
+    certificates.renewCertificates(node, policy, 60),
+    certificates.installKubeletCertificate("pem"),
+    backups.saveSnapshot({ clusterId: "id", version: plan.version }, 2),
+    backups.unpackSnapshot(plan, node, [node], { token: "token", revision: 1 }),
+    backups.exchangeData(plan),
+  );
+  expect(
+    await execute(["shellcheck", "--shell", "bash", "--severity", "warning", "-"], { input }),
+  ).toMatchObject({ ok: true, output: "" });
 });
 
 test("ShellCheck finds nothing in the scripts", async () => {

@@ -39,6 +39,7 @@ const install = {
   imageRegistry: "mirror.test",
   manifests: ["https://manifests.test/one.yaml"],
   kubeadm: "apiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n",
+  backups: { everyHours: 2, keep: 3 },
   drainSeconds: 30,
   discardEmptyDirs: false,
   discardUnmanagedPods: true,

@@ -18,6 +18,9 @@ export const LAB_INSTALL = parse(readFileSync(join(checkout, "labs/kubernetes.ya
 /** The path of kubeadm, kubelet, kubectl, kube-apiserver, etcd or etcdctl, from `scripts/install-labs`. */
 export const kubernetesProgram = (name) => `/opt/kubernetes-${LAB_INSTALL.version}/bin/${name}`;
 
+/** Built by `scripts/install-labs`, as conda-forge's etcd is too old to have it. */
+export const ETCDUTL = "/opt/etcdutl/bin/etcdutl";
+
 const labels = { app: "web" };
 const web = {
   name: "web",

@@ -2,20 +2,24 @@ import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:f
 import { join } from "node:path";
 import { checkout, execute } from "./stack";
 
-/** Runs the package's command on a TestStack. `status` is its exit status. */
-async function runCommand(name, stack, options) {
+/** Runs the package's command on a TestStack. `status` is its exit status, and `said` what it printed as errors. */
+export async function commandOn(stack, name, options, input = "") {
   const { bin } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
   const command = ["node", join(checkout, bin["kube-foundation"]), name, stack.name, ...options];
   const withStatus = ["sh", "-c", '"$@"; echo "$?" >&2', "sh", ...stack.within, ...command];
-  const { stdout, stderr } = await execute(withStatus, { cwd: stack.folder, env: stack.env });
-  return { text: stdout, status: Number(stderr.trim().split("\n").at(-1)) };
+  const { stdout, stderr } = await execute(withStatus, { cwd: stack.folder, env: stack.env, input });
+  const [, said, status] = /^(.*?)(\d+)\n$/s.exec(stderr);
+  return { text: stdout, said, status: Number(status) };
 }
 
-export const previewOf = (stack, ...options) => runCommand("preview", stack, options);
+export async function previewOf(stack, ...options) {
+  const { text, status } = await commandOn(stack, "preview", options);
+  return { text, status };
+}
 
 /** What `status --json` says, by the parts' names. Unless told otherwise, it has time enough for a busy machine. */
 export async function statusOf(stack, ...options) {
-  const { text, status } = await runCommand("status", stack, ["--json", "--timeout=600", ...options]);
+  const { text, status } = await commandOn(stack, "status", ["--json", "--timeout=600", ...options]);
   const byPart = (read) => Object.fromEntries(JSON.parse(text).parts.map((part) => [part.name, read(part)]));
   const problemsOf = ({ items }) =>
     items.filter(({ health }) => health !== "healthy").map(({ name, state }) => `${name}: ${state}`);

@@ -15,7 +15,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { eventually } from "./eventually";
-import { kubernetesProgram, LAB_INSTALL } from "./kubernetes";
+import { ETCDUTL, kubernetesProgram, LAB_INSTALL } from "./kubernetes";
 import { Lan } from "./lan";
 import { succeed, TestStack } from "./stack";
 
@@ -60,6 +60,7 @@ export class StandInNodes {
     for (const name of ["kubectl", "etcd", "etcdctl"]) {
       symlinkSync(kubernetesProgram(name), this.path("programs", name));
     }
+    symlinkSync(ETCDUTL, this.path("programs/etcdutl"));
   }
 
   async makeCertificates() {
@@ -114,9 +115,12 @@ export class StandInNodes {
       "service-account-key-file": pki("sa.pub"),
       "service-account-signing-key-file": pki("sa.key"),
       "service-account-issuer": "https://kubernetes.default.svc",
+      "authorization-mode": "RBAC",
       "disable-admission-plugins": "ServiceAccount",
     });
     await eventually(() => this.store(STORED));
+    const admins = ["--clusterrole", "cluster-admin", "--group", "kubeadm:cluster-admins"];
+    await this.kubectl(["create", "clusterrolebinding", "admins", ...admins]);
   }
 
   /** Writes the ClusterConfiguration that the cluster stores. */
@@ -224,19 +228,38 @@ export class StandInNodes {
     await this.report(name, false);
   }
 
-  /** The names of etcd's members, if the first control plane has a quorum. */
-  async voters() {
+  /** Runs etcdctl against the control plane with this number. */
+  async etcdctl(number, ...args) {
     const file = (name) => this.path("kubernetes/pki/etcd", name);
     const tls = ["--cacert", file("ca.crt"), "--cert", file("peer.crt"), "--key", file("peer.key")];
-    const etcdctl = [
-      ...this.within,
-      this.path("programs/etcdctl"),
-      ...tls,
-      `--endpoints=${ADDRESSES[0]}:2379`,
-    ];
-    await succeed([...etcdctl, "endpoint", "health"]);
-    const { members } = JSON.parse(await succeed([...etcdctl, "member", "list", "--write-out", "json"]));
+    const endpoint = `--endpoints=${ADDRESSES[number - 1]}:2379`;
+    return (await succeed([...this.within, this.path("programs/etcdctl"), ...tls, endpoint, ...args])).trim();
+  }
+
+  /** The names of etcd's members, if the first control plane has a quorum. */
+  async voters() {
+    await this.etcdctl(1, "endpoint", "health");
+    const { members } = JSON.parse(await this.etcdctl(1, "member", "list", "--write-out", "json"));
     return members.map(({ name }) => name).sort();
+  }
+
+  /** Lines such as "stop k-control-1", for each start and stop of an etcd since the last call. */
+  etcdEvents() {
+    const events = readFileSync(this.path("etcd-events"), "utf8").match(/.+/g) ?? [];
+    writeFileSync(this.path("etcd-events"), "");
+    return events;
+  }
+
+  /** Runs a script as root on a machine. */
+  async on(name, script) {
+    const [number] = name.match(/\d$/);
+    const folder = mkdtempSync(this.path("login-"));
+    writeFileSync(
+      join(folder, "known_hosts"),
+      `${name},10.9.0.${name.includes("control") ? 1 : 2}${number} none\n`,
+    );
+    const ssh = [this.path("client/ssh"), "-F", join(folder, "config"), name, "bash -es"];
+    return (await succeed(ssh, { env: { ...process.env, ...this.env }, input: script })).trim();
   }
 
   async stop() {

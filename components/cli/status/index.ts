@@ -6,6 +6,7 @@ import type { Stack } from "../../review/stack";
 import { endRunningPrograms } from "../../runtime/run";
 import { credentials, runPreview } from "../preview";
 import { pulumiOn } from "../programs";
+import { backupProbes } from "./backups";
 import { certificateProbes } from "./certificates";
 import { haproxyProbes } from "./haproxy";
 import { kubernetesProbes } from "./kubernetes";
@@ -71,6 +72,7 @@ export async function status(stack: string, program: string, timeoutSeconds: num
     ...Object.values(BACKENDS).flatMap((backend) => backend.probes(state, seconds)),
     ...haproxyProbes(state, seconds),
     ...certificateProbes(state, seconds),
+    ...backupProbes(state, seconds),
     ...previewProbes(previewed, seconds),
   ];
   const unknown = (why: string): Findings => ({

@@ -35,8 +35,10 @@ export interface NodeStatus extends CordonStatus {
 /** Says what is wrong with a node, if anything is. */
 type NodeFault = (node: NodeStatus) => string | false;
 
-/** A script, or a function that writes the script anew for each attempt. */
-type Script = string | (() => string);
+/** A script, or a function that writes the script anew for each control plane that is tried. */
+type Script = string | ((host: SshHost) => string);
+
+const MEMBER_PATIENCE_SECONDS = 60;
 
 const READY = '.status.conditions[?(@.type=="Ready")]';
 const NODE_FIELDS = [
@@ -106,7 +108,7 @@ export class ClusterApi {
       for (const host of [...this.hosts]) {
         const outcome = await runAsRoot(
           { host, privateKey },
-          [requireMember(clusterId), kubectlOn(host), typeof script === "string" ? script : script()],
+          [requireMember(clusterId), kubectlOn(host), typeof script === "string" ? script : script(host)],
           secondsLeft + 60,
         );
         if (outcome.ok) return outcome;
@@ -131,6 +133,11 @@ export class ClusterApi {
     const outcome = await this.attempt(script, seconds);
     if (outcome.ok) return outcome.printed;
     throw failure(`${this.subject}, as no control plane could ${what}`, outcome.reason);
+  }
+
+  /** Whether any of the control planes answers over SSH as a node of this cluster, whether or not its API server runs. */
+  async hasMember(): Promise<boolean> {
+    return (await this.attempt("true", Math.min(this.access.timeoutSeconds, MEMBER_PATIENCE_SECONDS))).ok;
   }
 
   async nodes(only?: string): Promise<Map<string, NodeStatus>> {

@@ -4,7 +4,9 @@ import { type EtcdVoter, reasonToStay } from "../leaving/quorum";
 import { type NodePlan } from "../plan";
 import { PKI } from "../scripts/script";
 import { shellWord } from "../../model/shell";
-import type { ClusterApi } from "./cluster-api";
+import type { Connection } from "../../runtime/ssh";
+import { type ClusterAccess, ClusterApi } from "./cluster-api";
+import { failure } from "./shell";
 
 interface EtcdMember {
   ID: string;
@@ -17,11 +19,23 @@ interface EtcdMember {
 
 const CLIENT = `${PKI}/etcd/healthcheck-client`;
 const PATIENCE_SECONDS = 20;
-const curl = (seconds: number) =>
+export const ETCD_URL = "https://127.0.0.1:2379";
+export const etcdCurl = (seconds = PATIENCE_SECONDS) =>
   `curl -sS -m ${seconds} --noproxy '*' --cacert ${PKI}/etcd/ca.crt --cert ${CLIENT}.crt --key ${CLIENT}.key`;
-const CURL = curl(PATIENCE_SECONDS);
-const MEMBERS = "https://127.0.0.1:2379/v3/cluster/member";
-const LIST = `${CURL} --fail -d '{}' ${MEMBERS}/list`;
+const MEMBERS = `${ETCD_URL}/v3/cluster/member`;
+const LIST = `${etcdCurl()} --fail -d '{}' ${MEMBERS}/list`;
+
+/** For a control plane. Exits with 0 only if every member of etcd is healthy. */
+export const ETCD_IS_WHOLE = `urls=$(${LIST} | grep -oE 'https://[^"]+:2379') || exit 1
+for url in $urls; do ${etcdCurl()} --fail "$url/health" >/dev/null || exit 1; done`;
+
+/** Waits until a control plane's own etcd and API server serve again. */
+export async function awaitControlPlane(machine: ClusterAccess & Connection): Promise<void> {
+  const { host, timeoutSeconds } = machine;
+  const script = `${etcdCurl()} --fail ${ETCD_URL}/health\nkubectl get --raw /readyz`;
+  const outcome = await new ClusterApi({ ...machine, controlPlanes: [host] }, "").attempt(script);
+  if (!outcome.ok) throw failure(`${host.name} is not back after ${timeoutSeconds} s`, outcome.reason);
+}
 
 export class Etcd {
   constructor(private readonly api: ClusterApi) {}
@@ -52,7 +66,7 @@ export class Etcd {
   private async healthOf(members: EtcdMember[], seconds: number): Promise<EtcdVoter[]> {
     const probes = members.map(
       ({ clientURLs: [url] = [] }) =>
-        `${curl(seconds)} --fail ${shellWord(`${url}/health`)} >&2 && echo up || echo down`,
+        `${etcdCurl(seconds)} --fail ${shellWord(`${url}/health`)} >&2 && echo up || echo down`,
     );
     const answers = (await this.api.run("ask after etcd's health", probes.join("\n"))).split("\n");
     return members.map(({ name, peerURLs }, i) => ({
@@ -65,7 +79,7 @@ export class Etcd {
     for (const { ID } of (await this.list()).filter((member) => isOf(node, member))) {
       // Success is judged by the member list. The answer to the removal is lost if the leader is the one removed, and
       // a second attempt fails because the member is gone.
-      const script = `${CURL} -d ${shellWord(JSON.stringify({ ID }))} ${MEMBERS}/remove >&2 || true
+      const script = `${etcdCurl()} -d ${shellWord(JSON.stringify({ ID }))} ${MEMBERS}/remove >&2 || true
 members=$(${LIST})
 [[ $members != *${shellWord(`"${ID}"`)}* ]]`;
       await this.api.run("take it out of etcd", script);

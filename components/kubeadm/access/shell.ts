@@ -2,6 +2,9 @@ import { stripVTControlCharacters } from "node:util";
 import { renderScript } from "../scripts/script";
 import { type Connection, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
+/** sshd starts refusing connections when ten logins are in progress, and all of a step's may pass through one bastion. */
+export const LOGINS_AT_ONCE = 5;
+
 /** What a script printed, or else why it failed. */
 export type Outcome = { ok: true; printed: string } | { ok: false; reason: string; isUnreachable?: boolean };
 
@@ -16,7 +19,7 @@ export async function runAsRoot(machine: Connection, parts: string[], seconds: n
   return { ok: false, reason: said || `it failed without a word, or took more than ${seconds} s` };
 }
 
-const CARRY_ON = "Once the cause is mended, `pulumi up` carries on from here.";
+export const CARRY_ON = "Once the cause is mended, `pulumi up` carries on from here.";
 
 export function failure(what: string, reason: string, advice = CARRY_ON): Error {
   return new Error([`${what}:`, ...reason.split("\n").map((line) => `  | ${line}`), advice].join("\n"));

@@ -1,9 +1,11 @@
 // How a node leaves its cluster. An error here keeps the node's machine, because Pulumi deletes that only after this
 // step.
-import { soleControlPlane } from "./quorum";
+import { noSurvivor, soleControlPlane } from "./quorum";
 import { lossesOf } from "./drain-losses";
 import { type NodePlan } from "../plan";
 import { TAKE_LOCK, joinState, WITHDRAW } from "../scripts/node-scripts";
+import { SUPERSEDED } from "../scripts/script";
+import { shellWord } from "../../model/shell";
 import type { SshHost } from "../../model/ssh";
 import { ClusterApi } from "../access/cluster-api";
 import { cordon, undoCordon } from "./cordon";
@@ -35,13 +37,18 @@ export class Departure {
     this.isForced = roster.forceLeave.includes(host.name);
   }
 
-  async run(): Promise<void> {
+  /** `memberId` is the id of the `KubeadmMember` that is being deleted. */
+  async run(memberId: string): Promise<void> {
     const { node, api } = this;
+    const found = await this.inspect(memberId);
+    if (found === "superseded") return;
+    const answers = found === "member" || found === "unfinished";
+    if (node.isControlPlane && found === "new" && !(await api.hasMember()))
+      throw new Error(`${noSurvivor(node.name)}.`);
     if (this.roster.controlPlanes.every(({ name }) => name === node.name)) {
       throw new Error(soleControlPlane(node.name));
     }
 
-    const answers = await this.answersAsNode();
     await this.requireSpareVote();
     console.log(`${node.name}: leaving the cluster${answers ? "" : ", though it does not answer as a node"}`);
     await this.empty();
@@ -50,15 +57,15 @@ export class Departure {
   }
 
   /**
-   * Whether the machine says that it is a node. It first waits for any join that an interrupted run has left going,
-   * as that join may still give the machine a vote in etcd.
+   * The machine's join state, or `superseded` if a restore has put another machine in this member's place. It first waits
+   * for any join that an interrupted run has left going, as that join may still give the machine a vote in etcd.
    */
-  private async answersAsNode(): Promise<boolean> {
-    const found = await this.onMachine("it could not be inspected", [
+  private inspect(memberId: string): Promise<string | undefined> {
+    return this.onMachine("it could not be inspected", [
       TAKE_LOCK,
+      `! grep -qsxF ${shellWord(memberId)} ${SUPERSEDED} || { echo superseded; exit; }`,
       joinState(this.roster.clusterId),
     ]);
-    return found === "member" || found === "unfinished";
   }
 
   private async requireSpareVote(): Promise<void> {

@@ -4,6 +4,10 @@ export const soleControlPlane = (name: string) =>
   `${name} is the only control plane, and the cluster's data would go with it. Set its generation back, ` +
   "and add two more control planes in one `pulumi up` first";
 
+export const noSurvivor = (name: string) =>
+  `${name} is a blank machine, and no other control plane answers. If the others are only switched off, start them. ` +
+  "If every control plane is lost, bring the cluster back with `kube-foundation restore`";
+
 export interface EtcdVoter {
   name: string;
   healthy: boolean;

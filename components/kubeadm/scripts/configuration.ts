@@ -37,14 +37,25 @@ function registration(plan: InstallPlan, node: NodePlan, kind: "InitConfiguratio
   return { name: node.name, kubeletExtraArgs, taints: plan.hasWorkers ? withWorkers : [] };
 }
 
-/** For `kubeadm init`, and with a `certificatesDir` for issuing a control plane's certificate anew. */
-export function renderInit(plan: InstallPlan, node: NodePlan, certificatesDir?: string): string {
+interface InitOptions {
+  /** For issuing a control plane's certificate anew. */
+  certificatesDir?: string;
+  skipPhases?: string[];
+}
+
+/** For `kubeadm init`. */
+export function renderInit(
+  plan: InstallPlan,
+  node: NodePlan,
+  { certificatesDir, skipPhases }: InitOptions = {},
+): string {
   return withUsersOwn(plan, {
     InitConfiguration: {
       // `kubeadm init` always makes a bootstrap token. Each join makes its own, so this one expires at once.
       bootstrapTokens: [{ ttl: "1s" }],
       localAPIEndpoint: { advertiseAddress: node.address },
       nodeRegistration: registration(plan, node, "InitConfiguration"),
+      skipPhases,
     },
     ClusterConfiguration: {
       clusterName: plan.clusterName,
@@ -59,6 +70,10 @@ export function renderInit(plan: InstallPlan, node: NodePlan, certificatesDir?: 
     KubeProxyConfiguration: undefined,
   });
 }
+
+/** For `kubeadm init` on restored data, which has the cluster's configuration and add-ons as people have left them. */
+export const renderInitOnData = (plan: InstallPlan, node: NodePlan) =>
+  renderInit(plan, node, { skipPhases: ["upload-config", "bootstrap-token", "addon", "show-join-command"] });
 
 /** For `kubeadm join`. The node trusts only an API whose certificate comes from `ca`. */
 export function renderJoin(plan: InstallPlan, node: NodePlan, ca: string, token: string): string {
@@ -75,24 +90,30 @@ export function renderJoin(plan: InstallPlan, node: NodePlan, ca: string, token:
   });
 }
 
+/** What a client needs in order to call the cluster. */
+export interface ApiAccess {
+  clusterName: string;
+  url: string;
+  /** The cluster's CA certificate. */
+  ca: string;
+}
+
 export function renderKubeconfig(
-  name: string,
-  server: string,
-  pem: { ca: string; certificate: string; key: string },
+  { clusterName: name, url, ca }: ApiAccess,
+  person: string,
+  login: { token: string } | { certificate: string; key: string },
 ): string {
-  const data = (text: string) => Buffer.from(text).toString("base64");
-  const admin = `${name}-admin`;
+  const user = `${name}-${person}`;
+  const credentials =
+    "token" in login
+      ? login
+      : { "client-certificate-data": btoa(login.certificate), "client-key-data": btoa(login.key) };
   return toYaml({
     apiVersion: "v1",
     kind: "Config",
-    clusters: [{ name, cluster: { server, "certificate-authority-data": data(pem.ca) } }],
-    users: [
-      {
-        name: admin,
-        user: { "client-certificate-data": data(pem.certificate), "client-key-data": data(pem.key) },
-      },
-    ],
-    contexts: [{ name, context: { cluster: name, user: admin } }],
+    clusters: [{ name, cluster: { server: url, "certificate-authority-data": btoa(ca) } }],
+    users: [{ name: user, user: credentials }],
+    contexts: [{ name, context: { cluster: name, user } }],
     "current-context": name,
   });
 }

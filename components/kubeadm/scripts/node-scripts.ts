@@ -8,7 +8,7 @@ import { APT, kubernetesPackages } from "./packages";
 import { containerRuntime } from "./runtime";
 import { FOLDER, JOINED, PKI, put, STARTED } from "./script";
 
-const LOG = "/var/log/kube-foundation-install.log";
+export const LOG = "/var/log/kube-foundation-install.log";
 
 /**
  * Takes the machine's lock. An interrupted `pulumi up` leaves its step running, and the next run must wait for that
@@ -69,7 +69,7 @@ export function prepare(plan: InstallPlan): string {
 export const RESET = `rm -f /etc/kubernetes/admin.conf
 logged kubeadm reset --force --skip-phases remove-etcd-member`;
 
-const etcdFolderOf = ({ kubeadm }: InstallPlan) =>
+export const etcdFolderOf = ({ kubeadm }: InstallPlan) =>
   `${settingIn(kubeadm, "ClusterConfiguration", "etcd.local.dataDir") ?? "/var/lib/etcd"}`;
 
 /**
@@ -97,7 +97,7 @@ export const requireNoCluster = ({
   exit 1
 fi`;
 
-const CONFIGURATION = "/run/kube-foundation/kubeadm.yaml";
+export const CONFIGURATION = "/run/kube-foundation/kubeadm.yaml";
 
 /** Prints kubeadm's warnings about keys that it does not know. */
 export function kubeadm(
@@ -129,7 +129,7 @@ export function reissueCertificate(plan: InstallPlan, node: NodePlan): string {
   return `rm -rf ${folder}
 mkdir -p ${folder}
 ln -s ${PKI}/ca.{crt,key} ${folder}
-${put(CONFIGURATION, renderInit(plan, node, folder), { secret: true })}
+${put(CONFIGURATION, renderInit(plan, node, { certificatesDir: folder }), { secret: true })}
 logged kubeadm init phase certs apiserver --config ${CONFIGURATION}
 cp ${folder}/apiserver.{key,crt} ${PKI}
 rm -r ${folder} ${CONFIGURATION}`;

@@ -9,6 +9,8 @@ export const PKI = "/etc/kubernetes/pki";
 export const STARTED = `${FOLDER}/kubeadm-started`;
 /** This file exists while the machine is a node, and holds the id of its cluster. */
 export const JOINED = `${FOLDER}/kubeadm-joined`;
+/** On a machine that a restore has made a control plane, this file holds the id of the member that it stands in for. */
+export const SUPERSEDED = `${FOLDER}/superseded-member`;
 
 /** Calls within the cluster must not go to a proxy, and kubeadm would copy these into the control plane's pods. */
 const WITHOUT_PROXY = "unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY";

@@ -54,8 +54,21 @@ export interface InstallArgs {
    * `prod-workers-2`. An entry removes no node by itself, and never overrides etcd's quorum. By default there are none.
    */
   forceLeave?: Input<Input<string>[]>;
+  /** The snapshots of etcd that each control plane takes by itself. By default it keeps 8, and takes one every 6 hours. */
+  backups?: Input<BackupsArgs>;
   /** How long each step other than a drain may take, such as a join. The default is 900. */
   timeoutSeconds?: Input<number>;
+}
+
+/** The snapshots of etcd on each control plane. No change here restarts anything. */
+export interface BackupsArgs {
+  /** The hours between two snapshots, up to 168. The default is 6. */
+  everyHours?: Input<number>;
+  /**
+   * How many snapshots each control plane keeps. The next snapshot deletes those beyond a lowered number. With 0 no
+   * snapshot is taken, and those that exist stay. The default is 8.
+   */
+  keep?: Input<number>;
 }
 
 /** A flat apt repository with kubeadm, kubelet and kubectl. */

@@ -6,7 +6,7 @@ import { choice, field, flag, integer, label, Refusal } from "../../validation/f
 import { readKubeadmFile } from "./kubeadm-file";
 import { input, plain } from "../../validation/inputs";
 import { signingKey } from "../../machines/settings";
-import { list, secretSection, set } from "../../validation/shapes";
+import { list, secretSection, section, set } from "../../validation/shapes";
 
 export const DEFAULT_POD_CIDR = "10.244.0.0/16";
 
@@ -77,6 +77,12 @@ export const installShape = {
   discardEmptyDirs: input(flag).default(false),
   discardUnmanagedPods: input(flag).default(false),
   forceLeave: input(set(label)).default([]),
+  backups: input(
+    section({
+      everyHours: input(integer(1, 168)).default(6),
+      keep: input(integer(0, 1000)).default(8),
+    }),
+  ).prefault({}),
   timeoutSeconds: input(integer(1, 86_400)).default(900),
 };
 

@@ -3,7 +3,7 @@ import { changedKeys, type Provider } from "../../runtime/provider";
 import type { SshHost } from "../../model/ssh";
 import { setUpBridge } from "../scripts/bridge";
 import { type ClusterAccess, ClusterApi } from "../access/cluster-api";
-import { failure, runAsRoot } from "../access/shell";
+import { failure, LOGINS_AT_ONCE, runAsRoot } from "../access/shell";
 import { survey } from "../access/survey";
 
 export interface BridgeInputs extends ClusterAccess {
@@ -19,9 +19,6 @@ export interface BridgeOutputs extends Pick<BridgeInputs, "incarnations" | "mtu"
   ranges?: Record<string, string>;
 }
 
-/** sshd starts refusing connections when ten logins are in progress, and all of these may pass through one bastion. */
-const AT_ONCE = 5;
-
 async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
   const { hosts, incarnations, podCidr, mtu, privateKey, timeoutSeconds } = inputs;
   const found = await new ClusterApi(inputs, "The pod network is not set up").awaitNodes(
@@ -32,7 +29,7 @@ async function connect(inputs: BridgeInputs): Promise<BridgeOutputs> {
   const nodeOf = ({ name, address }: SshHost) => ({ name, address, range: `${ranges.get(name)}` });
   const plan = { podCidr, mtu, nodes: hosts.map(nodeOf) };
 
-  const limit = pLimit(AT_ONCE);
+  const limit = pLimit(LOGINS_AT_ONCE);
   const setUp = async (host: SshHost) => {
     const outcome = await runAsRoot({ host, privateKey }, [setUpBridge(plan, nodeOf(host))], timeoutSeconds);
     return outcome.ok ? [] : [`${host.name}: ${outcome.reason}`];

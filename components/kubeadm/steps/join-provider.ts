@@ -7,6 +7,7 @@ import { shellWord } from "../../model/shell";
 import { ClusterApi, type NodeStatus } from "../access/cluster-api";
 import { undoCordon } from "../leaving/cordon";
 import { Etcd } from "../access/etcd";
+import { noSurvivor } from "../leaving/quorum";
 import { removeNode } from "../leaving/leave";
 import { type NodeInputs, NodeMachine } from "../access/node-machine";
 import { survey } from "../access/survey";
@@ -47,6 +48,7 @@ async function join(
   const { plan, ca, timeoutSeconds } = inputs;
   const { node } = machine;
   const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
+  if (node.isControlPlane && !(await api.hasMember())) throw new Error(`${noSurvivor(node.name)}.`);
   await api.requireVersion(plan.version);
   if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
   // Removes the Node and the etcd member that an earlier machine or attempt left. This must come before the reset in

@@ -26,9 +26,12 @@ function kept({ clusterId, host, isControlPlane, machineId }: MemberInputs): Mem
   return { clusterId, host, isControlPlane, machineId, deletedWithCluster: true };
 }
 
-async function leave({ clusterId, host, isControlPlane, deletedWithCluster }: MemberOutputs): Promise<void> {
+async function leave(
+  id: string,
+  { clusterId, host, isControlPlane, deletedWithCluster }: MemberOutputs,
+): Promise<void> {
   const roster = currentRoster(clusterId);
-  if (roster) return new Departure(host, isControlPlane, roster).run();
+  if (roster) return new Departure(host, isControlPlane, roster).run(id);
   // In a state without `deletedWith`, a plain `pulumi destroy` ends up here, and needs no drain.
   if (!deletedWithCluster) return;
   throw new Error(
@@ -57,8 +60,8 @@ export const memberProvider: Provider<MemberInputs, MemberOutputs> = {
     return { outs: kept(news) };
   },
 
-  async delete(_id, member) {
-    await leave(member).catch((error: Error) => {
+  async delete(id, member) {
+    await leave(id, member).catch((error: Error) => {
       // Pulumi would bury the reason under a stack trace.
       throw Object.assign(error, { stack: "" });
     });

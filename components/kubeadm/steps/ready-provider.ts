@@ -1,7 +1,9 @@
 import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
 import type { SshHost } from "../../model/ssh";
-import { type ClusterAccess, ClusterApi, type NodeStatus, faultsAmong } from "../access/cluster-api";
+import { ClusterApi, type NodeStatus, faultsAmong } from "../access/cluster-api";
 import { survey } from "../access/survey";
+import { type CertificateAccess, reissueExpiredKubelets } from "../certificates/kubelets";
+import type { ApiAccess } from "../scripts/configuration";
 
 export interface ReadyOutputs {
   /** Each node's incarnation. */
@@ -10,8 +12,10 @@ export interface ReadyOutputs {
   hasPodNetwork: boolean;
 }
 
-export interface ReadyInputs extends ClusterAccess, ReadyOutputs {
+export interface ReadyInputs extends CertificateAccess, ReadyOutputs {
   hosts: SshHost[];
+  /** Only the command `kubeconfig` reads this. */
+  api: ApiAccess;
 }
 
 const namesOf = ({ hosts }: ReadyInputs) => hosts.map(({ name }) => name);
@@ -25,11 +29,14 @@ async function awaitReady(inputs: ReadyInputs): Promise<ReadyOutputs> {
   const { incarnations, hasPodNetwork } = inputs;
   const advice =
     "Mend, rebuild or remove the node. Until then `pulumi up` fails and deletes nothing, so a rule that you remove stays open.";
-  await new ClusterApi(inputs, "Not every node is Ready").awaitNodes(
-    namesOf(inputs),
-    notReadyReason(inputs),
-    advice,
+  const api = new ClusterApi(inputs, "Not every node is Ready");
+  // A node that was switched off for months is silent because its certificate has expired.
+  const nodes = await api.nodes();
+  await reissueExpiredKubelets(
+    inputs,
+    inputs.hosts.filter(({ name }) => nodes.get(name)?.ready === "Unknown"),
   );
+  await api.awaitNodes(namesOf(inputs), notReadyReason(inputs), advice);
   return { incarnations, hasPodNetwork };
 }
 

@@ -37,7 +37,7 @@ export function buildNodes(
   kubernetes?: KubeadmCluster,
 ): LibvirtMachine[] {
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
-  const first = kubernetes ? [kubernetes.roster] : [];
+  const first = kubernetes?.preparations ?? [];
   const addNode = (machine: LibvirtMachine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
   let after: pulumi.Resource[] = first;
   return nodes.map((plan) => {

@@ -153,7 +153,7 @@ export class Fleet {
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
       const build = (after: pulumi.Resource[]) => {
-        const first = [...(kubernetes ? [kubernetes.roster] : []), ...rulesOf(machine)];
+        const first = [...(kubernetes?.preparations ?? []), ...rulesOf(machine)];
         const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
         const ready = rollout && awaitReturn(this, made, readyCommand);
         booted.push({ ...made, ready });

@@ -62,7 +62,7 @@ export function buildNodes(
     for (const machine of fleet.machines) {
       const own = { name: machine.key, ipRange: machine.address.apply((address) => `${address}/32`) };
       const rules = servesApi && admitsEtcdByAddress(network) ? [ofControlPlane.allowFrom(ETCD, own)] : [];
-      const needs = [...guards, ...rules, ...(kubernetes ? [kubernetes.roster] : [])];
+      const needs = [...guards, ...rules, ...(kubernetes?.preparations ?? [])];
       const boot = (after: BootedMachine["attachments"]) => {
         const booted = fleet.boot(machine, { userData: userDataOf(machine.ssh?.firstBoot), after, needs });
         return stepsAfter(booted, fleet, site, kubernetes);

@@ -17,13 +17,21 @@ for (const [key, generation] of nodes) {
   const machine = new RandomId(
     key,
     { byteLength: 4, keepers: { generation } },
-    { deleteBeforeReplace: true, dependsOn: [kubernetes.roster, ...(isControlPlane ? turn : [])] },
+    { deleteBeforeReplace: true, dependsOn: [...kubernetes.preparations, ...(isControlPlane ? turn : [])] },
   );
   const address = `10.9.0.${isControlPlane ? 1 : 2}${key.at(-1)}`;
   const host = pulumi.output({ name: `k-${key}`, address, user: "root", hostKey: "none" });
   // The stand-in for SSH learns from this file which machine has the name now.
   const id = machine.hex.apply((hex) => (writeFileSync(`${process.env.STAND_INS}/k-${key}.id`, hex), hex));
-  const node = { key, isControlPlane, generation, host, machineId: id, incarnation: id, after: [machine] };
+  const node = {
+    key,
+    isControlPlane,
+    generation,
+    host,
+    machineId: machine.id,
+    incarnation: id,
+    after: [machine],
+  };
   turn = [kubernetes.addNode(node)];
 }
 
