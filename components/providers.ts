@@ -27,7 +27,10 @@ import { memberProvider } from "./kubeadm/steps/member-provider";
 import { readyProvider } from "./kubeadm/steps/ready-provider";
 import { rosterProvider } from "./kubeadm/steps/roster-provider";
 import { pushProvider } from "./haproxy/machine/push-provider";
-import { readinessProvider } from "./machines/readiness-provider";
+import { readinessProvider } from "./machines/rollout/readiness-provider";
+import { leaveProvider, returnProvider } from "./machines/rollout/step-providers";
+import { nodeSteps } from "./kubeadm/steps/rollout-steps";
+import { upgradeProvider } from "./kubeadm/steps/upgrade-provider";
 import { stackitZoneRemovalProvider } from "./stackit/cloud/zone-removal-provider";
 
 const providers = {
@@ -46,6 +49,7 @@ const providers = {
   KubeadmReady: readyProvider,
   KubeadmRoster: rosterProvider,
   KubeadmTimers: timersProvider,
+  KubeadmUpgrade: upgradeProvider,
   LibvirtBoot: bootProvider,
   LibvirtCapacity: capacityProvider,
   LibvirtDisk: onOwnHost(diskProvider),
@@ -58,6 +62,8 @@ const providers = {
   LibvirtSeed: onOwnHost(seedProvider),
   Push: pushProvider,
   Readiness: readinessProvider,
+  RolloutLeave: leaveProvider(nodeSteps),
+  RolloutReturn: returnProvider(nodeSteps),
   StackitZoneRemoval: stackitZoneRemovalProvider,
   ZoneRemoval: zoneRemovalProvider,
 };

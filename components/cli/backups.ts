@@ -45,7 +45,7 @@ export async function restore(
 ) {
   const restoration = await Restoration.plan(file, cluster.nodes());
   console.log(`${file} is a whole snapshot of this cluster. Restoring it does the following:
-  - The API server stops, and ${restoration.controlPlaneNames.join(", ")} start again with the snapshot's data.
+  - The API server stops, and starts again with the snapshot's data on ${restoration.controlPlaneNames.join(", ")}.
   - Everything that was changed in Kubernetes since the snapshot is undone.
   - \`pulumi up\` then runs with this folder's settings, to bring back the other nodes and apply install.manifests again.`);
   if (!isConfirmed && (await answerTo(`To go on, type the stack's name, ${stack}: `)) !== stack)

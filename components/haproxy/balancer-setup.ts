@@ -52,7 +52,10 @@ export class BalancerSetup {
    * Delivers what the first boot did not, and fails unless the machine then serves.
    * To take balancers one at a time, name the result in `dependsOn` of the next machine and the next push.
    */
-  push(machine: Omit<PushArgs, "files" | "bootRevision">, dependsOn: pulumi.Resource[] = []): Push {
+  push(
+    machine: Omit<PushArgs, "files" | "bootRevision">,
+    dependsOn: pulumi.Input<pulumi.Resource>[] = [],
+  ): Push {
     const args = { ...machine, files: this.files, bootRevision: this.record.revision };
     return new Push(`${this.name}-configuration`, args, { parent: this.parent, dependsOn });
   }

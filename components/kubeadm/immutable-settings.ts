@@ -4,7 +4,6 @@ import { soleControlPlane } from "./leaving/quorum";
 
 /** The settings that can't change once the cluster runs. A preview leaves out the values that it does not know yet. */
 export interface ImmutableSettings {
-  version?: string;
   serviceCidr?: string;
   podCidr?: string;
   endpoint?: string;
@@ -15,13 +14,9 @@ export interface ImmutableSettings {
   generations: Record<string, string>;
 }
 
-function fixedValues({ version, serviceCidr, podCidr, endpoint, bridge }: ImmutableSettings) {
+function fixedValues({ serviceCidr, podCidr, endpoint, bridge }: ImmutableSettings) {
   const anew = "Set it back, or build a new stack beside this one";
-  const upgrade =
-    "the stack upgrades no cluster. Set it back, run `kubeadm upgrade` on the nodes, and then record that " +
-    `with \`install.upgradedTo: ${version}\``;
   const values: Record<string, Partial<FixedValue>> = {
-    "install.version": { value: version, wayOut: upgrade },
     "install.serviceCidr": { value: serviceCidr, wayOut: `Services hold addresses from it. ${anew}` },
     "network.podCidr": { value: podCidr, wayOut: `the nodes hold ranges from it. ${anew}` },
     "install.podNetwork": { value: bridge ? "bridge" : "a CNI", wayOut: `running pods stand on it. ${anew}` },

@@ -1,13 +1,13 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import type { SshHost } from "../model/ssh";
-import { type InstallPlan, planInstall, PLANNED } from "./plan";
+import { type InstallPlan, planInstall, PLANNED, repositoryFor } from "./plan";
 import { renderKubeconfig } from "./scripts/configuration";
 import { API_PORT } from "../model/distributions";
-import { type InstallSettings, installShape } from "./settings/install";
+import { DEFAULT_POD_CIDR, type InstallSettings, installShape } from "./settings/install";
 import { ownInstallProblems } from "./settings/rules";
 import { holdsOutput, instance, pick, section } from "../validation/shapes";
-import { asOutput, refuse } from "../runtime/arguments";
+import { arrivalOf, asOutput, refuse } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
 import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
@@ -19,7 +19,11 @@ import type { BridgeInputs } from "./steps/bridge-provider";
 import type { CertificatesInputs } from "./steps/certificates-provider";
 import type { TimersInputs } from "./steps/timers-provider";
 import { type CertificatePolicy, certificatePolicy } from "./certificates/scripts";
-import { storedResources } from "../runtime/stack-state";
+import type { RolloutMachine } from "../machines/rollout/survey";
+import type { DrainSettings } from "./leaving/drain-losses";
+import { availableNodes } from "./leaving/readmission";
+import { type AddedNode, type KubeadmNode, storedCluster, toUpgrade } from "./node";
+import type { UpgradeInputs } from "./steps/upgrade-provider";
 import type { InitInputs } from "./steps/init-provider";
 import type { JoinInputs } from "./steps/join-provider";
 import type { ManifestsInputs } from "./steps/manifests-provider";
@@ -42,24 +46,6 @@ const schema = describedBy<KubeadmClusterArgs>()(
     login: instance(ClusterLogin),
   }),
 );
-
-/**
- * A machine that a backend hands over.
- * @internal
- */
-export interface KubeadmNode {
-  /** `<group>-<number>`. */
-  key: string;
-  isControlPlane: boolean;
-  generation: pulumi.Input<string>;
-  host: pulumi.Output<SshHost>;
-  /** The id of the resource whose replacement wipes the machine. */
-  machineId: pulumi.Input<string>;
-  /** Changes whenever the machine may have been rebuilt or restarted. */
-  incarnation: pulumi.Input<string>;
-  /** The resources that must exist before the stack can log in to the machine. */
-  after: pulumi.Resource[];
-}
 
 /**
  * What a backend knows once it has declared the API's balancer and names.
@@ -89,10 +75,15 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   private readonly certificatePolicy: pulumi.Output<CertificatePolicy>;
   private readonly pki: KubeadmPki;
   private readonly access: DynamicArgs<ClusterAccess>;
-  private readonly nodes: (KubeadmNode & { join: pulumi.Resource })[] = [];
+  private readonly nodes: AddedNode[] = [];
+  private readonly stored: ReturnType<typeof storedCluster>;
+  private readonly drain: DynamicArgs<DrainSettings>;
+  /** The version that every node has once the first try at an upgrade is over. */
+  private readonly reachedVersion: pulumi.Output<string>;
+  private available?: Promise<Set<string> | undefined>;
   private readonly declarations = new Declarations();
   private init?: pulumi.Resource;
-  private site?: { plan: pulumi.Output<InstallPlan>; balancer: pulumi.Resource[] };
+  private site?: KubeadmSite & { plan: pulumi.Output<InstallPlan>; balancer: pulumi.Resource[] };
 
   constructor(
     private readonly name: string,
@@ -117,17 +108,21 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       timeoutSeconds: settings.timeoutSeconds,
     };
     const { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave } = settings;
-    const drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
-    const roster = this.step<RosterInputs>("KubeadmRoster", name, drain, []);
+    this.drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
+    this.stored = storedCluster(name);
+    const members = this.declarations.whenComplete(async () => {
+      const keys = (await this.stored).members;
+      return this.nodes.filter(({ key }) => keys.has(key));
+    });
+    const hosts = members.then((all) => all.map(({ host }) => host));
+    const ofRoster = { ...this.drain, hasPodNetwork: this.hasPodNetwork, bridge: this.bridgeOf(hosts) };
+    const roster = this.step<RosterInputs>("KubeadmRoster", name, ofRoster, []);
     this.certificatePolicy = asOutput(settings.kubeadm).apply(certificatePolicy);
-    const renewal = {
-      certificatePolicy: this.certificatePolicy,
-      members: this.declarations.whenComplete(() => this.storedMembers()),
-    };
-    this.preparations = [
-      roster,
-      this.step<CertificatesInputs>("KubeadmCertificates", name, renewal, [roster]),
-    ];
+    const renewal = { certificatePolicy: this.certificatePolicy, members: hosts };
+    const certificates = this.step<CertificatesInputs>("KubeadmCertificates", name, renewal, [roster]);
+    const upgrade = this.upgradeFirst(members, certificates);
+    this.reachedVersion = (upgrade as unknown as { reached: pulumi.Output<string> }).reached;
+    this.preparations = [roster, certificates, upgrade];
     this.registerOutputs();
   }
 
@@ -148,10 +143,10 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   }
 
   /**
-   * Makes the machine a node. The next control plane's machine has to wait for the resource that this gives.
+   * Makes the machine a node, and gives its description for a rollout with the node's steps added.
    * @internal
    */
-  addNode(node: KubeadmNode): pulumi.Resource {
+  addNode(node: KubeadmNode, machine: RolloutMachine): RolloutMachine {
     if (this.site || this.declarations.isComplete) {
       refuse(
         `KubeadmCluster "${this.name}" is complete, and can't take the node ${node.key}. Give each cluster a ` +
@@ -180,6 +175,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       isControlPlane,
       incarnation,
       plan: this.fromSite(({ plan }) => plan),
+      reachedVersion: this.reachedVersion,
       ca: this.pki.ca,
       pki: isControlPlane ? this.pki.files : {},
       certSans: isControlPlane ? this.planned(({ certSans }) => certSans) : [],
@@ -188,8 +184,25 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       ),
     };
     const join = this.step<JoinInputs>("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
-    this.nodes.push({ ...node, incarnation, join });
-    return join;
+    this.nodes.push({ ...node, incarnation, machine, join });
+    return { ...machine, node: { cluster: this, key }, done: [...machine.done, join] };
+  }
+
+  /** @internal */
+  async isMember(key: string): Promise<boolean> {
+    return (await this.stored).members.has(key);
+  }
+
+  /** @internal */
+  get clusterId(): pulumi.Input<string> {
+    return this.access.clusterId as pulumi.Input<string>;
+  }
+
+  /** @internal */
+  availableNodes(): Promise<Set<string> | undefined> {
+    return (this.available ??= arrivalOf(asOutput(this.access)).then(
+      (access) => access && availableNodes(access as ClusterAccess, this.hasPodNetwork),
+    ));
   }
 
   /**
@@ -198,12 +211,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
    * Gives the kubeconfig, which is a secret and arrives once every node is Ready.
    * @internal
    */
-  serve(
-    { name: clusterName, api, podCidr, networkMtu }: KubeadmSite,
-    balancer: pulumi.Resource[],
-    check: (settings: InstallSettings) => void,
-  ) {
-    const { name, settings } = this;
+  serve(site: KubeadmSite, balancer: pulumi.Resource[], check: (settings: InstallSettings) => void) {
+    const { name, settings, hasPodNetwork } = this;
+    const { name: clusterName, api, podCidr, networkMtu } = site;
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
     const hasWorkers = this.hasWorkers();
@@ -213,7 +223,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       return planInstall(arrived.planned, arrived.site);
     });
     // The user's kubeadm file and repository may hold tokens.
-    this.site = { plan: pulumi.secret(plan), balancer };
+    this.site = { name: clusterName, api, podCidr, networkMtu, plan: pulumi.secret(plan), balancer };
     this.declarations.finish();
 
     const nodes = {
@@ -232,12 +242,16 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const { certificatePolicy } = this;
     const url = pulumi.interpolate`https://${api.publicAddress ?? api.privateAddress}:${API_PORT}`;
     const forClients = { clusterName, url, ca: this.pki.ca };
-    const hasPodNetwork = settings.podNetwork !== "later";
     const inputs = { ...nodes, hasPodNetwork, certificatePolicy, api: forClients };
     const ready = this.step<ReadyInputs>("KubeadmReady", name, inputs, after);
+    this.upgrade(
+      `${name}-rest`,
+      { from: this.reachedVersion, nodes: this.nodes.map(toUpgrade), isSecondTry: true },
+      [ready],
+    );
     const timers = {
       certificatePolicy,
-      version: settings.upgradedTo ?? settings.version,
+      version: settings.version,
       backups: asOutput(settings.backups),
       incarnations: this.controlPlanes().map(({ incarnation }) => incarnation),
     };
@@ -257,9 +271,8 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   }
 
   private start({ host, after }: KubeadmNode): pulumi.Resource {
-    const { version, upgradedTo = version, serviceCidr, podNetwork, imageRegistry, kubeadm } = this.settings;
+    const { serviceCidr, podNetwork, imageRegistry, kubeadm } = this.settings;
     const immutable = {
-      version,
       serviceCidr,
       podCidr: this.planned(({ podCidr }) => podCidr),
       endpoint: this.planned(({ endpoint }) => endpoint),
@@ -275,7 +288,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       plan: this.fromSite(({ plan }) => plan),
       pki: this.pki.files,
       commitments: immutable,
-      wishes: { version: upgradedTo, imageRegistry, kubeadm: kubeadm && pulumi.secret(kubeadm) },
+      wishes: { imageRegistry, kubeadm: kubeadm && pulumi.secret(kubeadm) },
     };
     const earlier = this.fromSite(({ balancer }) => [...after, ...balancer]);
     return this.step<InitInputs>("KubeadmInit", this.name, inputs, earlier);
@@ -286,15 +299,55 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     name: string,
     inputs: NoInfer<DynamicArgs<Omit<Inputs, keyof ClusterAccess>>>,
     dependsOn: pulumi.Resource[] | Promise<pulumi.Resource[]>,
+    outputs?: string[],
   ): pulumi.CustomResource {
-    const opts = { parent: this, dependsOn, additionalSecretOutputs: ["kubeadm"] };
+    const opts = { parent: this, dependsOn, outputs, additionalSecretOutputs: ["kubeadm"] };
     return new DynamicResource<ClusterAccess>(kind, name, { ...this.access, ...inputs }, opts);
   }
 
-  private async storedMembers(): Promise<pulumi.Output<SshHost>[]> {
-    const members = (await storedResources()).filter(({ kind }) => kind === "KubeadmMember");
-    const names = new Set(members.map(({ name }) => name));
-    return this.nodes.filter(({ key }) => names.has(`${this.name}-${key}`)).map(({ host }) => host);
+  /** A worker that this run rebuilds is left out, as it joins at the new version. */
+  private upgradeFirst(members: Promise<AddedNode[]>, certificates: pulumi.Resource): pulumi.Resource {
+    const nodes = members.then(async (all) => {
+      const built = await Promise.all(all.map(({ machine }) => machine.built));
+      return all.filter(({ isControlPlane }, i) => isControlPlane || !built[i]?.rebuilt).map(toUpgrade);
+    });
+    const from = this.stored.then(({ version }) => version ?? this.settings.version) as Promise<string>;
+    const after = members.then((all) => [
+      certificates,
+      ...new Set(all.flatMap(({ machine }) => machine.guards)),
+    ]);
+    return this.upgrade(this.name, { from, nodes, isSecondTry: false }, after);
+  }
+
+  private upgrade(
+    name: string,
+    own: DynamicArgs<Pick<UpgradeInputs, "from" | "nodes" | "isSecondTry">>,
+    after: pulumi.Resource[] | Promise<pulumi.Resource[]>,
+  ): pulumi.Resource {
+    const { version, kubeadm, repository } = this.settings;
+    const inputs = {
+      ...{ ...own, ...this.drain, version, hasPodNetwork: this.hasPodNetwork },
+      kubeadm: kubeadm && pulumi.secret(kubeadm),
+      repository: pulumi.secret(
+        asOutput({ version, repository }).apply((known) => repositoryFor(known.version, known.repository)),
+      ),
+    };
+    return this.step<UpgradeInputs>("KubeadmUpgrade", name, inputs, after, ["reached"]);
+  }
+
+  /** A cluster without members needs none of this, so its machines do not wait for the network's MTU. */
+  private async bridgeOf(members: Promise<pulumi.Output<SshHost>[]>) {
+    const hosts = await members;
+    if (this.settings.podNetwork !== "bridge" || hosts.length === 0) return undefined;
+    return this.fromSite(({ podCidr = DEFAULT_POD_CIDR, networkMtu }) => ({
+      hosts,
+      podCidr,
+      mtu: networkMtu,
+    }));
+  }
+
+  private get hasPodNetwork(): boolean {
+    return this.settings.podNetwork !== "later";
   }
 
   private hasWorkers(): boolean {

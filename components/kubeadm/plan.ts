@@ -29,27 +29,28 @@ export type Pki = Record<string, string>;
 
 export const minorOf = (version: string) => version.replace(/\.\d+$/, "");
 
+/** Kubernetes has a repository for each minor version, so a URL that names one is made to name that of `version`. */
+export function repositoryFor(
+  version: string,
+  given: InstallPlan["repository"] = { url: "https://pkgs.k8s.io/core:/stable:/v1.0/deb/" },
+): InstallPlan["repository"] {
+  return { ...given, url: given.url.replace(/\/v1\.\d+(?=\/|$)/, `/v${minorOf(version)}`) };
+}
+
 export interface InstallSite extends Pick<InstallPlan, "clusterName" | "hasWorkers"> {
   api: ApiHosts;
   podCidr?: string;
 }
 
 /** The settings that the plan is made from. */
-export const PLANNED = [
-  "version",
-  "upgradedTo",
-  "serviceCidr",
-  "imageRegistry",
-  "kubeadm",
-  "repository",
-] as const;
+export const PLANNED = ["version", "serviceCidr", "imageRegistry", "kubeadm", "repository"] as const;
 type PlannedSettings = Pick<InstallSettings, (typeof PLANNED)[number]>;
 
 export function planInstall(
   settings: Unwrap<PlannedSettings>,
   { clusterName, api, podCidr = DEFAULT_POD_CIDR, hasWorkers }: InstallSite,
 ): InstallPlan {
-  const { serviceCidr, imageRegistry, kubeadm, upgradedTo: version = settings.version } = settings;
+  const { version, serviceCidr, imageRegistry, kubeadm, repository } = settings;
   return {
     version,
     serviceCidr,
@@ -59,7 +60,7 @@ export function planInstall(
     endpoint: `${api.privateAddress}:${API_PORT}`,
     certSans: describeApi(api).certSans,
     podCidr,
-    repository: settings.repository ?? { url: `https://pkgs.k8s.io/core:/stable:/v${minorOf(version)}/deb/` },
+    repository: repositoryFor(version, repository),
     hasWorkers,
   };
 }

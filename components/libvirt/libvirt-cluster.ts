@@ -89,7 +89,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
     const machines = [
       ...buildBalancers(libvirtHost, given, plan, ingress),
-      ...untraced(() => buildNodes(libvirtHost, plan, given.kubernetes)),
+      ...untraced(() => buildNodes(libvirtHost, given, plan)),
     ];
 
     this.machines = machines;

@@ -41,6 +41,10 @@ export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupS
     const fix = "protect covers only this group's data disks; to let one go, name it in discardDisks";
     yield { path: ["unprotectedNodes"], fix, restsOn: [["role"]] };
   }
+  if (group.role === "control-plane" && group.maxUnavailable !== 1) {
+    const fix = "control planes go one at a time, so that etcd keeps its quorum; remove this";
+    yield { path: ["maxUnavailable"], fix, restsOn: [["role"]] };
+  }
   yield* unknownNodeProblems(group);
   yield* addressListProblems(group);
   yield* userDataProblems(cluster.distribution, group);

@@ -98,6 +98,11 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
    */
   unprotectedNodes?: number[];
   /**
+   * How many of the nodes may be down at once while the stack restarts, rebuilds or upgrades them, as a count or as a
+   * percentage such as `25%`. Control planes always go one at a time. A change replaces nothing. The default is 1.
+   */
+  maxUnavailable?: number | string;
+  /**
    * Constellation only. The state disk, which is deleted with its node. A change applies to nodes made afterwards.
    * The default size is 30 GiB.
    */
@@ -125,10 +130,23 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
   /** libvirt only. The size of the memory. A change restarts the nodes. The default is 2048. */
   memoryMiB?: Input<number>;
   /**
+   * libvirt only. Other sizes for single nodes, by number. A change restarts that node. By default every node has the
+   * group's `cpus` and `memoryMiB`.
+   */
+  nodeSizes?: Input<Record<string, Input<NodeSizeArgs>>>;
+  /**
    * libvirt only. The SHA-256 or SHA-512 sum of the group's own `image`. A change replaces no machine. By default
    * the image is not checked.
    */
   imageChecksum?: string;
+}
+
+/** The size of one node on libvirt. */
+export interface NodeSizeArgs {
+  /** The number of processors. A change restarts the node. The default is the group's. */
+  cpus?: Input<number>;
+  /** The size of the memory. A change restarts the node. The default is the group's. */
+  memoryMiB?: Input<number>;
 }
 
 /** A disk beside the boot disk. */

@@ -86,6 +86,25 @@ const adoptedServer = section({
   volumeIds: named(label, idOf("volume"), 20).default({}),
 });
 
+const maxUnavailable = field(
+  `write a count from 1 to ${MOST_NODES}, or a percentage such as 25%`,
+  (given) => {
+    const [, digits, percent] = /^(\d+)\s*(%?)$/.exec(given) ?? [];
+    const amount = Number(digits);
+    if (!(amount >= 1 && amount <= (percent ? 100 : MOST_NODES))) return undefined;
+    return percent ? `${amount}%` : amount;
+  },
+);
+
+/** How many of a group's nodes may be down at once. A percentage is rounded down, as in Kubernetes, but not to 0. */
+export function mostUnavailable({
+  nodes,
+  maxUnavailable,
+}: Pick<NodeGroupSettings, "nodes" | "maxUnavailable">) {
+  if (typeof maxUnavailable === "number") return maxUnavailable;
+  return Math.max(Math.floor((nodes.length * parseInt(maxUnavailable)) / 100), 1);
+}
+
 /** The settings that a node group has on every backend. */
 export const nodeGroupShape = {
   role: plain(choice(roles), "it decides the nodes' firewall rules, and the order in which they are built"),
@@ -99,6 +118,7 @@ export const nodeGroupShape = {
   generation: generation.default(1),
   nodeGenerations: plain(perNode(generation), DECIDES_REPLACEMENTS).default({}),
   unprotectedNodes: plain(list(integer(1, MOST_NODES), MOST_NODES), SETS_PROTECT).default([]),
+  maxUnavailable: plain(maxUnavailable, "it decides which machines wait for which").default(1),
   readyTimeoutSeconds: input(integer(1, 86_400)).default(900),
 };
 
@@ -119,10 +139,16 @@ export const openStackGroupShape = {
   ).default({}),
 };
 
+const cpus = input(integer(1, 512));
+const memoryMiB = input(integer(128, 4_194_304));
+
 export const libvirtGroupShape = {
   networkConfig: input(networkConfig).optional(),
-  cpus: input(integer(1, 512)).default(2),
-  memoryMiB: input(integer(128, 4_194_304)).default(2048),
+  cpus: cpus.default(2),
+  memoryMiB: memoryMiB.default(2048),
+  nodeSizes: input(
+    perNode(input(section({ cpus: cpus.optional(), memoryMiB: memoryMiB.optional() }))),
+  ).default({}),
   imageChecksum: plain(imageChecksum, NAMES_IMAGE).optional(),
 };
 
@@ -138,6 +164,7 @@ export const PLAIN_GROUP = {
   nodeGenerations: {},
   unprotectedNodes: [],
   nodeFlavors: {},
+  maxUnavailable: 1,
   readyTimeoutSeconds: 900,
   zones: [],
   antiAffinity: "soft",
@@ -161,10 +188,12 @@ export function lacksFlavor(group: Pick<NodeGroupSettings, "nodes" | "flavor" | 
 
 /** Refuses an entry for a node that the group lacks, which is most likely a mistyped number. */
 export function* unknownNodeProblems(
-  group: { nodes: number[] } & Partial<Record<"nodeGenerations" | "nodeFlavors" | "adopt", object>>,
+  group: { nodes: number[] } & Partial<
+    Record<"nodeGenerations" | "nodeFlavors" | "nodeSizes" | "adopt", object>
+  >,
 ): Iterable<Problem> {
   const present = new Set(group.nodes.map(String));
-  for (const key of ["nodeGenerations", "nodeFlavors", "adopt"] as const) {
+  for (const key of ["nodeGenerations", "nodeFlavors", "nodeSizes", "adopt"] as const) {
     for (const number of Object.keys(ifKnown(group[key]) ?? {}).filter((number) => !present.has(number))) {
       yield {
         path: [key, number],

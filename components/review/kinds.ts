@@ -110,7 +110,8 @@ export const EXPENDABLE = [
   ...["tls.CertRequest", "tls.LocallySignedCert", "tls.SelfSignedCert"],
   ...["AuthorizedKeys", "BootRecord", "Guard", "Keyring", "Push", "Readiness"],
   ...["KubeadmBridge", "KubeadmInit", "KubeadmJoin", "KubeadmManifests", "KubeadmMember"],
-  ...["KubeadmCertificates", "KubeadmReady", "KubeadmRoster", "KubeadmTimers"],
+  ...["KubeadmCertificates", "KubeadmReady", "KubeadmRoster", "KubeadmTimers", "KubeadmUpgrade"],
+  ...["RolloutLeave", "RolloutReturn"],
 ];
 
 /** Keys and random values. Deleting one is harmless, but a replacement is not the one that machines and people know. */

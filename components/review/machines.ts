@@ -1,5 +1,6 @@
 // What becomes of each machine, on every backend and with either driver.
 import { DISK_KINDS, MACHINE_KINDS } from "./kinds";
+import type { LeaveInputs } from "../machines/rollout/step-providers";
 import type { Job } from "../model/nodes";
 import { type Change, destroys, type Preview } from "./preview";
 import { type Resource, type Stack, textOf, titleOf } from "./stack";
@@ -18,6 +19,8 @@ export interface MachineChange {
   place?: { cluster: string; group: string; job: Job };
   /** Whether the stack waits for this machine to come back before it takes the next one down. */
   awaited: boolean;
+  /** The inputs of the step that takes the machine down in its turn. Absent if the machine is in no rollout. */
+  turn?: LeaveInputs;
   /** Whether the machine is gone or not running already. */
   isDown: boolean;
   /** Whether the change only undoes what somebody did by hand. */
@@ -62,7 +65,9 @@ export function machinesOf({ before, found, after, changes }: Preview): MachineC
       before.sibling(resource, resource.name, "networking.Port");
     const isMissing =
       change?.action === "create" && (change.byHand?.isGone === true || Boolean(before.settings && hadParts));
+    const leave = after.sibling(resource, resource.name, "RolloutLeave")?.inputs as LeaveInputs | undefined;
     return {
+      turn: leave?.isDue ? leave : undefined,
       name: titleOf(resource),
       resource,
       old: change?.stored,
@@ -75,6 +80,11 @@ export function machinesOf({ before, found, after, changes }: Preview): MachineC
     };
   };
   return [...after.all(...MACHINE_KINDS).map(describe(after)), ...leaving.map(describe(found))];
+}
+
+function onlyAddsDisks({ old, resource }: Change, key: string): boolean {
+  const disksOf = (machine?: Resource) => Object.keys(machine?.inputs.dataDisks ?? {});
+  return key === "dataDisks" && disksOf(old).every((disk) => disksOf(resource).includes(disk));
 }
 
 function fateOf(change: Change | undefined, keepsDisk: boolean): MachineFate {
@@ -93,7 +103,9 @@ function fateOf(change: Change | undefined, keepsDisk: boolean): MachineFate {
     case "update":
       if (change.keys.some((key) => REINSTALLING.includes(key))) return "rebuilt";
       if (change.old && isStopped(change.old)) return "started";
-      return change.keys.every((key) => WHILE_RUNNING.includes(key)) ? "changed" : "restarted";
+      return change.keys.every((key) => WHILE_RUNNING.includes(key) || onlyAddsDisks(change, key))
+        ? "changed"
+        : "restarted";
   }
 }
 

@@ -14,9 +14,11 @@ function allGoDown(machines: MachineChange[]): boolean {
   const leaving = serving.filter(({ fate }) => fate === "deleted");
   // Pulumi deletes last, so new machines exist before the old ones go.
   const isSucceeded = machines.some(({ fate }) => fate === "added");
-  const takeTurns = returning.length > 1 && returning.every(({ awaited }) => awaited);
+  const takeTurns = returning.every(
+    ({ awaited, turn }) => returning.length > (turn?.atOnce ?? (awaited ? 1 : Infinity)),
+  );
   const lost = returning.length + (isSucceeded ? 0 : leaving.length);
-  return serving.length > 0 && lost === serving.length && !takeTurns;
+  return serving.length > 0 && lost === serving.length && (returning.length === 0 || !takeTurns);
 }
 
 export function* outageFindings({ after }: Preview, machines: MachineChange[]): Iterable<Finding> {

@@ -9,6 +9,7 @@ import { closedPorts, outageFindings } from "./outages";
 import { type SettingChange, settingFindings } from "./settings";
 import { CONNECTING, EXPENDABLE, GENERATED, LASTING, MACHINE_KINDS } from "./kinds";
 import { diskTitle, isDisk, lostDisks, type MachineChange, withFate } from "./machines";
+import { rolloutFindings, upgradeFindings } from "./rollouts";
 import { quorumsOf } from "./quorum";
 import { type Resource, textOf, titleOf } from "./stack";
 import { counted, identifier, listed, named, ours, type Phrase, say } from "./words";
@@ -21,6 +22,8 @@ export function riskOf(
 ): { level: RiskLevel; findings: Phrase[] } {
   const findings = [
     ...machineFindings(machines, lostDisks(preview, machines), preview.after.all("KubeadmMember").length > 0),
+    ...rolloutFindings(machines),
+    ...upgradeFindings(preview),
     ...outageFindings(preview, machines),
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),
     ...otherFindings(preview, machines),
@@ -66,12 +69,12 @@ function* machineFindings(
   const restarted = withFate(machines, "restarted");
   if (restarted.length > 0) {
     const count = counted(restarted.length, "machine restarts", "machines restart");
-    const drain =
-      hasKubernetes && restarted.some(({ place }) => place && !["balancer", "bastion"].includes(place.job));
-    yield finding(
-      "disruptive",
-      say`**${count}:** ${names(restarted)}.${ours(drain ? " No node is drained first." : "")}`,
+    const undrained = restarted.filter(
+      ({ place, turn }) => hasKubernetes && place && !turn && !["balancer", "bastion"].includes(place.job),
     );
+    const warning =
+      undrained.length > 0 ? say` No drain comes before the restart of ${names(undrained)}.` : say``;
+    yield finding("disruptive", say`**${count}:** ${names(restarted)}.${warning}`);
   }
 
   const remade = withFate(machines, "remade");

@@ -15,6 +15,9 @@ export interface Connection {
 /** The status with which `ssh` says that it could not connect or log in. */
 export const SSH_FAILED = 255;
 
+/** sshd starts refusing connections when ten logins are in progress, and all of a step's may pass through one bastion. */
+export const LOGINS_AT_ONCE = 5;
+
 const BATCH_OPTIONS =
   "Host *\n  BatchMode yes\n  ConnectTimeout 20\n  ServerAliveInterval 15\n  LogLevel ERROR\n";
 

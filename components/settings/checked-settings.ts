@@ -57,6 +57,7 @@ export type FilledSetting =
   | `.${"nodeGroups.*" | "ingress" | "libvirt.balancer"}.${"generation" | "nodeGenerations" | "readyTimeoutSeconds"}`
   | `.${"nodeGroups.*" | "ingress"}.${"nodeFlavors" | "zones" | "tags" | "antiAffinity" | "securityGroups"}`
   | `.nodeGroups.*.${"dataDisks" | "unprotectedNodes" | "metadata" | "adopt" | "cpus" | "memoryMiB"}`
+  | `.nodeGroups.*.${"maxUnavailable" | "nodeSizes"}`
   | `.api.${"mode" | "public" | "ports" | "ports.*.proxyProtocol" | "proxyProtocol" | "ingressAllowedCidrs" | "adopt.ports"}`
   | `.ingress.${"routes" | "certificates" | "allowedCidrs" | "raw" | "nodes" | "updates" | "diskGiB"}`
   | `.ingress.${"keepBootVolume" | "loadBalancer" | "proxyProtocol"}`

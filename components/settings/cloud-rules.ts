@@ -2,6 +2,7 @@
 import { backends } from "../model/backends";
 import { distributions } from "../model/distributions";
 import { plannedAddresses } from "../model/subnet";
+import { ifKnown } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { commonProblems } from "./rules";
 import type { Settings } from "./settings";
@@ -18,9 +19,16 @@ export function* cloudProblems(settings: Settings): Iterable<Problem> {
     const fix = `the bastion needs cloud-init, which ${distribution}'s images lack; name an image that has it`;
     yield { path: ["bastion", "image"], fix };
   }
-  for (const [name, { networkConfig }] of Object.entries(nodeGroups)) {
+  for (const [name, { networkConfig, nodeSizes }] of Object.entries(nodeGroups)) {
     const fix = "a cloud sets up its machines' network itself; remove this, or use userData";
     if (networkConfig) yield { path: ["nodeGroups", name, "networkConfig"], shownAs: "given", fix };
+    if (Object.keys(ifKnown(nodeSizes) ?? { unknown: {} }).length > 0) {
+      yield {
+        path: ["nodeGroups", name, "nodeSizes"],
+        shownAs: "given",
+        fix: "only libvirt takes it; write nodeFlavors",
+      };
+    }
   }
   yield* addressCollisions(settings);
   yield* sshProblems(settings);

@@ -45,6 +45,7 @@ export type {
   AdoptedServerArgs,
   AntiAffinity,
   DiskArgs,
+  NodeSizeArgs,
   GroupArgs,
   NumberedMachinesArgs,
   OpenStackServersArgs,

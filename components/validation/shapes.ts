@@ -38,7 +38,14 @@ export function nearest(given: string, known: readonly string[]): string | undef
   return known.filter(isNear).sort((one, other) => gap(one) - gap(other))[0];
 }
 
+/** What to write in the place of a key that an earlier release had. */
+const REMOVED_KEYS = new Map([
+  ["upgradedTo", "the stack now upgrades by itself; write this value as version, and remove this key"],
+]);
+
 function adviceOn(key: string, keys: string[]): string {
+  const replacement = REMOVED_KEYS.get(key);
+  if (replacement) return replacement;
   const [first = "", ...rest] = key.split(".");
   if (rest.length > 0 && keys.includes(first)) {
     return `a dot makes no path; nest it under ${first}, as \`pulumi config set --path\` does`;

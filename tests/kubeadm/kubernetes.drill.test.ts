@@ -68,10 +68,13 @@ test("nothing is left to do, no token is left, and the state shows no key", asyn
   expect(await stack.state()).not.toMatch(/PRIVATE KEY|client-key-data|index\.html/);
 });
 
-test("a preview refuses another version, a rebuild of the only control plane, and a new CA", async () => {
-  const refusal = await configure({ install: { version: "1.35.0" }, control: { generation: 2 } }).refusal();
-  expect(refusal).toMatch(/install.version can't change from 1.34.3 to 1.35.0.*kubeadm upgrade.*upgradedTo/);
-  expect(refusal).toContain("control-1 is the only control plane");
+test("a preview refuses a skipped version, a rebuild of the only control plane, and a new CA", async () => {
+  expect(await configure({ install: { version: "1.36.0" } }).refusal()).toContain(
+    "can't skip a minor version",
+  );
+  expect(await configure({ control: { generation: 2 } }).refusal()).toContain(
+    "control-1 is the only control plane",
+  );
   const { output } = await configure().attempt(
     "preview",
     "--replace",
@@ -80,11 +83,9 @@ test("a preview refuses another version, a rebuild of the only control plane, an
   expect(output).toContain("the cluster's certificate authority can't be replaced");
 });
 
-test("without a preview the only control plane stays too, and an upgrade that never was is not recorded", async () => {
+test("without a preview the only control plane stays too", async () => {
   const rebuild = await configure({ control: { generation: 2 } }).attempt("up");
   expect(rebuild.output).toContain("k-control-1 is the only control plane");
-  const record = await configure({ install: { upgradedTo: "1.34.4" } }).attempt("up");
-  expect(record.output).toContain("the cluster runs 1.34.3, and the settings say 1.34.4");
   expect((await configure().up()).changes).toEqual([]);
   expect(await nodes()).toEqual(["k-control-1 Ready", "k-workers-1 Ready"]);
 });

@@ -24,7 +24,7 @@ test.each([
   [{ version: undefined }, {}, /^install.version is missing: write a version/],
   [{ version: 1.34 }, {}, /with all three numbers/],
   [{ version: "1.30.9" }, {}, /write 1.31.0 or later/],
-  [{ version: "1.34.10", upgradedTo: "1.34.9" }, {}, /^install.upgradedTo .* older than version 1.34.10/],
+  [{ upgradedTo: "1.35.0" }, {}, /^install.upgradedTo .* write this value as version/],
   [{ serviceCidr: "10.16.0.0/12" }, { ...LIBVIRT }, /overlaps network.cidr 10.20.0.0\/16/],
   [{ serviceCidr: "10.244.8.0/24" }, {}, /overlaps the pods' range/],
   [{ imageRegistry: "https://mirror.test" }, {}, /without https:/],
@@ -68,10 +68,14 @@ const planOf = (own, site = {}) =>
     ...site,
   });
 
-test("a recorded upgrade gives new nodes their version and repository", () => {
-  expect(planOf({ version: " V1.34.3", upgradedTo: "v1.35.1" })).toMatchObject({
+test.each([
+  [undefined, "https://pkgs.k8s.io/core:/stable:/v1.35/deb/"],
+  [{ url: "https://mirror.test/k8s/v1.34/deb/" }, "https://mirror.test/k8s/v1.35/deb/"],
+  [{ url: "https://mirror.test/v1.3-all/" }, "https://mirror.test/v1.3-all/"],
+])("the repository %j follows the version", (repository, url) => {
+  expect(planOf({ version: " V1.35.1", repository })).toMatchObject({
     version: "1.35.1",
-    repository: { url: expect.stringContaining("/v1.35/deb/") },
+    repository: { url },
   });
 });
 
@@ -96,7 +100,6 @@ test("the user's kubeadm file is merged with the stack's", () => {
 
 describe("a cluster that runs", () => {
   const before = {
-    version: "1.34.3",
     serviceCidr: "10.96.0.0/12",
     podCidr: "10.244.0.0/16",
     endpoint: "10.21.0.5:6443",
@@ -108,7 +111,6 @@ describe("a cluster that runs", () => {
     (await initProvider.check(olds, { commitments: { ...before, ...change } })).failures;
 
   test.each([
-    [{ version: "1.35.0" }, /`kubeadm upgrade`.*`install.upgradedTo: 1.35.0`/],
     [{ serviceCidr: "10.112.0.0/12" }, /^install.serviceCidr can't change from 10.96.0.0\/12/],
     [{ podCidr: "10.245.0.0/16" }, /^network.podCidr can't change/],
     [{ endpoint: "10.21.0.6:6443" }, /^the API's private address can't change/],

@@ -33,7 +33,6 @@ const ofLogin = {
 
 const install = {
   version: "1.33.1",
-  upgradedTo: "1.34.3",
   serviceCidr: "10.100.0.0/16",
   repository: { url: "http://apt.test/kubernetes", key: PGP_KEY },
   imageRegistry: "mirror.test",

@@ -22,8 +22,8 @@ import { succeed, TestStack } from "./stack";
 /** Those that programs/kubeadm.ts gives its control planes. */
 const ADDRESSES = [1, 2, 3, 4, 5].map((number) => `10.9.0.1${number}`);
 
-/** They would change this machine's kernel or make a script wait, and so do nothing. */
-const IDLE = ["cloud-init", "containerd", "kubelet", "modprobe", "sysctl", "sleep", "swapoff", "sync"];
+/** They would change this machine or make a script wait, and so do nothing. */
+const IDLE = "apt-mark cloud-init containerd kubelet modprobe pkill sysctl sleep swapoff sync".split(" ");
 
 const STORED = { kubernetesVersion: `v${LAB_INSTALL.version}`, imageRepository: "registry.k8s.io" };
 
@@ -136,6 +136,7 @@ export class StandInNodes {
       PATH: `${this.path("client")}:${process.env.PATH}`,
       STAND_INS: this.folder,
       STAND_IN_NETWORK: this.within.at(-1),
+      IMAGE_VERSION: LAB_INSTALL.version,
       REAL_KUBEADM: kubernetesProgram("kubeadm"),
     };
   }
@@ -244,10 +245,15 @@ export class StandInNodes {
   }
 
   /** Lines such as "stop k-control-1", for each start and stop of an etcd since the last call. */
-  etcdEvents() {
-    const events = readFileSync(this.path("etcd-events"), "utf8").match(/.+/g) ?? [];
-    writeFileSync(this.path("etcd-events"), "");
-    return events;
+  etcdEvents = () => this.takeLines("etcd-events");
+
+  /** Lines such as "apply k-control-1", for each `kubeadm upgrade` and each start of a new kubelet since the last call. */
+  upgradeEvents = () => this.takeLines("upgrade-events");
+
+  takeLines(file) {
+    const lines = readFileSync(this.path(file), { encoding: "utf8", flag: "a+" }).match(/.+/g) ?? [];
+    writeFileSync(this.path(file), "");
+    return lines;
   }
 
   /** Runs a script as root on a machine. */

@@ -49,7 +49,7 @@ test.each([
   ["api.proxyProtocol", (value) => ({ api: { proxyProtocol: value } }), false, true],
   ["api.healthCheck", (value) => ovn({ healthCheck: value }), "tcp", "tls"],
   ["install.serviceCidr", (value) => install({ serviceCidr: value }), "10.96.0.0/12", "10.20.0.0/20"],
-  ["install.upgradedTo", (value) => install({ upgradedTo: value }), "1.35.0", "1.33.0"],
+  ["install.version", (value) => install({ version: value }), "1.35.0", "1.23.0"],
   ["ingress.routes[0].allowedCidrs", (value) => ingress(route({ allowedCidrs: value })), ["10.0.0.0/8"], []],
   ["ingress.routes[0].redirectToHttps", (value) => ingress(route({ redirectToHttps: value })), false, true],
   [
@@ -72,10 +72,10 @@ test.each([
 });
 
 test("a rule between two Inputs holds when the second arrives", async () => {
-  const version = promised("1.34.3");
-  const upgradedTo = version.then(() => promised("1.33.0"));
-  expect(await refusalsOnArrival(install({ version, upgradedTo }))).toEqual([
-    expect.stringMatching(/^install\.upgradedTo .* older than version 1\.34\.3/),
+  const url = promised("http://apt.test/");
+  const key = url.then(() => promised(undefined));
+  expect(await refusalsOnArrival(install({ repository: { url, key } }))).toEqual([
+    expect.stringMatching(/^install\.repository\.key .* can't be trusted over plain HTTP/),
   ]);
 });
 

@@ -30,6 +30,8 @@ export interface NodeStatus extends CordonStatus {
   message: string;
   /** The kubelet's version, such as `v1.34.3`. */
   version: string;
+  /** The id of the boot in which the kubelet has last reported. */
+  bootId: string;
 }
 
 /** Says what is wrong with a node, if anything is. */
@@ -44,6 +46,7 @@ const READY = '.status.conditions[?(@.type=="Ready")]';
 const NODE_FIELDS = [
   ...[".metadata.name", ".spec.podCIDR", `${READY}.status`, ".metadata.labels", ".spec.unschedulable"],
   ...[`.metadata.annotations.${LEAVING}`, `${READY}.message`, ".status.nodeInfo.kubeletVersion"],
+  ".status.nodeInfo.bootID",
 ];
 const NODE_LINES = `{range .items[*]}${NODE_FIELDS.map((field) => `{${field}}`).join('{"\\t"}')}{"\\n"}{end}`;
 
@@ -58,10 +61,20 @@ function listNodes(only?: string): string {
 
 function readNodes(printed: string): Map<string, NodeStatus> {
   const nodes = printed.split("\n").map((line) => {
-    const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", message = "", version = ""] =
-      line.split("\t");
+    const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", ...rest] = line.split("\t");
+    const [message = "", version = "", bootId = ""] = rest;
     const isControlPlane = labels.includes('"node-role.kubernetes.io/control-plane"');
-    return { name, range, ready, isControlPlane, isCordoned: cordon === "true", leaving, message, version };
+    return {
+      name,
+      range,
+      ready,
+      isControlPlane,
+      isCordoned: cordon === "true",
+      leaving,
+      message,
+      version,
+      bootId,
+    };
   });
   return new Map(nodes.map((node) => [node.name, node]));
 }
@@ -180,8 +193,7 @@ export class ClusterApi {
     const actual = stored.kubernetesVersion.replace(/^v/, "");
     if (actual === version) return;
     throw new Error(
-      `${this.subject}: the cluster runs ${actual}, and the settings say ${version}. Finish \`kubeadm upgrade\`, ` +
-        `or write \`install.upgradedTo: ${actual}\`.`,
+      `${this.subject}: the cluster runs ${actual}, and the settings say ${version}. Write \`install.version: ${actual}\`.`,
     );
   }
 }

@@ -2,6 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type { InstallPlan, NodePlan } from "../plan";
 import * as scripts from "../scripts/node-scripts";
+import type { PackagePlan } from "../scripts/packages";
 import { PKI } from "../scripts/script";
 import type { Connection } from "../../runtime/ssh";
 import { BOOTED, waitUntil } from "../../runtime/wait";
@@ -15,6 +16,21 @@ export interface NodeInputs extends ClusterAccess, Connection {
 
 /** The most commands of one script that may each take the whole time limit. */
 const LONG_COMMANDS = 8;
+
+/** Runs a script as root, under the machine's lock. In the error, `what` completes "could not …", and `secret` is masked. */
+export async function runStep(
+  machine: ClusterAccess & Connection,
+  what: string,
+  parts: string[],
+  secret?: string,
+): Promise<string> {
+  const { host, timeoutSeconds } = machine;
+  const script = [scripts.TAKE_LOCK, scripts.logging(timeoutSeconds), ...parts];
+  const outcome = await runAsRoot(machine, script, LONG_COMMANDS * timeoutSeconds);
+  if (outcome.ok) return outcome.printed;
+  const reason = secret ? outcome.reason.replaceAll(secret, "[secret]") : outcome.reason;
+  throw failure(`${host.name} could not ${what}`, reason);
+}
 
 /** The machine that is to be a node. */
 export class NodeMachine {
@@ -46,11 +62,15 @@ export class NodeMachine {
     );
   }
 
-  async prepare(joinState: scripts.JoinState): Promise<void> {
+  async prepare(joinState: scripts.JoinState, packages: PackagePlan = this.inputs.plan): Promise<void> {
     const reset = joinState === "unfinished" ? [scripts.RESET] : [];
     const { plan, isControlPlane } = this.inputs;
     const etcd = isControlPlane ? [scripts.setEtcdDataAside(plan)] : [];
-    await this.step("be made ready for kubeadm", [scripts.prepare(plan), ...reset, ...etcd]);
+    await this.step("be made ready for kubeadm", [
+      scripts.prepare({ ...plan, ...packages }),
+      ...reset,
+      ...etcd,
+    ]);
   }
 
   /** Runs a script that ends in `scripts.kubeadm`, and passes on its warnings. */
@@ -73,13 +93,7 @@ export class NodeMachine {
     await this.step("get a certificate with the API's names", [scripts.reissueCertificate(plan, this.node)]);
   }
 
-  /** Runs a script as root on the machine. In the error, `what` completes "could not …", and `secret` is masked. */
-  async step(what: string, parts: string[], secret?: string): Promise<string> {
-    const { host, timeoutSeconds } = this.inputs;
-    const script = [scripts.TAKE_LOCK, scripts.logging(timeoutSeconds), ...parts];
-    const outcome = await runAsRoot(this.inputs, script, LONG_COMMANDS * timeoutSeconds);
-    if (outcome.ok) return outcome.printed;
-    const reason = secret ? outcome.reason.replaceAll(secret, "[secret]") : outcome.reason;
-    throw failure(`${host.name} could not ${what}`, reason);
+  step(what: string, parts: string[], secret?: string): Promise<string> {
+    return runStep(this.inputs, what, parts, secret);
   }
 }

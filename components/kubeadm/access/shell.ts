@@ -2,9 +2,6 @@ import { stripVTControlCharacters } from "node:util";
 import { renderScript } from "../scripts/script";
 import { type Connection, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
-/** sshd starts refusing connections when ten logins are in progress, and all of a step's may pass through one bastion. */
-export const LOGINS_AT_ONCE = 5;
-
 /** What a script printed, or else why it failed. */
 export type Outcome = { ok: true; printed: string } | { ok: false; reason: string; isUnreachable?: boolean };
 

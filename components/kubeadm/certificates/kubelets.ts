@@ -4,7 +4,8 @@ import { parse } from "yaml";
 import { certificatesIn } from "../../model/pem";
 import type { SshHost } from "../../model/ssh";
 import { type ClusterAccess, ClusterApi } from "../access/cluster-api";
-import { failure, LOGINS_AT_ONCE, runAsRoot } from "../access/shell";
+import { failure, runAsRoot } from "../access/shell";
+import { LOGINS_AT_ONCE } from "../../runtime/ssh";
 import { requireMember } from "../scripts/script";
 import {
   type CertificatePolicy,

@@ -17,6 +17,10 @@ export interface BridgePlan {
 
 const UNIT = "kube-foundation-pod-routes.service";
 const ROUTES = `${FOLDER}/pod-routes`;
+/** A runtime uses the first file by name. This one sorts last, so that a CNI that is installed later takes over. */
+const CNI_FILE = "/etc/cni/net.d/99-kube-foundation.conflist";
+
+export const HAS_BRIDGE = `test -e ${CNI_FILE}`;
 
 // systemd-networkd drops routes that it did not make when it restarts, so `PartOf` restarts this unit with it.
 const SERVICE = `[Unit]
@@ -63,8 +67,7 @@ export function setUpBridge(plan: BridgePlan, node: BridgeNode): string {
     put(`/etc/systemd/system/${UNIT}`, SERVICE),
     `systemctl --quiet enable ${UNIT}`,
     `systemctl restart ${UNIT} || { journalctl -n 10 -u ${UNIT} >&2; exit 1; }`,
-    // A runtime uses the first file by name. This one sorts last, so that a CNI that is installed later takes over.
-    put("/etc/cni/net.d/99-kube-foundation.conflist", cniConfiguration(plan.mtu, node)),
+    put(CNI_FILE, cniConfiguration(plan.mtu, node)),
     "sync",
   ].join("\n");
 }

@@ -8,6 +8,7 @@ import {
   type ConfigurationKind,
   type KubeadmFile,
   readKubeadmFile,
+  settingIn,
 } from "../settings/kubeadm-file";
 import { SettingsError } from "../../validation/problems";
 import { CONTROL_PLANE_TAINT, ownTaints } from "./workloads";
@@ -17,7 +18,7 @@ import { merge } from "../../model/merge";
  * Merges the user's `install.kubeadm` over `documents`. An undefined document is written only if the user gives that
  * kind.
  */
-function withUsersOwn({ kubeadm = "" }: InstallPlan, documents: KubeadmFile): string {
+function withUsersOwn({ kubeadm = "" }: Pick<InstallPlan, "kubeadm">, documents: KubeadmFile): string {
   const own = readKubeadmFile(kubeadm);
   if (own instanceof Refusal) throw new SettingsError("install.kubeadm", [{ path: [], message: own.fix }]);
   return (Object.keys(documents) as ConfigurationKind[])
@@ -86,6 +87,27 @@ export function renderJoin(plan: InstallPlan, node: NodePlan, ca: string, token:
         ? { localAPIEndpoint: { advertiseAddress: node.address } }
         : undefined,
       nodeRegistration: registration(plan, node, "JoinConfiguration"),
+    },
+  });
+}
+
+/**
+ * For `kubeadm upgrade`. That command writes the static pods anew, and would drop the patches that the node was set up
+ * with unless it is given them again.
+ */
+export function renderUpgrade(plan: Pick<InstallPlan, "version" | "kubeadm">): string {
+  const repeated = (...kinds: ConfigurationKind[]) => {
+    const read = (path: string) => kinds.map((kind) => settingIn(plan.kubeadm, kind, path)).find(Boolean);
+    return {
+      patches: read("patches"),
+      imagePullPolicy: read("nodeRegistration.imagePullPolicy"),
+      ignorePreflightErrors: read("nodeRegistration.ignorePreflightErrors"),
+    };
+  };
+  return withUsersOwn(plan, {
+    UpgradeConfiguration: {
+      apply: { kubernetesVersion: `v${plan.version}`, ...repeated("InitConfiguration", "JoinConfiguration") },
+      node: repeated("JoinConfiguration"),
     },
   });
 }

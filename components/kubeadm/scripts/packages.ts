@@ -24,13 +24,17 @@ const UPDATE_LOG = `${FOLDER}/apt-update.log`;
  */
 const APT_INSTALL = `until apt-get -q update >${UPDATE_LOG} 2>&1 || ! grep "Could not get lock" ${UPDATE_LOG}; do sleep 2; done
 apt-get -qy -o DPkg::Lock::Timeout=600 -o DPkg::Options::=--force-confold --no-install-recommends \\
-  --allow-downgrades install "$@" && exit
+  --allow-downgrades --allow-change-held-packages install "$@" && exit
 ! grep -qE "^[EW]: " ${UPDATE_LOG} || { echo "Before that, apt-get update had failed:"; grep -E "^[EW]: " ${UPDATE_LOG}; }
 exit 1`;
 
-/** Defines `have` and `apt_install`. */
+/** Defines `is_packaged`, which tells a program that apt can upgrade from one that was copied into the image. */
+export const IS_PACKAGED = `is_packaged() { dpkg-query --search "$(type -P "$1")" &>/dev/null; }`;
+
+/** Defines `have`, `is_packaged` and `apt_install`. */
 export const APT = `${OUTSIDE}
 have() { type -P "$@" >/dev/null; }
+${IS_PACKAGED}
 apt_install() {
   have apt-get || { echo "its image lacks $*, and has no apt to install that with" >&2; exit 1; }
   export DEBIAN_FRONTEND=noninteractive
@@ -68,15 +72,27 @@ rm -f ${NEWEST_KEYRING}.part`;
   ].join("\n");
 }
 
-/** Installs kubeadm, the kubelet and kubectl, unless the image has them. */
-export function kubernetesPackages({ version, repository: { url, key } }: InstallPlan): string {
+export type PackagePlan = Pick<InstallPlan, "version" | "repository">;
+
+/** Installs the programs at the plan's version, and keeps apt from upgrading them by itself. */
+export function installPackages(
+  { version, repository: { url, key } }: PackagePlan,
+  programs: string[],
+): string {
   // Of two copies of one key, apt uses the first.
   const keyrings = key ? KEYRING : `${NEWEST_KEYRING} ${KEYRING}`;
-  return `if [[ -e ${UNFINISHED} ]] || ! { have kubeadm && have kubelet && have kubectl; }; then
-${key ? put(KEYRING, `${key}\n`) : fetchKeys(version, url)}
+  return `${key ? put(KEYRING, `${key}\n`) : fetchKeys(version, url)}
 ${put("/etc/apt/sources.list.d/kubernetes.sources", `Types: deb\nURIs: ${url}\nSuites: /\nSigned-By: ${keyrings}\n`)}
-apt_install {kubeadm,kubelet,kubectl}='${version}-*'
-logged apt-mark hold kubeadm kubelet kubectl
+apt_install ${programs.map((program) => `${program}='${version}-*'`).join(" ")}
+logged apt-mark hold ${programs.join(" ")}`;
+}
+
+/** Installs kubeadm, the kubelet and kubectl, unless the image has them of this minor version. */
+export function kubernetesPackages(plan: PackagePlan): string {
+  const { version } = plan;
+  return `if [[ -e ${UNFINISHED} ]] || ! { have kubeadm && have kubelet && have kubectl; } ||
+  { is_packaged kubeadm && [[ $(kubeadm version -o short) != v${minorOf(version)}.* ]]; }; then
+${installPackages(plan, ["kubeadm", "kubelet", "kubectl"])}
 fi
 found=$(kubeadm version -o short)
 if [[ $found != v${minorOf(version)}.* ]]; then

@@ -2,20 +2,18 @@ import type { Input } from "@pulumi/pulumi";
 
 /** Kubernetes, as the stack installs it with kubeadm. No change here replaces a machine. */
 export interface InstallArgs {
-  /** The version of Kubernetes that the cluster starts with, from 1.31.0 on. This version can't change later. */
-  version: Input<string>;
   /**
-   * The version that you have since brought the cluster to with `kubeadm upgrade`, and that new nodes get. The
-   * default is `version`.
+   * The version of Kubernetes, from 1.31.0 on. A higher version upgrades the cluster, by one minor version at most.
+   * A lower version is refused.
    */
-  upgradedTo?: Input<string>;
+  version: Input<string>;
   /**
    * The Services' address range, which can't change later. The pods' range is `network.podCidr`. The default is
    * `10.96.0.0/12`.
    */
   serviceCidr?: Input<string>;
   /**
-   * Where nodes whose image lacks kubeadm get it. A change applies to nodes that join afterwards. The default is
+   * Where nodes get kubeadm, the kubelet and kubectl. A change applies to later joins and upgrades. The default is
    * Kubernetes' own repository.
    */
   repository?: Input<KubernetesRepositoryArgs>;
@@ -41,8 +39,8 @@ export interface InstallArgs {
    */
   kubeadm?: Input<string>;
   /**
-   * How long a node that is to be removed may take to shed its pods and volumes. After that time `up` stops, and the
-   * node stays. The default is 300.
+   * How long a node may take to shed its pods and volumes before it is removed, restarted or upgraded. After that time
+   * `up` stops, and the node stays. The default is 300.
    */
   drainSeconds?: Input<number>;
   /** Whether a drain may evict pods that have `emptyDir` volumes, whose data is then lost. The default is false. */
@@ -50,7 +48,7 @@ export interface InstallArgs {
   /** Whether a drain may evict pods that have no controller, which nothing starts again. The default is false. */
   discardUnmanagedPods?: Input<boolean>;
   /**
-   * Nodes that are removed with whatever is on them if their drain fails, by their names in Kubernetes, such as
+   * Nodes that go down with whatever is on them if their drain fails, by their names in Kubernetes, such as
    * `prod-workers-2`. An entry removes no node by itself, and never overrides etcd's quorum. By default there are none.
    */
   forceLeave?: Input<Input<string>[]>;
@@ -73,7 +71,7 @@ export interface BackupsArgs {
 
 /** A flat apt repository with kubeadm, kubelet and kubectl. */
 export interface KubernetesRepositoryArgs {
-  /** The repository's URL. */
+  /** The repository's URL. A part such as `/v1.34/` follows `version`. */
   url: Input<string>;
   /**
    * The armoured PGP public key that signs the repository. The default is the repository's `Release.key`, which is

@@ -55,7 +55,6 @@ const kubeadmFile = field(
 
 export const installShape = {
   version: input(version),
-  upgradedTo: input(version).optional(),
   serviceCidr: input(serviceCidr).default("10.96.0.0/12"),
   repository: input(
     secretSection({

@@ -8,6 +8,7 @@ export const API_VERSIONS = {
   InitConfiguration: "kubeadm.k8s.io/v1beta4",
   ClusterConfiguration: "kubeadm.k8s.io/v1beta4",
   JoinConfiguration: "kubeadm.k8s.io/v1beta4",
+  UpgradeConfiguration: "kubeadm.k8s.io/v1beta4",
   KubeletConfiguration: "kubelet.config.k8s.io/v1beta1",
   KubeProxyConfiguration: "kubeproxy.config.k8s.io/v1alpha1",
 };
@@ -23,6 +24,7 @@ const OURS = "the stack sets it";
 const RESERVED: Partial<Record<ConfigurationKind, Record<string, string>>> = {
   InitConfiguration: { "nodeRegistration.name": OURS, localAPIEndpoint: OURS },
   JoinConfiguration: { "nodeRegistration.name": OURS, controlPlane: OURS, discovery: OURS },
+  UpgradeConfiguration: { "apply.kubernetesVersion": "it is install.version" },
   ClusterConfiguration: {
     kubernetesVersion: "it is install.version",
     imageRepository: "it is install.imageRegistry",

@@ -30,6 +30,11 @@ const ofEveryNode = {
   },
 };
 
+const ofEveryUpgrade = {
+  ...keys("certificateRenewal etcdUpgrade ignorePreflightErrors skipPhases imagePullPolicy imagePullSerial"),
+  patches: ofEveryNode.patches,
+};
+
 const KEYS: Record<string, Keys> = {
   InitConfiguration: {
     ...ofEveryNode,
@@ -37,6 +42,12 @@ const KEYS: Record<string, Keys> = {
     bootstrapTokens: keys("token description ttl expires usages groups"),
   },
   JoinConfiguration: { ...ofEveryNode, ...keys("caCertPath discovery controlPlane") },
+  UpgradeConfiguration: {
+    ...keys("apiVersion kind"),
+    apply: { ...ofEveryUpgrade, ...keys("kubernetesVersion forceUpgrade") },
+    node: ofEveryUpgrade,
+    timeouts: ofEveryNode.timeouts,
+  },
   ClusterConfiguration: {
     ...keys(
       "apiVersion kind kubernetesVersion controlPlaneEndpoint certificatesDir imageRepository clusterName",

@@ -14,14 +14,7 @@ const NODE_PREFIX = 24;
 
 export function* ownInstallProblems(install: InstallSettings): Iterable<Problem> {
   const { podNetwork, manifests } = install;
-  const [version, upgradedTo] = [install.version, install.upgradedTo].map(ifKnown);
   const repository = ifKnown(install.repository);
-  if (version && upgradedTo && upgradedTo.localeCompare(version, "en", { numeric: true }) < 0) {
-    yield {
-      path: ["upgradedTo"],
-      fix: `it is older than version ${version}; write what the cluster runs now`,
-    };
-  }
   if (repository?.url.startsWith("http:") && !repository.key) {
     yield { path: ["repository", "key"], fix: "a key can't be trusted over plain HTTP; paste it here" };
   }

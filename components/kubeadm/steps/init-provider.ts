@@ -21,23 +21,16 @@ export interface InitInputs extends NodeInputs {
   wishes: MutableSettings;
 }
 
-type MutableSettings = Pick<InstallPlan, "version" | "imageRegistry" | "kubeadm">;
+type MutableSettings = Pick<InstallPlan, "imageRegistry" | "kubeadm">;
 
 /**
  * Drops the values that a preview does not know yet. An unknown CA id is kept, as it means that the CA is being
  * replaced.
  */
-function known({
-  version,
-  serviceCidr,
-  podCidr,
-  endpoint,
-  ...immutable
-}: ImmutableSettings): ImmutableSettings {
+function known({ serviceCidr, podCidr, endpoint, ...immutable }: ImmutableSettings): ImmutableSettings {
   const ifKnown = (value?: string) => (hasUnknowns(value) ? undefined : value);
   return {
     ...immutable,
-    version: ifKnown(version),
     serviceCidr: ifKnown(serviceCidr),
     podCidr: ifKnown(podCidr),
     endpoint: ifKnown(endpoint),
@@ -93,13 +86,10 @@ export const initProvider: Provider<InitInputs, MutableSettings> = {
   },
 
   async diff(_id, olds, { wishes: mutable }) {
-    return { changes: changedKeys(olds, mutable, ["version", "imageRegistry", "kubeadm"]).length > 0 };
+    return { changes: changedKeys(olds, mutable, ["imageRegistry", "kubeadm"]).length > 0 };
   },
 
   async update(_id, olds, { wishes: mutable, ...access }) {
-    if (olds.version !== mutable.version) {
-      await new ClusterApi(access, "The upgrade can't be recorded").requireVersion(mutable.version);
-    }
     await requireTaken(new ClusterApi(access, "The change to install can't be recorded"), olds, mutable);
     return { outs: mutable };
   },

@@ -1,5 +1,7 @@
 import { changedKeys, type Provider } from "../../runtime/provider";
-import type { Pki } from "../plan";
+import { type Pki, repositoryFor } from "../plan";
+import type { PackagePlan } from "../scripts/packages";
+import { kubeletVersionOf, lowestOf } from "../upgrade/versions";
 import { renderJoin } from "../scripts/configuration";
 import { kubeadm, markControlPlane, REGISTER_AGAIN } from "../scripts/node-scripts";
 import { admitWorkloads, repelWorkloads } from "../scripts/workloads";
@@ -20,6 +22,8 @@ export interface JoinInputs extends NodeInputs {
   /** The CAs and keys that control planes share. For a worker this is empty, and so is `certSans`. */
   pki: Pki;
   certSans: string[];
+  /** The version that every node has reached. It is lower than the plan's only while an upgrade is unfinished. */
+  reachedVersion: string;
   /** True on a control plane of a cluster without workers, and otherwise absent. */
   takesWorkloads?: boolean;
 }
@@ -40,6 +44,17 @@ async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void
   }
 }
 
+/**
+ * No kubelet may be newer than an API server. So in the middle of an upgrade a node joins at the version of the oldest
+ * control plane's kubelet, and is upgraded afterwards.
+ */
+async function packagesToJoin(api: ClusterApi, { plan, reachedVersion }: JoinInputs): Promise<PackagePlan> {
+  if (reachedVersion === plan.version) return api.requireVersion(plan.version).then(() => plan);
+  const controlPlanes = [...(await api.nodes()).values()].filter(({ isControlPlane }) => isControlPlane);
+  const version = lowestOf(controlPlanes.map(kubeletVersionOf)) ?? reachedVersion;
+  return { version, repository: repositoryFor(version, plan.repository) };
+}
+
 async function join(
   machine: NodeMachine,
   joinState: "new" | "unfinished",
@@ -49,12 +64,12 @@ async function join(
   const { node } = machine;
   const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
   if (node.isControlPlane && !(await api.hasMember())) throw new Error(`${noSurvivor(node.name)}.`);
-  await api.requireVersion(plan.version);
+  const packages = await packagesToJoin(api, inputs);
   if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
   // Removes the Node and the etcd member that an earlier machine or attempt left. This must come before the reset in
   // `prepare`, because a half-joined etcd member may be needed for the quorum that removes it.
   await removeNode(api, node);
-  await machine.prepare(joinState);
+  await machine.prepare(joinState, packages);
 
   console.log(`${node.name}: joining the cluster`);
   const create = `kubeadm token create --ttl ${timeoutSeconds + 60}s --description ${shellWord(`for ${node.name}`)}`;

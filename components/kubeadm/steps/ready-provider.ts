@@ -1,6 +1,7 @@
 import { changedKeys, hasUnknowns, type Provider } from "../../runtime/provider";
 import type { SshHost } from "../../model/ssh";
-import { ClusterApi, type NodeStatus, faultsAmong } from "../access/cluster-api";
+import { ClusterApi, faultsAmong } from "../access/cluster-api";
+import { notReadyReason } from "../leaving/readmission";
 import { survey } from "../access/survey";
 import { type CertificateAccess, reissueExpiredKubelets } from "../certificates/kubelets";
 import type { ApiAccess } from "../scripts/configuration";
@@ -8,7 +9,6 @@ import type { ApiAccess } from "../scripts/configuration";
 export interface ReadyOutputs {
   /** Each node's incarnation. */
   incarnations: Record<string, string>;
-  /** Without a pod network no node can be Ready, so it is then enough that each kubelet reports. */
   hasPodNetwork: boolean;
 }
 
@@ -19,11 +19,6 @@ export interface ReadyInputs extends CertificateAccess, ReadyOutputs {
 }
 
 const namesOf = ({ hosts }: ReadyInputs) => hosts.map(({ name }) => name);
-
-function notReadyReason({ hasPodNetwork }: ReadyInputs) {
-  return ({ ready, message }: NodeStatus) =>
-    ready !== "True" && (hasPodNetwork || ready !== "False") && (message || "it has not reported yet");
-}
 
 async function awaitReady(inputs: ReadyInputs): Promise<ReadyOutputs> {
   const { incarnations, hasPodNetwork } = inputs;
@@ -36,7 +31,7 @@ async function awaitReady(inputs: ReadyInputs): Promise<ReadyOutputs> {
     inputs,
     inputs.hosts.filter(({ name }) => nodes.get(name)?.ready === "Unknown"),
   );
-  await api.awaitNodes(namesOf(inputs), notReadyReason(inputs), advice);
+  await api.awaitNodes(namesOf(inputs), notReadyReason(hasPodNetwork), advice);
   return { incarnations, hasPodNetwork };
 }
 
@@ -53,7 +48,7 @@ export const readyProvider: Provider<ReadyInputs, ReadyOutputs> = {
     // otherwise.
     const nodes = (await survey(news)) && (await new ClusterApi(news, "").tryNodes());
     const reasons = nodes
-      ? faultsAmong(nodes, namesOf(news), notReadyReason(news))
+      ? faultsAmong(nodes, namesOf(news), notReadyReason(news.hasPodNetwork))
       : ["no control plane could be asked"];
     for (const reason of reasons) console.warn(`warning: not every node is Ready: ${reason}`);
     return { changes: reasons.length > 0 };

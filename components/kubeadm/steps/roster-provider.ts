@@ -1,8 +1,13 @@
 import { changedKeys, type Provider } from "../../runtime/provider";
 import type { DrainSettings } from "../leaving/drain-losses";
 import type { ClusterAccess } from "../access/cluster-api";
+import type { BridgeSettings } from "./bridge-provider";
 
-export type RosterInputs = ClusterAccess & DrainSettings;
+export interface RosterInputs extends ClusterAccess, DrainSettings {
+  hasPodNetwork: boolean;
+  /** With the built-in pod network, which a rebuilt node needs before it can be Ready. */
+  bridge?: BridgeSettings;
+}
 
 const rosters = new Map<string, RosterInputs>();
 

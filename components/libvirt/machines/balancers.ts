@@ -4,9 +4,9 @@ import type { IngressSetup } from "../../haproxy/ingress-setup";
 import type { IngressSite } from "../../haproxy/ingress-plan";
 import { balancerAddress, type LibvirtPlan, type LibvirtSettings, type MachinePlan } from "../plan/cluster";
 import { servedPorts } from "../../model/ports";
-import type { Push } from "../../haproxy/machine/push";
+import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import type { LibvirtHost } from "./host";
-import { buildMachine, type LibvirtMachine, machineResourceName } from "./machine";
+import { buildMachine, inRollout, type LibvirtMachine, machineResourceName } from "./machine";
 import { pick } from "../../validation/shapes";
 
 /** keepalived listens for its peer this long before it could take the address over. */
@@ -53,8 +53,9 @@ export function buildBalancers(
   ingressSetup: IngressSetup | undefined,
 ): LibvirtMachine[] {
   const ingress = ingressSetup?.plan(planSite(settings, cluster));
-  let after: Push[] = [];
-  return cluster.balancers.map((plan) => {
+  const rollout = new Rollout(IN_SEQUENCE);
+  const machines: LibvirtMachine[] = [];
+  for (const plan of cluster.balancers) {
     const setup = new BalancerSetup(
       machineResourceName(libvirtHost, plan),
       {
@@ -63,10 +64,15 @@ export function buildBalancers(
       },
       libvirtHost.parent,
     );
-    const machine = buildMachine(libvirtHost, plan, { cloudConfig: setup.cloudConfig, after });
-    after = [
-      setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, [...after, machine.booted]),
-    ];
-    return machine;
-  });
+    rollout.add((after) => {
+      const machine = buildMachine(libvirtHost, plan, { cloudConfig: setup.cloudConfig, after });
+      machines.push(machine);
+      const pushed = setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, [
+        ...after,
+        machine.booted,
+      ]);
+      return inRollout(libvirtHost, machine, [pushed]);
+    });
+  }
+  return machines;
 }

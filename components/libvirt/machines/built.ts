@@ -16,6 +16,7 @@ export function builtMachines(
   const named = (kind: string) =>
     new Map(children.flatMap((each) => (each.kind === kind ? [[each.name, each.outputs]] : [])));
   const [seeds, awaited] = [named("CloudInitDisk"), named("Readiness")];
+  const domains = new Map([...named("LibvirtDomain"), ...named("Domain")]);
   const ending = new RegExp(`-${owner.hex}-(boot|data-(.+))\\.qcow2$`);
   const machines = new Map<string, BuiltMachine>();
 
@@ -26,7 +27,13 @@ export function builtMachines(
     const [, group = "", number] = /^(.*)-(\d+)$/.exec(key.slice(`${owner.component}-`.length)) ?? [];
     // Only control planes have a `Readiness` resource.
     const isControlPlane = awaited.has(key);
-    const machine = machines.get(key) ?? { group, number: Number(number), isControlPlane, dataDisks: [] };
+    const machine = machines.get(key) ?? {
+      group,
+      number: Number(number),
+      isControlPlane,
+      dataDisks: [],
+      outputs: domains.get(key),
+    };
     machines.set(key, machine);
 
     if (disk) {

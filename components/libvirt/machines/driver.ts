@@ -2,6 +2,8 @@
 // holds only the mapping to its own resource types.
 import type * as pulumi from "@pulumi/pulumi";
 import type { HardwareInputs, MachineLabels } from "../plan/cluster";
+import type { MachineOutcome } from "../../machines/inventory/planned-run";
+import type { MachinePlan } from "../plan/cluster";
 import type { NetworkPlan } from "../plan/network";
 import type { CheckedInput } from "../../validation/inputs";
 
@@ -140,6 +142,10 @@ export interface DriverDomain {
 
 /** Each method registers the resources for one thing, under `name` or names that start with it. */
 export interface Driver {
+  /** The driver's own checks, which a machine has to pass before it is drained. */
+  readonly guards: pulumi.Resource[];
+  /** Whether the driver restarts the machine to bring it from the state to the plan. */
+  restarts(built: MachineOutcome, plan: MachinePlan): Promise<boolean>;
   pool(name: string, args: PoolArgs, opts: Options): Pool;
   image(name: string, args: ImageArgs, opts: Options): DriverImage;
   volume(name: string, args: VolumeArgs, opts: Options): Volume;

@@ -75,6 +75,10 @@ export class LibvirtHost {
     return this.inventory.generationOf(this.groups[group] as WantedGroup, number);
   }
 
+  standingOf({ group, number }: MachinePlan) {
+    return this.inventory.standingOf(this.groups[group] as WantedGroup, number);
+  }
+
   protectionOf({ group, number }: MachinePlan): Protection {
     return this.inventory.protectionOf(this.groups[group] as WantedGroup, number);
   }

@@ -4,6 +4,8 @@ import { DynamicResource } from "../../runtime/dynamic";
 import type { Machine } from "../machine";
 import type { MachinePlan } from "../plan/cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
+import type { Dependency } from "../../machines/rollout/rollout";
+import type { RolloutMachine } from "../../machines/rollout/survey";
 import { ownNetworkConfig, renderMetaData, renderNetworkConfig } from "../render/nocloud";
 import { STACK_USER } from "../../model/ssh";
 import type { CloudConfig } from "../../model/user-data";
@@ -18,7 +20,7 @@ export interface MachineOptions {
   /** What the machine's job needs on its first boot. */
   cloudConfig?: pulumi.Input<CloudConfig>;
   /** The machine is rebuilt or restarted only after these resources are done. */
-  after?: pulumi.Resource[];
+  after?: Dependency[];
 }
 
 export interface LibvirtMachine extends Machine {
@@ -57,7 +59,7 @@ export function buildMachine(
     pool,
     name: libvirtHost.ownerId.apply((ownerId) => `${domainName}-${ownerId}-${ending}`),
   });
-  const opts = (...earlier: pulumi.Resource[]) => ({
+  const opts = (...earlier: Dependency[]) => ({
     parent,
     dependsOn: [...libvirtHost.opts.dependsOn, ...earlier],
   });
@@ -161,5 +163,24 @@ export function buildMachine(
     bootDisk: bootDisk.resource,
     seed: seed.resource,
     dataDisks: Object.fromEntries(dataDisks.map(([disk, { resource }]) => [disk, resource])),
+  };
+}
+
+/** Describes the machine to a rollout. `done` is what shows that the machine has been changed. */
+export function inRollout(
+  libvirtHost: LibvirtHost,
+  { plan, resourceName, access: { host, privateKey, timeoutSeconds } }: LibvirtMachine,
+  done: pulumi.Resource[],
+): RolloutMachine {
+  const { parent, dependsOn } = libvirtHost.opts;
+  return {
+    ...libvirtHost.standingOf(plan),
+    name: resourceName,
+    parent,
+    restarts: (built) => libvirtHost.driver.restarts(built, plan),
+    connection: { host, privateKey },
+    timeoutSeconds,
+    guards: [...dependsOn, ...libvirtHost.driver.guards],
+    done,
   };
 }

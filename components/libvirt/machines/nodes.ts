@@ -1,10 +1,13 @@
-import type * as pulumi from "@pulumi/pulumi";
-import type { KubeadmCluster, KubeadmNode } from "../../kubeadm/kubeadm-cluster";
-import type { LibvirtPlan, MachinePlan } from "../plan/cluster";
-import { Readiness } from "../../machines/readiness";
+import { balancedPortsOf } from "../../haproxy/balanced-ports";
+import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
+import type { KubeadmNode } from "../../kubeadm/node";
+import type { LibvirtPlan, LibvirtSettings, MachinePlan } from "../plan/cluster";
+import { Readiness } from "../../machines/rollout/readiness";
+import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
+import { mostUnavailable } from "../../model/node-group";
 import { BOOTED, CONTROL_PLANE_BACK } from "../../runtime/wait";
 import type { LibvirtHost } from "./host";
-import { buildMachine, type LibvirtMachine } from "./machine";
+import { buildMachine, inRollout, type LibvirtMachine } from "./machine";
 
 /**
  * The command that succeeds once a control plane that was found stopped is back. If one of the `later` control planes
@@ -17,47 +20,58 @@ function backFromStop(later: MachinePlan[]): string {
   return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
 }
 
-function asNode({
-  plan,
-  generation,
-  access: { host, incarnation },
-  diskId,
-  booted,
-}: LibvirtMachine): KubeadmNode {
-  const { labels, number } = plan;
-  const key = `${labels.group}-${number}`;
-  const isControlPlane = labels.role === "control-plane";
-  return { key, isControlPlane, generation, host, machineId: diskId, incarnation, after: [booted] };
+function asNode(machine: LibvirtMachine, maxUnavailable: number): KubeadmNode {
+  const { plan, generation, access, diskId, booted } = machine;
+  return {
+    key: `${plan.labels.group}-${plan.number}`,
+    isControlPlane: plan.labels.role === "control-plane",
+    maxUnavailable,
+    generation,
+    host: access.host,
+    machineId: diskId,
+    incarnation: access.incarnation,
+    after: [booted],
+  };
 }
 
-/** Registers the nodes. A control plane is rebuilt or restarted only once the one before it is back. */
+function awaitControlPlane(
+  { parent }: LibvirtHost,
+  machine: LibvirtMachine,
+  later: MachinePlan[],
+): Readiness {
+  const command = machine.wasStopped.apply((stopped) => (stopped ? backFromStop(later) : CONTROL_PLANE_BACK));
+  return new Readiness(machine.resourceName, { ...machine.access, command }, { parent });
+}
+
+/** Registers the nodes. The control planes of all groups share one rollout. */
 export function buildNodes(
   libvirtHost: LibvirtHost,
+  settings: LibvirtSettings & { kubernetes?: KubeadmCluster },
   { nodes }: LibvirtPlan,
-  kubernetes?: KubeadmCluster,
 ): LibvirtMachine[] {
+  const { kubernetes, nodeGroups } = settings;
   const controlPlanes = nodes.filter(({ labels }) => labels.role === "control-plane");
-  const first = kubernetes?.preparations ?? [];
-  const addNode = (machine: LibvirtMachine) => (kubernetes ? [kubernetes.addNode(asNode(machine))] : []);
-  let after: pulumi.Resource[] = first;
-  return nodes.map((plan) => {
-    if (!controlPlanes.includes(plan)) {
-      const worker = buildMachine(libvirtHost, plan, { after: first });
-      addNode(worker);
-      return worker;
-    }
+  const ofControlPlanes = new Rollout(IN_SEQUENCE);
+  const machines: LibvirtMachine[] = [];
 
-    const machine = buildMachine(libvirtHost, plan, { after });
-    const later = controlPlanes.slice(controlPlanes.indexOf(plan) + 1);
-    const command = machine.wasStopped.apply((stopped) =>
-      stopped ? backFromStop(later) : CONTROL_PLANE_BACK,
-    );
-    const back = new Readiness(
-      machine.resourceName,
-      { ...machine.access, command },
-      { parent: libvirtHost.parent },
-    );
-    after = [back, ...addNode(machine)];
-    return machine;
-  });
+  for (const [name, group] of Object.entries(nodeGroups)) {
+    const isControlPlane = group.role === "control-plane";
+    const atOnce = mostUnavailable(group);
+    const rollout = isControlPlane ? ofControlPlanes : new Rollout(atOnce);
+    const ports = async () => balancedPortsOf(name, settings);
+    for (const plan of nodes.filter((each) => each.group === name)) {
+      rollout.add((turn) => {
+        const machine = buildMachine(libvirtHost, plan, {
+          after: [...(kubernetes?.preparations ?? []), ...turn],
+        });
+        machines.push(machine);
+        const back = isControlPlane
+          ? awaitControlPlane(libvirtHost, machine, controlPlanes.slice(controlPlanes.indexOf(plan) + 1))
+          : machine.booted;
+        const rolled = { ...inRollout(libvirtHost, machine, [back]), ports };
+        return kubernetes?.addNode(asNode(machine, atOnce), rolled) ?? rolled;
+      });
+    }
+  }
+  return machines;
 }

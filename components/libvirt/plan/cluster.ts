@@ -99,7 +99,7 @@ export interface LibvirtPlan {
 
 type Group = Omit<LibvirtSettings["libvirt"]["balancer"], "diskGiB"> &
   Pick<NodeGroupSettings, "nodes" | "dataDisks" | "diskGiB" | "renamedFrom" | "networkConfig"> &
-  Partial<Pick<NodeGroupSettings, "metadata">>;
+  Partial<Pick<NodeGroupSettings, "metadata" | "nodeSizes">>;
 
 const NODE_DISK_GIB = 20;
 
@@ -159,7 +159,7 @@ function planGroup<Kind extends MachineLabels["role"]>(
   group: Group,
 ): (MachinePlan & { labels: { role: Kind } })[] {
   const { clusterName, libvirt } = settings;
-  const { cpus, memoryMiB, diskGiB = NODE_DISK_GIB, userData, readyTimeoutSeconds } = group;
+  const { diskGiB = NODE_DISK_GIB, userData, readyTimeoutSeconds } = group;
   const dataDisks = Object.fromEntries(
     Object.entries(group.dataDisks).map(([name, disk]) => [name, { sizeGiB: fieldOf(disk, "sizeGiB") }]),
   );
@@ -179,7 +179,7 @@ function planGroup<Kind extends MachineLabels["role"]>(
       labels: { cluster: clusterName, group: firstName, role: place.role },
       setting: place.setting,
       address,
-      hardware: { cpus, memoryMiB, cpuMode: libvirt.cpuMode, vnc: libvirt.vnc, mac: macOf(address) },
+      hardware: { ...sizeOf(group, number), cpuMode: libvirt.cpuMode, vnc: libvirt.vnc, mac: macOf(address) },
       autostart: libvirt.autostart,
       generation: generationOf(group, number),
       image,
@@ -191,6 +191,15 @@ function planGroup<Kind extends MachineLabels["role"]>(
       readyTimeoutSeconds,
     };
   });
+}
+
+/** A node's own entry in `nodeSizes` comes before its group's size. */
+function sizeOf(group: Pick<Group, "cpus" | "memoryMiB" | "nodeSizes">, number: number) {
+  const read = (key: "cpus" | "memoryMiB") =>
+    mapInput(group.nodeSizes ?? {}, (sizes) =>
+      mapInput(sizes[number] ?? {}, (own) => own[key] ?? group[key]),
+    ) as CheckedInput<number>;
+  return { cpus: read("cpus"), memoryMiB: read("memoryMiB") };
 }
 
 function planImage(setting: string, source: Input<string>, checksum: string | undefined): ImagePlan {

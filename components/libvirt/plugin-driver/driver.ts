@@ -1,6 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { mapInputs, refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
+import type { MachineOutcome } from "../../machines/inventory/planned-run";
+import { differsFrom } from "../../machines/rollout/survey";
+import type { MachinePlan } from "../plan/cluster";
 import type { NetworkPlan } from "../plan/network";
 import { cpuModeOn } from "../render/xml";
 import { domainXslt, volumeXslt } from "../render/xslt";
@@ -19,6 +22,7 @@ const VNC = { type: "vnc", listenType: "address", listenAddress: "127.0.0.1" };
  * rules/plugin-driver-rules.ts.
  */
 export class ProviderDriver implements driver.Driver {
+  readonly guards = [];
   private readonly provider: pulumi.ProviderResource;
 
   constructor(
@@ -27,6 +31,12 @@ export class ProviderDriver implements driver.Driver {
     opts: Options,
   ) {
     this.provider = providerFor(name, context.uri, opts.parent);
+  }
+
+  async restarts(built: MachineOutcome, { hardware, dataDisks }: MachinePlan): Promise<boolean> {
+    const hasOtherDisks =
+      built.lostDisks.length > 0 || built.dataDisks.length !== Object.keys(dataDisks).length;
+    return hasOtherDisks || differsFrom(built.outputs, { vcpu: hardware.cpus, memory: hardware.memoryMiB });
   }
 
   pool(name: string, { path, ...args }: driver.PoolArgs, opts: Options): driver.Pool {

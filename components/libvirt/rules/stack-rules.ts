@@ -114,13 +114,17 @@ function* sharedDiskNames({ nodeGroups }: LibvirtSettings): Iterable<Problem> {
 
 function* controlPlaneProblems({ install, nodeGroups }: Settings): Iterable<Problem> {
   if (!install) return;
-  for (const [name, { role, nodes, cpus, memoryMiB }] of Object.entries(nodeGroups)) {
+  for (const [name, { role, nodes, nodeSizes, ...ofGroup }] of Object.entries(nodeGroups)) {
     if (role !== "control-plane" || nodes.length === 0) continue;
-    for (const [key, fix] of tooSmallForKubeadm(install, {
-      cpus: ifKnown(cpus),
-      memoryMiB: ifKnown(memoryMiB),
-    })) {
-      yield { path: ["nodeGroups", name, key], fix, restsOn: [["install", "kubeadm"]] };
+    const ofNodes = Object.entries(ifKnown(nodeSizes) ?? {}).map(([number, size]) => ({
+      path: ["nodeSizes", number],
+      size: ifKnown(size) ?? {},
+    }));
+    for (const { path, size } of [{ path: [], size: ofGroup }, ...ofNodes]) {
+      const known = { cpus: ifKnown(size.cpus), memoryMiB: ifKnown(size.memoryMiB) };
+      for (const [key, fix] of tooSmallForKubeadm(install, known)) {
+        yield { path: ["nodeGroups", name, ...path, key], fix, restsOn: [["install", "kubeadm"]] };
+      }
     }
   }
 }

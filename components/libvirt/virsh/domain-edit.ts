@@ -95,3 +95,8 @@ export function editDomainXml(storedXml: string, wantedXml: string, droppedPaths
   };
   return builder.build({ domain });
 }
+
+/** The element of the disk at `path`, with the place that the domain's definition gives it. */
+export function diskXmlIn(domainXml: string, path: string): string {
+  return builder.build({ disk: parse(domainXml).devices.disk?.find(({ source }) => source?.$file === path) });
+}

@@ -13,7 +13,7 @@ import {
   liveDomain,
   type OwnDevices,
 } from "./domain-definition";
-import { editDomainXml } from "./domain-edit";
+import { diskXmlIn, editDomainXml } from "./domain-edit";
 import { isUnplugged, removeDomain, shutDown, switchOff } from "./domain-power";
 import { releaseFromFilter } from "./filter-provider";
 import { diffOf, GONE, readResult, checkResult } from "./lifecycle";
@@ -38,7 +38,7 @@ export interface DomainOutputs extends DomainInputs {
   wasStopped: boolean;
 }
 
-/** The inputs whose change needs a restart. */
+/** The inputs whose change needs a restart, apart from a new data disk. */
 const HARDWARE = ["cpus", "memoryMiB", "cpuMode", "vnc", "seed", "dataDisks", "interfaces"] as const;
 const UPDATES = [...HARDWARE, "uri", "labels", "metadata", "autostart", "state", "shutdownSeconds"] as const;
 
@@ -71,6 +71,20 @@ async function requireStartable(virsh: Virsh, inputs: DomainInputs, now: DomainH
   }
 }
 
+/** Plugs the new data disks of the stored definition into the running domain, unless that has to restart anyway. */
+async function attachNewDisks(virsh: Virsh, inputs: DomainInputs, own: OwnDevices): Promise<void> {
+  const running = hardwareOf(await liveDomain(virsh, inputs.name), own);
+  const added = Object.entries(inputs.dataDisks).filter(
+    ([serial]) => !Object.hasOwn(running.dataDisks, serial),
+  );
+  const grown = { ...running, dataDisks: { ...running.dataDisks, ...Object.fromEntries(added) } };
+  if (added.length === 0 || differs(grown, inputs)) return;
+  const storedXml = await virsh.run("dumpxml", inputs.name, "--inactive");
+  for (const [, path] of added) {
+    await virsh.send(diskXmlIn(storedXml, path), "attach-device", inputs.name, "--live");
+  }
+}
+
 /**
  * Makes the domain run with its stored definition. It is restarted only if it runs with other hardware, or has lost
  * its link.
@@ -88,6 +102,7 @@ async function runAsDefined(
   // was saved.
   if (!(await virsh.isActive("domain", name))) await virsh.run("start", name);
 
+  await attachNewDisks(virsh, inputs, own);
   const live = await liveDomain(virsh, name);
   if (!differs(hardwareOf(live, own), inputs) && !(await isUnplugged(virsh, live, macsOf(inputs)))) return;
   await shutDown(virsh, name, shutdownSeconds);

@@ -1,6 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput, refuse } from "../../runtime/arguments";
 import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
+import type { MachineOutcome } from "../../machines/inventory/planned-run";
+import { differsFrom } from "../../machines/rollout/survey";
+import type { MachinePlan } from "../plan/cluster";
 import type { NetworkPlan } from "../plan/network";
 import { holdsPassword } from "../../settings/libvirt";
 import type * as driver from "../machines/driver";
@@ -26,6 +29,7 @@ const LOG_FOLDER = "/var/log/libvirt/qemu";
  * update still knows a resource's id, but none of its outputs.
  */
 export class VirshDriver implements driver.Driver {
+  readonly guards: pulumi.Resource[];
   private readonly host: { uri: CheckedInput<string>; mark: pulumi.Input<string> };
   private readonly consoles: { pool: pulumi.Output<string>; path: pulumi.Output<string> };
   private readonly consoleSource: pulumi.Output<{ uri: string; pool: string }>;
@@ -54,9 +58,14 @@ export class VirshDriver implements driver.Driver {
       inputs,
       pulumi.mergeOptions(opts, { dependsOn: capacity }),
     );
+    this.guards = [capacity];
     this.anchor = anchor;
     this.consoles = { pool: anchor.id, path };
     this.consoleSource = asOutput({ uri: this.host.uri, pool: anchor.id });
+  }
+
+  async restarts({ outputs, lostDisks }: MachineOutcome, { hardware }: MachinePlan): Promise<boolean> {
+    return lostDisks.length > 0 || differsFrom(outputs, { ...hardware });
   }
 
   pool(name: string, args: driver.PoolArgs, opts: Options): driver.Pool {

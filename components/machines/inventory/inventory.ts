@@ -47,7 +47,7 @@ export class Inventory extends pulumi.ComponentResource {
   /** Complete once the cluster has all its groups. No resource waits for that, so it can wait for the very end. */
   readonly declarations = new Declarations(programEnded());
   /** The declared groups, each with its machines in the state, by number. */
-  private readonly groups = new Map<WantedGroup, Promise<Map<number, BuiltMachine>>>();
+  private readonly groups = new Map<WantedGroup, Promise<Map<number, MachineOutcome>>>();
   private readonly machines: pulumi.Resource[] = [];
   /** A check that has not begun yet, and so will see any group that is added now. */
   private nextCheck?: Promise<PlannedRun>;
@@ -100,7 +100,7 @@ export class Inventory extends pulumi.ComponentResource {
   }
 
   /** What the state holds of a group's machines, by number. Resolves only if the run may go on. */
-  async machinesOf(group: WantedGroup): Promise<Map<number, BuiltMachine>> {
+  async machinesOf(group: WantedGroup): Promise<Map<number, MachineOutcome>> {
     return (await this.groups.get(group)) ?? new Map();
   }
 
@@ -111,6 +111,14 @@ export class Inventory extends pulumi.ComponentResource {
   async generationOf(group: WantedGroup, number: number): Promise<string> {
     const built = (await this.machinesOf(group)).get(number);
     return nextGeneration(generationOf(group, number), built?.boot?.generation);
+  }
+
+  /** What a rollout needs to know of a machine from the state and the backend. */
+  standingOf(group: WantedGroup, number: number) {
+    return {
+      built: this.machinesOf(group).then((built) => built.get(number)),
+      isRunning: this.args.isRunning,
+    };
   }
 
   protectionOf(group: WantedGroup, number: number): Protection {

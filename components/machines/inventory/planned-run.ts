@@ -18,6 +18,8 @@ export interface BuiltMachine {
    */
   boot?: { id: string; generation?: string };
   dataDisks: string[];
+  /** The stored outputs of the server or domain, by which a rollout tells whether the machine will restart. */
+  outputs?: Record<string, unknown>;
 }
 
 export interface WantedGroup extends Generations {

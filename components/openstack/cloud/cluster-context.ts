@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { Inventory } from "../../machines/inventory/inventory";
 import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
-import { Rollout } from "../../machines/rollout";
+import { OutageGuard } from "../../machines/rollout/outage-guard";
+import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import { asOutput } from "../../runtime/arguments";
 import { afterCurrentCode, Declarations } from "../../runtime/declarations";
 import { Guard, type GuardArgs, GuardBarrier } from "../../runtime/guard";
@@ -21,7 +22,8 @@ export class ClusterContext {
   readonly declared: DeclaredCluster;
   readonly inventory: Inventory;
   /** The control planes restart one at a time, whichever groups they are in. */
-  readonly controlPlaneRollout: Rollout;
+  readonly controlPlaneRollout = new Rollout(IN_SEQUENCE);
+  readonly controlPlaneGuard: OutageGuard;
   /** The address at which clients call the API. It depends on no server, so that user data may hold it. */
   apiAddress?: pulumi.Output<string>;
   private readonly guards: GuardBarrier;
@@ -62,7 +64,8 @@ export class ClusterContext {
     // States hold the barrier under this name.
     this.guards = new GuardBarrier(`${name}-verdict`, parent);
     const controlPlanes = { what: "control planes", allowsDeletions: true };
-    this.controlPlaneRollout = new Rollout(`${name}-control-plane`, controlPlanes, parent);
+    const last = () => this.controlPlaneRollout.last;
+    this.controlPlaneGuard = new OutageGuard(`${name}-control-plane`, controlPlanes, last, parent);
   }
 
   /** Exists once the guards of this component have passed, and those of every component before the next `await`. */

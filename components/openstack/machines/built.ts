@@ -36,7 +36,11 @@ export function builtMachines(
     machines.set(`${group} ${number}`, machine);
     const metadata = outputs.metadata as Record<string, string> | null | undefined;
     if (disk) machine.dataDisks.push(disk);
-    else machine.boot = { id: String(outputs.id), generation: metadata?.[GENERATION_KEY] };
+    else
+      Object.assign(machine, {
+        outputs,
+        boot: { id: String(outputs.id), generation: metadata?.[GENERATION_KEY] },
+      });
   }
   return [...machines.values()];
 }

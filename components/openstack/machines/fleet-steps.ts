@@ -2,7 +2,11 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { firstNameOf } from "../../machines/inventory/planned-run";
-import { Readiness } from "../../machines/readiness";
+import { Readiness } from "../../machines/rollout/readiness";
+import { differsFrom, type RolloutMachine } from "../../machines/rollout/survey";
+import { mostUnavailable } from "../../model/node-group";
+import { flavorOf } from "../../runtime/flavors";
+import { mapInput } from "../../validation/inputs";
 import { untraced } from "../../runtime/untraced";
 import type { BootedMachine, Fleet } from "./fleet";
 
@@ -10,24 +14,44 @@ import type { BootedMachine, Fleet } from "./fleet";
 export const incarnationOf = ({ id, flavorId }: BootedMachine["server"]) =>
   pulumi.interpolate`${id} ${flavorId}`;
 
-/** Makes a Kubernetes node of the machine, and gives the step that joins it. */
+/** Describes the machine to a rollout. `done` is what shows that the machine has been changed. */
+export function inRollout(fleet: Fleet, machine: BootedMachine, done: pulumi.Resource[]): RolloutMachine {
+  const { key, number, ssh } = machine;
+  const { wanted, args, parent } = fleet;
+  const { cloud, inventory, declarations, declared, guardsPassed } = args.network.context;
+  const flavorId = () => mapInput(flavorOf(wanted, number), async (name) => (await cloud.flavor(name))?.id);
+  return {
+    ...inventory.standingOf(wanted, number),
+    name: key,
+    parent,
+    restarts: ({ outputs }) => differsFrom(outputs, { flavorId: flavorId() }),
+    connection: ssh && fleet.reachable ? { host: ssh.host, privateKey: args.login.privateKeys } : undefined,
+    ports: () => declarations.whenComplete(() => declared.balancedPortsOf(wanted.name)),
+    timeoutSeconds: wanted.readyTimeoutSeconds,
+    guards: [guardsPassed, ...fleet.sshRules],
+    done,
+  };
+}
+
+/** Makes a Kubernetes node of the machine. */
 export function joinCluster(
   kubernetes: KubeadmCluster,
   fleet: Fleet,
-  machine: BootedMachine,
-): pulumi.Resource[] {
-  const { number, generation, ssh, server, attachments } = machine;
-  if (!ssh) return [];
+  { number, generation, ssh, server, attachments }: BootedMachine,
+  rolled: RolloutMachine,
+): RolloutMachine {
+  if (!ssh) return rolled;
   const node = {
     key: `${firstNameOf(fleet.wanted)}-${number}`,
     isControlPlane: fleet.wanted.role === "control-plane",
+    maxUnavailable: mostUnavailable(fleet.wanted),
     generation,
     host: ssh.host,
     machineId: server.id,
     incarnation: incarnationOf(server),
     after: [server, ...attachments, ...fleet.sshRules],
   };
-  return [untraced(() => kubernetes.addNode(node))];
+  return untraced(() => kubernetes.addNode(node, rolled));
 }
 
 /** Waits until `command` succeeds on the machine. Gives nothing if the stack can't log in to the machine. */

@@ -9,9 +9,10 @@ import { ANYWHERE } from "../../model/firewall";
 import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
 import type { InstallSettings } from "../../kubeadm/settings/install";
 import type { Job } from "../../model/nodes";
-import type { Readiness } from "../../machines/readiness";
+import type { Readiness } from "../../machines/rollout/readiness";
 import { BOOTED } from "../../runtime/wait";
-import type { NodeGroupSettings } from "../../model/node-group";
+import { mostUnavailable, type NodeGroupSettings } from "../../model/node-group";
+import { Rollout } from "../../machines/rollout/rollout";
 import { tcp } from "../../model/traffic";
 import type { ClusterNetwork } from "../cluster-network";
 import { Firewall } from "../network/firewall";
@@ -22,13 +23,13 @@ import { makeServer, makeServerGroup, serverContext, type ServerContext, type Se
 import { afterCurrentCode } from "../../runtime/declarations";
 import { type FleetMachine, prepareMachines } from "./fleet-addresses";
 import { FleetStates } from "./fleet-states";
-import { awaitReturn, joinCluster } from "./fleet-steps";
+import { awaitReturn, inRollout, joinCluster } from "./fleet-steps";
 import type { CheckedInput } from "../../validation/inputs";
 import { safeToAdopt } from "./adoption";
 
 export interface FleetSettings extends Omit<
   NodeGroupSettings,
-  "role" | "image" | "userData" | "cpus" | "memoryMiB"
+  "role" | "image" | "userData" | "cpus" | "memoryMiB" | "nodeSizes"
 > {
   image: pulumi.Input<string>;
   /** Keep boot volumes when their servers are deleted. */
@@ -144,25 +145,26 @@ export class Fleet {
     const { network, group, role } = this.args;
     const withServer = this.builder(sampleUserData, fixed);
     const { context } = network;
-    const rollout = role === "control-plane" ? context.controlPlaneRollout : undefined;
-    if (rollout)
-      context.waitFor(
-        rollout.add(this.states.inCloud(), this.reachable && this.machines.every(({ ssh }) => ssh)),
-      );
+    const isControlPlane = role === "control-plane";
+    const rollout = isControlPlane ? context.controlPlaneRollout : new Rollout(mostUnavailable(group));
+    const isAwaited = this.reachable && this.machines.every(({ ssh }) => ssh);
+    const guards = isControlPlane
+      ? [context.waitFor(context.controlPlaneGuard.add(this.states.inCloud(), isAwaited))]
+      : [];
 
     const booted: BootedMachine[] = [];
     for (const machine of this.machines) {
-      const build = (after: pulumi.Resource[]) => {
-        const first = [...(kubernetes?.preparations ?? []), ...rulesOf(machine)];
-        const made = withServer(machine, { userData: userData(machine), after: [...first, ...after] });
-        const ready = rollout && awaitReturn(this, made, readyCommand);
+      rollout.add((turn) => {
+        const first = [...(kubernetes?.preparations ?? []), ...rulesOf(machine), ...guards];
+        // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
+        const rival = group.antiAffinity === "hard" ? booted.at(-1)?.server : undefined;
+        const after = [...first, ...turn, ...(rival ? [rollout.unlessRolling(rival)] : [])];
+        const made = withServer(machine, { userData: userData(machine), after });
+        const ready = isControlPlane ? awaitReturn(this, made, readyCommand) : undefined;
         booted.push({ ...made, ready });
-        const member = kubernetes ? joinCluster(kubernetes, this, made) : [];
-        return ready ? [ready, ...member] : [made.server, ...made.attachments];
-      };
-      // Servers made side by side race in Nova's scheduler, which hard anti-affinity turns into errors.
-      if (rollout) rollout.next(build);
-      else build(group.antiAffinity === "hard" ? booted.slice(-1).map(({ server }) => server) : []);
+        const rolled = inRollout(this, made, ready ? [ready] : [made.server, ...made.attachments]);
+        return kubernetes ? joinCluster(kubernetes, this, made, rolled) : rolled;
+      });
     }
     return booted;
   }

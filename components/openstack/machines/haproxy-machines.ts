@@ -3,7 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../../runtime/arguments";
 import { BalancerSetup } from "../../haproxy/balancer-setup";
 import type { ClusterLogin } from "../../machines/cluster-login";
-import { Rollout } from "../../machines/rollout";
+import { OutageGuard } from "../../machines/rollout/outage-guard";
+import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import type { FixedValue } from "../../runtime/changes";
 import type { IngressPlan } from "../../haproxy/ingress-plan";
 import { LARGEST_CLOUD_CONFIG } from "../../haproxy/machine/files";
@@ -14,7 +15,7 @@ import type { CloudConfig } from "../../model/user-data";
 import type { BootedMachine, Fleet } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
 import { insideCidrsOf } from "../network/subnets";
-import { incarnationOf } from "./fleet-steps";
+import { incarnationOf, inRollout } from "./fleet-steps";
 
 /** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
 const COMEBACK_SECONDS = 20;
@@ -39,9 +40,10 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     userData(login.sample(fleet.machines.at(-1)?.name ?? ""), LARGEST_CLOUD_CONFIG),
     args.fixed,
   );
-  // States hold the rollout's guards under the name `-turns`.
-  const rollout = new Rollout(`${name}-turns`, { what: "ingress machines" }, parent);
-  rollout.add(fleet.states.inCloud(), updates === "push");
+  const rollout = new Rollout(IN_SEQUENCE);
+  // States hold these guards under the name `-turns`.
+  const outages = new OutageGuard(`${name}-turns`, { what: "ingress machines" }, () => rollout.last, parent);
+  const guard = outages.add(fleet.states.inCloud(), updates === "push");
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<FleetMachine>[]) {
@@ -51,12 +53,13 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
     const setup = new BalancerSetup(key, { plan, generation, peerFingerprint }, parent);
     if (updates === "replace") warnWhileBehind(machine, setup, parent);
 
-    rollout.next((after) => {
+    rollout.add((turn) => {
+      const after = [guard, ...turn];
       const trigger = pulumi.interpolate`${generation}+${setup.record.rebuilds}`;
       const firstBoot = userData(ssh.firstBoot, setup.cloudConfig);
       const made = build(machine, { userData: firstBoot, trigger, after, drains: true });
       booted.push(made);
-      if (updates === "replace") return [made.server];
+      if (updates === "replace") return { ...inRollout(fleet, made, [made.server]), connection: undefined };
 
       const access = {
         host: ssh.host,
@@ -65,7 +68,7 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
         timeoutSeconds: args.readyTimeoutSeconds,
         comebackSeconds: COMEBACK_SECONDS,
       };
-      return [setup.push(access, [...after, ...fleet.sshRules])];
+      return inRollout(fleet, made, [setup.push(access, [...after, ...fleet.sshRules])]);
     });
   }
   fleet.keepKeys();

@@ -62,7 +62,7 @@ export function makeServerGroup(name: string, cloudName: pulumi.Input<string>, c
 export interface ServerInputs {
   userData: pulumi.Input<string> | undefined;
   serverGroup: openstack.compute.ServerGroup | undefined;
-  after: pulumi.Resource[];
+  after: pulumi.Input<pulumi.Resource>[];
   /** A value whose change replaces the server. Default: the machine's generation. */
   trigger?: pulumi.Input<string>;
   /** Whether the server must be shut down before it is deleted, because it has work to do at shutdown. */

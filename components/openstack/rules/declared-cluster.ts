@@ -1,5 +1,6 @@
 // The components of one cluster, put together as a stack file would describe them and held to the same rules.
 import { z } from "zod";
+import { balancedPortsOf } from "../../haproxy/balanced-ports";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
 import { checked } from "../../runtime/arguments";
@@ -32,6 +33,10 @@ export class DeclaredCluster {
 
   get sections(): Readonly<Sections> {
     return this.whole;
+  }
+
+  balancedPortsOf(group: string): number[] {
+    return balancedPortsOf(group, this.whole);
   }
 
   add({ nodeGroups, ...sections }: Partial<Sections>): void {

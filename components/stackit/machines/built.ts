@@ -18,7 +18,7 @@ export function builtMachines(stored: StoredResource[], cluster: string): BuiltM
     };
     machines.set(key, machine);
     if (disk) machine.dataDisks.push(disk);
-    else machine.boot = { id: `${outputs.serverId}`, generation };
+    else Object.assign(machine, { outputs, boot: { id: `${outputs.serverId}`, generation } });
   }
   return [...machines.values()];
 }

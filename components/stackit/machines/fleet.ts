@@ -1,7 +1,10 @@
 import * as pulumi from "@pulumi/pulumi";
+import { balancedPortsOf } from "../../haproxy/balanced-ports";
 import type { FirstBoot } from "../../machines/first-boot";
 import { firstNameOf } from "../../machines/inventory/planned-run";
 import { keepFleetKeys } from "../../machines/keys/fleet-keys";
+import type { Dependency } from "../../machines/rollout/rollout";
+import { differsFrom, type RolloutMachine } from "../../machines/rollout/survey";
 import { addressPairsOf } from "../../model/firewall";
 import { flavorOf } from "../../runtime/flavors";
 import { zoneOf } from "../../model/nodes";
@@ -66,7 +69,7 @@ interface FleetOptions {
 interface BootArgs {
   userData: pulumi.Input<string> | undefined;
   /** What a machine that exists waits for before it is changed. */
-  after?: pulumi.Resource[];
+  after?: Dependency[];
   /** What the server needs for as long as it exists. */
   needs?: pulumi.Resource[];
 }
@@ -193,7 +196,7 @@ export class Fleet {
     // Servers that are made side by side race in the scheduler, which hard anti-affinity turns into errors.
     const takesTurns = group.antiAffinity === "hard" || group.role === "control-plane";
     const previous = newServersOf(takesTurns ? this.booted.slice(-1) : []);
-    const earlier = isNew.then((isNew) => (isNew ? previous : after));
+    const earlier = isNew.then<Dependency[]>((isNew) => (isNew ? previous : after));
     const inputs = {
       name,
       machineType: flavorOf(group, number),
@@ -217,7 +220,7 @@ export class Fleet {
     };
     const server = site.project.make("Server", key, inputs, {
       parent: site.parent,
-      dependsOn: earlier.then<pulumi.Resource[], never>((steps) => [
+      dependsOn: earlier.then<Dependency[], never>((steps) => [
         ...site.opts.dependsOn,
         this.guard,
         ...needs,
@@ -252,6 +255,27 @@ export class Fleet {
     };
     this.booted.push(booted);
     return booted;
+  }
+
+  /** Describes the machine to a rollout. `done` is what shows that the machine has been changed. */
+  inRollout(
+    { key, number, ssh }: BootedMachine,
+    done: pulumi.Resource[],
+    guards: pulumi.Resource[],
+  ): RolloutMachine {
+    const { site, group } = this;
+    return {
+      ...site.inventory.standingOf(group, number),
+      name: key,
+      parent: site.parent,
+      restarts: ({ outputs }) => differsFrom(outputs, { machineType: flavorOf(group, number) }),
+      connection:
+        ssh && this.isReachable ? { host: ssh.host, privateKey: site.login.privateKeys } : undefined,
+      ports: async () => balancedPortsOf(group.name, site.settings),
+      timeoutSeconds: group.readyTimeoutSeconds,
+      guards: [...site.opts.dependsOn, this.guard, ...guards, ...this.sshRules],
+      done,
+    };
   }
 
   /** Makes changes of SSH keys reach the running machines. A bastion passes its public `host`. */

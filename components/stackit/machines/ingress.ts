@@ -4,7 +4,8 @@ import { IngressSetup } from "../../haproxy/ingress-setup";
 import { PEER_PORT, STATISTICS_PORT } from "../../haproxy/ports";
 import type { IngressSettings } from "../../haproxy/settings/ingress";
 import { renderCloudInit } from "../../machines/cloud-init";
-import { Rollout } from "../../machines/rollout";
+import { OutageGuard } from "../../machines/rollout/outage-guard";
+import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import { routedPodRanges } from "../../model/firewall";
 import { tcp } from "../../model/traffic";
 import { asOutput } from "../../runtime/arguments";
@@ -46,8 +47,14 @@ export function buildIngress(
       front: { proxyProtocol: ingress.proxyProtocol },
     }),
   );
-  const rollout = new Rollout(`${name}-ingress-rollout`, { what: "ingress machines" }, parent);
-  const guard = rollout.add(fleet.states, true);
+  const rollout = new Rollout(IN_SEQUENCE);
+  const outages = new OutageGuard(
+    `${name}-ingress-rollout`,
+    { what: "ingress machines" },
+    () => rollout.last,
+    parent,
+  );
+  const guard = outages.add(fleet.states, true);
   for (const machine of fleet.machines as Required<FleetMachine>[]) {
     const { key, ssh, address, generation } = machine;
     const own = new BalancerSetup(
@@ -61,15 +68,20 @@ export function buildIngress(
       userData: group.userData,
       insideCidrs: [network.cidr],
     }).apply(({ boot, ...options }) => renderCloudInit(boot, options));
-    rollout.next((after) => {
-      const { incarnation } = fleet.boot(machine, { userData, after, needs: [guard] });
+    rollout.add((after) => {
+      const booted = fleet.boot(machine, { userData, after, needs: [guard] });
       const access = {
         host: ssh.host,
         privateKey: login.privateKeys,
-        incarnation,
+        incarnation: booted.incarnation,
         timeoutSeconds: group.readyTimeoutSeconds,
       };
-      return [own.push({ ...access, comebackSeconds: COMEBACK_SECONDS }, [...after, ...fleet.sshRules])];
+      const pushed = own.push({ ...access, comebackSeconds: COMEBACK_SECONDS }, [
+        guard,
+        ...after,
+        ...fleet.sshRules,
+      ]);
+      return fleet.inRollout(booted, [pushed], [guard]);
     });
   }
   fleet.keepKeys();

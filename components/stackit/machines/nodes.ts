@@ -1,10 +1,14 @@
 // The bastion and the nodes.
+import type * as pulumi from "@pulumi/pulumi";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
 import { firstNameOf } from "../../machines/inventory/planned-run";
 import { nodeUserData, sshUserOf } from "../../machines/node-user-data";
-import { Readiness } from "../../machines/readiness";
-import { Rollout } from "../../machines/rollout";
+import { Readiness } from "../../machines/rollout/readiness";
+import { OutageGuard } from "../../machines/rollout/outage-guard";
+import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
+import type { RolloutMachine } from "../../machines/rollout/survey";
+import { mostUnavailable } from "../../model/node-group";
 import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../../model/firewall";
 import type { Role } from "../../model/node-group-args";
 import { tcp } from "../../model/traffic";
@@ -33,7 +37,7 @@ export function buildBastion(site: Site, group: MachineGroup) {
   return { firewall: fleet.firewall, sshHost, address };
 }
 
-/** Registers the node groups. A control plane is rebuilt or restarted only once the one before it is back. */
+/** Registers the node groups. The control planes of all groups share one rollout. */
 export function buildNodes(
   site: Site,
   groups: MachineGroup[],
@@ -41,9 +45,11 @@ export function buildNodes(
   kubernetes?: KubeadmCluster,
 ): Fleet[] {
   const { distribution, network, openshift = {} } = site.settings;
-  const rollout = new Rollout(
+  const ofControlPlanes = new Rollout(IN_SEQUENCE);
+  const outages = new OutageGuard(
     `${site.name}-control-plane`,
     { what: "control planes", allowsDeletions: true },
+    () => ofControlPlanes.last,
     site.parent,
   );
   return groups.map((group) => {
@@ -57,34 +63,34 @@ export function buildNodes(
       { ...group, role: role as Role, distribution, openshift, insideCidrs: [site.network.cidr] },
       site.parent,
     );
-    const guards = role === "control-plane" ? [rollout.add(fleet.states, fleet.isReachable)] : [];
+    const guards = role === "control-plane" ? [outages.add(fleet.states, fleet.isReachable)] : [];
+    const rollout = role === "control-plane" ? ofControlPlanes : new Rollout(mostUnavailable(group));
 
     for (const machine of fleet.machines) {
       const own = { name: machine.key, ipRange: machine.address.apply((address) => `${address}/32`) };
       const rules = servesApi && admitsEtcdByAddress(network) ? [ofControlPlane.allowFrom(ETCD, own)] : [];
       const needs = [...guards, ...rules, ...(kubernetes?.preparations ?? [])];
-      const boot = (after: BootedMachine["attachments"]) => {
+      rollout.add((after) => {
         const booted = fleet.boot(machine, { userData: userDataOf(machine.ssh?.firstBoot), after, needs });
-        return stepsAfter(booted, fleet, site, kubernetes);
-      };
-      if (role === "control-plane") rollout.next(boot);
-      else boot([]);
+        return stepsAfter(booted, fleet, site, { guards, kubernetes });
+      });
     }
     fleet.keepKeys();
     return fleet;
   });
 }
 
-/** Registers the steps that log in to a machine, and gives what the next control plane has to wait for. */
+/** Registers the steps that log in to a machine, and describes the machine to its rollout. */
 function stepsAfter(
   machine: BootedMachine,
-  { group, isReachable, sshRules }: Fleet,
+  fleet: Fleet,
   site: Site,
-  kubernetes?: KubeadmCluster,
-) {
+  { guards, kubernetes }: { guards: pulumi.Resource[]; kubernetes?: KubeadmCluster },
+): RolloutMachine {
+  const { group, isReachable, sshRules } = fleet;
   const { key, number, ssh, server, attachments, incarnation, generation } = machine;
   const after = [server, ...attachments, ...sshRules];
-  if (!ssh || !isReachable) return after;
+  if (!ssh || !isReachable) return fleet.inRollout(machine, after, guards);
   const isControlPlane = group.role === "control-plane";
   const access = {
     host: ssh.host,
@@ -93,15 +99,19 @@ function stepsAfter(
     timeoutSeconds: group.readyTimeoutSeconds,
   };
   const opts = { parent: site.parent, dependsOn: after };
-  const back = isControlPlane ? [new Readiness(key, { ...access, command: CONTROL_PLANE_BACK }, opts)] : [];
+  const back = isControlPlane
+    ? [new Readiness(key, { ...access, command: CONTROL_PLANE_BACK }, opts)]
+    : after;
+  const rolled = fleet.inRollout(machine, back, guards);
   const node = {
     key: `${firstNameOf(group)}-${number}`,
     isControlPlane,
+    maxUnavailable: mostUnavailable(group),
     generation,
     host: ssh.host,
     machineId: server.id,
     incarnation,
     after,
   };
-  return [...back, ...(kubernetes ? [kubernetes.addNode(node)] : [])];
+  return kubernetes?.addNode(node, rolled) ?? rolled;
 }

@@ -12,7 +12,7 @@ const BOOT_GIB = { node: 50, other: 10 };
 
 export interface MachineGroup
   extends
-    Omit<NodeGroupSettings, "role" | "cpus" | "memoryMiB">,
+    Omit<NodeGroupSettings, "role" | "cpus" | "memoryMiB" | "nodeSizes">,
     Pick<WantedGroup, "name" | "setting" | "role" | "protect" | "installed"> {
   image: NonNullable<NodeGroupSettings["image"]>;
   diskGiB: CheckedInput<number>;

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
+import { type DynamicArgs, DynamicResource } from "../../runtime/dynamic";
 import type { ReadinessInputs } from "./readiness-provider";
 
 export type ReadinessArgs = DynamicArgs<ReadinessInputs>;

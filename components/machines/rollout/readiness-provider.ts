@@ -1,6 +1,6 @@
-import { changedKeys, type Provider } from "../runtime/provider";
-import type { Connection } from "../runtime/ssh";
-import { waitUntil } from "../runtime/wait";
+import { changedKeys, type Provider } from "../../runtime/provider";
+import type { Connection } from "../../runtime/ssh";
+import { waitUntil } from "../../runtime/wait";
 
 export interface ReadinessInputs extends Connection {
   /** Changes whenever the machine is rebuilt or restarted. */

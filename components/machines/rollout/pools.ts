@@ -1,0 +1,76 @@
+// How a node leaves the pools of the load balancers in front of it, whichever balancers those are. The node refuses new
+// connections to its balanced ports. So its health checks fail, while the connections that it has can finish.
+import { shellWord } from "../../model/shell";
+import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
+import { waitUntil } from "../../runtime/wait";
+
+/** A balancer changes its mind about a member after two checks, which takes 2 × (5 + 1 + 3) s at worst. */
+const NOTICE_SECONDS = 20;
+
+const CHAIN = "KUBE-FOUNDATION-LEAVE";
+const NAT = "iptables -w -t nat";
+/** Holds the process id of the script that has last closed the ports. */
+const OWNER = "/run/kube-foundation-leave";
+const START = "set -e\nexport PATH=/usr/local/sbin:/usr/sbin:/sbin:$PATH";
+
+const OPEN_PORTS = `{ ${NAT} -D PREROUTING -j ${CHAIN}; ${NAT} -F ${CHAIN}; ${NAT} -X ${CHAIN}; } 2>/dev/null || true`;
+
+const accepts = (address: string, port: string) =>
+  `timeout 5 bash -c ": </dev/tcp/${address}/${port}" 2>/dev/null`;
+
+/**
+ * Prints the ports that were serving. The rule is in the nat table, which sees only a connection's first packet, and
+ * comes before kube-proxy's. Nothing listens on port 1, so the kernel refuses the connection.
+ */
+function closePorts(address: string, ports: number[], seconds: number): string {
+  const expire = `sleep ${seconds}; [ "$(cat ${OWNER})" = "$0" ] || exit; ${OPEN_PORTS}`;
+  return `${START}
+serving=$(for port in ${ports.join(" ")}; do ! ${accepts(address, "$port")} || echo "$port"; done)
+[[ $serving ]] || exit 0
+echo "$serving"
+${OPEN_PORTS}
+${NAT} -N ${CHAIN}
+for port in $serving; do ${NAT} -A ${CHAIN} -p tcp --syn -d ${address} --dport "$port" -j REDIRECT --to-ports 1; done
+echo $$ >${OWNER}
+setsid -f sh -c ${shellWord(expire)} $$ </dev/null &>/dev/null
+${NAT} -I PREROUTING -j ${CHAIN}
+sleep ${NOTICE_SECONDS}`;
+}
+
+const asRoot = (machine: Connection, script: string) =>
+  runOverSsh(machine, "sudo bash -s", { input: script, timeoutSeconds: 600 });
+
+/** Far longer than it takes from the end of a drain until a machine is switched off. */
+const GRACE_SECONDS = 900;
+
+/**
+ * Gives the ports that the node was serving. The ports open again with a restart, and by themselves some time after
+ * `drainSeconds`, so a run that is killed leaves no node out of its pools for good.
+ */
+export async function leavePools(machine: Connection, ports: number[], drainSeconds = 0): Promise<number[]> {
+  if (ports.length === 0) return [];
+  const { name, address } = machine.host;
+  const { status, stdout, stderr } = await asRoot(
+    machine,
+    closePorts(address, ports, drainSeconds + GRACE_SECONDS),
+  );
+  if (status !== 0 && status !== SSH_FAILED) {
+    console.warn(`warning: ${name} stays in its load balancers' pools until it goes down: ${stderr.trim()}`);
+  }
+  return (stdout.match(/^\d+$/gm) ?? []).map(Number);
+}
+
+/** A machine that does not answer is passed over, as its ports open with its next boot. */
+export async function rejoinPools(machine: Connection): Promise<void> {
+  await asRoot(machine, `${START}\n${OPEN_PORTS}`);
+}
+
+/** Waits until the ports serve and the balancers have had time to notice. Otherwise gives the reason. */
+export async function awaitServing(machine: Connection, ports: number[], timeoutSeconds: number) {
+  if (ports.length === 0) return undefined;
+  const checks = ports.map(
+    (port) =>
+      `${accepts(machine.host.address, `${port}`)} || { echo "port ${port} does not serve again"; exit 1; }`,
+  );
+  return waitUntil(machine, [...checks, `sleep ${NOTICE_SECONDS}`].join("\n"), timeoutSeconds);
+}

@@ -1,0 +1,51 @@
+// Which upgrades are refused, and what kubeadm is told. rollout.live.test.ts has their order.
+import { parse } from "yaml";
+import { renderInitOnData, renderUpgrade } from "../../components/kubeadm/scripts/configuration";
+import { concernsOf } from "../../components/kubeadm/upgrade/progress";
+import { LAB_INSTALL } from "../support/kubernetes";
+
+function concerns(from, version, { kubelet = from, kubeadm, ...facts } = {}) {
+  const node = { host: { name: "c1" }, status: { version: `v${kubelet}` }, facts };
+  return concernsOf({ from, version, kubeadm }, { nodes: [node] });
+}
+
+test.each([
+  ["1.33.4", "1.35.0", {}, /can't skip a minor version. Upgrade to a 1.34 first/],
+  ["1.34.10", "1.34.9", {}, /no way back. Write 1.34.10/],
+  ["1.33.4", "1.33.5", { kubelet: "1.34.3" }, /from 1.34.3 to 1.33.5: Kubernetes has no way back/],
+  ["1.33.0", "1.34.3", { etcd: "3.5.19" }, /etcd is at 3.5.19.* needs 3.5.20 or later/],
+  ["1.36.1", "1.37.0", { etcd: "3.6.5" }, /needs 3.6.11/],
+])("%s to %s is refused with %j", (from, version, facts, message) => {
+  expect(concerns(from, version, facts).refusals).toEqual([expect.stringMatching(message)]);
+});
+
+test.each([
+  ["1.34.9", "1.34.10", { etcd: "3.5.19" }],
+  ["1.33.4", "1.34.3", { etcd: "3.5.36" }],
+  ["1.33.4", "1.34.3", { etcd: "3.6.5", kubelet: "1.34.3" }],
+  ["1.33.4", "1.34.3", { etcd: "3.4.16", kubeadm: LAB_INSTALL.kubeadm }],
+  ["1.32.3", "1.34.3", { kubelet: "1.33.4" }],
+])("%s to %s goes ahead with %j", (from, version, facts) => {
+  expect(concerns(from, version, facts)).toEqual({ refusals: [], warnings: [] });
+});
+
+test("an etcd that is older than its makers advise gets a warning", () => {
+  expect(concerns("1.33.4", "1.34.3", { etcd: "3.5.21" })).toEqual({
+    refusals: [],
+    warnings: [expect.stringContaining("3.5.32")],
+  });
+});
+
+test("an upgrade repeats the patches, and takes the user's own settings", () => {
+  const kubeadm = `${LAB_INSTALL.kubeadm}---\nkind: UpgradeConfiguration\napply: { ignorePreflightErrors: [CreateJob] }`;
+  const repeated = { patches: { directory: "/etc/kubernetes/patches" }, imagePullPolicy: "Never" };
+  expect(parse(renderUpgrade({ version: "1.35.0", kubeadm }))).toMatchObject({
+    apply: { ...repeated, kubernetesVersion: "v1.35.0", ignorePreflightErrors: ["NumCPU", "CreateJob"] },
+    node: repeated,
+  });
+});
+
+test("a start on restored data skips the phases that would write to that data, or need a bootstrap token", () => {
+  const [init] = renderInitOnData({ version: "1.34.3" }, { name: "c1", address: "10.0.0.1" }).split("---\n");
+  expect(parse(init).skipPhases).toEqual(["upload-config", "bootstrap-token", "addon", "show-join-command"]);
+});
