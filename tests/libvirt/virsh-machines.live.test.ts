@@ -141,7 +141,7 @@ describe("one machine", () => {
     expect(await drifts(domain)).toBe(false);
   });
 
-  test("devices that were added by hand stay, and a new disk goes behind the others", async () => {
+  test("devices that were added by hand stay, and a new disk goes behind the others without a restart", async () => {
     await lab.virsh("vol-create-as", pool.id, "own.img", "1M");
     await lab.virsh("attach-disk", "one", "/var/lib/libvirt/images/machines/own.img", "vdd", "--persistent");
     await lab.virsh(
@@ -158,6 +158,7 @@ describe("one machine", () => {
     expect(await lab.virsh("domid", "one")).toBe(running);
 
     await update(domain, { dataDisks: { a: (await diskOf("one", "data-a")).id, m: data.id } });
+    expect(await lab.virsh("domid", "one")).toBe(running);
     const xml = await lab.virsh("dumpxml", "one");
     const bySlot = [...xml.matchAll(/<disk .*?file='[^']*?(\w+\.\w+)'.*?slot='(\w+)'/gs)].sort(
       (a, b) => a[2] - b[2],

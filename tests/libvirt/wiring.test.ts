@@ -99,13 +99,11 @@ test("a prefix goes before every name on the host, and into no host name", async
 });
 
 test("a control plane waits for the one before it, and a worker for no other machine", async () => {
-  const { one } = await build();
-  const first = one("Readiness", "cluster-control-1").resource;
-  expect(one("LibvirtDomain", "cluster-control-2").opts.dependsOn).toContain(first);
-  expect(one("LibvirtDisk", "cluster-control-2-boot").opts.dependsOn).toContain(first);
-  expect(one("LibvirtDomain", "cluster-workers-2").opts.dependsOn).toEqual([
-    one("Guard", "cluster").resource,
-  ]);
+  const { one, awaitedBy } = await build();
+  const first = "Readiness cluster-control-1";
+  expect(awaitedBy(one("LibvirtDomain", "cluster-control-2"))).toContain(first);
+  expect(awaitedBy(one("LibvirtDisk", "cluster-control-2-boot"))).toContain(first);
+  expect(awaitedBy(one("LibvirtDomain", "cluster-workers-2")).join()).not.toMatch(/control-|workers-1/);
 });
 
 test("a control plane's API server is awaited, unless it was found stopped and may still lack a quorum", async () => {

@@ -236,7 +236,7 @@ test("nodes of install join, leave and restart, in those words", () => {
   ).toEqual([
     "disruptive",
     NOTHING_LOST,
-    "**1 machine restarts:** `prod-workers-1`. No node is drained first.",
+    "**1 machine restarts:** `prod-workers-1`. No drain comes before the restart of `prod-workers-1`.",
     "`prod-workers-3` joins the cluster.",
     "`prod-workers-2` is drained and leaves the cluster.",
     "`prod-workers-4` is drained, leaves the cluster and joins again.",

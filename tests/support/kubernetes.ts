@@ -16,7 +16,8 @@ import { checkout, succeed } from "./stack";
 export const LAB_INSTALL = parse(readFileSync(join(checkout, "labs/kubernetes.yaml"), "utf8"));
 
 /** The path of kubeadm, kubelet, kubectl, kube-apiserver, etcd or etcdctl, from `scripts/install-labs`. */
-export const kubernetesProgram = (name) => `/opt/kubernetes-${LAB_INSTALL.version}/bin/${name}`;
+export const kubernetesProgram = (name, version = LAB_INSTALL.version) =>
+  `/opt/kubernetes-${version}/bin/${name}`;
 
 /** Built by `scripts/install-labs`, as conda-forge's etcd is too old to have it. */
 export const ETCDUTL = "/opt/etcdutl/bin/etcdutl";
@@ -76,7 +77,7 @@ WantedBy=multi-user.target
 `;
 
 /** Makes a folder under `parent` with Debian's containerd, and packages named and numbered like Kubernetes' own. */
-export async function makeKubernetesPackages(parent) {
+export async function makeKubernetesPackages(parent, versions = [LAB_INSTALL.version]) {
   const folder = mkdtempSync(join(parent, "packages-"));
   async function build(name, version, fill) {
     const root = mkdtempSync(join(parent, "package-"));
@@ -93,13 +94,14 @@ export async function makeKubernetesPackages(parent) {
   }
 
   for (const name of ["kubeadm", "kubelet", "kubectl"]) {
-    const program = kubernetesProgram(name);
-    await build(name, LAB_INSTALL.version, (place) => {
-      cpSync(program, place(`usr/bin/${name}`));
-      if (name !== "kubelet") return;
-      writeFileSync(place("usr/lib/systemd/system/kubelet.service"), KUBELET_SERVICE);
-      symlinkSync("/usr/lib/cni", place("opt/cni/bin"));
-    });
+    for (const version of versions) {
+      await build(name, version, (place) => {
+        cpSync(kubernetesProgram(name, version), place(`usr/bin/${name}`));
+        if (name !== "kubelet") return;
+        writeFileSync(place("usr/lib/systemd/system/kubelet.service"), KUBELET_SERVICE);
+        symlinkSync("/usr/lib/cni", place("opt/cni/bin"));
+      });
+    }
     // A later one with nothing in it, which apt would take unless it is told the version.
     await build(name, "1.34.99", () => undefined);
   }

@@ -5,8 +5,8 @@ import { labImage, LibvirtLab } from "./libvirt-lab";
 const patient = { readyTimeoutSeconds: 1800 };
 
 export class LabCluster {
-  static async start() {
-    const image = await labImage("kubernetes");
+  static async start(imageName = "kubernetes") {
+    const image = await labImage(imageName);
     const lab = await LibvirtLab.start();
     return Object.assign(new LabCluster(), { image, lab, stack: await lab.stack("k", {}) });
   }

@@ -18,7 +18,7 @@ export interface UpgradeInputs extends UpgradeTarget, DrainSettings {
   isSecondTry: boolean;
 }
 
-interface UpgradeOutputs {
+export interface UpgradeOutputs {
   /** The version that every node has reached. */
   reached: string;
 }

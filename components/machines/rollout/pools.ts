@@ -11,7 +11,7 @@ const CHAIN = "KUBE-FOUNDATION-LEAVE";
 const NAT = "iptables -w -t nat";
 /** Holds the process id of the script that has last closed the ports. */
 const OWNER = "/run/kube-foundation-leave";
-const START = "set -e\nexport PATH=/usr/local/sbin:/usr/sbin:/sbin:$PATH";
+const START = "set -e\nexport PATH=$PATH:/usr/sbin:/sbin";
 
 const OPEN_PORTS = `{ ${NAT} -D PREROUTING -j ${CHAIN}; ${NAT} -F ${CHAIN}; ${NAT} -X ${CHAIN}; } 2>/dev/null || true`;
 

@@ -111,7 +111,7 @@ export class Rollout {
     };
     const back = new DynamicResource<ReturnInputs>("RolloutReturn", name, ofReturn, {
       parent,
-      dependsOn: done,
+      dependsOn: [leave, ...done],
     });
     return { leave, back };
   }
