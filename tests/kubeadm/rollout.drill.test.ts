@@ -111,7 +111,7 @@ describe("an application with two replicas", () => {
     await configure(OLD).up();
     await cluster.kubectl("rollout", "status", "deployment/web", "--timeout", "10m");
   });
-  afterAll(() => cluster.lab.stop());
+  afterAll(() => cluster?.lab.stop());
 
   test("an upgrade that is killed at the first worker and resumed", async () => {
     const isMidway = async () => (await cluster.get("node", "k-workers-1")).spec.unschedulable;
@@ -143,7 +143,7 @@ describe("three control planes", () => {
     await start();
     await configure(OLD).up();
   });
-  afterAll(() => cluster.lab.stop());
+  afterAll(() => cluster?.lab.stop());
 
   test("an upgrade that is killed after the first control plane and resumed", async () => {
     const ssh = await cluster.lab.sshTo(cluster.stack);

@@ -237,13 +237,14 @@ function onLibvirt(make, libvirt, more = {}) {
 
 function withVirsh(make) {
   const networkConfig = "version: 2\nethernets: { eth0: { addresses: ['${address}/16'] } }";
+  const nodeSizes = { 1: { cpus: 5, memoryMiB: 5120 } };
   // These are OpenStack's, which a cluster on libvirt checks and leaves unused.
   const unused = {
     api: { ...api, members },
     ingress: { ...ingress, floatingIp: "203.0.113.7" },
     network: { ...network, existing },
   };
-  const nodeGroups = { control: { ...group, nodes: 1, image: undefined, networkConfig } };
+  const nodeGroups = { control: { ...group, nodes: 1, image: undefined, networkConfig, nodeSizes } };
   const own = { pool: "theirs", network: "theirs", vnc: true, autostart: false, emulate: false };
   const cluster = onLibvirt(make, own, { ...unused, nodeGroups });
   const addresses = { apiAddress: "192.0.2.1", internalApiAddress: "192.0.2.2", ingressAddress: "192.0.2.3" };

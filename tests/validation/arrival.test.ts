@@ -72,10 +72,11 @@ test.each([
 });
 
 test("a rule between two Inputs holds when the second arrives", async () => {
-  const url = promised("http://apt.test/");
-  const key = url.then(() => promised(undefined));
-  expect(await refusalsOnArrival(install({ repository: { url, key } }))).toEqual([
-    expect.stringMatching(/^install\.repository\.key .* can't be trusted over plain HTTP/),
+  const cpus = promised(1);
+  const kubeadm = cpus.then(() => promised("kind: ClusterConfiguration"));
+  const onLibvirt = { backend: "libvirt", allowedCidrs: [], image: "/debian.qcow2", ...group({ cpus }) };
+  expect(await refusalsOnArrival({ ...onLibvirt, install: { version: "1.34.3", kubeadm } })).toEqual([
+    expect.stringMatching(/^nodeGroups\.control\.cpus .* kubeadm needs 2 processors/),
   ]);
 });
 
