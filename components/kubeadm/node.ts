@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { RolloutMachine } from "../machines/rollout/survey";
+import type { MaxUnavailable } from "../model/node-group";
 import type { SshHost } from "../model/ssh";
 import { storedResources } from "../runtime/stack-state";
 import { highestOf } from "./upgrade/versions";
@@ -10,7 +11,7 @@ export interface KubeadmNode {
   key: string;
   isControlPlane: boolean;
   /** How many nodes of the group may be down at once. */
-  maxUnavailable: number;
+  maxUnavailable: MaxUnavailable;
   generation: pulumi.Input<string>;
   host: pulumi.Output<SshHost>;
   /** The id of the resource whose replacement wipes the machine. */

@@ -96,13 +96,11 @@ const maxUnavailable = field(
   },
 );
 
-/** How many of a group's nodes may be down at once. A percentage is rounded down, as in Kubernetes, but not to 0. */
-export function mostUnavailable({
-  nodes,
-  maxUnavailable,
-}: Pick<NodeGroupSettings, "nodes" | "maxUnavailable">) {
-  if (typeof maxUnavailable === "number") return maxUnavailable;
-  return Math.max(Math.floor((nodes.length * parseInt(maxUnavailable)) / 100), 1);
+export type MaxUnavailable = z.output<typeof maxUnavailable>;
+
+/** How many of `count` nodes may be down at once. A percentage is rounded down, as in Kubernetes, but not to 0. */
+export function mostUnavailable(limit: MaxUnavailable, count: number): number {
+  return typeof limit === "number" ? limit : Math.max(Math.floor((count * parseInt(limit)) / 100), 1);
 }
 
 /** The settings that a node group has on every backend. */

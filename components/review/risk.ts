@@ -22,7 +22,7 @@ export function riskOf(
 ): { level: RiskLevel; findings: Phrase[] } {
   const findings = [
     ...machineFindings(machines, lostDisks(preview, machines), preview.after.all("KubeadmMember").length > 0),
-    ...rolloutFindings(machines),
+    ...rolloutFindings(preview, machines),
     ...upgradeFindings(preview),
     ...outageFindings(preview, machines),
     ...quorumsOf(machines).map(({ kept, finding: phrase }) => finding(kept ? "safe" : "disruptive", phrase)),

@@ -2,6 +2,7 @@
 import type { UpgradeInputs } from "../kubeadm/steps/upgrade-provider";
 import type { LeaveInputs } from "../machines/rollout/step-providers";
 import { groupBy } from "../model/group-by";
+import { mostUnavailable } from "../model/node-group";
 import { type Finding, finding } from "./finding";
 import { type MachineChange, withFate } from "./machines";
 import type { Preview } from "./preview";
@@ -20,11 +21,15 @@ function signOfReturn({ connection, clusterId, ports, pauseSeconds }: LeaveInput
   return say`The next goes once the one before ${ours(clusterId ? "is Ready" : booted)}${ours(serving)}`;
 }
 
-function describeRollout(machines: MachineChange[], turn: LeaveInputs): Phrase | undefined {
+function describeRollout(
+  machines: MachineChange[],
+  turn: LeaveInputs,
+  isDrained: boolean,
+): Phrase | undefined {
   const names = named(machines.map(({ name }) => name));
   const before = [
     turn.connection && turn.ports.length > 0 ? "taken out of the load balancers' pools" : [],
-    turn.clusterId ? "drained" : [],
+    turn.clusterId && isDrained ? "drained" : [],
   ].flat();
   const isAll = machines.length <= turn.atOnce;
   const first = ours(before.join(" and "));
@@ -34,12 +39,13 @@ function describeRollout(machines: MachineChange[], turn: LeaveInputs): Phrase |
   return isAll ? opening : say`${opening} ${signOfReturn(turn, machines[0]?.place?.job)}.`;
 }
 
-export function* rolloutFindings(machines: MachineChange[]): Iterable<Finding> {
+export function* rolloutFindings({ before }: Preview, machines: MachineChange[]): Iterable<Finding> {
+  const isAlone = before.all("KubeadmMember").length === 1;
   const rolled = withFate(machines, "restarted", "rebuilt").filter(({ turn }) => turn);
   const rolloutOf = ({ place }: MachineChange) =>
     `${place?.cluster} ${place?.job === "control-plane" ? "" : place?.group}`;
   for (const some of groupBy(rolled, rolloutOf).values()) {
-    const phrase = describeRollout(some, some[0]?.turn as LeaveInputs);
+    const phrase = describeRollout(some, some[0]?.turn as LeaveInputs, !isAlone);
     if (phrase) yield finding("disruptive", phrase);
   }
 }
@@ -57,13 +63,17 @@ export function* upgradeFindings({ changes }: Preview): Iterable<Finding> {
       ({ group }) => group,
     );
     const groups = [...workers].map(
-      ([group, [first]]) => say`${group} (${pace(first?.maxUnavailable ?? 1)})`,
+      ([group, some]) => say`${group} (${pace(mostUnavailable(some[0]?.maxUnavailable ?? 1, some.length))})`,
     );
     const rest = groups.length > 0 ? say`, followed by ${listed(groups, 100)}` : say``;
+    const kubelets =
+      nodes.length === 1
+        ? say`the node gets its new kubelet`
+        : say`each node is drained and gets its new kubelet: the control planes one at a time${rest}`;
     const target = textOf(version) ?? ours("a version that is not known yet");
     yield finding(
       "disruptive",
-      say`**Kubernetes is upgraded from ${from} to ${target}, with no way back.** First each control plane saves a snapshot of etcd. Then the control planes restart their programs one at a time, ${ours(api)}. Then each node is drained and gets its new kubelet: the control planes one at a time${rest}.`,
+      say`**Kubernetes is upgraded from ${from} to ${target}, with no way back.** First each control plane saves a snapshot of etcd. Then the control planes restart their programs one at a time, ${ours(api)}. Then ${kubelets}.`,
     );
   }
 }

@@ -1,6 +1,6 @@
 module lab/etcdutl
 
-go 1.26
+go 1.26.0
 
 tool go.etcd.io/etcd/etcdutl/v3
 

@@ -1,6 +1,7 @@
 // Rollouts and upgrades on the real engine, a real API server and real etcds, but without guests. apt and `kubeadm
 // upgrade` are stand-ins. Each test carries on from the one before.
 import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { provider } from "../../components/providers";
 import { INTERRUPTIONS } from "../support/faults";
 import { settingsFor, StandInNodes } from "../support/stand-in-nodes";
 
@@ -69,6 +70,28 @@ describe("a new size for all workers", () => {
   });
 });
 
+test("a control plane may restart while no API server answers, but a worker may not", async () => {
+  const { resources } = JSON.parse(await stack.state()).deployment;
+  const { clusterId, controlPlanes } = resources.find(({ urn }) => urn.includes(":KubeadmRoster::")).inputs;
+  // No API server answers at this address.
+  const hosts = controlPlanes.map((host) => ({ ...host, address: "127.0.0.2" }));
+  await provider("KubeadmRoster").check(
+    {},
+    { clusterId, controlPlanes: hosts, privateKey: "", timeoutSeconds: 0 },
+  );
+  Object.assign(process.env, nodes.env);
+  jest.spyOn(console, "warn").mockImplementationOnce(() => undefined);
+  const leave = (host) =>
+    provider("RolloutLeave").create({
+      isDue: true,
+      clusterId,
+      ports: [],
+      connection: { host, privateKey: "" },
+    });
+  expect((await leave(hosts[0])).outs.wasClusterDown).toBe(true);
+  await expect(leave({ name: "k-workers-1" })).rejects.toThrow("k-workers-1 is not restarted");
+});
+
 describe("an upgrade", () => {
   const version = "1.35.0";
 
@@ -89,6 +112,12 @@ describe("an upgrade", () => {
     expect(nodes.upgradeEvents()).toEqual(["apply k-control-1"]);
     expect(readdirSync(nodes.path("k-control-3/var/lib/kube-foundation/snapshots"))).toContain(
       "before-1.35.0.db",
+    );
+  });
+
+  test("can't be taken back once it has begun", async () => {
+    expect(await configure().refusal()).toContain(
+      "can't change from 1.35.0 to 1.34.3: Kubernetes has no way back",
     );
   });
 

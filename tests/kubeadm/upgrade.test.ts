@@ -5,7 +5,7 @@ import { concernsOf } from "../../components/kubeadm/upgrade/progress";
 import { LAB_INSTALL } from "../support/kubernetes";
 
 function concerns(from, version, { kubelet = from, kubeadm, ...facts } = {}) {
-  const node = { host: { name: "c1" }, status: { version: `v${kubelet}` }, facts };
+  const node = { host: { name: "c1" }, status: { version: `v${kubelet}`, isControlPlane: true }, facts };
   return concernsOf({ from, version, kubeadm }, { nodes: [node] });
 }
 
@@ -13,6 +13,8 @@ test.each([
   ["1.33.4", "1.35.0", {}, /can't skip a minor version. Upgrade to a 1.34 first/],
   ["1.34.10", "1.34.9", {}, /no way back. Write 1.34.10/],
   ["1.33.4", "1.33.5", { kubelet: "1.34.3" }, /from 1.34.3 to 1.33.5: Kubernetes has no way back/],
+  ["1.33.4", "1.33.5", { upgradedTo: "1.34.3" }, /no way back/],
+  ["1.33.4", "1.35.0", { upgradedTo: "1.34.3" }, /from 1.33.4 to 1.35.0: an upgrade can't skip/],
   ["1.33.0", "1.34.3", { etcd: "3.5.19" }, /etcd is at 3.5.19.* needs 3.5.20 or later/],
   ["1.36.1", "1.37.0", { etcd: "3.6.5" }, /needs 3.6.11/],
 ])("%s to %s is refused with %j", (from, version, facts, message) => {

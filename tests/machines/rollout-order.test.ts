@@ -54,7 +54,9 @@ test.each([
   ["5%", 1],
   ["100%", 10],
 ])("maxUnavailable %j is %i of ten", (maxUnavailable, count) => {
-  expect(mostUnavailable(read(withWorkers({ maxUnavailable })).nodeGroups.workers)).toBe(count);
+  expect(mostUnavailable(read(withWorkers({ maxUnavailable })).nodeGroups.workers.maxUnavailable, 10)).toBe(
+    count,
+  );
 });
 
 test.each([0, "0%", "101%", 0.5, -1, "all"])("maxUnavailable %j is refused", (maxUnavailable) => {

@@ -1,6 +1,6 @@
 // Which machine waits for which, on each backend. kubeadm/rollout.live.test.ts runs the steps.
 import { runOverSsh } from "../../components/runtime/ssh";
-import { mockStack, OFFICE } from "../support/mock-cloud";
+import { mockStack, OFFICE, SMALL_STACK } from "../support/mock-cloud";
 import { APPUIO } from "../support/stackit-lab";
 
 jest.mock("../../components/runtime/ssh", () => ({
@@ -71,8 +71,9 @@ describe.each(Object.entries(BACKENDS))("on %s", (backend, { kind, sizes: [small
     expect(made.all("RolloutLeave").map(({ inputs }) => inputs.ports)).toEqual(Array(4).fill([30080]));
   });
 
-  test("a new generation takes maxUnavailable at a time", async () => {
-    expect(waits(await run({ generation: 2, maxUnavailable: "50%" }))).toEqual(["", "", "1", "2"]);
+  test("a new generation takes a percentage of the workers that exist at a time", async () => {
+    const made = await run({ generation: 2, maxUnavailable: "50%", nodes: 6 });
+    expect(waits(made)).toEqual(["", "", "1", "2", "", ""]);
   });
 
   test("a worker that is down already counts, and goes first", async () => {
@@ -89,4 +90,19 @@ test("one node can be resized alone on libvirt", async () => {
   const made = await run({ nodeSizes: { 2: { memoryMiB: 4096 } } }, await run());
   expect(made.all("RolloutLeave").map(({ name }) => name)).toEqual(["cluster-control-2"]);
   expect(made.one("LibvirtDomain", "cluster-control-2").inputs).toMatchObject({ cpus: 2, memoryMiB: 4096 });
+});
+
+test("a worker that a refresh has found gone is built again before another goes down", async () => {
+  const run = (flavor, after) => {
+    const nodeGroups = {
+      ...SMALL_STACK.nodeGroups,
+      workers: { role: "worker", nodes: 2, flavor, antiAffinity: "hard" },
+    };
+    return mockStack({ nodeGroups }, { after });
+  };
+  const left = Object.entries((await run("medium")).state).filter(
+    ([urn]) => !urn.endsWith("Instance::workers-2"),
+  );
+  const made = await run("large", { state: Object.fromEntries(left) });
+  expect(made.awaitedBy(made.one("Instance", "workers-1"))).toContain("Instance workers-2");
 });

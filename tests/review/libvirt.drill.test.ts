@@ -46,6 +46,7 @@ test("a change to a routed cluster", async () => {
     "**1 machine is replaced:** `routed-workers-1`.",
     "**1 disk is lost:** `routed-workers-2-data-data`, beside 2 boot disks.",
     "**1 machine restarts:** `routed-control-1`.",
+    "`routed-workers-1` is first taken out of the load balancers' pools.",
     "**All of `workers` is down at once,** so nothing serves `shop.example.org/`.",
     "**All of `control` is down at once,** so nothing serves port 6443.",
     "The control plane of `routed` **loses its quorum** until the restart is over: 0 of 1 up at worst, 1 needed.",

@@ -155,6 +155,7 @@ test("no edit replaces a server, or takes an address off its balancer", async ()
     "nodeGroups.master.antiAffinity": "hard",
     "nodeGroups.master.diskGiB": 120,
     "nodeGroups.worker.flavor": "g2i.8",
+    "nodeGroups.worker.readyTimeoutSeconds": 1,
     "nodeGroups.worker.zones": ["eu01-2"],
     "nodeGroups.worker.metadata": { rack: "a" },
     "nodeGroups.worker.dataDisks.data.sizeGiB": 6,
@@ -165,6 +166,7 @@ test("no edit replaces a server, or takes an address off its balancer", async ()
   expect(itemsOf(text, "Machines").join()).toContain(
     "Restarted: `ocp-worker-1` and `ocp-worker-2`, from flavor `g2i.4` to flavor `g2i.8`",
   );
+  expect(text).toContain("`ocp-worker-1` and `ocp-worker-2` go one at a time. The stack has no SSH");
   expect(losses((await stack.up()).changes)).toEqual([]);
   expect(serverIds()).toEqual(before);
   expect(balancer("api").options.acls).not.toContain(OFFICE);

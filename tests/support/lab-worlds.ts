@@ -49,7 +49,10 @@ export async function worldOnLibvirt(name, options) {
 
 export async function worldOnOpenStack(name, options) {
   const base = { backend: "openstack", image: "blank", api: { mode: "floating-ip" } };
-  const first = firstSettings({ ...base, allowedCidrs: ["198.51.100.0/24"] }, { flavor: "small" });
+  const first = firstSettings(
+    { ...base, allowedCidrs: ["198.51.100.0/24"] },
+    { flavor: "small", readyTimeoutSeconds: 1 },
+  );
   const stack = await stackInLab(name, first, { ...options, program });
   const list = async (command) =>
     (await openstack(command))

@@ -54,6 +54,8 @@ export const FOR_LATER_NODES = {
   "nodeGroups.control.antiAffinity": "hard",
   "nodeGroups.control.zones": ["az2"],
   "nodeGroups.control.readyTimeoutSeconds": 60,
+  "nodeGroups.workers.readyTimeoutSeconds": 1,
+  "nodeGroups.workers.maxUnavailable": "75%",
   "nodeGroups.workers.antiAffinity": "none",
   "nodeGroups.workers.userData": "#cloud-config\npackages: [htop]\n",
   "nodeGroups.workers.diskGiB": 8,

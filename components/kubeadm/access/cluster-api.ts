@@ -153,6 +153,12 @@ export class ClusterApi {
     return (await this.attempt("true", Math.min(this.access.timeoutSeconds, MEMBER_PATIENCE_SECONDS))).ok;
   }
 
+  /** Whether any API server is ready, which needs etcd's quorum. */
+  async isUp(): Promise<boolean> {
+    const seconds = Math.min(this.access.timeoutSeconds, MEMBER_PATIENCE_SECONDS);
+    return (await this.attempt("kubectl get --raw /readyz --request-timeout 20s", seconds)).ok;
+  }
+
   async nodes(only?: string): Promise<Map<string, NodeStatus>> {
     return readNodes(await this.run("list the nodes", listNodes(only)));
   }
@@ -184,16 +190,10 @@ export class ClusterApi {
     return parse(await this.run(`show its ${kind}`, script), { version: "1.1" });
   }
 
-  /** A node of another version than the cluster's might join, and then fail in ways that are hard to trace. */
-  async requireVersion(version: string): Promise<void> {
+  /** The version that `kubeadm init` or the last `kubeadm upgrade apply` has stored. */
+  async storedVersion(): Promise<string> {
     const stored = (await this.stored("ClusterConfiguration")) as { kubernetesVersion?: string } | null;
-    if (!stored?.kubernetesVersion) {
-      throw new Error(`${this.subject}: the ConfigMap kubeadm-config in kube-system names no version.`);
-    }
-    const actual = stored.kubernetesVersion.replace(/^v/, "");
-    if (actual === version) return;
-    throw new Error(
-      `${this.subject}: the cluster runs ${actual}, and the settings say ${version}. Write \`install.version: ${actual}\`.`,
-    );
+    if (stored?.kubernetesVersion) return stored.kubernetesVersion.replace(/^v/, "");
+    throw new Error(`${this.subject}: the ConfigMap kubeadm-config in kube-system names no version.`);
   }
 }

@@ -4,7 +4,7 @@ import { ETCD_URL, etcdCurl } from "../access/etcd";
 import type { InstallPlan, NodePlan } from "../plan";
 import { renderInit } from "../scripts/configuration";
 import { CONFIGURATION, etcdFolderOf, LOG } from "../scripts/node-scripts";
-import { FOLDER, put } from "../scripts/script";
+import { FOLDER, put, UPGRADED } from "../scripts/script";
 import { MANIFESTS, startControlPlane, stopControlPlane } from "../scripts/static-pods";
 import { originMark } from "./snapshot-file";
 
@@ -123,9 +123,13 @@ export const recordVersion = ({
 export const stopForRestore = ({ address }: NodePlan) => stopControlPlane(address, STOPPED);
 export const START_AFTER_RESTORE = startControlPlane(STOPPED);
 
-/** Puts the unpacked data in the place of etcd's own, which is kept under another name. */
+/**
+ * Puts the unpacked data in the place of etcd's own, which is kept under another name. An unfinished upgrade has to begin
+ * anew, as the data does not know of it.
+ */
 export const exchangeData = (plan: InstallPlan) => `cd ${shellWord(etcdFolderOf(plan))}
 [[ ! -d member ]] || mv member member-until-"$(date +%s)"
 mv restored/member member
 rmdir restored
+rm -f ${UPGRADED}
 sync`;

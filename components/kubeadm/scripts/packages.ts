@@ -75,10 +75,7 @@ rm -f ${NEWEST_KEYRING}.part`;
 export type PackagePlan = Pick<InstallPlan, "version" | "repository">;
 
 /** Installs the programs at the plan's version, and keeps apt from upgrading them by itself. */
-export function installPackages(
-  { version, repository: { url, key } }: PackagePlan,
-  programs: string[],
-): string {
+function installPackages({ version, repository: { url, key } }: PackagePlan, programs: string[]): string {
   // Of two copies of one key, apt uses the first.
   const keyrings = key ? KEYRING : `${NEWEST_KEYRING} ${KEYRING}`;
   return `${key ? put(KEYRING, `${key}\n`) : fetchKeys(version, url)}
@@ -86,6 +83,10 @@ ${put("/etc/apt/sources.list.d/kubernetes.sources", `Types: deb\nURIs: ${url}\nS
 apt_install ${programs.map((program) => `${program}='${version}-*'`).join(" ")}
 logged apt-mark hold ${programs.join(" ")}`;
 }
+
+/** A whole script that brings the programs to the plan's version, unless the first of them is in no package. */
+export const upgradePackages = (plan: PackagePlan, programs: [string, ...string[]]) =>
+  `${APT}\nif is_packaged ${programs[0]}; then\n${installPackages(plan, programs)}\nfi`;
 
 /** Installs kubeadm, the kubelet and kubectl, unless the image has them of this minor version. */
 export function kubernetesPackages(plan: PackagePlan): string {

@@ -9,6 +9,8 @@ export const PKI = "/etc/kubernetes/pki";
 export const STARTED = `${FOLDER}/kubeadm-started`;
 /** This file exists while the machine is a node, and holds the id of its cluster. */
 export const JOINED = `${FOLDER}/kubeadm-joined`;
+/** This file holds the version that `kubeadm upgrade` has last finished with on the node. */
+export const UPGRADED = `${FOLDER}/upgraded-to`;
 /** On a machine that a restore has made a control plane, this file holds the id of the member that it stands in for. */
 export const SUPERSEDED = `${FOLDER}/superseded-member`;
 

@@ -1,6 +1,6 @@
 import { changedKeys, type Provider } from "../../runtime/provider";
 import { type Pki, repositoryFor } from "../plan";
-import type { PackagePlan } from "../scripts/packages";
+import { upgradePackages } from "../scripts/packages";
 import { kubeletVersionOf, lowestOf } from "../upgrade/versions";
 import { renderJoin } from "../scripts/configuration";
 import { kubeadm, markControlPlane, REGISTER_AGAIN } from "../scripts/node-scripts";
@@ -45,14 +45,19 @@ async function takeVoteBack(api: ClusterApi, machine: NodeMachine): Promise<void
 }
 
 /**
- * No kubelet may be newer than an API server. So in the middle of an upgrade a node joins at the version of the oldest
- * control plane's kubelet, and is upgraded afterwards.
+ * The versions that a node joins with, which differ only in the middle of an upgrade. kubeadm is that of the cluster's
+ * stored configuration, and so writes the etcd that the others have. The kubelet may be newer than no API server.
  */
-async function packagesToJoin(api: ClusterApi, { plan, reachedVersion }: JoinInputs): Promise<PackagePlan> {
-  if (reachedVersion === plan.version) return api.requireVersion(plan.version).then(() => plan);
-  const controlPlanes = [...(await api.nodes()).values()].filter(({ isControlPlane }) => isControlPlane);
-  const version = lowestOf(controlPlanes.map(kubeletVersionOf)) ?? reachedVersion;
-  return { version, repository: repositoryFor(version, plan.repository) };
+async function versionsToJoin(api: ClusterApi, { plan, reachedVersion }: JoinInputs) {
+  const kubeadm = await api.storedVersion();
+  if (reachedVersion !== plan.version) {
+    const controlPlanes = [...(await api.nodes()).values()].filter(({ isControlPlane }) => isControlPlane);
+    return { kubeadm, kubelet: lowestOf(controlPlanes.map(kubeletVersionOf)) ?? reachedVersion };
+  }
+  if (kubeadm === plan.version) return { kubeadm, kubelet: kubeadm };
+  throw new Error(
+    `${api.subject}: the cluster runs ${kubeadm}, and the settings say ${plan.version}. Write \`install.version: ${kubeadm}\`.`,
+  );
 }
 
 async function join(
@@ -64,12 +69,18 @@ async function join(
   const { node } = machine;
   const api = new ClusterApi(inputs, `${node.name} can't join`, node.name);
   if (node.isControlPlane && !(await api.hasMember())) throw new Error(`${noSurvivor(node.name)}.`);
-  const packages = await packagesToJoin(api, inputs);
+  const versions = await versionsToJoin(api, inputs);
   if (node.isControlPlane) await new Etcd(api).requireSpare(node, true);
   // Removes the Node and the etcd member that an earlier machine or attempt left. This must come before the reset in
   // `prepare`, because a half-joined etcd member may be needed for the quorum that removes it.
   await removeNode(api, node);
-  await machine.prepare(joinState, packages);
+  const packagesOf = (version: string) => ({ version, repository: repositoryFor(version, plan.repository) });
+  await machine.prepare(joinState, packagesOf(versions.kubelet));
+  if (versions.kubeadm !== versions.kubelet) {
+    await machine.step("get the cluster's kubeadm", [
+      upgradePackages(packagesOf(versions.kubeadm), ["kubeadm"]),
+    ]);
+  }
 
   console.log(`${node.name}: joining the cluster`);
   const create = `kubeadm token create --ttl ${timeoutSeconds + 60}s --description ${shellWord(`for ${node.name}`)}`;

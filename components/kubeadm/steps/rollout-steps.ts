@@ -18,13 +18,15 @@ function rosterOf(clusterId: string): RosterInputs {
 export const nodeSteps: NodeSteps = {
   drainSeconds: (clusterId) => rosterOf(clusterId).drainSeconds,
 
-  drain(clusterId, host) {
+  async drain(clusterId, host) {
     const roster = rosterOf(clusterId);
-    return new Evacuation(
-      new ClusterApi(roster, `${host.name} is not restarted`),
-      host,
-      roster,
-    ).runUnlessAlone();
+    const api = new ClusterApi(roster, `${host.name} is not restarted`);
+    const isControlPlane = roster.controlPlanes.some(({ name }) => name === host.name);
+    const wasClusterDown = isControlPlane && !(await api.isUp());
+    if (wasClusterDown)
+      console.warn(`warning: ${host.name} restarts without a drain, as no API server answers.`);
+    else await new Evacuation(api, host, roster).runUnlessAlone();
+    return { wasClusterDown };
   },
 
   async readmit(clusterId, host) {

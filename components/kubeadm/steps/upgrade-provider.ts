@@ -1,4 +1,5 @@
 import { hasUnknowns, type Provider } from "../../runtime/provider";
+import { ClusterApi } from "../access/cluster-api";
 import { failure } from "../access/shell";
 import { survey } from "../access/survey";
 import type { DrainSettings } from "../leaving/drain-losses";
@@ -7,7 +8,7 @@ import {
   hasBegun,
   type Progress,
   readProgress,
-  runningVersion,
+  versionSpanOf,
   type UpgradeTarget,
 } from "../upgrade/progress";
 import { Upgrade } from "../upgrade/upgrade";
@@ -39,7 +40,10 @@ async function refusalsInAdvance(inputs: UpgradeInputs): Promise<string[]> {
   const { from, version, isSecondTry, nodes } = inputs;
   if (isSecondTry || hasUnknowns([from, version, nodes]) || nodes.length === 0) return [];
   const statuses = await survey(inputs);
-  const reason = stepRefusal(runningVersion(from, [...(statuses?.values() ?? [])]), version);
+  // The stored version shows an upgrade that has reached no kubelet yet.
+  const api = new ClusterApi({ ...inputs, timeoutSeconds: 0 }, "");
+  const stored = statuses && (await api.storedVersion().catch(() => undefined));
+  const reason = stepRefusal(versionSpanOf(from, [...(statuses?.values() ?? [])], stored), version);
   if (reason) return [reason];
   if (!statuses || !isPending(inputs) || hasUnknowns(inputs)) return [];
   return refusalsOf(inputs, await readProgress(inputs));
@@ -48,18 +52,18 @@ async function refusalsInAdvance(inputs: UpgradeInputs): Promise<string[]> {
 async function upgrade(inputs: UpgradeInputs): Promise<UpgradeOutputs> {
   const { from, version, isSecondTry } = inputs;
   if (!isPending(inputs)) return { reached: version };
-  const progress = await readProgress(inputs);
-  // Pulumi removes a dead control plane only after the last step, and only if no step has failed.
+  const progress = await readProgress(inputs, { waits: true });
   const refusals = isSecondTry ? concernsOf(inputs, progress).refusals : refusalsOf(inputs, progress);
   if (refusals.length > 0) throw new Error(refusals.join("\n"));
 
-  if (progress.faults.length > 0) {
+  const faults = progress.faults.join("\n");
+  if (faults && isSecondTry && !progress.losesControlPlane)
+    throw failure(`The upgrade to ${version} can't go on`, faults);
+  if (faults) {
     const advice = isSecondTry
       ? "Run `pulumi up` again to finish it."
       : "It goes on once this run has seen to the machines.";
-    console.warn(
-      failure(`warning: the upgrade to ${version} has to wait`, progress.faults.join("\n"), advice).message,
-    );
+    console.warn(failure(`warning: the upgrade to ${version} has to wait`, faults, advice).message);
     return { reached: from };
   }
   for (const warning of concernsOf(inputs, progress).warnings) console.warn(`warning: ${warning}.`);

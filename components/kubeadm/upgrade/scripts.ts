@@ -4,17 +4,15 @@ import { saveSnapshot, SNAPSHOTS } from "../backups/scripts";
 import type { InstallPlan } from "../plan";
 import { renderUpgrade } from "../scripts/configuration";
 import { CONFIGURATION } from "../scripts/node-scripts";
-import { APT, installPackages, IS_PACKAGED, type PackagePlan } from "../scripts/packages";
-import { FOLDER, put } from "../scripts/script";
+import { IS_PACKAGED, type PackagePlan, upgradePackages } from "../scripts/packages";
+import { put, UPGRADED } from "../scripts/script";
 
 export type UpgradePlan = PackagePlan & Pick<InstallPlan, "kubeadm">;
-
-/** Holds the version that `kubeadm upgrade` has last finished with on this node. */
-const UPGRADED = `${FOLDER}/upgraded-to`;
 
 /** Prints a line `<name>=<value>` for each fact. A program that apt can't upgrade is listed with its version. */
 export const inspectNode = (isControlPlane: boolean) => `${IS_PACKAGED}
 echo "upgradedTo=$(cat ${UPGRADED} 2>/dev/null)"
+echo "snapshotBefore=$(basename ${SNAPSHOTS}/before-*.db)"
 is_packaged kubeadm || echo "kubeadm=$(kubeadm version -o short)"
 is_packaged kubelet || echo "kubelet=$(kubelet --version)"
 ${isControlPlane ? `echo "etcd=$(${etcdCurl()} ${ETCD_URL}/version)"` : ""}`;
@@ -28,16 +26,13 @@ rm -f ${SNAPSHOTS}/before-*.db
 ln "$file" ${kept}`;
 }
 
-const ifPackaged = (plan: UpgradePlan, [first = "", ...others]: string[]) =>
-  `${APT}\nif is_packaged ${first}; then\n${installPackages(plan, [first, ...others])}\nfi`;
-
 /** The API server ends its requests and its clients move on, so that none stalls while its etcd restarts. */
 const HAND_CLIENTS_OVER = "pkill -TERM -x kube-apiserver || true\nsleep 20";
 
 /** `apply` is for the first control plane, and `node` for every other node. */
 export function upgradeWithKubeadm(plan: UpgradePlan, verb: "apply" | "node", hasStandIn: boolean): string {
   return [
-    ifPackaged(plan, ["kubeadm"]),
+    upgradePackages(plan, ["kubeadm"]),
     put(CONFIGURATION, renderUpgrade(plan), { secret: true }),
     ...(hasStandIn ? [HAND_CLIENTS_OVER] : []),
     `logged kubeadm upgrade ${verb === "apply" ? `apply v${plan.version} --yes` : "node"} --config ${CONFIGURATION}`,
@@ -49,7 +44,7 @@ export function upgradeWithKubeadm(plan: UpgradePlan, verb: "apply" | "node", ha
 
 export const upgradeKubelet = (plan: UpgradePlan) =>
   [
-    ifPackaged(plan, ["kubelet", "kubectl"]),
+    upgradePackages(plan, ["kubelet", "kubectl"]),
     "systemctl daemon-reload",
     "logged systemctl restart kubelet",
   ].join("\n");

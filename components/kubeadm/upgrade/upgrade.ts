@@ -1,6 +1,7 @@
 // The order of an upgrade. Every step can be repeated, so a run that is killed is simply run again.
 import { awaitServing, leavePools, rejoinPools } from "../../machines/rollout/pools";
 import { groupBy } from "../../model/group-by";
+import { mostUnavailable } from "../../model/node-group";
 import { ClusterApi, type NodeStatus } from "../access/cluster-api";
 import { awaitControlPlane } from "../access/etcd";
 import { runStep } from "../access/node-machine";
@@ -35,11 +36,11 @@ export class Upgrade {
   async run(): Promise<void> {
     const { clusterId, from, version } = this.target;
     const controlPlanes = this.nodes.filter(({ isControlPlane }) => isControlPlane);
-    const behind = controlPlanes.filter(({ facts }) => facts.upgradedTo !== version);
-    for (const node of behind.length === controlPlanes.length ? controlPlanes : []) {
+    const isUntouched = controlPlanes.every(({ facts }) => !isOlder(from, facts.upgradedTo ?? ""));
+    for (const node of isUntouched ? controlPlanes : []) {
       await this.step(node, "save a snapshot of etcd", snapshotBefore(version, { clusterId, version: from }));
     }
-    for (const node of behind) {
+    for (const node of this.behind(controlPlanes)) {
       console.log(`${node.host.name}: upgrading its control plane to ${version}`);
       const verb = node === controlPlanes[0] ? "apply" : "node";
       await this.step(node, "be upgraded", upgradeWithKubeadm(this.target, verb, controlPlanes.length > 1));
@@ -49,8 +50,20 @@ export class Upgrade {
     await this.upgradeKubelets(controlPlanes, 1);
     const workers = this.nodes.filter(({ isControlPlane }) => !isControlPlane);
     for (const group of groupBy(workers, ({ group }) => group).values()) {
-      await this.upgradeKubelets(group, group[0]?.maxUnavailable ?? 1);
+      await this.upgradeKubelets(group, mostUnavailable(group[0]?.maxUnavailable ?? 1, group.length));
     }
+  }
+
+  /**
+   * kubeadm upgrades CoreDNS and kube-proxy with the last control plane. That one may have been removed before its turn,
+   * so until the kubelets' turn has come, today's last one runs kubeadm in any case.
+   */
+  private behind(controlPlanes: NodeProgress[]): NodeProgress[] {
+    const behind = controlPlanes.filter(({ facts }) => facts.upgradedTo !== this.target.version);
+    const haveKubeletsBegun = controlPlanes.some(
+      ({ status }) => status && (status.leaving || !this.staleness(status)),
+    );
+    return behind.length > 0 || haveKubeletsBegun ? behind : controlPlanes.slice(-1);
   }
 
   /** A node that an earlier run has left cordoned is down already, and so goes first. */

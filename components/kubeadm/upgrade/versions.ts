@@ -15,12 +15,19 @@ export const versionIn = (text = "") => /\d+\.\d+\.\d+/.exec(text)?.[0] ?? "";
 
 export const kubeletVersionOf = ({ version }: { version: string }) => versionIn(version);
 
-/** Why a cluster can't go from one version to the other, if it can't. */
-export function stepRefusal(from: string, to: string): string | undefined {
-  const change = `install.version can't change from ${from} to ${to}`;
-  if (isOlder(to, from)) return `${change}: Kubernetes has no way back. Write ${from} or a later version`;
-  if (minorNumberOf(to) - minorNumberOf(from) < 2) return undefined;
-  return `${change}: an upgrade can't skip a minor version. Upgrade to a 1.${minorNumberOf(from) + 1} first`;
+/** The oldest and the newest version among a cluster's control planes. */
+export interface VersionSpan {
+  oldest: string;
+  newest: string;
+}
+
+/** Why a cluster can't go to a version, if it can't. */
+export function stepRefusal({ oldest, newest }: VersionSpan, to: string): string | undefined {
+  const change = (from: string) => `install.version can't change from ${from} to ${to}`;
+  if (isOlder(to, newest))
+    return `${change(newest)}: Kubernetes has no way back. Write ${newest} or a later version`;
+  if (minorNumberOf(to) - minorNumberOf(oldest) < 2) return undefined;
+  return `${change(oldest)}: an upgrade can't skip a minor version. Upgrade to a 1.${minorNumberOf(oldest) + 1} first`;
 }
 
 /** The minor versions of Kubernetes that bring a new minor version of etcd, and the etcd that each must start from. */

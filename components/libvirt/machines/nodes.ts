@@ -4,7 +4,7 @@ import type { KubeadmNode } from "../../kubeadm/node";
 import type { LibvirtPlan, LibvirtSettings, MachinePlan } from "../plan/cluster";
 import { Readiness } from "../../machines/rollout/readiness";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
-import { mostUnavailable } from "../../model/node-group";
+import type { MaxUnavailable } from "../../model/node-group";
 import { BOOTED, CONTROL_PLANE_BACK } from "../../runtime/wait";
 import type { LibvirtHost } from "./host";
 import { buildMachine, inRollout, type LibvirtMachine } from "./machine";
@@ -20,7 +20,7 @@ function backFromStop(later: MachinePlan[]): string {
   return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
 }
 
-function asNode(machine: LibvirtMachine, maxUnavailable: number): KubeadmNode {
+function asNode(machine: LibvirtMachine, maxUnavailable: MaxUnavailable): KubeadmNode {
   const { plan, generation, access, diskId, booted } = machine;
   return {
     key: `${plan.labels.group}-${plan.number}`,
@@ -56,8 +56,7 @@ export function buildNodes(
 
   for (const [name, group] of Object.entries(nodeGroups)) {
     const isControlPlane = group.role === "control-plane";
-    const atOnce = mostUnavailable(group);
-    const rollout = isControlPlane ? ofControlPlanes : new Rollout(atOnce);
+    const rollout = isControlPlane ? ofControlPlanes : new Rollout(group.maxUnavailable);
     const ports = async () => balancedPortsOf(name, settings);
     for (const plan of nodes.filter((each) => each.group === name)) {
       rollout.add((turn) => {
@@ -69,7 +68,7 @@ export function buildNodes(
           ? awaitControlPlane(libvirtHost, machine, controlPlanes.slice(controlPlanes.indexOf(plan) + 1))
           : machine.booted;
         const rolled = { ...inRollout(libvirtHost, machine, [back]), ports };
-        return kubernetes?.addNode(asNode(machine, atOnce), rolled) ?? rolled;
+        return kubernetes?.addNode(asNode(machine, group.maxUnavailable), rolled) ?? rolled;
       });
     }
   }

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { type MaxUnavailable, mostUnavailable } from "../../model/node-group";
 import { refuse } from "../../runtime/arguments";
 import { afterCurrentCode, PerBatch } from "../../runtime/declarations";
 import { DynamicResource } from "../../runtime/dynamic";
@@ -16,7 +17,7 @@ const asDependency = (resources: Promise<pulumi.Resource[]>) => resources as unk
 const BLIND_PAUSE_SECONDS = 120;
 
 /** Control planes and load balancers go one after another in every run, also when they are new or reconfigured. */
-export const IN_SEQUENCE = "in sequence";
+export const IN_SEQUENCE = Symbol("in sequence");
 
 interface Steps {
   leave: pulumi.Resource;
@@ -25,6 +26,7 @@ interface Steps {
 
 interface Plan {
   surveyed: Map<RolloutMachine, SurveyedMachine>;
+  atOnce: number;
   order: Order<SurveyedMachine>;
   followed: Set<SurveyedMachine>;
 }
@@ -40,22 +42,31 @@ export class Rollout {
   );
   private readonly steps = new Map<RolloutMachine, Promise<Steps | undefined>>();
 
-  /** `atOnce` is the number of machines that may be down at the same time. */
-  constructor(private readonly atOnce: number | typeof IN_SEQUENCE) {}
+  constructor(private readonly limit: MaxUnavailable | typeof IN_SEQUENCE) {}
 
   /** The resources that are done once the machine that was added last is. */
   get last(): pulumi.Resource[] {
     return this.machines.at(-1)?.done ?? [];
   }
 
-  /** A dependency between two of the machines that gives way to a rollout, whose order may be another. */
+  /**
+   * Lets the machine that is being built wait for a resource of the one before it. The wait is dropped if either of them
+   * takes a turn, since the rollout's order may be the reverse.
+   */
   unlessRolling(resource: pulumi.Resource): Dependency {
-    return asDependency(this.plans.current.then(({ order }) => (order.size > 0 ? [] : [resource])));
+    const position = this.machines.length;
+    const awaited = this.plans.current.then(({ surveyed, order }) => {
+      const both = this.machines
+        .slice(position - 1, position + 1)
+        .flatMap((each) => surveyed.get(each) ?? []);
+      return both.some((each) => order.has(each)) ? [] : [resource];
+    });
+    return asDependency(awaited);
   }
 
   /** `build` registers a machine's resources, which must depend on `after`. */
   add(build: (after: Dependency[]) => RolloutMachine): void {
-    const previous = this.atOnce === IN_SEQUENCE ? this.last : [];
+    const previous = this.limit === IN_SEQUENCE ? this.last : [];
     const steps = this.plans.current.then((plan) => this.register(machine, plan, previous));
     const leave = asDependency(steps.then((made) => (made ? [made.leave] : [])));
     const machine = build([...previous, leave]);
@@ -63,13 +74,16 @@ export class Rollout {
     this.steps.set(machine, steps);
   }
 
+  /** A percentage is of the machines that exist, as those that the run adds do not serve yet. */
   private async plan(machines: RolloutMachine[]): Promise<Plan> {
+    const { limit } = this;
     const surveyed = await surveyMachines(machines);
-    if (this.atOnce === IN_SEQUENCE) requireNoOverlap(surveyed);
-    const order =
-      this.atOnce === IN_SEQUENCE ? orderAsDeclared(surveyed) : orderInLanes(surveyed, this.atOnce);
+    if (limit === IN_SEQUENCE) requireNoOverlap(surveyed);
+    const atOnce = limit === IN_SEQUENCE ? 1 : mostUnavailable(limit, surveyed.length);
+    const order = limit === IN_SEQUENCE ? orderAsDeclared(surveyed) : orderInLanes(surveyed, atOnce);
     return {
       surveyed: new Map(surveyed.map((each) => [each.machine, each])),
+      atOnce,
       order,
       followed: new Set([...order.values()].flat()),
     };
@@ -81,9 +95,13 @@ export class Rollout {
     if (!found || !(found.hasSteps || plan.order.has(found))) return undefined;
 
     const { name, parent, connection, node, timeoutSeconds, guards, done } = machine;
-    const clusterId = (await clusterOf(machine))?.clusterId;
-    const pauseSeconds = pulumi.output(timeoutSeconds).apply((limit) => Math.min(limit, BLIND_PAUSE_SECONDS));
-    const shared = { connection, clusterId, pauseSeconds };
+    const { isDue, isDown, isUnfinished, built } = found;
+    const shared = {
+      connection,
+      clusterId: (await clusterOf(machine))?.clusterId,
+      ports: (plan.order.has(found) && machine.ports?.()) || [],
+      pauseSeconds: pulumi.output(timeoutSeconds).apply((seconds) => Math.min(seconds, BLIND_PAUSE_SECONDS)),
+    };
     const earlier = (plan.order.get(found) ?? []).map((each) => this.steps.get(each.machine));
     const dependsOn = Promise.all(earlier).then((all) => [
       ...guards,
@@ -93,36 +111,34 @@ export class Rollout {
     ]);
     const ofLeave = {
       ...shared,
-      isDue: found.isDue,
-      isRebuilt: found.built.rebuilt,
-      ports: (found.isDue && machine.ports?.()) || [],
-      atOnce: this.atOnce === IN_SEQUENCE ? 1 : this.atOnce,
+      isDue,
+      isUnfinished,
+      isRebuilt: built?.rebuilt ?? false,
+      atOnce: plan.atOnce,
     };
-    const opts = { parent, dependsOn, outputs: ["turn", "servingPorts"] };
+    const opts = { parent, dependsOn, outputs: ["turn", "servingPorts", "wasClusterDown"] };
     const leave: pulumi.Resource = new DynamicResource<LeaveInputs>("RolloutLeave", name, ofLeave, opts);
 
-    const { turn, servingPorts } = leave as unknown as pulumi.Lifted<LeaveOutputs>;
+    const { turn, servingPorts, wasClusterDown } = leave as unknown as pulumi.Lifted<LeaveOutputs>;
     const ofReturn = {
       ...shared,
-      ...{ turn, servingPorts, timeoutSeconds },
+      ...{ turn, servingPorts, wasClusterDown, timeoutSeconds },
       isDue: plan.order.has(found),
       isFollowed: plan.followed.has(found),
-      wasSilent: found.isDown && !found.isUnfinished,
+      wasSilent: isDown && !isUnfinished,
     };
-    const back = new DynamicResource<ReturnInputs>("RolloutReturn", name, ofReturn, {
-      parent,
-      dependsOn: [leave, ...done],
-    });
-    return { leave, back };
+    const afterChange = { parent, dependsOn: [leave, ...done] };
+    return { leave, back: new DynamicResource<ReturnInputs>("RolloutReturn", name, ofReturn, afterChange) };
   }
 }
 
 function requireNoOverlap(machines: SurveyedMachine[]): void {
   const overlap = overlapAsDeclared(machines);
   if (!overlap) return;
-  const down = overlap.down.map(({ built }) => built.name).join(", ");
+  const nameOf = ({ built, machine }: SurveyedMachine) => built?.name ?? machine.name;
+  const down = overlap.down.map(nameOf).join(", ");
   refuse(
-    `This would take ${overlap.serving.built.name} down while ${down} ${overlap.down.length > 1 ? "are" : "is"} ` +
+    `This would take ${nameOf(overlap.serving)} down while ${down} ${overlap.down.length > 1 ? "are" : "is"} ` +
       "down already. Undo the change, and first start, rebuild or remove what is down in a `pulumi up` of its own.",
   );
 }

@@ -14,26 +14,30 @@ interface StepInputs {
   connection?: Connection;
   /** Present if `install` has made the machine a node. */
   clusterId?: string;
+  /** The machine's ports that load balancers send to. */
+  ports: number[];
+  /** How long the stack waits for a machine that it can't log in to. */
+  pauseSeconds: number;
 }
 
 export interface LeaveInputs extends StepInputs {
-  /** The machine's ports that load balancers send to. */
-  ports: number[];
   /** A node that is rebuilt is drained by its `KubeadmMember`, and not by this step. */
   isRebuilt: boolean;
+  /** Whether an earlier run has taken the machine down, and has not seen it come back. */
+  isUnfinished: boolean;
   /** How many machines of the group may be down at once. Only the summary of a preview reads this. */
   atOnce: number;
-  /** How long the stack waits for a machine that it can't log in to. Only the summary reads this. */
-  pauseSeconds: number;
 }
 
 export interface LeaveOutputs {
   /** New each time that the machine leaves. The machine is back once its `RolloutReturn` has the same value. */
   turn: string;
   servingPorts: number[];
+  /** Whether no API server answered. A control plane then restarts undrained, since that may be what mends it. */
+  wasClusterDown: boolean;
 }
 
-export interface ReturnInputs extends StepInputs, LeaveOutputs, Pick<LeaveInputs, "pauseSeconds"> {
+export interface ReturnInputs extends StepInputs, LeaveOutputs {
   /** Whether another machine waits for this one. */
   isFollowed: boolean;
   /** Whether the machine did not answer before the rollout either. */
@@ -44,18 +48,22 @@ export interface ReturnInputs extends StepInputs, LeaveOutputs, Pick<LeaveInputs
 /** What `install` adds to the steps. */
 export interface NodeSteps {
   drainSeconds(clusterId: string): number;
-  drain(clusterId: string, host: SshHost): Promise<void>;
+  drain(clusterId: string, host: SshHost): Promise<Pick<LeaveOutputs, "wasClusterDown">>;
   /** Waits until the node is Ready, and lets it take pods again. */
   readmit(clusterId: string, host: SshHost): Promise<void>;
 }
 
-async function leave(node: NodeSteps, inputs: LeaveInputs): Promise<LeaveOutputs> {
-  const { isDue, connection, clusterId, ports, isRebuilt } = inputs;
-  const turn = randomUUID();
-  if (!isDue || !connection) return { turn, servingPorts: [] };
-  const servingPorts = await leavePools(connection, ports, clusterId ? node.drainSeconds(clusterId) : 0);
-  if (clusterId && !isRebuilt) await node.drain(clusterId, connection.host);
-  return { turn, servingPorts };
+async function leave(node: NodeSteps, inputs: LeaveInputs, olds?: LeaveOutputs): Promise<LeaveOutputs> {
+  const { isDue, connection, clusterId, ports, isRebuilt, isUnfinished } = inputs;
+  const outs = { turn: randomUUID(), servingPorts: [], wasClusterDown: false };
+  if (!isDue || !connection) return outs;
+  const serving = await leavePools(connection, ports, clusterId ? node.drainSeconds(clusterId) : 0);
+  const servingPorts = [...new Set([...serving, ...((isUnfinished && olds?.servingPorts) || [])])];
+  return {
+    ...outs,
+    servingPorts,
+    ...(clusterId && !isRebuilt && (await node.drain(clusterId, connection.host))),
+  };
 }
 
 async function awaitReturn(node: NodeSteps, inputs: ReturnInputs): Promise<void> {
@@ -71,12 +79,13 @@ async function awaitReturn(node: NodeSteps, inputs: ReturnInputs): Promise<void>
     );
   }
   requireBack(await waitUntil(connection, BOOTED, timeoutSeconds));
-  if (clusterId) await node.readmit(clusterId, connection.host);
+  if (clusterId && !inputs.wasClusterDown) await node.readmit(clusterId, connection.host);
   await rejoinPools(connection);
   if (!isFollowed) return;
+  const awaited = servingPorts.filter((port) => inputs.ports.includes(port));
   requireBack(
-    await awaitServing(connection, servingPorts, timeoutSeconds),
-    " To go on without this machine, raise the group's maxUnavailable.",
+    await awaitServing(connection, awaited, timeoutSeconds),
+    " To go on without a worker, raise its group's maxUnavailable. If the port is no longer needed, remove what leads to it.",
   );
 }
 
@@ -84,7 +93,7 @@ async function awaitReturn(node: NodeSteps, inputs: ReturnInputs): Promise<void>
 export const leaveProvider = (node: NodeSteps): Provider<LeaveInputs, LeaveOutputs> => ({
   create: async (inputs) => ({ id: "leave", outs: await leave(node, inputs) }),
   diff: async (_id, _olds, { isDue }) => ({ changes: isDue }),
-  update: async (_id, _olds, news) => ({ outs: await leave(node, news) }),
+  update: async (_id, olds, news) => ({ outs: await leave(node, news, olds) }),
 });
 
 /** Waits until a machine serves again. The next machine waits for this step. */

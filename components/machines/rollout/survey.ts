@@ -47,7 +47,8 @@ export interface RolloutMachine {
 
 export interface SurveyedMachine extends Standing {
   machine: RolloutMachine;
-  built: MachineOutcome;
+  /** Absent if a refresh has found the machine gone. */
+  built?: MachineOutcome;
   /** Whether an earlier rollout has left steps for the machine in the state. */
   hasSteps: boolean;
   /** Whether an earlier run has taken the machine down, and has not seen it come back. */
@@ -63,20 +64,24 @@ export async function differsFrom(stored: MachineOutcome["outputs"] = {}, wanted
   return false;
 }
 
-const storedTurns = perStack(async () => {
-  const steps = (await storedResources()).filter(({ kind }) => kind.startsWith("Rollout"));
-  return new Map(steps.map(({ kind, name, outputs }) => [`${kind} ${name}`, outputs.turn]));
+const storedParts = perStack(async () => {
+  const stored = await storedResources();
+  const steps = stored.filter(({ kind }) => kind.startsWith("Rollout"));
+  return {
+    names: new Set(stored.map(({ name }) => name)),
+    turns: new Map(steps.map(({ kind, name, outputs }) => [`${kind} ${name}`, outputs.turn])),
+  };
 });
 
 async function fromState(machine: RolloutMachine): Promise<SurveyedMachine[]> {
-  const built = await machine.built;
-  if (!built) return [];
-  const turns = await storedTurns();
+  const [built, { names, turns }] = await Promise.all([machine.built, storedParts()]);
+  // A port or a host key outlives its machine, and so tells a machine that is gone from a new one.
+  if (!built && !names.has(machine.name) && !names.has(`${machine.name}-host-key`)) return [];
   const [left, returned] = ["RolloutLeave", "RolloutReturn"].map((kind) =>
     turns.get(`${kind} ${machine.name}`),
   );
   const isUnfinished = left !== returned;
-  const isDue = built.rebuilt || (built.boot !== undefined && (await machine.restarts(built)));
+  const isDue = built?.boot !== undefined && (built.rebuilt || (await machine.restarts(built)));
   return [{ machine, built, isDue, isDown: isUnfinished, isUnfinished, hasSteps: left !== undefined }];
 }
 
@@ -88,6 +93,7 @@ export async function clusterOf({ node }: RolloutMachine): Promise<RolloutCluste
 const limit = pLimit(LOGINS_AT_ONCE);
 
 async function serves({ machine, built }: SurveyedMachine): Promise<boolean> {
+  if (!built?.boot) return false;
   const connection = machine.connection && ((await arrivalOf(asOutput(machine.connection))) as Connection);
   if (!connection) return machine.isRunning(built);
   const isNode = (await (await clusterOf(machine))?.availableNodes())?.has(connection.host.name);

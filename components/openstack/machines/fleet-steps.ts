@@ -4,7 +4,6 @@ import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { firstNameOf } from "../../machines/inventory/planned-run";
 import { Readiness } from "../../machines/rollout/readiness";
 import { differsFrom, type RolloutMachine } from "../../machines/rollout/survey";
-import { mostUnavailable } from "../../model/node-group";
 import { flavorOf } from "../../runtime/flavors";
 import { mapInput } from "../../validation/inputs";
 import { untraced } from "../../runtime/untraced";
@@ -44,7 +43,7 @@ export function joinCluster(
   const node = {
     key: `${firstNameOf(fleet.wanted)}-${number}`,
     isControlPlane: fleet.wanted.role === "control-plane",
-    maxUnavailable: mostUnavailable(fleet.wanted),
+    maxUnavailable: fleet.wanted.maxUnavailable,
     generation,
     host: ssh.host,
     machineId: server.id,

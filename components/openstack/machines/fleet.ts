@@ -11,7 +11,7 @@ import type { InstallSettings } from "../../kubeadm/settings/install";
 import type { Job } from "../../model/nodes";
 import type { Readiness } from "../../machines/rollout/readiness";
 import { BOOTED } from "../../runtime/wait";
-import { mostUnavailable, type NodeGroupSettings } from "../../model/node-group";
+import type { NodeGroupSettings } from "../../model/node-group";
 import { Rollout } from "../../machines/rollout/rollout";
 import { tcp } from "../../model/traffic";
 import type { ClusterNetwork } from "../cluster-network";
@@ -146,7 +146,7 @@ export class Fleet {
     const withServer = this.builder(sampleUserData, fixed);
     const { context } = network;
     const isControlPlane = role === "control-plane";
-    const rollout = isControlPlane ? context.controlPlaneRollout : new Rollout(mostUnavailable(group));
+    const rollout = isControlPlane ? context.controlPlaneRollout : new Rollout(group.maxUnavailable);
     const isAwaited = this.reachable && this.machines.every(({ ssh }) => ssh);
     const guards = isControlPlane
       ? [context.waitFor(context.controlPlaneGuard.add(this.states.inCloud(), isAwaited))]

@@ -8,7 +8,6 @@ import { Readiness } from "../../machines/rollout/readiness";
 import { OutageGuard } from "../../machines/rollout/outage-guard";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import type { RolloutMachine } from "../../machines/rollout/survey";
-import { mostUnavailable } from "../../model/node-group";
 import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../../model/firewall";
 import type { Role } from "../../model/node-group-args";
 import { tcp } from "../../model/traffic";
@@ -64,7 +63,7 @@ export function buildNodes(
       site.parent,
     );
     const guards = role === "control-plane" ? [outages.add(fleet.states, fleet.isReachable)] : [];
-    const rollout = role === "control-plane" ? ofControlPlanes : new Rollout(mostUnavailable(group));
+    const rollout = role === "control-plane" ? ofControlPlanes : new Rollout(group.maxUnavailable);
 
     for (const machine of fleet.machines) {
       const own = { name: machine.key, ipRange: machine.address.apply((address) => `${address}/32`) };
@@ -106,7 +105,7 @@ function stepsAfter(
   const node = {
     key: `${firstNameOf(group)}-${number}`,
     isControlPlane,
-    maxUnavailable: mostUnavailable(group),
+    maxUnavailable: group.maxUnavailable,
     generation,
     host: ssh.host,
     machineId: server.id,
