@@ -46,7 +46,7 @@ async function start() {
   cluster = await LabCluster.start("upgrade");
   const folder = join(cluster.stack.folder, "repository");
   const key = await makeAptRepository(await makeKubernetesPackages(cluster.stack.folder, [OLD, NEW]), folder);
-  cluster.lab.serve("python3", "-m", "http.server", "--bind", GATEWAY, "--directory", folder, "8000");
+  cluster.lab.serve("python3", "-m", "http.server", "--directory", folder, "8000");
   repository = { url: `http://${GATEWAY}:8000/`, key };
 }
 
