@@ -1,35 +1,29 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
-import type { SshHost } from "../model/ssh";
-import { type InstallPlan, planInstall, PLANNED, repositoryFor } from "./plan";
+import { type InstallPlan, planInstall, PLANNED } from "./plan";
 import { renderKubeconfig } from "./scripts/configuration";
 import { API_PORT } from "../model/distributions";
 import { DEFAULT_POD_CIDR, type InstallSettings, installShape } from "./settings/install";
 import { ownInstallProblems } from "./settings/rules";
 import { holdsOutput, instance, pick, section } from "../validation/shapes";
-import { arrivalOf, asOutput, refuse } from "../runtime/arguments";
+import { asOutput, refuse } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
-import { type DynamicArgs, DynamicResource } from "../runtime/dynamic";
+import { DynamicResource } from "../runtime/dynamic";
 import { KubeadmPki } from "./pki";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { ApiHosts } from "../model/cluster";
 import { Declarations } from "../runtime/declarations";
-import type { ClusterAccess } from "./access/cluster-api";
 import type { BridgeInputs } from "./steps/bridge-provider";
-import type { CertificatesInputs } from "./steps/certificates-provider";
 import type { TimersInputs } from "./steps/timers-provider";
-import { type CertificatePolicy, certificatePolicy } from "./certificates/scripts";
 import type { RolloutMachine } from "../machines/rollout/survey";
-import type { DrainSettings } from "./leaving/drain-losses";
-import { availableNodes } from "./leaving/readmission";
-import { type AddedNode, type KubeadmNode, storedCluster, toUpgrade } from "./node";
-import type { UpgradeInputs } from "./steps/upgrade-provider";
+import type { AddedNode, KubeadmNode } from "./node";
+import { StepRegistry } from "./steps/registry";
+import { Upkeep } from "./upkeep";
 import type { InitInputs } from "./steps/init-provider";
 import type { JoinInputs } from "./steps/join-provider";
 import type { ManifestsInputs } from "./steps/manifests-provider";
 import type { MemberInputs } from "./steps/member-provider";
 import type { ReadyInputs } from "./steps/ready-provider";
-import type { RosterInputs } from "./steps/roster-provider";
 import { describedBy } from "../validation/described";
 import type { InstallArgs } from "./settings/args";
 import type { Problem } from "../validation/problems";
@@ -72,15 +66,10 @@ export class KubeadmCluster extends pulumi.ComponentResource {
    * @internal
    */
   readonly preparations: pulumi.Resource[];
-  private readonly certificatePolicy: pulumi.Output<CertificatePolicy>;
   private readonly pki: KubeadmPki;
-  private readonly access: DynamicArgs<ClusterAccess>;
+  private readonly steps: StepRegistry;
+  private readonly upkeep: Upkeep;
   private readonly nodes: AddedNode[] = [];
-  private readonly stored: ReturnType<typeof storedCluster>;
-  private readonly drain: DynamicArgs<DrainSettings>;
-  /** The version that every node has once the first try at an upgrade is over. */
-  private readonly reachedVersion: pulumi.Output<string>;
-  private available?: Promise<Set<string> | undefined>;
   private readonly declarations = new Declarations();
   private init?: pulumi.Resource;
   private site?: KubeadmSite & { plan: pulumi.Output<InstallPlan>; balancer: pulumi.Resource[] };
@@ -101,28 +90,20 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     this.settings = settings;
     this.login = login;
     this.pki = new KubeadmPki(name, { parent: this });
-    this.access = {
+    this.steps = new StepRegistry(this, {
       clusterId: new RandomId(name, { byteLength: 8 }, { parent: this }).hex,
       controlPlanes: this.declarations.whenComplete(() => this.controlPlanes().map(({ host }) => host)),
       privateKey: login.privateKeys,
       timeoutSeconds: settings.timeoutSeconds,
-    };
-    const { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave } = settings;
-    this.drain = { drainSeconds, discardEmptyDirs, discardUnmanagedPods, forceLeave };
-    this.stored = storedCluster(name);
-    const members = this.declarations.whenComplete(async () => {
-      const keys = (await this.stored).members;
-      return this.nodes.filter(({ key }) => keys.has(key));
     });
-    const hosts = members.then((all) => all.map(({ host }) => host));
-    const ofRoster = { ...this.drain, hasPodNetwork: this.hasPodNetwork, bridge: this.bridgeOf(hosts) };
-    const roster = this.step<RosterInputs>("KubeadmRoster", name, ofRoster, []);
-    this.certificatePolicy = asOutput(settings.kubeadm).apply(certificatePolicy);
-    const renewal = { certificatePolicy: this.certificatePolicy, members: hosts };
-    const certificates = this.step<CertificatesInputs>("KubeadmCertificates", name, renewal, [roster]);
-    const upgrade = this.upgradeFirst(members, certificates);
-    this.reachedVersion = (upgrade as unknown as { reached: pulumi.Output<string> }).reached;
-    this.preparations = [roster, certificates, upgrade];
+    this.upkeep = new Upkeep(name, {
+      settings,
+      steps: this.steps,
+      nodes: this.declarations.whenComplete(() => this.nodes),
+      podNetwork: () =>
+        this.fromSite(({ podCidr = DEFAULT_POD_CIDR, networkMtu: mtu }) => ({ podCidr, mtu })),
+    });
+    this.preparations = this.upkeep.preparations;
     this.registerOutputs();
   }
 
@@ -165,7 +146,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const member = new DynamicResource<MemberInputs>(
       "KubeadmMember",
       `${this.name}-${key}`,
-      { clusterId: this.access.clusterId, host, isControlPlane, machineId },
+      { clusterId: this.upkeep.clusterId, host, isControlPlane, machineId },
       { parent: this, dependsOn: earlier, deletedWith: this },
     );
 
@@ -175,7 +156,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       isControlPlane,
       incarnation,
       plan: this.fromSite(({ plan }) => plan),
-      reachedVersion: this.reachedVersion,
+      reachedVersion: this.upkeep.reachedVersion,
       ca: this.pki.ca,
       pki: isControlPlane ? this.pki.files : {},
       certSans: isControlPlane ? this.planned(({ certSans }) => certSans) : [],
@@ -183,26 +164,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
         () => (isControlPlane && !this.hasWorkers()) || undefined,
       ),
     };
-    const join = this.step<JoinInputs>("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
+    const join = this.steps.add<JoinInputs>("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
     this.nodes.push({ ...node, incarnation, machine, join });
-    return { ...machine, node: { cluster: this, key }, done: [...machine.done, join] };
-  }
-
-  /** @internal */
-  async isMember(key: string): Promise<boolean> {
-    return (await this.stored).members.has(key);
-  }
-
-  /** @internal */
-  get clusterId(): pulumi.Input<string> {
-    return this.access.clusterId as pulumi.Input<string>;
-  }
-
-  /** @internal */
-  availableNodes(): Promise<Set<string> | undefined> {
-    return (this.available ??= arrivalOf(asOutput(this.access)).then(
-      (access) => access && availableNodes(access as ClusterAccess, this.hasPodNetwork),
-    ));
+    return { ...machine, node: { cluster: this.upkeep, key }, done: [...machine.done, join] };
   }
 
   /**
@@ -212,7 +176,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
    * @internal
    */
   serve(site: KubeadmSite, balancer: pulumi.Resource[], check: (settings: InstallSettings) => void) {
-    const { name, settings, hasPodNetwork } = this;
+    const { name, settings } = this;
     const { name: clusterName, api, podCidr, networkMtu } = site;
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
@@ -233,29 +197,25 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     let after: pulumi.Resource[] = this.nodes.map(({ join }) => join);
     if (settings.podNetwork === "bridge") {
       const inputs = { ...nodes, podCidr: plan.podCidr, mtu: networkMtu };
-      after = [this.step<BridgeInputs>("KubeadmBridge", name, inputs, after)];
+      after = [this.steps.add<BridgeInputs>("KubeadmBridge", name, inputs, after)];
     }
     if (settings.manifests.length > 0) {
       const inputs = { manifests: pulumi.secret(settings.manifests) };
-      after = [this.step<ManifestsInputs>("KubeadmManifests", name, inputs, after)];
+      after = [this.steps.add<ManifestsInputs>("KubeadmManifests", name, inputs, after)];
     }
-    const { certificatePolicy } = this;
+    const { certificatePolicy, hasPodNetwork } = this.upkeep;
     const url = pulumi.interpolate`https://${api.publicAddress ?? api.privateAddress}:${API_PORT}`;
     const forClients = { clusterName, url, ca: this.pki.ca };
     const inputs = { ...nodes, hasPodNetwork, certificatePolicy, api: forClients };
-    const ready = this.step<ReadyInputs>("KubeadmReady", name, inputs, after);
-    this.upgrade(
-      `${name}-rest`,
-      { from: this.reachedVersion, nodes: this.nodes.map(toUpgrade), isSecondTry: true },
-      [ready],
-    );
+    const ready = this.steps.add<ReadyInputs>("KubeadmReady", name, inputs, after);
+    this.upkeep.finishUpgrade(ready);
     const timers = {
       certificatePolicy,
       version: settings.version,
       backups: asOutput(settings.backups),
       incarnations: this.controlPlanes().map(({ incarnation }) => incarnation),
     };
-    this.step<TimersInputs>(
+    this.steps.add<TimersInputs>(
       "KubeadmTimers",
       name,
       timers,
@@ -291,63 +251,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       wishes: { imageRegistry, kubeadm: kubeadm && pulumi.secret(kubeadm) },
     };
     const earlier = this.fromSite(({ balancer }) => [...after, ...balancer]);
-    return this.step<InitInputs>("KubeadmInit", this.name, inputs, earlier);
-  }
-
-  private step<Inputs extends ClusterAccess>(
-    kind: string,
-    name: string,
-    inputs: NoInfer<DynamicArgs<Omit<Inputs, keyof ClusterAccess>>>,
-    dependsOn: pulumi.Resource[] | Promise<pulumi.Resource[]>,
-    outputs?: string[],
-  ): pulumi.CustomResource {
-    const opts = { parent: this, dependsOn, outputs, additionalSecretOutputs: ["kubeadm"] };
-    return new DynamicResource<ClusterAccess>(kind, name, { ...this.access, ...inputs }, opts);
-  }
-
-  /** A worker that this run rebuilds is left out, as it joins at the new version. */
-  private upgradeFirst(members: Promise<AddedNode[]>, certificates: pulumi.Resource): pulumi.Resource {
-    const nodes = members.then(async (all) => {
-      const built = await Promise.all(all.map(({ machine }) => machine.built));
-      return all.filter(({ isControlPlane }, i) => isControlPlane || !built[i]?.rebuilt).map(toUpgrade);
-    });
-    const from = this.stored.then(({ version }) => version ?? this.settings.version) as Promise<string>;
-    const after = members.then((all) => [
-      certificates,
-      ...new Set(all.flatMap(({ machine }) => machine.guards)),
-    ]);
-    return this.upgrade(this.name, { from, nodes, isSecondTry: false }, after);
-  }
-
-  private upgrade(
-    name: string,
-    own: DynamicArgs<Pick<UpgradeInputs, "from" | "nodes" | "isSecondTry">>,
-    after: pulumi.Resource[] | Promise<pulumi.Resource[]>,
-  ): pulumi.Resource {
-    const { version, kubeadm, repository } = this.settings;
-    const inputs = {
-      ...{ ...own, ...this.drain, version, hasPodNetwork: this.hasPodNetwork },
-      kubeadm: kubeadm && pulumi.secret(kubeadm),
-      repository: pulumi.secret(
-        asOutput({ version, repository }).apply((known) => repositoryFor(known.version, known.repository)),
-      ),
-    };
-    return this.step<UpgradeInputs>("KubeadmUpgrade", name, inputs, after, ["reached"]);
-  }
-
-  /** A cluster without members needs none of this, so its machines do not wait for the network's MTU. */
-  private async bridgeOf(members: Promise<pulumi.Output<SshHost>[]>) {
-    const hosts = await members;
-    if (this.settings.podNetwork !== "bridge" || hosts.length === 0) return undefined;
-    return this.fromSite(({ podCidr = DEFAULT_POD_CIDR, networkMtu }) => ({
-      hosts,
-      podCidr,
-      mtu: networkMtu,
-    }));
-  }
-
-  private get hasPodNetwork(): boolean {
-    return this.settings.podNetwork !== "later";
+    return this.steps.add<InitInputs>("KubeadmInit", this.name, inputs, earlier);
   }
 
   private hasWorkers(): boolean {
