@@ -50,6 +50,9 @@ async function start() {
   repository = { url: `http://${GATEWAY}:8000/`, key };
 }
 
+/** On a busy machine an emulated API server can miss kubeadm's limit of 10 s for a call. A second run carries on. */
+const bringUp = (stack) => stack.up().catch(() => stack.up());
+
 async function expectNoFailure(clients, event) {
   const { failures } = await withClients(cluster.lab.within, ENDPOINT, clients, event, { intervalMs: 2000 });
   expect(failures).toEqual([]);
@@ -108,7 +111,7 @@ describe("an application with two replicas", () => {
 
   beforeAll(async () => {
     await start();
-    await configure(OLD).up();
+    await bringUp(configure(OLD));
     await cluster.kubectl("rollout", "status", "deployment/web", "--timeout", "10m");
   });
   afterAll(() => cluster?.lab.stop());
@@ -141,7 +144,7 @@ describe("three control planes", () => {
 
   beforeAll(async () => {
     await start();
-    await configure(OLD).up();
+    await bringUp(configure(OLD));
   });
   afterAll(() => cluster?.lab.stop());
 

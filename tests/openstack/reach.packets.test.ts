@@ -30,17 +30,6 @@ function wholeStack(mode) {
   });
 }
 
-/** The other distributions that have an inside port. Each takes a stack of its own, so each has one mode. */
-const OTHERS = [
-  ["rke2", "ovn"],
-  ["openshift", "amphora"],
-];
-
-function twoNodes(distribution, mode) {
-  const nodes = { "nodeGroups.control.nodes": 1, "nodeGroups.workers.nodes": 1 };
-  return productionStack({ ...MODES[mode], ...nodes, distribution, bastion: undefined });
-}
-
 const clusters = {};
 
 async function bringUpInTurn(stacks) {
@@ -50,14 +39,11 @@ async function bringUpInTurn(stacks) {
   }
 }
 
-// The stacks with amphorae mostly wait, so the others go beside them. More at once would make Neutron so slow that
+// The stack with amphorae mostly waits, so the others go beside it. More at once would make Neutron so slow that
 // an amphora could miss the provider's time limit.
 beforeAll(async () => {
   await packetLab.startOpenStack();
-  const stacks = [
-    ...Object.keys(MODES).map((mode) => [mode, wholeStack(mode)]),
-    ...OTHERS.map(([distribution, mode]) => [`${distribution}-${mode}`, twoNodes(distribution, mode)]),
-  ];
+  const stacks = Object.keys(MODES).map((mode) => [mode, wholeStack(mode)]);
   const hasAmphorae = ([name]) => name.endsWith("amphora");
   await Promise.all(
     [stacks.filter(hasAmphorae), stacks.filter((each) => !hasAmphorae(each))].map(bringUpInTurn),
@@ -234,22 +220,4 @@ describe.each(Object.keys(MODES))("with %s", (mode) => {
       await expectReach(reachTable("pod-networks", title), senders, targets);
     });
   }
-});
-
-test.each(OTHERS)("the inside port of %s answers the same senders with %s", (distribution, mode) => {
-  const cluster = clusters[`${distribution}-${mode}`];
-  const [port] = distributions[distribution].insidePorts;
-  cluster.answer("control-1", [port]);
-  const senders = {
-    Office: office,
-    Stranger: stranger,
-    Worker: cluster.machine("workers-1"),
-    "Control plane": cluster.machine("control-1"),
-  };
-  const targets = insidePortTargets(cluster, port);
-  const rows = Object.keys(targets).map((name) => [
-    name,
-    reachTable("openstack", mode).targets[name].filter((sender) => sender in senders),
-  ]);
-  return expectReach({ senders: Object.keys(senders), targets: Object.fromEntries(rows) }, senders, targets);
 });

@@ -1,5 +1,13 @@
 // Changes every setting in turn, where the live tests change them in batches.
-import { changed, FIRST_DAY, FOR_LATER_NODES, IN_PLACE, losses, REFUSED } from "../support/openstack-changes";
+import {
+  changed,
+  FIRST_DAY,
+  FOR_LATER_NODES,
+  IN_PLACE,
+  losses,
+  REFUSED,
+  REFUSED_BY_GUARDS,
+} from "../support/openstack-changes";
 import { leftovers, openstack, stackInLab, uploadImage } from "../support/openstack-lab";
 
 let settings = FIRST_DAY;
@@ -16,9 +24,12 @@ afterAll(async () => {
   await Promise.all([openstack("image delete newer"), openstack("security group delete extra")]);
 });
 
-test.each(Object.entries(REFUSED))("%s is refused", async (path, [value, message]) => {
-  expect(await stack.configure(changed(settings, { [path]: value })).refusal()).toMatch(message);
-});
+test.each(Object.entries({ ...REFUSED, ...REFUSED_BY_GUARDS }))(
+  "%s is refused",
+  async (path, [value, message]) => {
+    expect(await stack.configure(changed(settings, { [path]: value })).refusal()).toMatch(message);
+  },
+);
 
 test.each(Object.entries(FOR_LATER_NODES))("%s is left for later nodes", async (path, value) => {
   expect((await apply({ [path]: value })).filter((change) => / (Instance|Volume)/.test(change))).toEqual([]);

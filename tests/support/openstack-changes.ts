@@ -94,14 +94,8 @@ export const IN_PLACE = {
   "nodeGroups.workers.dataDisks.data.sizeGiB": [3, "update Volume workers-1.data"],
 };
 
-/** Each with what its refusal must say. */
-export const REFUSED = {
-  sshKeys: [[SSH_KEY], /sshKeys can't change, because the stack has no SSH/],
-  "machines.keyGeneration": [2, /machines.keyGeneration can't change, because the stack has no SSH/],
-  clusterName: ["other", /clusterName can't change from \S+ to other/],
-  distribution: ["k3s", /distribution can't change from kubeadm to k3s/],
-  "nodeGroups.workers.nodes": [1, /would delete the data disks? workers-2.data/],
-  "network.cidr": ["10.20.0.0/23", /network.cidr can't change from 10.20.0.0\/\d+ to 10.20.0.0\/23/],
+/** Changes that a guard refuses by comparing its inputs alone, each with what its refusal must say. */
+export const REFUSED_BY_GUARDS = {
   "network.mtu": [1300, /network.mtu can't change from none to 1300/],
   "network.loadBalancerCidr": ["10.31.0.0/26", /network.loadBalancerCidr can't change from 10.21.0.0\/26/],
   openstack: [
@@ -113,6 +107,16 @@ export const REFUSED = {
   "nodeGroups.workers.role": ["infra", /nodeGroups.workers.role can't change from worker/],
   "nodeGroups.workers.firstAddress": ["10.20.0.30", /firstAddress can't change from \S+ to 10.20.0.30/],
   "nodeGroups.workers.dataDisks.data.sizeGiB": [1, /sizeGiB can't shrink from \d+ to 1 GiB/],
+};
+
+/** One change for each way in which a run is refused. */
+export const REFUSED = {
+  sshKeys: [[SSH_KEY], /sshKeys can't change, because the stack has no SSH/],
+  "machines.keyGeneration": [2, /machines.keyGeneration can't change, because the stack has no SSH/],
+  clusterName: ["other", /clusterName can't change from \S+ to other/],
+  distribution: ["k3s", /distribution can't change from kubeadm to k3s/],
+  "nodeGroups.workers.nodes": [1, /would delete the data disks? workers-2.data/],
+  "network.cidr": ["10.20.0.0/23", /network.cidr can't change from 10.20.0.0\/\d+ to 10.20.0.0\/23/],
   "nodeGroups.control.flavor": ["large", /would take down the control planes control-1, .* in one run/],
   "nodeGroups.control.generation": [2, /would wipe control-1, control-2, control-3 together/],
   "nodeGroups.control.nodes": [[3], /would delete the control planes control-1, control-2 together/],
