@@ -38,11 +38,15 @@ test("an etcd that is older than its makers advise gets a warning", () => {
   });
 });
 
-test("an upgrade repeats the patches, and takes the user's own settings", () => {
+test("an upgrade repeats the patches, skips the checks of a CoreDNS that is not there, and takes the user's own settings", () => {
   const kubeadm = `${LAB_INSTALL.kubeadm}---\nkind: UpgradeConfiguration\napply: { ignorePreflightErrors: [CreateJob] }`;
   const repeated = { patches: { directory: "/etc/kubernetes/patches" }, imagePullPolicy: "Never" };
   expect(parse(renderUpgrade({ version: "1.35.0", kubeadm }))).toMatchObject({
-    apply: { ...repeated, kubernetesVersion: "v1.35.0", ignorePreflightErrors: ["NumCPU", "CreateJob"] },
+    apply: {
+      ...repeated,
+      kubernetesVersion: "v1.35.0",
+      ignorePreflightErrors: ["NumCPU", "CoreDNSUnsupportedPlugins", "CoreDNSMigration", "CreateJob"],
+    },
     node: repeated,
   });
 });

@@ -91,6 +91,16 @@ export function renderJoin(plan: InstallPlan, node: NodePlan, ca: string, token:
   });
 }
 
+/** kubeadm's checks of CoreDNS fail in a cluster that was started without it. */
+function checksOfAbsentCoreDns(kubeadm: string | undefined): string[] {
+  const skipped = [settingIn(kubeadm, "InitConfiguration", "skipPhases")].flat();
+  const isAbsent =
+    skipped.includes("addon") ||
+    skipped.includes("addon/coredns") ||
+    settingIn(kubeadm, "ClusterConfiguration", "dns.disabled") === true;
+  return isAbsent ? ["CoreDNSUnsupportedPlugins", "CoreDNSMigration"] : [];
+}
+
 /**
  * For `kubeadm upgrade`. That command writes the static pods anew, and would drop the patches that the node was set up
  * with unless it is given them again.
@@ -101,7 +111,10 @@ export function renderUpgrade(plan: Pick<InstallPlan, "version" | "kubeadm">): s
     return {
       patches: read("patches"),
       imagePullPolicy: read("nodeRegistration.imagePullPolicy"),
-      ignorePreflightErrors: read("nodeRegistration.ignorePreflightErrors"),
+      ignorePreflightErrors: [
+        read("nodeRegistration.ignorePreflightErrors") ?? [],
+        checksOfAbsentCoreDns(plan.kubeadm),
+      ].flat(),
     };
   };
   return withUsersOwn(plan, {
