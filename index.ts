@@ -1,6 +1,7 @@
 // The stack's program, and the worked example of the library: it uses only what the package exports.
 import {
   Bastion,
+  CloudProvider,
   ClusterDns,
   ClusterLogin,
   ClusterNetwork,
@@ -18,7 +19,9 @@ import {
 } from "kube-foundation";
 
 const settings = readSettings();
-const { clusterName, distribution, allowedCidrs, image, protect, discardDisks, sshKeys, machines } = settings;
+const { clusterName, distribution, allowedCidrs, sshAllowedCidrs, discardDisks } = settings;
+const { image, protect, sshKeys, machines } = settings;
+const ofCluster = { clusterName, distribution, allowedCidrs, sshAllowedCidrs, discardDisks };
 const login = new ClusterLogin("login", { sshKeys, machines });
 const kubernetes = settings.install && new KubeadmCluster("kubernetes", { ...settings.install, login });
 
@@ -29,10 +32,7 @@ function onOpenStack() {
   const network = new ClusterNetwork("network", {
     ...settings.network,
     ...settings.openstack,
-    clusterName,
-    distribution,
-    allowedCidrs,
-    discardDisks,
+    ...ofCluster,
     constellation,
     ...(!hasNodes && { hasNodes }),
   });
@@ -43,12 +43,18 @@ function onOpenStack() {
     ([name, group]) =>
       new NodeGroup(name, { ...shared, ...group, bastion, kubernetes, openshift: settings.openshift }),
   );
+  // In this mode the API has two HAProxy machines, which serve the ingress too.
+  const pair =
+    settings.api.mode === "virtual-ip" ? { login, image, bastion, ingress: settings.ingress } : undefined;
   const api = hasNodes
-    ? new KubeApiLoadBalancer("api", { ...settings.api, network, groups, protect })
+    ? new KubeApiLoadBalancer("api", { ...pair, ...settings.api, network, groups, protect })
     : undefined;
   const ingress =
-    settings.ingress &&
-    new HaproxyL7Tier("ingress", { ...shared, ...settings.ingress, groups, api, bastion });
+    settings.ingress && !pair
+      ? new HaproxyL7Tier("ingress", { ...shared, ...settings.ingress, groups, api, bastion })
+      : undefined;
+  const cloudProvider =
+    settings.cloudProvider && new CloudProvider("cloud-provider", { ...settings.cloudProvider, network });
   const dns =
     settings.dns &&
     new ClusterDns("dns", {
@@ -59,13 +65,13 @@ function onOpenStack() {
       nodes: groups.flatMap((group) => group.nodes),
     });
 
-  if (api) return openStackOutputs({ network, login, groups, api, bastion, ingress, dns });
+  if (api) return openStackOutputs({ network, login, groups, api, bastion, ingress, dns, cloudProvider });
   return ingress && ingressTierOutputs({ network, login, bastion, ingress, dns });
 }
 
 function onLibvirt() {
   const { network, nodeGroups, api, ingress, libvirt } = settings;
-  const shared = { login, clusterName, distribution, image, allowedCidrs, protect, discardDisks, kubernetes };
+  const shared = { ...ofCluster, login, image, protect, kubernetes };
   const cluster = new LibvirtCluster("cluster", { ...shared, network, nodeGroups, api, ingress, libvirt });
   const { apiAddress, ingressAddress, nodes } = cluster;
   const dns = settings.dns && new ClusterDns("dns", { ...settings.dns, apiAddress, ingressAddress, nodes });
@@ -75,7 +81,7 @@ function onLibvirt() {
 
 function onStackit() {
   const { network, nodeGroups, api, ingress, bastion, dns, openshift, stackit } = settings;
-  const shared = { login, clusterName, distribution, image, allowedCidrs, protect, discardDisks, kubernetes };
+  const shared = { ...ofCluster, login, image, protect, kubernetes };
   const parts = { network, nodeGroups, api, ingress, bastion, dns, openshift };
   return stackit && new StackitCluster("cluster", { ...shared, ...parts, stackit }).outputs;
 }

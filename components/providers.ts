@@ -19,6 +19,9 @@ import { dnsRecordProvider } from "./dns/dns-record-provider";
 import { flushProvider } from "./libvirt/plugin-driver/flush-provider";
 import { bridgeProvider } from "./kubeadm/steps/bridge-provider";
 import { certificatesProvider } from "./kubeadm/steps/certificates-provider";
+import { cloudConfigProvider } from "./kubeadm/steps/cloud-config-provider";
+import { devicesProvider } from "./machines/devices/devices-provider";
+import { serviceBalancersProvider } from "./openstack/octavia/service-balancers-provider";
 import { timersProvider } from "./kubeadm/steps/timers-provider";
 import { initProvider } from "./kubeadm/steps/init-provider";
 import { joinProvider } from "./kubeadm/steps/join-provider";
@@ -36,12 +39,14 @@ import { stackitZoneRemovalProvider } from "./stackit/cloud/zone-removal-provide
 const providers = {
   AuthorizedKeys: authorizedKeysProvider,
   BootRecord: bootRecordProvider,
+  Devices: devicesProvider,
   DnsRecord: dnsRecordProvider,
   Flush: flushProvider,
   Guard: guardProvider,
   Keyring: keyringProvider,
   KubeadmBridge: bridgeProvider,
   KubeadmCertificates: certificatesProvider,
+  KubeadmCloudConfig: cloudConfigProvider,
   KubeadmInit: initProvider,
   KubeadmJoin: joinProvider,
   KubeadmManifests: manifestsProvider,
@@ -64,6 +69,7 @@ const providers = {
   Readiness: readinessProvider,
   RolloutLeave: leaveProvider(nodeSteps),
   RolloutReturn: returnProvider(nodeSteps),
+  ServiceBalancers: serviceBalancersProvider,
   StackitZoneRemoval: stackitZoneRemovalProvider,
   ZoneRemoval: zoneRemovalProvider,
 };

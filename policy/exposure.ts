@@ -184,6 +184,19 @@ export const membersAreClosed: StackValidationPolicy = {
         );
       }
     }
+    for (const pair of ofType(resources, types.api).filter(({ props }) =>
+      known(() => props.mode === "virtual-ip", false),
+    )) {
+      const open = knownItems<{ port: number; targetPort: number; allowedCidrs: string[] }>(
+        () => pair.props.ports,
+      ).filter(({ port, allowedCidrs }) => guardedAt([port]).length === 0 && admitsEveryone(allowedCidrs));
+      for (const service of new Set(guardedAt(open.map(({ targetPort }) => targetPort)))) {
+        report(
+          `The balancer ${pair.name} leads everyone to ${service} of its members. Put your own ranges in allowedCidrs.`,
+          pair.urn,
+        );
+      }
+    }
     for (const balancer of ofType(resources, types.stackitBalancer)) {
       const open = portsOf(balancer)
         .filter(({ port }) => guardedAt([port]).length === 0)

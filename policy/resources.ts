@@ -9,6 +9,7 @@ export const types = {
   member: "openstack:loadbalancer/member:Member",
   members: "openstack:loadbalancer/members:Members",
   monitor: "openstack:loadbalancer/monitor:Monitor",
+  api: "kube-foundation:index:KubeApiLoadBalancer",
   nodeGroup: "kube-foundation:index:NodeGroup",
   /** Gone from `@pulumi/openstack` 5. */
   novaFirewall: "openstack:compute/secGroup:SecGroup",

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { quoteIfNeeded } from "../model/shell";
 import type { ClusterDescription, NodeDescription } from "../model/cluster";
+import { kubeletMaySet } from "../model/node-labels";
 import type { SshFiles, SshHost } from "../model/ssh";
 
 /** How an installer logs in to the nodes. */
@@ -22,23 +23,39 @@ const numberOf = ({ name }: NodeDescription) => Number(/-(\d+)$/.exec(name)?.[1]
  * The nodes that join the cluster. Installers treat the first control plane specially, so the order goes by
  * number before name: a node with a higher number comes last, whichever group it is in.
  */
-export function membersOf({ nodes }: ClusterDescription, { hosts }: SshAccess) {
-  const byName = new Map(hosts.map((host) => [host.name, host]));
-  const members = nodes
+export function joiningNodesOf({ nodes }: ClusterDescription): NodeDescription[] {
+  return nodes
     .filter(({ role }) => role !== "bootstrap")
-    .sort((one, other) => numberOf(one) - numberOf(other) || (one.name < other.name ? -1 : 1))
-    .map((node): InstallerNode => {
-      const ssh = byName.get(node.name);
-      if (ssh) return { ...node, ssh };
-      throw new Error(
-        `The node ${node.name} is not among the SSH hosts, so no installer could log in to it.`,
-      );
-    });
+    .sort((one, other) => numberOf(one) - numberOf(other) || (one.name < other.name ? -1 : 1));
+}
+
+export function byRole<Node extends NodeDescription>(nodes: Node[]) {
   return {
-    controlPlanes: members.filter(({ role }) => role === "control-plane"),
-    workers: members.filter(({ role }) => role !== "control-plane"),
+    controlPlanes: nodes.filter(({ role }) => role === "control-plane"),
+    workers: nodes.filter(({ role }) => role !== "control-plane"),
   };
 }
+
+/** The nodes that join the cluster, each with its SSH host. */
+export function membersOf(cluster: ClusterDescription, { hosts }: SshAccess) {
+  const byName = new Map(hosts.map((host) => [host.name, host]));
+  const members = joiningNodesOf(cluster).map((node): InstallerNode => {
+    const ssh = byName.get(node.name);
+    if (ssh) return { ...node, ssh };
+    throw new Error(`The node ${node.name} is not among the SSH hosts, so no installer could log in to it.`);
+  });
+  return byRole(members);
+}
+
+/** The labels that a node's kubelet may register with. */
+export const kubeletLabelsOf = ({ labels = {} }: NodeDescription) =>
+  Object.entries(labels).filter(([key]) => kubeletMaySet(key));
+
+/** Pairs such as labels or flags, each as `name=value`. */
+export const assignments = (pairs: [string, string][]) => pairs.map((pair) => pair.join("="));
+
+/** Leaves an empty list out of a file. */
+export const unlessEmpty = <T>(list: T[] = []) => (list.length > 0 ? list : undefined);
 
 export const hostOf = (endpoint: string) => new URL(endpoint).hostname;
 

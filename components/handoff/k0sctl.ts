@@ -1,6 +1,10 @@
+import { type CloudAccess, cloudSecretOf } from "../model/cloud-config";
 import type { ClusterDescription } from "../model/cluster";
 import {
+  assignments,
   connectionId,
+  kubeletLabelsOf,
+  unlessEmpty,
   hostOf,
   type InstallerNode,
   membersOf,
@@ -11,18 +15,20 @@ import { toYaml } from "../model/yaml";
 import { SSH_PORT, type SshFiles, type SshHost } from "../model/ssh";
 import type { CniName } from "../model/network-args";
 
-/** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. */
-export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): string {
+/** A `k0sctl.yaml`. It names no version of k0s, so k0sctl picks one. With `cloud` it holds a Secret for k0sctl to apply. */
+export function renderK0sctl(cluster: ClusterDescription, access: SshAccess, cloud?: CloudAccess): string {
   const { controlPlanes, workers } = membersOf(cluster, access);
   const alone = workers.length === 0;
-  const host = ({ name, address, ssh }: InstallerNode) => ({
-    hostname: name,
-    privateAddress: address,
-    ...connection(ssh, access.files),
+  const host = (node: InstallerNode) => ({
+    hostname: node.name,
+    privateAddress: node.address,
+    // A controller has no kubelet, unless it is a worker too.
+    installFlags: alone || node.role !== "control-plane" ? kubeletFlags(node) : undefined,
+    ...connection(node.ssh, access.files),
   });
   const controller = alone ? { role: "controller+worker", noTaints: true } : { role: "controller" };
 
-  return toYaml({
+  const ofCluster = toYaml({
     apiVersion: "k0sctl.k0sproject.io/v1beta1",
     kind: "Cluster",
     metadata: { name: cluster.name },
@@ -44,6 +50,21 @@ export function renderK0sctl(cluster: ClusterDescription, access: SshAccess): st
       },
     },
   });
+  // k0sctl expands environment variables in this file. Base64 has no dollar sign.
+  return cloud ? `${ofCluster}---\n${toYaml(cloudSecretOf(cloud))}` : ofCluster;
+}
+
+function kubeletFlags(node: InstallerNode): string[] | undefined {
+  const { address, taints = [], providerId } = node;
+  return unlessEmpty([
+    ...Object.entries({ labels: assignments(kubeletLabelsOf(node)), taints })
+      .filter(([, values]) => values.length > 0)
+      .map(([flag, values]) => `--${flag}=${values.join()}`),
+    // With a cloud provider, k0sctl no longer passes `privateAddress` on.
+    ...(providerId
+      ? ["--enable-cloud-provider", `--kubelet-extra-args="--node-ip=${address} --provider-id=${providerId}"`]
+      : []),
+  ]);
 }
 
 /**

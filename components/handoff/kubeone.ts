@@ -1,4 +1,6 @@
 import type { BackendName } from "../model/backends";
+import { type CloudAccess, renderCloudConfig } from "../model/cloud-config";
+import { toYaml } from "../model/yaml";
 import type { ClusterDescription } from "../model/cluster";
 import { hostOf, type InstallerNode, membersOf, type SshAccess } from "./installer";
 import { SSH_PORT, type SshHost } from "../model/ssh";
@@ -38,6 +40,25 @@ export function renderKubeOne(cluster: ClusterDescription, access: SshAccess): s
   return `${JSON.stringify(outputs, null, 2)}\n`;
 }
 
+/** For `kubeone apply --credentials`. KubeOne refuses the provider `openstack` without a `cloudConfig`. */
+export function renderKubeOneCredentials(cloud: CloudAccess): string {
+  return toYaml({
+    OS_AUTH_URL: cloud.authUrl,
+    OS_REGION_NAME: cloud.region,
+    OS_APPLICATION_CREDENTIAL_ID: cloud.credentialId,
+    OS_APPLICATION_CREDENTIAL_SECRET: cloud.credentialSecret,
+    cloudConfig: renderCloudConfig(cloud),
+  });
+}
+
+/** The control planes of all groups are one list, which gets the labels that they all have. */
+function sharedLabels(members: InstallerNode[]) {
+  const shared = Object.entries(members[0]?.labels ?? {}).filter(([key, value]) =>
+    members.every(({ labels }) => labels?.[key] === value),
+  );
+  return shared.length > 0 ? Object.fromEntries(shared) : undefined;
+}
+
 const bareKey = ({ hostKey }: SshHost) => hostKey.split(" ")[1];
 
 /** KubeOne's format has one login for a whole list of hosts, so the first host's is used. */
@@ -47,6 +68,7 @@ function hostList(members: InstallerNode[], { files }: SshAccess) {
     private_address: members.map(({ address }) => address),
     hostnames: members.map(({ name }) => name),
     ssh_hosts_keys: members.map(({ ssh }) => bareKey(ssh)),
+    labels: sharedLabels(members),
     ssh_user: user,
     ssh_port: SSH_PORT,
     ssh_private_key_file: files.privateKey,

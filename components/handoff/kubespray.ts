@@ -2,6 +2,7 @@ import { IPv4 } from "ipaddr.js";
 import { Scalar } from "yaml";
 import { quoteIfNeeded } from "../model/shell";
 import { API_PORT } from "../model/distributions";
+import type { CloudAccess } from "../model/cloud-config";
 import type { ClusterDescription } from "../model/cluster";
 import {
   connectionId,
@@ -16,8 +17,8 @@ import { toYaml } from "../model/yaml";
 import type { SshFiles, SshHost } from "../model/ssh";
 import type { CniName } from "../model/network-args";
 
-/** An Ansible inventory with Kubespray's groups and variables. */
-export function renderKubespray(cluster: ClusterDescription, access: SshAccess): string {
+/** An Ansible inventory with Kubespray's groups and variables. With `cloud` it holds a secret. */
+export function renderKubespray(cluster: ClusterDescription, access: SshAccess, cloud?: CloudAccess): string {
   const { controlPlanes, workers } = membersOf(cluster, access);
   const members = [...controlPlanes, ...workers];
   const bastions = members.flatMap(({ ssh }) => ssh.via ?? []);
@@ -27,14 +28,21 @@ export function renderKubespray(cluster: ClusterDescription, access: SshAccess):
   // These are repeated for each host, since only a host's variables override `group_vars`, where Kubespray's sample
   // sets a plugin and a pod range.
   const network = networkVariables(cluster);
-  const node = ({ address, ssh }: InstallerNode) => ({
+  const node = ({ address, ssh, labels, taints }: InstallerNode) => ({
     ...login(ssh, access.files),
     ip: address,
+    node_labels: labels,
+    node_taints: taints,
     ...network,
   });
   return toYaml({
     all: {
-      vars: { ...sshVariables(access), ...apiVariables(cluster), ...network },
+      vars: {
+        ...sshVariables(access),
+        ...apiVariables(cluster),
+        ...network,
+        ...(cloud && cloudVariables(cluster, cloud)),
+      },
       ...group(members, node),
       children: {
         kube_control_plane: group(controlPlanes),
@@ -82,6 +90,41 @@ function apiVariables({ certSans, internalApiEndpoint }: ClusterDescription) {
     loadbalancer_apiserver: { address: certSans.find(IPv4.isValidFourPartDecimal), port: API_PORT },
     apiserver_loadbalancer_domain_name: hostOf(internalApiEndpoint),
     supplementary_addresses_in_ssl_keys: certSans,
+  };
+}
+
+/** Kubespray writes the configuration of the cloud controller and of Cinder CSI itself, and installs both. */
+function cloudVariables({ name }: ClusterDescription, cloud: CloudAccess) {
+  const { loadBalancers: balancers } = cloud;
+  const login = {
+    auth_url: literal(cloud.authUrl),
+    region: cloud.region,
+    application_credential_id: literal(cloud.credentialId),
+    application_credential_secret: literal(cloud.credentialSecret),
+    // Kubespray demands a name, though Keystone goes by the id.
+    application_credential_name: name,
+    // These would come from the environment, and Keystone refuses a scope beside a credential.
+    ...{ tenant_id: "", tenant_name: "", domain_id: "", domain_name: "" },
+  };
+  const ofController = {
+    ...login,
+    lbaas_enabled: balancers !== undefined,
+    lbaas_provider: balancers?.provider,
+    lbaas_method: balancers?.method,
+    lbaas_subnet_id: balancers?.subnetId,
+    lbaas_member_subnet_id: balancers?.memberSubnetId,
+    lbaas_floating_network_id: balancers?.floatingNetworkId,
+    lbaas_create_monitor: true,
+    // The default is the cluster's DNS domain, so two clusters in a project would take each other's balancers.
+    cloud_controller_extra_args: { "cluster-name": name },
+  };
+  const prefixed = (prefix: string, values: object) =>
+    Object.fromEntries(Object.entries(values).map(([key, value]) => [prefix + key, value]));
+  return {
+    cloud_provider: "external",
+    external_cloud_provider: "openstack",
+    ...prefixed("external_openstack_", ofController),
+    ...prefixed("cinder_", { ...login, csi_enabled: true, csi_ignore_volume_az: cloud.ignoresVolumeZones }),
   };
 }
 

@@ -1,8 +1,27 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { renderK0sctl, renderKubeadm, renderKubeOne, renderKubespray, type SshAccess } from ".";
+import {
+  type RancherHandOff,
+  renderCloudConfig,
+  renderK0sctl,
+  renderKubeadm,
+  renderKubeOne,
+  renderKubeOneCredentials,
+  renderKubespray,
+  renderRancher,
+  renderRancherScript,
+  renderTalos,
+  renderTalosScript,
+  type SshAccess,
+  type TalosHandOff,
+} from ".";
+import type { CloudAccess } from "../model/cloud-config";
+import type { DistributionName } from "../model/cluster-args";
+import { labelsOf } from "../model/node-labels";
+import type { NodeGroupSettings } from "../model/node-group";
 import { type ApiHosts, type ClusterDescription, describeApi, type NodeDescription } from "../model/cluster";
 import { renderKnownHosts, renderSshConfig, type SshHost } from "../model/ssh";
 import { asOutput } from "../runtime/arguments";
+import type { DynamicArgs } from "../runtime/dynamic";
 import type { IngressOutputs } from "../haproxy/ingress-setup";
 import type { ClusterLogin } from "../machines/cluster-login";
 
@@ -12,6 +31,7 @@ import type { ClusterLogin } from "../machines/cluster-login";
  */
 export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni" | "podCidr"> {
   name: pulumi.Input<string>;
+  distribution: DistributionName;
   login: ClusterLogin;
   api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };
   /** Whether the nodes can call the API where clients outside do. Default: true. */
@@ -20,11 +40,46 @@ export interface ClusterParts extends Pick<ClusterDescription, "backend" | "cni"
   ingress?: IngressOutputs;
   networkMtu: pulumi.Input<number>;
   podMtu: pulumi.Input<number>;
-  nodes: pulumi.Input<NodeDescription>[];
+  nodes: DynamicArgs<NodeDescription[]>;
+  /** These are kept out of `nodes`, so that a preview with a new disk still knows the hand-offs. */
+  volumes: ReturnType<typeof describeVolumes>;
   /** Every machine that takes the stack's key, nodes or not. */
   sshHosts: pulumi.Input<SshHost>[];
   /** The nodes take no login, so no installer that needs one gets a hand-off. */
   withoutSsh?: boolean;
+  bastion?: pulumi.Input<SshHost>;
+  openstack?: pulumi.Input<ClusterDescription["openstack"]>;
+  /** Present with `cloudProvider`. It is a secret. */
+  cloud?: pulumi.Output<CloudAccess>;
+}
+
+/**
+ * What the nodes of a group have in common in the `cluster` output.
+ * @internal
+ */
+export function describeGroup(
+  group: string,
+  { role, labels, taints }: Pick<NodeGroupSettings, "role" | "labels" | "taints">,
+) {
+  return { group, role, labels: labelsOf(group, labels), ...(taints.length > 0 && { taints }) };
+}
+
+/**
+ * A node's data disks, for `ClusterParts`.
+ * @internal
+ */
+export function describeVolumes<Volume>(
+  node: pulumi.Input<string>,
+  volumes: Record<string, Volume>,
+  idOf: (volume: Volume) => pulumi.Input<string>,
+) {
+  return Object.entries(volumes).map(([disk, volume]) => ({ node, disk, id: idOf(volume) }));
+}
+
+function idsByNode(volumes: { node: string; disk: string; id: string }[]) {
+  const ids: Record<string, Record<string, string>> = {};
+  for (const { node, disk, id } of volumes) (ids[node] ??= {})[disk] = id;
+  return ids;
 }
 
 /** The outputs with which `ssh` logs in to a stack's machines. */
@@ -41,14 +96,28 @@ export interface LoginOutputs {
 export interface ClusterOutputs extends LoginOutputs, Partial<IngressOutputs> {
   /** The cluster's endpoints and nodes. */
   cluster: pulumi.Output<ClusterDescription>;
+  /** The data disks' ids, by the node's name and then the disk's. On libvirt an id is a path. Absent without data disks. */
+  volumeIds?: pulumi.Output<Record<string, Record<string, string>>>;
   /** The file for `kubeone --tfjson`. It names the same key files as `sshConfig`, and is absent if nodes have no SSH. */
   kubeone?: pulumi.Output<string>;
-  /** An Ansible inventory for Kubespray. Absent if nodes have no SSH. */
+  /** An Ansible inventory for Kubespray. It is a secret with `cloudProvider`, and absent if nodes have no SSH. */
   kubespray?: pulumi.Output<string>;
-  /** A `k0sctl.yaml`. Absent if nodes have no SSH. */
+  /** A `k0sctl.yaml`. It is a secret with `cloudProvider`, and absent if nodes have no SSH. */
   k0sctl?: pulumi.Output<string>;
   /** The file for `kubeadm init --config`. */
   kubeadm: pulumi.Output<string>;
+  /** With the distribution `k3s`: each node's configuration. */
+  k3s?: pulumi.Output<RancherHandOff>;
+  /** With the distribution `rke2`: each node's configuration. */
+  rke2?: pulumi.Output<RancherHandOff>;
+  /** With the distribution `talos`: the arguments of `talosctl gen config`. It is a secret with `cloudProvider`. */
+  talos?: pulumi.Output<TalosHandOff>;
+  /** With one of those three distributions: a bash script that installs it. It is a secret with `cloudProvider`. */
+  installScript?: pulumi.Output<string>;
+  /** With `cloudProvider`: the text of `cloud.conf`. It is a secret. */
+  cloudConfig?: pulumi.Output<string>;
+  /** With `cloudProvider`: the file for `kubeone --credentials`. It is a secret, and absent if nodes have no SSH. */
+  kubeoneCredentials?: pulumi.Output<string>;
   /** An administrator's kubeconfig, for `kubectl` or a Kubernetes provider. It is a secret, and absent without `install`. */
   kubeconfig?: pulumi.Output<string>;
 }
@@ -95,30 +164,55 @@ export function loginOutputs(
 /** @internal */
 export function clusterOutputs({
   login,
+  distribution,
+  volumes,
   sshHosts,
   withoutSsh,
+  bastion,
   ingress,
+  cloud,
   nodesReachApiEndpoint = true,
   ...parts
 }: ClusterParts): ClusterOutputs {
-  const cluster = asOutput(parts).apply(({ api, ...rest }) => ({ ...rest, ...describeApi(api) }));
+  const cluster = asOutput(parts).apply(
+    ({ api, ...rest }) => ({ ...rest, ...describeApi(api) }) as ClusterDescription,
+  );
   const access = accessTo(parts.name, sshHosts);
-  const overSsh = (render: (cluster: ClusterDescription, access: SshAccess) => string) =>
-    asOutput({ cluster, access }).apply(({ cluster, access }) => render(cluster, access));
+  const all = asOutput({ cluster, access, cloud });
+  const overSsh = (
+    renderer: (cluster: ClusterDescription, access: SshAccess, cloud?: CloudAccess) => string,
+  ) => all.apply(({ cluster, access, cloud }) => renderer(cluster, access, cloud));
   // KubeOne takes one endpoint for both the nodes and its kubeconfig, so the nodes must be able to reach it.
   const forKubeOne = (cluster: ClusterDescription) =>
     nodesReachApiEndpoint ? cluster : { ...cluster, apiEndpoint: cluster.internalApiEndpoint };
 
+  // Keys are left out altogether, as Pulumi warns about each output that is undefined.
   return {
     cluster,
+    ...(volumes.length > 0 && { volumeIds: asOutput(volumes).apply(idsByNode) }),
     ...loginOutputs(parts.name, login, sshHosts, access),
-    // These keys are left out altogether, as Pulumi warns about each output that is undefined.
     ...(!withoutSsh && {
-      kubeone: overSsh((cluster, access) => renderKubeOne(forKubeOne(cluster), access)),
+      kubeone: asOutput({ cluster, access }).apply(({ cluster, access }) =>
+        renderKubeOne(forKubeOne(cluster), access),
+      ),
+      ...(cloud && { kubeoneCredentials: cloud.apply(renderKubeOneCredentials) }),
       kubespray: overSsh(renderKubespray),
       k0sctl: overSsh(renderK0sctl),
     }),
     kubeadm: cluster.apply(renderKubeadm),
+    ...((distribution === "k3s" || distribution === "rke2") && {
+      [distribution]: cluster.apply((known) => renderRancher(distribution, known)),
+      ...(!withoutSsh && {
+        installScript: overSsh((...given) => renderRancherScript(distribution, ...given)),
+      }),
+    }),
+    ...(distribution === "talos" && {
+      talos: all.apply(({ cluster, cloud }) => renderTalos(cluster, cloud)),
+      installScript: asOutput({ all, bastion }).apply(({ all: { cluster, access, cloud }, bastion }) =>
+        renderTalosScript(cluster, { bastion, files: access.files }, cloud),
+      ),
+    }),
+    ...(cloud && { cloudConfig: cloud.apply(renderCloudConfig) }),
     ...ingress,
   };
 }

@@ -1,6 +1,6 @@
 // What a component records as its inputs in the state, so that the pull request's summary can speak of groups, ports
 // and routes.
-import { knownPartOf, type RouteSettings } from "../haproxy/settings/routes";
+import { knownPartOf, oneForEachHost, type RouteSettings } from "../haproxy/settings/routes";
 import { HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
 import type { Job } from "../model/nodes";
 import { routeName } from "../model/setting-entries";
@@ -21,8 +21,10 @@ export interface PortSummary {
 /** A route without the settings that can hold a token, and without those that are Outputs. */
 export type RouteSummary = Omit<
   ReturnType<typeof knownPartOf>,
-  "host" | "path" | "raw" | "healthCheckPath"
+  "host" | "path" | "raw" | "healthCheckPath" | "serverTls"
 > & {
+  /** Present if the servers are called over TLS. */
+  serverTls?: true;
   /** Present if `allowedCidrs` is an Output, so that the route is not taken for an open one. */
   hasUnknownAllowList?: true;
 };
@@ -68,11 +70,15 @@ export function summarizeIngress(
   ingress: { routes: RouteSettings[]; allowedCidrs: string[] },
 ) {
   const { allowedCidrs } = ingress;
-  const routes = ingress.routes.map((route) => {
-    const { host, path, raw, healthCheckPath, ...rest } = knownPartOf(route);
+  const routes = oneForEachHost(ingress.routes).map((route) => {
+    const { host, path, raw, healthCheckPath, serverTls, ...rest } = knownPartOf(route);
     return [
       routeName(route),
-      { ...rest, ...(isOutput(route.allowedCidrs) && { hasUnknownAllowList: true }) },
+      {
+        ...rest,
+        ...(route.serverTls && { serverTls: true }),
+        ...(isOutput(route.allowedCidrs) && { hasUnknownAllowList: true }),
+      },
     ];
   });
   return {

@@ -1,6 +1,7 @@
 // What one HAProxy machine does, on every backend.
 import type { IngressPlan } from "./ingress-plan";
-import type { MonitorSettings } from "../model/api";
+import type { ApiSettings, MonitorSettings } from "../model/api";
+import type { ServedPort } from "../model/ports";
 import type { BalancingMethod, HealthCheck } from "../model/api-args";
 
 /** A server behind a balancer. */
@@ -40,4 +41,13 @@ export interface BalancerPlan extends BalancedServer {
   listeners: TcpListener[];
   virtualAddress?: VirtualAddress;
   ingress?: IngressPlan;
+}
+
+/** The listener for a port of the cluster's balancer. It has no allow-list, as a firewall has already dropped other senders. */
+export function listenerFor<Members>(
+  { port, targetPort, healthCheck, proxyProtocol }: ServedPort,
+  members: Members,
+  { monitor, balancingMethod }: Pick<ApiSettings, "monitor" | "balancingMethod">,
+) {
+  return { port, memberPort: targetPort, members, healthCheck, proxyProtocol, monitor, balancingMethod };
 }

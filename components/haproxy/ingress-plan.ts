@@ -25,6 +25,7 @@ export interface IngressSite {
 }
 
 export interface IngressPlan extends IngressSite {
+  /** One for each host. */
   routes: Route[];
   /** By file name. */
   certificates: Record<string, Certificate>;
@@ -38,7 +39,7 @@ export interface IngressPlan extends IngressSite {
  * An HAProxy backend. Routes that differ only in host and path share one, unless their health checks name different
  * hosts.
  */
-export interface Backend extends Omit<Route, "host" | "path" | "group" | "addresses" | "tls"> {
+export interface Backend extends Omit<Route, "host" | "path" | "group" | "addresses" | "tls" | "serverTls"> {
   name: string;
   /**
    * Identifies the servers and their port. Cookies and stick tables are named by it, so they survive changes to other
@@ -49,6 +50,8 @@ export interface Backend extends Omit<Route, "host" | "path" | "group" | "addres
   passthrough: boolean;
   /** The Host header of the requests for `healthCheckPath`. */
   healthCheckHost?: string;
+  /** Present if the servers are called over TLS. Their certificate has to hold `name`. */
+  serverTls?: { caCertificate: string; name: string };
 }
 
 export interface PlannedRoute {
@@ -73,7 +76,14 @@ export function planRoutes({ routes, groups, certificates }: IngressPlan): Plann
     const tls = resolvedTls({ host, tls: given });
     const redirectToHttps = rest.redirectToHttps ?? (tls !== "none" && host !== ANY_HOST);
     const healthCheckHost = healthCheckHostOf({ host, ...rest });
-    const policy = { ...rest, redirectToHttps, healthCheckHost, passthrough: tls === "passthrough" };
+    const serverTls = rest.serverTls && { ...rest.serverTls, name: rest.serverTls.name ?? host };
+    const policy = {
+      ...rest,
+      redirectToHttps,
+      healthCheckHost,
+      serverTls,
+      passthrough: tls === "passthrough",
+    };
     const target = `${group ?? `addresses.${shortHash(addresses)}`}_${rest.port}`;
     const name = `${target}_${shortHash(Object.entries(policy).filter(isSet).sort())}`;
     const members = group ? (groups[group] ?? []) : addresses.map((address) => ({ name: address, address }));

@@ -6,11 +6,22 @@ import { type IngressPlan, type IngressSite } from "./ingress-plan";
 import type { IngressTraffic } from "./settings/ingress";
 import { generatedHosts } from "./settings/certificate-rules";
 import { readCertificates, renewalsFirst } from "./certificates";
+import { oneForEachHost } from "./settings/routes";
 import { asOutput } from "../runtime/arguments";
 import { IngressAuthority } from "./ingress-authority";
 
+/** A machine that runs the ingress's HAProxy. */
+export interface IngressMachine {
+  /** The machine's host name. */
+  name: string;
+  /** The machine's address in the cluster's network. Port 8404 serves `/metrics` there. */
+  address: string;
+}
+
 /** What an ingress adds to the stack's outputs. */
 export interface IngressOutputs {
+  /** The machines that run HAProxy, for Prometheus' list of targets. */
+  ingressMachines: pulumi.Output<IngressMachine[]>;
   /** For the user `admin` on the statistics page. A secret. */
   ingressStatisticsPassword: pulumi.Output<string>;
   /** In PEM. Present while a route has `tls: generate`. */
@@ -25,7 +36,14 @@ export class IngressSetup {
   readonly outputs: IngressOutputs;
   private readonly traffic: pulumi.Output<Omit<IngressPlan, keyof IngressSite>>;
 
-  constructor(name: string, { routes, certificates, raw }: IngressTraffic, parent: pulumi.Resource) {
+  constructor(
+    name: string,
+    private readonly settings: IngressTraffic,
+    private readonly machines: pulumi.Input<IngressMachine[]>,
+    parent: pulumi.Resource,
+  ) {
+    const { certificates, raw } = settings;
+    const routes = oneForEachHost(settings.routes);
     const password = new RandomPassword(`${name}-statistics`, { length: 32, special: false }, { parent })
       .result;
     const hosts = generatedHosts(routes);
@@ -48,15 +66,22 @@ export class IngressSetup {
       statisticsPasswordHash: hashPassword(password, shortHash(password)),
     }));
     this.outputs = {
+      ingressMachines: asOutput(machines),
       ingressStatisticsPassword: pulumi.secret(password),
       ...(authority && { ingressCaCertificate: pulumi.unsecret(authority.certificate) }),
     };
   }
 
   /** The whole plan for the ingress at `site`. The result is a secret, as it holds private keys. */
-  plan(site: pulumi.Input<IngressSite>): pulumi.Output<IngressPlan> {
-    return pulumi.secret(
-      asOutput({ site, traffic: this.traffic }).apply(({ site, traffic }) => ({ ...site, ...traffic })),
+  plan(site: pulumi.Input<Omit<IngressSite, "peers">>): pulumi.Output<IngressPlan> {
+    const whole = asOutput({ site, peers: this.machines, traffic: this.traffic }).apply(
+      ({ site, peers, traffic }) => ({
+        ...site,
+        peers,
+        insideCidrs: [...site.insideCidrs, ...this.settings.metricsAllowedCidrs],
+        ...traffic,
+      }),
     );
+    return pulumi.secret(whole);
   }
 }

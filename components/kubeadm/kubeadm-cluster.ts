@@ -14,6 +14,8 @@ import { ClusterLogin } from "../machines/cluster-login";
 import type { ApiHosts } from "../model/cluster";
 import { Declarations } from "../runtime/declarations";
 import type { BridgeInputs } from "./steps/bridge-provider";
+import type { CloudConfigInputs } from "./steps/cloud-config-provider";
+import type { CloudAccess } from "../model/cloud-config";
 import type { TimersInputs } from "./steps/timers-provider";
 import type { RolloutMachine } from "../machines/rollout/survey";
 import type { AddedNode, KubeadmNode } from "./node";
@@ -50,6 +52,8 @@ export interface KubeadmSite {
   api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };
   podCidr?: string;
   networkMtu: pulumi.Input<number>;
+  /** Present with `cloudProvider`. It is a secret. */
+  cloud?: pulumi.Output<CloudAccess>;
 }
 
 /**
@@ -155,6 +159,8 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       host,
       isControlPlane,
       incarnation,
+      labels: node.labels,
+      ...this.registrationOf(node),
       plan: this.fromSite(({ plan }) => plan),
       reachedVersion: this.upkeep.reachedVersion,
       ca: this.pki.ca,
@@ -177,7 +183,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
    */
   serve(site: KubeadmSite, balancer: pulumi.Resource[], check: (settings: InstallSettings) => void) {
     const { name, settings } = this;
-    const { name: clusterName, api, podCidr, networkMtu } = site;
+    const { name: clusterName, api, podCidr, networkMtu, cloud } = site;
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
     const hasWorkers = this.hasWorkers();
@@ -187,7 +193,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       return planInstall(arrived.planned, arrived.site);
     });
     // The user's kubeadm file and repository may hold tokens.
-    this.site = { name: clusterName, api, podCidr, networkMtu, plan: pulumi.secret(plan), balancer };
+    this.site = { name: clusterName, api, podCidr, networkMtu, cloud, plan: pulumi.secret(plan), balancer };
     this.declarations.finish();
 
     const nodes = {
@@ -199,6 +205,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       const inputs = { ...nodes, podCidr: plan.podCidr, mtu: networkMtu };
       after = [this.steps.add<BridgeInputs>("KubeadmBridge", name, inputs, after)];
     }
+    if (cloud) after = [this.steps.add<CloudConfigInputs>("KubeadmCloudConfig", name, { cloud }, after)];
     if (settings.manifests.length > 0) {
       const inputs = { manifests: pulumi.secret(settings.manifests) };
       after = [this.steps.add<ManifestsInputs>("KubeadmManifests", name, inputs, after)];
@@ -230,7 +237,13 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     return pulumi.secret(kubeconfig);
   }
 
-  private start({ host, after }: KubeadmNode): pulumi.Resource {
+  /** What a node's kubelet registers with. */
+  private registrationOf({ taints, providerId }: KubeadmNode) {
+    return { taints, providerId: providerId && this.fromSite(({ cloud }) => cloud && providerId()) };
+  }
+
+  private start(node: KubeadmNode): pulumi.Resource {
+    const { host, after } = node;
     const { serviceCidr, podNetwork, imageRegistry, kubeadm } = this.settings;
     const immutable = {
       serviceCidr,
@@ -245,6 +258,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     const inputs = {
       host,
       isControlPlane: true,
+      ...this.registrationOf(node),
       plan: this.fromSite(({ plan }) => plan),
       pki: this.pki.files,
       commitments: immutable,

@@ -22,6 +22,10 @@ export interface NodePlan {
   name: string;
   address: string;
   isControlPlane: boolean;
+  /** The taints of the node's group. */
+  taints?: string[];
+  /** Present if the node belongs to a cloud controller. */
+  providerId?: string;
 }
 
 /** The PEM files that all control planes share, by path under /etc/kubernetes/pki. */

@@ -5,13 +5,14 @@ import { checkedArguments } from "../runtime/declared-settings";
 import { IngressSetup } from "../haproxy/ingress-setup";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
-import { type ClusterOutputs, type ClusterParts } from "../handoff/outputs";
+import { type ClusterOutputs, type ClusterParts, describeGroup, describeVolumes } from "../handoff/outputs";
 import { untraced } from "../runtime/untraced";
 import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
 import { summarizeLibvirt } from "./plan/summary-inputs";
 import { mapInput } from "../validation/inputs";
 import { ETHERNET_MTU, podMtu } from "../model/mtu";
+import type { NodeGroupSettings } from "../model/node-group";
 import type { Problem } from "../validation/problems";
 import { settings, settingsShape } from "../settings/settings";
 import { libvirtProblems } from "./rules/stack-rules";
@@ -41,6 +42,7 @@ const schema = describedBy<LibvirtClusterArgs>()(
       "distribution",
       "image",
       "allowedCidrs",
+      "sshAllowedCidrs",
       "network",
       "nodeGroups",
       "api",
@@ -86,11 +88,11 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     super("kube-foundation:index:LibvirtCluster", name, summarizeLibvirt(given, plan), opts);
 
     const libvirtHost = new LibvirtHost(name, given, plan, this);
-    const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, this);
-    const machines = [
-      ...buildBalancers(libvirtHost, given, plan, ingress),
-      ...untraced(() => buildNodes(libvirtHost, given, plan)),
-    ];
+    const peers = plan.balancers.map(({ name, address }) => ({ name, address }));
+    const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, peers, this);
+    const balancers = buildBalancers(libvirtHost, given, plan, ingress);
+    const nodes = untraced(() => buildNodes(libvirtHost, given, plan));
+    const machines = [...balancers, ...nodes];
 
     this.machines = machines;
     const hosts = machines.map(({ access }) => access.host);
@@ -119,6 +121,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const parts: ClusterParts = {
       name: given.clusterName,
       backend: "libvirt",
+      distribution: given.distribution,
       login: given.login,
       api: { privateAddress: plan.virtualAddress, privateName: plan.apiName, otherNames: given.api.names },
       ingressAddress: this.ingressAddress,
@@ -127,10 +130,14 @@ export class LibvirtCluster extends pulumi.ComponentResource {
       podMtu: mapInput(networkMtu, (mtu) => podMtu(mtu, given.distribution, given.network.cni)),
       cni: given.network.cni,
       podCidr: given.network.podCidr,
-      nodes: this.nodes.map(({ number, ...node }) => node),
+      nodes: nodes.map(({ name, address, plan: { group } }) => ({
+        name,
+        address,
+        ...describeGroup(group, given.nodeGroups[group] as NodeGroupSettings),
+      })),
+      volumes: nodes.flatMap(({ name, diskIds }) => describeVolumes(name, diskIds, (id) => id)),
       sshHosts: hosts,
     };
-    const balancers = machines.filter(({ plan }) => plan.labels.role === "balancer");
     this.outputsSource = new LibvirtOutputsSource(
       parts,
       given.kubernetes,

@@ -5,9 +5,10 @@ import { distributions } from "../model/distributions";
 import type { NodeGroupSettings } from "../model/node-group";
 import { STACK_USER } from "../model/ssh";
 import { isIgnition } from "../model/user-data";
-import { asOutput } from "../runtime/arguments";
+import { asOutput, detached } from "../runtime/arguments";
 import { type CheckedInput, fieldOf, mapInput } from "../validation/inputs";
 import { renderCloudInit } from "./cloud-init";
+import { type Devices, devicesCloudConfig } from "./devices/script";
 import type { FirstBoot } from "./first-boot";
 import {
   type ConfigSources,
@@ -43,14 +44,17 @@ export function nodeUserData(args: NodeUserDataArgs, parent: pulumi.Resource) {
     );
   }
 
-  return (firstBoot: pulumi.Output<FirstBoot> | undefined) => {
+  return (firstBoot: pulumi.Output<FirstBoot> | undefined, ofNode?: pulumi.Output<Devices>) => {
     if (!firstBoot || bootFormat === "untouched")
       return userData && (asOutput(userData) as pulumi.Output<string>);
-    return asOutput({ firstBoot, source, ca, userData, insideCidrs }).apply(({ firstBoot, ...own }) => {
-      if (bootFormat === "ignition") return renderOpenShiftIgnition(firstBoot, own);
-      return own.userData && isIgnition(own.userData)
-        ? renderNodeIgnition(firstBoot, own.userData)
-        : renderCloudInit(firstBoot, own);
-    });
+    const devices = ofNode && detached(ofNode);
+    return asOutput({ firstBoot, source, ca, userData, insideCidrs, devices }).apply(
+      ({ firstBoot, ...own }) => {
+        if (bootFormat === "ignition") return renderOpenShiftIgnition(firstBoot, own);
+        return own.userData && isIgnition(own.userData)
+          ? renderNodeIgnition(firstBoot, own.userData)
+          : renderCloudInit(firstBoot, { ...own, job: devicesCloudConfig(own.devices) });
+      },
+    );
   };
 }

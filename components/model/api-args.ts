@@ -1,15 +1,48 @@
 import type { Input } from "@pulumi/pulumi";
+import type { AntiAffinity } from "./node-group-args";
 
 /** How a load balancer checks an API server: by a request for `/readyz`, a TLS handshake or a TCP connection. */
 export type HealthCheck = "readyz" | "tls" | "tcp";
 
-/** The load balancer in front of the Kubernetes API. No change here replaces a machine. */
-export interface ApiArgs {
+/** The two HAProxy machines that `api.mode: virtual-ip` makes on OpenStack. The other modes take none of these. */
+export interface VirtualIpArgs {
+  /** The machines' flavor, which the mode `virtual-ip` requires. A change resizes the machines, one at a time. */
+  flavor?: Input<string>;
   /**
-   * OpenStack only. With `floating-ip` there is no Octavia balancer, and the address leads to the first control
-   * plane. The mode can't change later. The default is `load-balancer`.
+   * With `virtual-ip`: an image with cloud-init. A change applies to machines made afterwards. The default is the
+   * cluster's `image`.
    */
-  mode?: "load-balancer" | "floating-ip";
+  image?: Input<string>;
+  /**
+   * With `virtual-ip`: the size of a volume to boot from. A change applies to machines made afterwards. The default is
+   * the flavor's own disk.
+   */
+  diskGiB?: Input<number>;
+  /** With `virtual-ip`: the boot volume's type. A change applies to machines made afterwards. By default the cloud chooses. */
+  diskType?: Input<string>;
+  /** With `virtual-ip`: the machines' availability zones. A change applies to machines made afterwards. By default the cloud chooses. */
+  zones?: Input<Input<string>[]>;
+  /**
+   * With `virtual-ip`: whether the machines run on different hosts. A change applies to machines made afterwards. The
+   * default is `hard`.
+   */
+  antiAffinity?: AntiAffinity;
+  /** With `virtual-ip`: a higher number replaces both machines, one at a time. The API keeps its addresses. The default is 1. */
+  generation?: number;
+  /** With `virtual-ip`: generations for single machines, by number. Raising an entry replaces that machine. The default is 1 for each. */
+  nodeGenerations?: Record<string, number>;
+  /** With `virtual-ip`: how long the stack waits for a machine to boot. A change replaces nothing. The default is 900. */
+  readyTimeoutSeconds?: Input<number>;
+}
+
+/** The load balancer in front of the Kubernetes API. No change here replaces a node. */
+export interface ApiArgs extends VirtualIpArgs {
+  /**
+   * OpenStack only. `load-balancer` uses Octavia. With `virtual-ip`, two HAProxy machines share one address, and serve
+   * the ingress too. With `floating-ip` the address leads to the first control plane. The mode can't change later. The
+   * default is `load-balancer`.
+   */
+  mode?: "load-balancer" | "virtual-ip" | "floating-ip";
   /** OpenStack only. Whether the API has a floating IP. Turning this off gives the address up. The default is true. */
   public?: boolean;
   /** Up to 50 further ports to serve, each a number or a map. By default only the distribution's ports are served. */
@@ -64,13 +97,13 @@ export type BalancingMethod = "round-robin" | "least-connections" | "source-addr
 
 /** The timing of a balancer's health checks. */
 export interface MonitorArgs {
-  /** The time between two checks of a server, up to 300. The default is 5, and 1 on libvirt. */
+  /** The time between two checks of a server, up to 300. The default is 5, and 1 on libvirt and with `virtual-ip`. */
   intervalSeconds?: Input<number>;
-  /** How long a check waits for its answer. In a cloud this can't exceed the interval. The default is 3, and 2 on libvirt. */
+  /** How long a check waits for its answer. On a cloud's own balancer this can't exceed the interval. The default is 3, and 2 on libvirt and with `virtual-ip`. */
   timeoutSeconds?: Input<number>;
   /** How many good checks bring a server back, up to 10. The default is 2. */
   healthyThreshold?: Input<number>;
-  /** How many failed checks take a server out, up to 10. The default is 3, and 2 on libvirt. */
+  /** How many failed checks take a server out, up to 10. The default is 3, and 2 on libvirt and with `virtual-ip`. */
   unhealthyThreshold?: Input<number>;
 }
 

@@ -2,9 +2,11 @@ import { type PortSettings, publicPortsOf, servedPorts } from "./ports";
 import { EVERYONE } from "../validation/addresses";
 import { distributions } from "./distributions";
 import type { Problem } from "../validation/problems";
-import { nearest } from "../validation/shapes";
+import { noSuchGroup } from "./group-rules";
+import { unknownNodeProblems } from "./node-group";
+import { SSH_PORT } from "./ssh";
 import { ifKnown } from "../validation/inputs";
-import { checkTiming } from "./api";
+import { checkTiming, PAIR_KEYS, PAIR_NUMBERS } from "./api";
 
 /** Paths start inside `api`. */
 export function* apiProblems(settings: PortSettings): Iterable<Problem> {
@@ -21,8 +23,7 @@ export function* apiProblems(settings: PortSettings): Iterable<Problem> {
     }
     taken.add(port);
     if (group && !Object.hasOwn(nodeGroups, group)) {
-      const known = nearest(group, Object.keys(nodeGroups));
-      const fix = `there is no such node group; ${known ? `did you mean ${known}?` : `the groups are ${Object.keys(nodeGroups).join(", ")}`}`;
+      const fix = noSuchGroup(group, Object.keys(nodeGroups));
       yield { path: ["ports", index, "group"], fix, restsOn: [["..", "nodeGroups", group]] };
     }
   }
@@ -32,6 +33,18 @@ export function* apiProblems(settings: PortSettings): Iterable<Problem> {
   }
   if (api.floatingIp && !api.public) {
     yield { path: ["floatingIp"], fix: "public is false, so there is no floating IP; remove one of the two" };
+  }
+  for (const key of api.mode === "virtual-ip" ? [] : PAIR_KEYS.filter((key) => api[key] !== undefined)) {
+    const fix = "only the mode virtual-ip has machines of its own; remove this";
+    yield { path: [key], fix, restsOn: [["mode"]] };
+  }
+}
+
+/** For HAProxy machines that serve the API's ports themselves. Paths start inside `api`. */
+export function* sshPortProblems({ api }: PortSettings): Iterable<Problem> {
+  for (const [index, { port }] of api.ports.entries()) {
+    const fix = "the balancers' own sshd has this port; serve another, with targetPort 22";
+    if (port === SSH_PORT) yield { path: ["ports", index, "port"], fix };
   }
 }
 
@@ -43,11 +56,29 @@ export function* monitorProblems({ api }: PortSettings): Iterable<Problem> {
   yield { path: ["monitor", "timeoutSeconds"], fix };
 }
 
-/** The limits of Octavia and of a floating IP, which apply on OpenStack only. Paths start inside `api`. */
-export function* octaviaProblems(settings: PortSettings, provider?: string): Iterable<Problem> {
+/** The limits of each `api.mode`, which apply on OpenStack only. Paths start inside `api`. */
+export function* modeProblems(settings: PortSettings, provider?: string): Iterable<Problem> {
+  if (settings.api.mode === "virtual-ip") return yield* virtualIpProblems(settings);
   yield* monitorProblems(settings);
   if (settings.api.mode === "floating-ip") yield* floatingIpProblems(settings);
   else if (provider === "ovn") yield* ovnProblems(settings);
+}
+
+function* virtualIpProblems(settings: PortSettings): Iterable<Problem> {
+  const { flavor, flavorId, zone, adopt, diskType, diskGiB, nodeGenerations } = settings.api;
+  if (!flavor) {
+    yield { path: ["flavor"], fix: "write the two HAProxy machines' flavor, from `openstack flavor list`" };
+  }
+  if (flavorId) yield { path: ["flavorId"], fix: "that is Octavia's; write flavor" };
+  if (zone) yield { path: ["zone"], fix: "that is Octavia's; write zones" };
+  if (adopt) {
+    const fix = "only an Octavia balancer can be adopted; keep its address with floatingIp";
+    yield { path: ["adopt"], shownAs: "given", fix };
+  }
+  if (diskType && !diskGiB)
+    yield { path: ["diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
+  yield* unknownNodeProblems({ nodes: PAIR_NUMBERS, nodeGenerations });
+  yield* sshPortProblems(settings);
 }
 
 /** Paths start inside `api`. */
@@ -71,7 +102,7 @@ export function* adoptionProblems(settings: PortSettings, subnetExists: boolean)
 }
 
 function* floatingIpProblems({ api, distribution, nodeGroups }: PortSettings): Iterable<Problem> {
-  const needsBalancer = "this needs a balancer; remove it, or set mode to load-balancer";
+  const needsBalancer = "this needs a balancer; remove it, or set mode to load-balancer or virtual-ip";
   const { members, flavorId, zone, adopt, monitor, balancingMethod } = api;
   const balancerOnly = { members, flavorId, zone, adopt, monitor, balancingMethod, public: !api.public };
   for (const [key, given] of Object.entries(balancerOnly)) {

@@ -4,6 +4,8 @@ import { healthChecks } from "./distributions";
 import { choice, dnsName, field, flag, groupName, integer, port, text } from "../validation/fields";
 import { input, plain } from "../validation/inputs";
 import { isMap, list, named, section, set } from "../validation/shapes";
+import { diskSize, volumeType } from "./data-disks";
+import { flavor, generation, image, nodeGenerations, zones } from "./node-group";
 import { DECIDES_FIREWALL_RULES, DECIDES_FLOATING_IP } from "./reasons";
 
 const extraPort = section({
@@ -61,10 +63,31 @@ const apiName = field("write a DNS name or an IPv4 address", (given) => {
   return clean && wildcard + clean;
 });
 
+/** HAProxy machines that hold the API's address are named like the nodes of a group with this name. */
+export const BALANCER_GROUP = "lb";
+export const PAIR_NUMBERS = [1, 2];
+
+/** The two machines of the mode `virtual-ip`. */
+const pairShape = {
+  flavor: flavor.optional(),
+  image: image.optional(),
+  diskGiB: diskSize.optional(),
+  diskType: volumeType.optional(),
+  zones: zones.optional(),
+  antiAffinity: plain(choice(["soft", "hard", "none"]), "it names the server group").optional(),
+  generation: generation.optional(),
+  nodeGenerations: nodeGenerations.optional(),
+  readyTimeoutSeconds: input(integer(1, 86_400)).optional(),
+};
+
+export const PAIR_KEYS = Object.keys(pairShape) as (keyof typeof pairShape)[];
+
 export const apiShape = {
-  mode: plain(choice(["load-balancer", "floating-ip"]), "it decides whether a load balancer exists").default(
-    "load-balancer",
-  ),
+  ...pairShape,
+  mode: plain(
+    choice(["load-balancer", "virtual-ip", "floating-ip"]),
+    "it decides whether a load balancer exists",
+  ).default("load-balancer"),
   public: plain(flag, DECIDES_FLOATING_IP).default(true),
   ports: plain(
     list(

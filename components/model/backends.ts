@@ -25,6 +25,8 @@ export interface BackendTraits {
   image: string;
   /** Whether the backend keeps DNS zones. Otherwise `dns` needs a name server of the user's. */
   hasDnsService: boolean;
+  /** Whether the stack can prepare a cluster for the backend's cloud controller. */
+  hasCloudProvider: boolean;
   /** Whether an image is named by a URL, which may hold a token. */
   downloadsImages: boolean;
 }
@@ -40,6 +42,7 @@ export const backends: Record<BackendName, BackendTraits> = {
     flavor: "a flavor's name or id, from `openstack flavor list`",
     image: "a Glance name or id, from `openstack image list`",
     hasDnsService: true,
+    hasCloudProvider: true,
     downloadsImages: false,
   },
   libvirt: {
@@ -52,6 +55,7 @@ export const backends: Record<BackendName, BackendTraits> = {
     flavor: "cpus and memoryMiB",
     image: "a URL or a path",
     hasDnsService: false,
+    hasCloudProvider: false,
     downloadsImages: true,
   },
   stackit: {
@@ -64,6 +68,7 @@ export const backends: Record<BackendName, BackendTraits> = {
     flavor: "a machine type, from `stackit server machine-type list`",
     image: "an image's id, from `stackit image list --all`",
     hasDnsService: true,
+    hasCloudProvider: false,
     downloadsImages: false,
   },
 };

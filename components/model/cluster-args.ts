@@ -12,10 +12,15 @@ export interface ClusterArgs {
    */
   distribution?: DistributionName;
   /**
-   * Up to 200 ranges that may reach the API and SSH from outside. A change is made in place. By default nobody
+   * Up to 200 ranges that may reach the API from outside, and SSH unless `sshAllowedCidrs` is set. A change is made in place. By default nobody
    * outside may.
    */
   allowedCidrs?: string[];
+  /**
+   * Up to 200 ranges that may reach SSH, in the place of `allowedCidrs`. A change is made in place. The default is
+   * `allowedCidrs`.
+   */
+  sshAllowedCidrs?: string[];
   /**
    * The data disks that an `up` may delete, as `<group>.<disk>` or `<group>-<number>.<disk>`. `protect` leaves these
    * disks out, and `destroy` needs no entry. The disk name `boot` lets control planes be wiped even if that loses

@@ -13,9 +13,33 @@ export interface NodeDescription {
   role: Role;
   /** The node's address in the cluster's network. */
   address: string;
+  /** With `floatingIps`: the node's public address. */
+  publicAddress?: string;
+  /** The node's labels in Kubernetes: those of its group's `labels`, and `kube-foundation/group`. */
+  labels?: Record<string, string>;
+  /** The taints of the node's group, as `key=value:effect`. Absent if there are none. */
+  taints?: string[];
+  /** With `cloudProvider`: the id by which the cloud controller knows the node's server. */
+  providerId?: string;
 }
 
-/** The `cluster` output: the same on every backend, and all that an installer needs to know. */
+/** The ids of a cluster's resources on OpenStack. */
+export interface OpenStackIds {
+  /** The cluster's network. */
+  networkId: string;
+  /** The nodes' subnet. */
+  subnetId: string;
+  /** The load balancers' subnet. */
+  loadBalancerSubnetId: string;
+  /** The router. Absent for an existing subnet without `network.existing.routerId`. */
+  routerId?: string;
+  /** The network that gives floating IPs. Absent if the stack knows neither the router nor `openstack.externalNetwork`. */
+  externalNetworkId?: string;
+  /** The nodes' security groups: `all-nodes`, `all-control-plane`, and one under each node group's name. */
+  securityGroupIds: Record<string, string>;
+}
+
+/** The `cluster` output: all that an installer needs to know. */
 export interface ClusterDescription {
   /** The cluster's name. */
   name: string;
@@ -39,6 +63,8 @@ export interface ClusterDescription {
   podCidr?: string;
   /** Every node of every group. */
   nodes: NodeDescription[];
+  /** On OpenStack: the ids that controllers and other tools ask for. */
+  openstack?: OpenStackIds;
 }
 
 /** The API's addresses and names. Endpoints prefer a name, since a name stays valid when the address changes. */

@@ -1,10 +1,12 @@
 import { choice } from "../validation/fields";
+import { SSH_PORT } from "./ssh";
 import { tcp, udp } from "./traffic";
 import type { Traffic } from "./network-args";
 import type { HealthCheck } from "./api-args";
 import type { DistributionName } from "./cluster-args";
 
 export const API_PORT = 6443;
+export const TALOS_PORT = 50000;
 
 export const healthChecks: readonly HealthCheck[] = ["readyz", "tls", "tcp"];
 
@@ -21,6 +23,8 @@ export interface Distribution {
   /** `readyz` only where the API server answers it to an anonymous client. */
   healthCheck: HealthCheck;
   bootFormat: BootFormat;
+  /** The port by which the nodes are managed, which is open to the bastion. Absent if the nodes have no such port. */
+  managementPort?: number;
   /** Whether the distribution's programs need OpenStack's metadata service, which is otherwise closed to nodes. */
   needsMetadataService: boolean;
   /** What the distribution's nodes send each other, beyond Kubernetes' own traffic and the CNI's. */
@@ -37,6 +41,7 @@ const kubeadm: Distribution = {
   ingressPorts: [],
   healthCheck: "readyz",
   bootFormat: "cloud-init",
+  managementPort: SSH_PORT,
   needsMetadataService: false,
   betweenNodes: [],
   overhead: 50,
@@ -55,8 +60,9 @@ export const distributions = {
   rke2: { ...kubeadm, insidePorts: [9345], healthCheck: "tcp", defaultRanges: OF_RANCHER },
   talos: {
     ...kubeadm,
-    publicPorts: [API_PORT, 50000],
+    publicPorts: [API_PORT, TALOS_PORT],
     healthCheck: "tcp",
+    managementPort: TALOS_PORT,
     bootFormat: "untouched",
     betweenNodes: [tcp("50000-50001")],
     defaultRanges: WITH_PODS,
@@ -75,6 +81,7 @@ export const distributions = {
     ...kubeadm,
     publicPorts: [API_PORT, 9000, 9999, 30081, 30090],
     healthCheck: "tcp",
+    managementPort: undefined,
     bootFormat: "untouched",
     needsMetadataService: true,
     // Constellation's Cilium encrypts traffic between nodes with WireGuard.

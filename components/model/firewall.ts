@@ -2,13 +2,13 @@
 import { cnis } from "./cni";
 import { distributions } from "./distributions";
 import type { NetworkSettings } from "./network";
-import { ANYTHING, ICMP, tcp, udp } from "./traffic";
+import { ANYTHING, type FirewallRule, ICMP, isRange, tcp, udp } from "./traffic";
 import type { Traffic } from "./network-args";
 import { rangesOutside } from "./cidr";
 import type { DistributionName } from "./cluster-args";
 
-/** A range, or the members of one of the cluster's two security groups. */
-export type Sender = "nodes" | "control-plane" | { cidr: string };
+/** All nodes, the control planes, the nodes of one group, or a range. */
+export type Sender = "nodes" | "control-plane" | { group: string } | { cidr: string };
 
 export interface Admission {
   traffic: Traffic;
@@ -64,10 +64,16 @@ export function nodeAdmissions(network: NetworkSettings, distribution: Distribut
     ...allow(betweenNodes, ["nodes"]),
     ...allow(NODE_PORTS, ranges(nodePorts)),
     ...allow([ICMP], ranges(icmp)),
-    ...rules.flatMap(({ from, description, ...traffic }) =>
-      allow([traffic], from ? ranges(from) : ["nodes"]),
-    ),
+    ...ruleAdmissions(rules),
   ];
+}
+
+/** What the user's own rules admit. */
+export function ruleAdmissions(rules: FirewallRule[]): Admission[] {
+  const senderOf = (name: string) => (isRange(name) ? { cidr: name } : { group: name });
+  return rules.flatMap(({ from, description, ...traffic }) =>
+    allow([traffic], from?.map(senderOf) ?? ["nodes"]),
+  );
 }
 
 /** What the control plane admits in addition to `nodeAdmissions`. */

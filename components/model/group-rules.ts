@@ -3,9 +3,14 @@ import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "../validation/fields";
 import { isOutput } from "../validation/inputs";
 import { lacksFlavor, type NodeGroupSettings, unknownNodeProblems } from "./node-group";
-import type { Problem } from "../validation/problems";
+import { type Problem, under } from "../validation/problems";
 import { isIgnition, readCloudInit, readIgnition } from "./user-data";
 import type { DistributionName } from "./cluster-args";
+import { BALANCER_GROUP } from "./api";
+import { mountedDisks, mountProblems } from "./data-disks";
+import { furtherNetworkProblems } from "./further-networks";
+import { nearest } from "../validation/shapes";
+import { firewallRuleProblems, isRange } from "./traffic";
 import { addressListProblems } from "./subnet";
 
 interface Cluster {
@@ -21,6 +26,9 @@ interface Cluster {
 export function prefixOf({ clusterName, distribution }: Cluster): string {
   return distribution === "constellation" ? `${clusterName}-xxxxxxxx` : clusterName;
 }
+
+/** Each address is also an entry in the allow-lists of the cluster's load balancer. */
+const MOST_FLOATING_IPS = 100;
 
 /** The rules for a node group on every backend. Paths start inside the group. */
 export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupSettings): Iterable<Problem> {
@@ -48,10 +56,78 @@ export function* groupProblems(cluster: Cluster, name: string, group: NodeGroupS
   yield* unknownNodeProblems(group);
   yield* addressListProblems(group);
   yield* userDataProblems(cluster.distribution, group);
+  yield* under(["dataDisks"], mountProblems(group.dataDisks));
+  yield* under(["networks"], furtherNetworkProblems(group.networks));
+  for (const [index, rule] of group.rules.entries())
+    yield* under(["rules", index], firewallRuleProblems(rule));
+  if (group.floatingIps && group.nodes.length > MOST_FLOATING_IPS) {
+    const fix = `at most ${MOST_FLOATING_IPS} nodes of a group can have one; give the edge nodes a group of their own`;
+    yield { path: ["floatingIps"], fix, restsOn: [["nodes"]] };
+  }
   if (group.stateDisk && cluster.distribution !== "constellation") {
     const fix = "only constellation has one; use dataDisks";
     yield { path: ["stateDisk"], fix, restsOn: [["..", "distribution"]] };
   }
+}
+
+/** For a cluster whose API has HAProxy machines. Paths start at the top of the settings. */
+export function* balancerNameProblems(
+  cluster: Cluster & { nodeGroups: Record<string, NodeGroupSettings> },
+): Iterable<Problem> {
+  for (const [name, { renamedFrom }] of Object.entries(cluster.nodeGroups)) {
+    const taken = "the API's balancers have this name";
+    if (name === BALANCER_GROUP)
+      yield { path: ["nodeGroups", name], shownAs: "misnamed", fix: `${taken}; choose another` };
+    if (renamedFrom === BALANCER_GROUP)
+      yield {
+        path: ["nodeGroups", name, "renamedFrom"],
+        fix: `${taken}; write the group's own earlier name`,
+      };
+  }
+  if (nodeName(prefixOf(cluster), BALANCER_GROUP, 1).length > LONGEST_LABEL) {
+    yield {
+      path: ["clusterName"],
+      fix: `a balancer's host name would pass ${LONGEST_LABEL} characters; shorten it`,
+    };
+  }
+}
+
+export const NO_SUCH_GROUP = "there is no such node group";
+
+/** What to say about a name that is none of the `groups`. */
+export function noSuchGroup(name: string, groups: string[]): string {
+  const meant = nearest(name, groups);
+  return `${NO_SUCH_GROUP}; ${meant ? `did you mean ${meant}?` : `the groups are ${groups.join(", ")}`}`;
+}
+
+/** Refuses a rule whose sender is a group that the cluster lacks. Paths start at the groups' names. */
+export function* senderProblems(groups: Record<string, NodeGroupSettings>): Iterable<Problem> {
+  for (const [name, { rules }] of Object.entries(groups)) {
+    for (const [index, { from = [] }] of rules.entries()) {
+      for (const sender of from.filter((each) => !isRange(each) && !Object.hasOwn(groups, each))) {
+        const fix = noSuchGroup(sender, Object.keys(groups));
+        yield { path: [name, "rules", index, "from"], shownAs: `"${sender}"`, fix, restsOn: [[sender]] };
+      }
+    }
+  }
+}
+
+/** The stack sets disks and interfaces up through cloud-init or SSH. Paths start inside the group. */
+export function* deviceProblems(
+  { distribution, hasSsh }: { distribution: DistributionName; hasSsh: boolean },
+  { dataDisks, networks, userData }: NodeGroupSettings,
+): Iterable<Problem> {
+  const { bootFormat } = distributions[distribution];
+  const hasIgnition = bootFormat === "ignition" || (typeof userData === "string" && isIgnition(userData));
+  const fix =
+    bootFormat === "untouched"
+      ? `${distribution}'s nodes have neither cloud-init nor SSH, by which the stack would set this up; remove it`
+      : hasIgnition &&
+        !hasSsh &&
+        "on nodes without cloud-init the stack sets this up over SSH; add a bastion, or set network.directSsh";
+  if (!fix) return;
+  for (const disk of mountedDisks(dataDisks)) yield { path: ["dataDisks", disk, "mount"], fix };
+  if (Object.keys(networks).length > 0) yield { path: ["networks"], shownAs: "given", fix };
 }
 
 /** Paths start at the groups' names. */
@@ -108,6 +184,10 @@ export function* openStackGroupProblems(
       const fix = "the group has no such disk; add it to dataDisks, with the volume's size";
       yield { path: ["adopt", number, "volumeIds", disk], fix, restsOn: [["dataDisks"]] };
     }
+  }
+  if (group.floatingIps && Object.keys(group.adopt).length > 0) {
+    const fix = "an adopted server keeps the floating IP that it has; set this once the group has no `adopt`";
+    yield { path: ["floatingIps"], fix };
   }
   const tag = `constellation-node-group-${group.renamedFrom ?? name}`;
   if (distribution === "constellation" && tag.length > LONGEST_TAG) {

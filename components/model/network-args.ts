@@ -68,7 +68,7 @@ export interface NetworkArgs {
    */
   rules?: FirewallRuleArgs[];
   /**
-   * OpenStack only. Whether `allowedCidrs` have a route to the nodes, so that SSH needs no bastion. A change is
+   * OpenStack only. Whether the ranges that may reach SSH have a route to the nodes, so that they need no bastion. A change is
    * made in place. The default is false.
    */
   directSsh?: boolean;
@@ -103,7 +103,7 @@ export interface FirewallRuleArgs {
   protocol?: string;
   /** One port, or a range such as `8000-8100`. The default is all ports. */
   ports?: string | number;
-  /** The ranges that may send this traffic. The default is the cluster's own nodes. */
+  /** The ranges that may send this traffic, and in a node group's `rules` also the names of groups. The default is the cluster's own nodes. */
   from?: string[];
   /**
    * What the rule is for, in at most 100 characters. The summary of a preview shows it, and a change touches no

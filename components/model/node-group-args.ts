@@ -1,4 +1,5 @@
 import type { Input } from "@pulumi/pulumi";
+import type { FirewallRuleArgs } from "./network-args";
 
 /** What the nodes of a group are for. `infra` and `bootstrap` are OpenShift's roles of those names. */
 export type Role = "control-plane" | "worker" | "infra" | "bootstrap";
@@ -86,7 +87,32 @@ export interface GroupArgs extends NumberedMachinesArgs, OpenStackServersArgs {
    * Disks that outlive a node's replacement, by name. To remove or rename a disk, name it in `discardDisks`. By
    * default there are none.
    */
-  dataDisks?: Record<string, Input<DiskArgs>>;
+  dataDisks?: Record<string, Input<DataDiskArgs>>;
+  /**
+   * Up to 100 labels for the nodes in Kubernetes, which `install` keeps up to date and the hand-offs pass on. A change
+   * replaces nothing. By default a node has only `kube-foundation/group`.
+   */
+  labels?: Input<Record<string, Input<string>>>;
+  /**
+   * Up to 100 taints for the nodes in Kubernetes, each as a map or as text such as `dedicated=db:NoSchedule`. `install`
+   * keeps them up to date, and the hand-offs pass them on. A change replaces nothing. By default there are none.
+   */
+  taints?: (string | TaintArgs)[];
+  /**
+   * Up to 200 further kinds of traffic that only this group's nodes admit. Here `from` also takes the names of node
+   * groups. A change is made in place. By default there are none.
+   */
+  rules?: FirewallRuleArgs[];
+  /**
+   * OpenStack only. Up to 8 existing networks in which each node gets a further interface, as a list of names or as a
+   * map by name. The node's address and default route stay as they are. A change restarts no node. By default there are none.
+   */
+  networks?: Record<string, FurtherNetworkArgs> | string[];
+  /**
+   * Not on libvirt. Whether each node has a public address, which opens no port by itself. Turning this off gives the
+   * addresses up, and no change replaces a node. The default is false.
+   */
+  floatingIps?: boolean;
   /**
    * The address of node 1, from which the other nodes count up. The address can't change later. By default the
    * addresses are assigned.
@@ -155,6 +181,48 @@ export interface DiskArgs {
   sizeGiB: Input<number>;
   /** Not on libvirt. The volume type. A change applies to disks made afterwards. By default the cloud chooses. */
   type?: Input<string>;
+}
+
+/** A disk that outlives its node's replacement. */
+export interface DataDiskArgs extends DiskArgs {
+  /**
+   * The path at which each node mounts the disk, which is formatted with ext4 only if it is blank. A change is made over
+   * SSH, and without SSH applies to nodes made afterwards. By default the disk is not mounted.
+   */
+  mount?: Input<string>;
+}
+
+/** A taint, which keeps the pods that do not tolerate it away from a node. */
+export interface TaintArgs {
+  /** The taint's key, such as `dedicated`. */
+  key: string;
+  /** The taint's value. By default it is empty. */
+  value?: string;
+  /** What happens to those pods. `NoExecute` also evicts the ones that run already. */
+  effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+/** A network in which each node of a group has a further interface. */
+export interface FurtherNetworkArgs {
+  /** The network's name or id, which can't change later. The default is the entry's own name. */
+  network?: Input<string>;
+  /** The name or id of the subnet, which can't change later. The default is the network's only IPv4 subnet. */
+  subnet?: Input<string>;
+  /**
+   * The address of node 1 in that subnet, from which the other nodes count up. The address can't change later. By
+   * default the addresses are assigned.
+   */
+  firstAddress?: string;
+  /**
+   * The traffic that the interfaces admit. A rule without `from` admits the group's own interfaces in this network. A
+   * change is made in place. By default the interfaces admit only answers to their own calls.
+   */
+  rules?: FirewallRuleArgs[];
+  /**
+   * Whether Neutron filters the interfaces. Without that, every machine in the network reaches every port of the
+   * nodes. The choice can't change later. The default is true.
+   */
+  portSecurity?: boolean;
 }
 
 /** A running OpenStack server that the stack takes over. `kube-foundation adopt` writes these entries. */

@@ -1,13 +1,29 @@
 import type { Unwrap } from "@pulumi/pulumi";
 import { z } from "zod";
 import { address } from "../validation/addresses";
-import { choice, field, groupName, integer, label, matching, Refusal, text } from "../validation/fields";
+import {
+  choice,
+  field,
+  flag,
+  groupName,
+  integer,
+  label,
+  matching,
+  Refusal,
+  text,
+} from "../validation/fields";
 import { ifKnown, input, plain } from "../validation/inputs";
 import type { Problem } from "../validation/problems";
 import { list, named, section, set } from "../validation/shapes";
+import { dataDisks, diskShape, diskSize, volumeType } from "./data-disks";
+import { furtherNetworks } from "./further-networks";
+import { labels, taints } from "./node-labels";
+import { groupRule } from "./traffic";
 import { networkConfig, userData } from "./user-data";
 import type { Role } from "./node-group-args";
 import {
+  DECIDES_FIREWALL_RULES,
+  DECIDES_FLOATING_IP,
   DECIDES_MACHINES,
   DECIDES_REPLACEMENTS,
   NAMES_IMAGE,
@@ -39,9 +55,16 @@ export const nodeNumbers = z.unknown().transform((value, context) => {
 /** The key in a server's metadata that holds the generation that the server was built at. */
 export const GENERATION_KEY = "kube-foundation:generation";
 
+/** The metadata by which inventories and billing tell what a server or a volume belongs to. */
+export const ownerMetadata = (cluster: string, group: string, role: string) => ({
+  "kube-foundation:cluster": cluster,
+  "kube-foundation:group": group,
+  "kube-foundation:role": role,
+});
+
 export const generation = plain(integer(1, 1_000_000), DECIDES_REPLACEMENTS);
 const perNode = <Out, In>(item: z.ZodType<Out, In>) => named(integer(1, MOST_NODES), item, MOST_NODES);
-export const diskSize = input(integer(1, 65_536));
+export const nodeGenerations = plain(perNode(generation), DECIDES_REPLACEMENTS);
 export const flavor = input(text("a flavor's name or id, from `openstack flavor list`"));
 export const image = input(text("an image: a Glance name or id on OpenStack, a URL or path on libvirt"));
 export const imageChecksum = field("write the image's SHA-256 or SHA-512 sum, in hex", (given) => {
@@ -49,17 +72,9 @@ export const imageChecksum = field("write the image's SHA-256 or SHA-512 sum, in
     /^(?:sha-?(?:256|512)[:=]\s*)?([0-9a-f]{64}|[0-9a-f]{128})(?:\s.*)?$/.exec(given.toLowerCase()) ?? [];
   return hex && `sha${hex.length * 4}:${hex}`;
 });
-export const volumeType = input(text("a volume type, from `openstack volume type list`"));
 export const zones = input(set(text("an availability zone, from `openstack availability zone list`"), 50));
 export const tags = input(
   set(matching(/^[^/,\p{Cc}]{1,60}$/u, "write at most 60 characters, without / or ,"), 20),
-);
-
-const disk = input(
-  section({
-    sizeGiB: diskSize,
-    type: volumeType.optional(),
-  }),
 );
 
 /** An entry of `discardDisks`. */
@@ -110,11 +125,14 @@ export const nodeGroupShape = {
   renamedFrom: plain(groupName, NAMES_MACHINES).optional(),
   image: image.optional(),
   diskGiB: diskSize.optional(),
-  dataDisks: plain(named(label, disk, 20), "it names the disks' resources").default({}),
+  dataDisks: dataDisks.default({}),
+  labels: labels.default({}),
+  taints: plain(taints, "the checks compare them with one another").default([]),
+  rules: plain(list(groupRule, 200), DECIDES_FIREWALL_RULES).default([]),
   userData: userData.optional(),
   firstAddress: plain(address, PLANS_ADDRESSES).optional(),
   generation: generation.default(1),
-  nodeGenerations: plain(perNode(generation), DECIDES_REPLACEMENTS).default({}),
+  nodeGenerations: nodeGenerations.default({}),
   unprotectedNodes: plain(list(integer(1, MOST_NODES), MOST_NODES), SETS_PROTECT).default([]),
   maxUnavailable: plain(maxUnavailable, "it decides which machines wait for which").default(1),
   readyTimeoutSeconds: input(integer(1, 86_400)).default(900),
@@ -124,7 +142,9 @@ export const openStackGroupShape = {
   flavor: flavor.optional(),
   nodeFlavors: input(perNode(flavor)).default({}),
   diskType: volumeType.optional(),
-  stateDisk: disk.optional(),
+  stateDisk: input(section(diskShape)).optional(),
+  networks: plain(furtherNetworks, "it names the interfaces' resources").default({}),
+  floatingIps: plain(flag, DECIDES_FLOATING_IP).default(false),
   zones: zones.default([]),
   antiAffinity: plain(choice(["soft", "hard", "none"]), "it names the server group").default("soft"),
   tags: tags.default([]),
@@ -158,6 +178,11 @@ export type NodeGroupSettings = z.output<typeof nodeGroup>;
 /** The defaults for the bastion and the ingress tier, whose settings lack some of a node group's. */
 export const PLAIN_GROUP = {
   dataDisks: {},
+  labels: {},
+  taints: [],
+  rules: [],
+  networks: {},
+  floatingIps: false,
   generation: 1,
   nodeGenerations: {},
   unprotectedNodes: [],

@@ -1,5 +1,17 @@
 export const SSH_PORT = 22;
 
+interface SshAudience {
+  allowedCidrs: string[];
+  sshAllowedCidrs?: string[];
+}
+
+/** The ranges that may reach SSH. */
+export const sshCidrsOf = ({ allowedCidrs, sshAllowedCidrs }: SshAudience) => sshAllowedCidrs ?? allowedCidrs;
+
+/** The setting that gives those ranges, for messages. */
+export const sshCidrsKeyOf = ({ sshAllowedCidrs }: SshAudience) =>
+  sshAllowedCidrs ? "sshAllowedCidrs" : "allowedCidrs";
+
 /** The account that the stack itself logs in to. */
 export const STACK_USER = "kube-foundation";
 

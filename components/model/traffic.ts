@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import { cidrs } from "../validation/addresses";
-import { description, field, Refusal } from "../validation/fields";
+import { cidr, cidrs, withCommas } from "../validation/addresses";
+import { description, field, groupName, Refusal } from "../validation/fields";
 import type { Problem } from "../validation/problems";
-import { section } from "../validation/shapes";
+import { section, set } from "../validation/shapes";
 import type { Traffic } from "./network-args";
 
 // Neutron takes a protocol's name and its number for the same rule, and reads `ipip` as 94 where Calico means 4.
@@ -27,14 +27,29 @@ const ports = field("write a port from 1 to 65535, or a range such as 8000-8100"
   return low === high ? `${low}` : `${low}-${high}`;
 });
 
-export const firewallRule = section({
+const ruleShape = {
   protocol: protocol.default("tcp"),
   ports: (ports as z.ZodType<string, string | number>).optional(),
   from: cidrs.optional(),
   description: description.optional(),
+};
+
+export const firewallRule = section(ruleShape);
+export type FirewallRule = z.output<typeof firewallRule>;
+
+/** Whether an entry of a rule's `from` is a range, and not the name of a node group. */
+export const isRange = (sender: string) => /[./:]/.test(sender);
+
+const sender = field("write an IPv4 range, such as 198.51.100.0/24, or the name of a node group", (given) => {
+  if (!isRange(given)) return groupName.safeParse(given).data;
+  const { data, error } = cidr.safeParse(given);
+  return data ?? new Refusal(`${error?.issues[0]?.message}`);
 });
 
-export function describeRule({ protocol, ports, from, description }: z.output<typeof firewallRule>): string {
+/** A rule of one node group, whose senders may be groups too. */
+export const groupRule = section({ ...ruleShape, from: withCommas(set(sender, 200)).optional() });
+
+export function describeRule({ protocol, ports, from, description }: FirewallRule): string {
   const rule = `${protocol}${ports ? ` ${ports}` : ""} from ${from?.join(", ") ?? "the nodes"}`;
   return description ? `${rule} (${description})` : rule;
 }
@@ -48,4 +63,5 @@ export function* firewallRuleProblems({ protocol, ports }: Traffic): Iterable<Pr
 export const tcp = (ports: number | string): Traffic => ({ protocol: "tcp", ports: `${ports}` });
 export const udp = (ports: number | string): Traffic => ({ protocol: "udp", ports: `${ports}` });
 export const ICMP: Traffic = { protocol: "icmp" };
+export const VRRP: Traffic = { protocol: "112" };
 export const ANYTHING: Traffic = { protocol: "any" };

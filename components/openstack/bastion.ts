@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
 import { ClusterLogin } from "../machines/cluster-login";
-import type { SshHost } from "../model/ssh";
+import { sshCidrsOf, type SshHost } from "../model/ssh";
 import type { SummaryInputs } from "../handoff/summary-inputs";
 import { renderCloudInit } from "../machines/cloud-init";
 import { image, PLAIN_GROUP } from "../model/node-group";
@@ -25,7 +25,7 @@ import { mapInput } from "../validation/inputs";
 
 /** The arguments of `Bastion`. */
 export interface BastionArgs extends BastionMachineArgs {
-  /** The network that the bastion joins, and whose `allowedCidrs` it admits. The network can't change later. */
+  /** The network that the bastion joins, and whose `sshAllowedCidrs` or `allowedCidrs` it admits. The network can't change later. */
   network: ClusterNetwork;
   /** The SSH keys that the bastion takes. Pass the same login as to the nodes. */
   login: ClusterLogin;
@@ -45,7 +45,7 @@ const schema = describedBy<BastionArgs>()(
   }),
 );
 
-/** One machine with a floating IP, which admits SSH from `allowedCidrs` and nothing else. */
+/** One machine with a floating IP, which admits SSH from the ranges that may reach it, and nothing else. */
 export class Bastion extends pulumi.ComponentResource {
   /** The bastion's floating IP address. */
   readonly publicAddress: pulumi.Output<string>;
@@ -67,7 +67,8 @@ export class Bastion extends pulumi.ComponentResource {
       network.context.declared.sections.bastion ? [takenName(["network"], "a bastion")] : [],
     );
     const { network, login, zone, floatingIp, protect, ...own } = settings;
-    const { clusterName: cluster, allowedCidrs } = network.context.settings;
+    const cluster = network.context.settings.clusterName;
+    const allowedCidrs = sshCidrsOf(network.context.settings);
     const ports = [{ port: 22, groups: ["bastion"], allowedCidrs }];
     const summary: SummaryInputs = { cluster, groups: { bastion: "bastion" }, ports };
     super("kube-foundation:index:Bastion", name, summary, opts);

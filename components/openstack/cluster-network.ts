@@ -47,6 +47,7 @@ const schema = describedBy<ClusterNetworkArgs>()(
     clusterName: settingsShape.clusterName,
     distribution: settingsShape.distribution,
     allowedCidrs: settingsShape.allowedCidrs,
+    sshAllowedCidrs: settingsShape.sshAllowedCidrs,
     discardDisks: settingsShape.discardDisks,
     constellation: instance(Constellation).optional(),
     hasNodes: plain(flag, DECIDES_FIREWALL_RULES).default(true),
@@ -143,13 +144,26 @@ export class ClusterNetwork extends pulumi.ComponentResource {
   }
 
   /**
+   * The id of the network that gives floating IPs, if the router or the settings tell.
+   * @internal
+   */
+  get externalNetworkId(): pulumi.Output<string | undefined> {
+    const { context, subnets } = this;
+    if (context.settings.externalNetwork) return context.externalNetwork().id;
+    return pulumi.output(subnets.router?.externalNetworkId).apply((id) => id || undefined);
+  }
+
+  /**
    * Adds rules to a security group of the cluster.
    * @internal
    */
   open(firewall: Firewall, admissions: Admission[]): void {
     const groups = { nodes: this.nodeFirewall, "control-plane": this.controlPlaneFirewall };
     for (const { traffic, from } of admissions) {
-      firewall.allowFrom(traffic, typeof from === "string" ? groups[from] : from.cidr);
+      if (typeof from === "string") firewall.allowFrom(traffic, groups[from]);
+      else if ("cidr" in from) firewall.allowFrom(traffic, from.cidr);
+      else
+        this.context.groupFirewalls.whenDeclared(from.group, (sender) => firewall.allowFrom(traffic, sender));
     }
   }
 }

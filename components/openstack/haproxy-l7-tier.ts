@@ -3,34 +3,26 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { asOutput } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
-import { type IngressOutputs, IngressSetup } from "../haproxy/ingress-setup";
+import type { IngressOutputs } from "../haproxy/ingress-setup";
 import { ClusterLogin } from "../machines/cluster-login";
 import type { SshHost } from "../model/ssh";
-import { routedPodRanges } from "../model/firewall";
-import type { IngressSite } from "../haproxy/ingress-plan";
 import { type SummaryInputs, summarizeIngress } from "../handoff/summary-inputs";
 import { prefixOf } from "../model/group-rules";
-import { INGRESS_GROUP, ingressShape } from "../haproxy/settings/ingress";
-import {
-  HEALTH_PATH,
-  HEALTH_PORT,
-  HTTP_PORT,
-  HTTPS_PORT,
-  PEER_PORT,
-  STATISTICS_PORT,
-} from "../haproxy/ports";
+import { balancerOf, INGRESS_GROUP, ingressShape } from "../haproxy/settings/ingress";
+import { HEALTH_PATH, HEALTH_PORT, HTTP_PORT, HTTPS_PORT } from "../haproxy/ports";
 import { tierProblems, trafficProblems } from "../haproxy/settings/rules";
 import { sizeProblems } from "../haproxy/settings/server-rules";
 import { image, PLAIN_GROUP } from "../model/node-group";
 import type { Problem } from "../validation/problems";
 import { instance, list, section } from "../validation/shapes";
-import { tcp } from "../model/traffic";
 import { type BalancedPort, Balancer } from "./octavia/balancer";
 import { Bastion } from "./bastion";
 import { ClusterNetwork } from "./cluster-network";
-import { cidrOf, type Firewall } from "./network/firewall";
+import type { Firewall } from "./network/firewall";
 import { Fleet } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
+import type { FleetMachine } from "./machines/fleet-addresses";
+import { asMembers, setUpIngress } from "./machines/ingress";
 import { bootHaproxyMachines } from "./machines/haproxy-machines";
 import { KubeApiLoadBalancer } from "./kube-api-load-balancer";
 import { NodeGroup } from "./node-group";
@@ -97,6 +89,11 @@ function* problems(args: Arguments): Iterable<Problem> {
   const groups = args.groups.map(({ groupName }) => groupName);
   yield* referenceProblems(args);
   if (network.context.declared.sections.ingress) yield takenName(["network"], "an ingress tier");
+  if (api?.pair) {
+    const fix =
+      "with mode virtual-ip the API's machines serve the ingress; pass the routes to them as `ingress`";
+    yield { path: ["api"], shownAs: "given", fix };
+  }
   yield* trafficProblems(args, groups);
   yield* sizeProblems(
     args,
@@ -112,8 +109,8 @@ function* problems(args: Arguments): Iterable<Problem> {
   });
 }
 
-const asMembers = (machines: Pick<OpenStackMachine, "name" | "address">[]) =>
-  machines.map(({ name, address }) => ({ name, address }));
+/** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
+const COMEBACK_SECONDS = 20;
 
 /**
  * HAProxy machines behind an Octavia balancer, which route HTTP and TLS to node groups or to any other servers.
@@ -153,7 +150,7 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     const remedy =
       "the address that clients know would be given up. Set it back, or remove the ingress first";
     const fixed = {
-      "ingress.loadBalancer": { value: api ? settings.loadBalancer : "own", wayOut: remedy },
+      "ingress.loadBalancer": { value: api ? balancerOf(settings) : "own", wayOut: remedy },
       "ingress.loadBalancerId": { value: loadBalancerId as string, wayOut: remedy },
       "ingress.proxyProtocol": {
         value: `${proxyProtocol}`,
@@ -169,7 +166,6 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
       this,
     );
     this.firewall = fleet.firewall;
-    this.openFirewalls(settings);
 
     ({
       balancer: this.balancer,
@@ -178,12 +174,15 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     } = this.front(name, settings));
     const port = this.listen(settings, fleet);
 
-    const setup = new IngressSetup(name, settings, this);
-    const ingress = setup.plan(this.site(settings, fleet));
-    this.machines = bootHaproxyMachines(name, { ...settings, fleet, login, ingress, fixed }, this);
+    const front = { proxyProtocol: proxyProtocol && !this.balancer.isOvn };
+    const ingress = setUpIngress(name, settings, { fleet, groups: settings.groups, front }, this);
+    const planOf = ({ name, address }: FleetMachine) =>
+      asOutput({ name, address, listeners: [], ingress: ingress.plan });
+    const own = { fleet, planOf, fixed, what: "ingress machines", comebackSeconds: COMEBACK_SECONDS };
+    this.machines = bootHaproxyMachines(name, { ...settings, ...own }, this);
     if (!settings.login) login.keyring.declarations.finish();
     this.sshHosts = this.machines.flatMap(({ ssh }) => (ssh ? [ssh.host] : []));
-    this.outputs = setup.outputs;
+    this.outputs = ingress.outputs;
     const health = {
       cloud: network.context.cloud,
       port,
@@ -194,21 +193,14 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     this.registerOutputs({ address: this.address });
   }
 
-  private openFirewalls({ network, groups, routes }: Arguments): void {
-    this.firewall.allowFrom(tcp(PEER_PORT), this.firewall);
-    for (const range of insideRanges(network)) this.firewall.allowFrom(tcp(STATISTICS_PORT), range);
-    for (const { group, port } of routes) {
-      groups.find(({ groupName }) => groupName === group)?.firewall.allowFrom(tcp(port), this.firewall);
-    }
-  }
-
-  private front(name: string, { network, api, loadBalancer, floatingIp, protect, ...own }: Arguments) {
+  private front(name: string, { network, api, floatingIp, protect, ...own }: Arguments) {
     const purpose = "ingress";
     if (own.loadBalancerId) {
       const balancer = new Balancer(name, { network, purpose, existingId: own.loadBalancerId }, this);
       return { balancer, address: addressOfExisting(balancer.loadBalancer, this) };
     }
-    if (loadBalancer === "cluster" && api?.balancer) return { balancer: api.balancer, address: api.address };
+    if (balancerOf(own) === "cluster" && api?.balancer)
+      return { balancer: api.balancer, address: api.address };
 
     const publicAddress =
       own.public === false
@@ -234,21 +226,4 @@ export class HaproxyL7Tier extends pulumi.ComponentResource {
     serve(HTTP_PORT);
     return serve(HTTPS_PORT);
   }
-
-  private site(
-    { network, groups, routes, proxyProtocol }: Arguments,
-    fleet: Fleet,
-  ): pulumi.Output<IngressSite> {
-    const routed = groups.filter(({ groupName }) => routes.some(({ group }) => group === groupName));
-    return asOutput({
-      groups: Object.fromEntries(routed.map(({ groupName, nodes }) => [groupName, asMembers(nodes)])),
-      peers: asMembers(fleet.machines),
-      insideCidrs: insideRanges(network).map(cidrOf),
-      front: { proxyProtocol: proxyProtocol && !this.balancer.isOvn },
-    });
-  }
-}
-
-function insideRanges({ subnets, context: { settings } }: ClusterNetwork) {
-  return [subnets.nodes.range, ...routedPodRanges(settings)];
 }

@@ -3,16 +3,23 @@ import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { asOutput } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
-import { type SummaryInputs, summarizePorts } from "../handoff/summary-inputs";
+import { type SummaryInputs, summarizeIngress, summarizePorts } from "../handoff/summary-inputs";
 import { type PortSettings, type ServedPort, servedPorts } from "../model/ports";
 import { cidrs, EVERYONE } from "../validation/addresses";
-import { apiShape } from "../model/api";
-import { adoptionProblems, apiProblems, octaviaProblems } from "../model/api-rules";
+import { apiShape, BALANCER_GROUP } from "../model/api";
+import { adoptionProblems, apiProblems, modeProblems } from "../model/api-rules";
 import { distributions } from "../model/distributions";
-import type { Problem } from "../validation/problems";
+import { type Problem, under } from "../validation/problems";
 import { instance, list, section } from "../validation/shapes";
 import { tcp } from "../model/traffic";
-import { Balancer, clientsOf } from "./octavia/balancer";
+import { Balancer } from "./octavia/balancer";
+import { Bastion } from "./bastion";
+import { ClusterLogin } from "../machines/cluster-login";
+import { clientsOf } from "./network/clients";
+import { type ApiService, HaproxyPair } from "./machines/haproxy-pair";
+import { asMembers } from "./machines/ingress";
+import type { IngressArgs } from "../haproxy/settings/args";
+import { trafficProblems } from "../haproxy/settings/rules";
 import { ClusterNetwork } from "./cluster-network";
 import { type Node, NodeGroup } from "./node-group";
 import { PublicAddress } from "./network/public-address";
@@ -23,7 +30,7 @@ import { DECIDES_FIREWALL_RULES } from "../model/reasons";
 import { describedBy } from "../validation/described";
 import type { ApiArgs } from "../model/api-args";
 
-/** The arguments of `KubeApiLoadBalancer`. No change here replaces a machine. */
+/** The arguments of `KubeApiLoadBalancer`. No change here replaces a node. */
 export interface KubeApiLoadBalancerArgs extends ApiArgs {
   /** The network that the balancer joins. The network can't change later. */
   network: ClusterNetwork;
@@ -39,6 +46,12 @@ export interface KubeApiLoadBalancerArgs extends ApiArgs {
   allowedCidrs?: string[];
   /** Whether the public address is protected from deletion. The default is false. */
   protect?: boolean;
+  /** The SSH keys and `machines` settings of the two HAProxy machines. The mode `virtual-ip` requires it, and no other takes it. */
+  login?: ClusterLogin;
+  /** With `virtual-ip`: the bastion through which changes are pushed. A change replaces nothing. By default there is none. */
+  bastion?: Bastion;
+  /** With `virtual-ip`: the routes that the two machines serve beside the API. No change replaces a machine. By default there are none. */
+  ingress?: IngressArgs;
 }
 
 const schema = describedBy<KubeApiLoadBalancerArgs>()(
@@ -48,6 +61,9 @@ const schema = describedBy<KubeApiLoadBalancerArgs>()(
     groups: plain(list(instance(NodeGroup), 100), DECIDES_FIREWALL_RULES).default([]),
     allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).optional(),
     protect: settingsShape.protect,
+    login: instance(ClusterLogin).optional(),
+    bastion: instance(Bastion).optional(),
+    ingress: settingsShape.ingress,
   }),
 );
 
@@ -66,14 +82,57 @@ function portSettings(api: Arguments): PortSettings {
 
 function* problems(args: Arguments): Iterable<Problem> {
   const settings = portSettings(args);
-  yield* referenceProblems(args);
+  const { ingress, ...references } = args;
+  yield* referenceProblems(references);
+  yield* pairProblems(args);
+  if (ingress) yield* under(["ingress"], trafficProblems(ingress, Object.keys(settings.nodeGroups)));
   yield* apiProblems(settings);
-  yield* octaviaProblems(settings, args.network.context.settings.loadBalancerProvider);
+  yield* modeProblems(settings, args.network.context.settings.loadBalancerProvider);
   yield* adoptionProblems(settings, Boolean(args.network.context.settings.existing.subnetId));
   if (!servedPorts(settings).some(({ ofControlPlane }) => ofControlPlane)) {
     const fix = "pass a group with control-plane nodes, or the API servers' addresses as members";
     yield { path: ["groups"], fix, restsOn: [["members"]] };
   }
+}
+
+function* pairProblems(args: Arguments): Iterable<Problem> {
+  if (args.mode === "virtual-ip") {
+    for (const key of (["login", "image"] as const).filter((key) => !args[key]))
+      yield { path: [key], fix: "the mode virtual-ip needs it for its two HAProxy machines" };
+    return;
+  }
+  for (const key of (["login", "bastion", "ingress"] as const).filter((key) => args[key])) {
+    const fix = "only the mode virtual-ip has machines of its own; remove this";
+    yield { path: [key], shownAs: "given", fix, restsOn: [["mode"]] };
+  }
+}
+
+function summarize({ network, mode, ingress }: Arguments, ports: ServedPort[]): SummaryInputs {
+  const { clusterName: cluster, allowUncheckedFloatingIp } = network.context.settings;
+  const ofIngress = ingress && summarizeIngress(BALANCER_GROUP, ingress);
+  return {
+    cluster,
+    ...(mode === "virtual-ip" && { groups: { [BALANCER_GROUP]: "balancer" } }),
+    ...ofIngress,
+    ports: [...summarizePorts(ports), ...(ofIngress?.ports ?? [])],
+    ...(allowUncheckedFloatingIp && { allowUncheckedFloatingIp }),
+  };
+}
+
+function serviceOn(
+  port: ServedPort,
+  { groups, members }: Arguments,
+): ApiService & { hasSeveralMembers: boolean } {
+  const serving = groups.filter(({ groupName }) => port.groups.includes(groupName));
+  const nodes = asMembers(serving.flatMap((group) => group.nodes));
+  const others = port.ofControlPlane ? members : undefined;
+  const all = asOutput({ nodes, others }).apply(({ nodes, others = [] }) => {
+    const byAddress = [...others.map((address) => ({ name: address, address })), ...nodes];
+    const distinct = new Map(byAddress.map((member) => [member.address, member]));
+    return [...distinct.values()].sort((one, other) => one.name.localeCompare(other.name, "en"));
+  });
+  const firewalls = serving.map((group) => group.firewall);
+  return { ...port, members: all, firewalls, hasSeveralMembers: nodes.length > 1 || others !== undefined };
 }
 
 const CHECK_TYPES = { readyz: "HTTPS", tls: "TLS-HELLO", tcp: "TCP" } as const;
@@ -87,7 +146,8 @@ function checkOf({ healthCheck }: ServedPort) {
 
 /**
  * The way to the Kubernetes API: an Octavia balancer with the distribution's ports, and a floating IP.
- * With `mode: floating-ip` there is no balancer, and the address leads to the first control plane.
+ * With `mode: virtual-ip` two HAProxy machines take Octavia's place. With `mode: floating-ip` there is no balancer, and
+ * the address leads to the first control plane.
  */
 export class KubeApiLoadBalancer extends pulumi.ComponentResource {
   /** The API's address for the nodes. */
@@ -101,10 +161,12 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
    * admitted, is not known.
    */
   readonly nodesReachAddress: boolean;
-  /** The same as `address` if the distribution has ingress ports of its own, and otherwise absent. */
+  /** The same as `address` if the distribution has ingress ports of its own or `ingress` is given, and otherwise absent. */
   readonly ingressAddress?: pulumi.Output<string>;
-  /** The Octavia balancer. Absent with `mode: floating-ip`. */
+  /** The Octavia balancer. Absent in the other modes. */
   readonly balancer?: Balancer;
+  /** The two HAProxy machines of `mode: virtual-ip`. Absent in the other modes. */
+  readonly pair?: HaproxyPair;
   /** The floating IP's resource. Absent unless this component made it. */
   readonly floatingIp?: openstack.networking.FloatingIp;
   /** @internal */
@@ -114,18 +176,17 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
 
   constructor(name: string, args: KubeApiLoadBalancerArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checkedArguments(`KubeApiLoadBalancer "${name}"`, schema, args, problems);
-    const { network, mode, flavorId, zone, adopt, floatingIp, protect } = settings;
+    const { network, mode, flavorId, zone, adopt, floatingIp, protect, login, ingress } = settings;
     const plan = portSettings(settings);
     const ports = servedPorts(plan);
-    const { clusterName: cluster, allowUncheckedFloatingIp } = network.context.settings;
-    const summary: SummaryInputs = {
-      cluster,
-      ports: summarizePorts(ports),
-      ...(allowUncheckedFloatingIp && { allowUncheckedFloatingIp }),
-    };
+    const summary = summarize(settings, ports);
     super("kube-foundation:index:KubeApiLoadBalancer", name, summary, opts);
 
-    network.context.declared.add({ api: settings, allowedCidrs: plan.allowedCidrs });
+    network.context.declared.add({
+      api: settings,
+      allowedCidrs: plan.allowedCidrs,
+      ...(ingress && { ingress }),
+    });
     this.network = network;
 
     const remedy = "the API would get another private address, which the nodes know. Set it back";
@@ -133,7 +194,8 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
     network.context.guard(`${name}-guard`, { fixed, passed: network.context.passed() }, this);
     if (plan.allowedCidrs.length === 0) {
       const fix = "To open it, list your own ranges, as in `allowedCidrs: [198.51.100.0/24]`.";
-      void pulumi.log.warn(`Nobody outside the cluster can reach the API or SSH. ${fix}`, this);
+      const closed = network.context.settings.sshAllowedCidrs?.length ? "the API" : "the API or SSH";
+      void pulumi.log.warn(`Nobody outside the cluster can reach ${closed}. ${fix}`, this);
     }
 
     const publicAddress = settings.public
@@ -147,10 +209,20 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
       const first = this.openFirstControlPlane(settings, ports, publicAddress);
       this.privateAddress = first.address;
       this.publicAddress = publicAddress.pointAt(first.port.id);
+    } else if (mode === "virtual-ip" && login) {
+      const services = ports.map((port) => serviceOn(port, settings));
+      this.pair = new HaproxyPair(name, { ...settings, login, services }, this);
+      this.privateAddress = this.pair.address;
+      this.publicAddress = publicAddress?.pointAt(this.pair.port.id);
     } else {
       const own = { network, purpose: "api", flavorId, zone, adopt, publicAddress };
       this.balancer = new Balancer(name, own, this);
-      for (const port of ports) this.serve(this.balancer, settings, port);
+      const { monitor, balancingMethod } = settings;
+      for (const port of ports)
+        this.balancer.serve(
+          { ...serviceOn(port, settings), check: checkOf(port), monitor, balancingMethod },
+          this,
+        );
       this.privateAddress = this.balancer.privateAddress;
       this.publicAddress = this.balancer.publicAddress;
     }
@@ -162,34 +234,14 @@ export class KubeApiLoadBalancer extends pulumi.ComponentResource {
       !publicAddress || network.subnets.routerRange !== undefined || plan.allowedCidrs.includes(EVERYONE);
     this.address = this.publicAddress ?? this.privateAddress;
     this.ingressAddress =
-      distributions[network.distribution].ingressPorts.length > 0 ? this.address : undefined;
+      ingress || distributions[network.distribution].ingressPorts.length > 0 ? this.address : undefined;
     // A policy on the whole stack sees a component's outputs, and not its inputs.
     this.registerOutputs({
       privateAddress: this.privateAddress,
       publicAddress: this.publicAddress,
       ports: summary.ports,
+      ...(this.pair && { mode }),
     });
-  }
-
-  private serve(
-    balancer: Balancer,
-    { groups, members, monitor, balancingMethod }: Arguments,
-    port: ServedPort,
-  ): void {
-    const serving = groups.filter(({ groupName }) => port.groups.includes(groupName));
-    const nodes = serving.flatMap((group) => group.nodes).map(({ name, address }) => ({ name, address }));
-    const others = port.ofControlPlane ? members : undefined;
-    const all = asOutput({ nodes, others }).apply(({ nodes, others = [] }) => {
-      const byAddress = [...others.map((address) => ({ name: address, address })), ...nodes];
-      const distinct = new Map(byAddress.map((member) => [member.address, member]));
-      return [...distinct.values()].sort((one, other) => one.name.localeCompare(other.name, "en"));
-    });
-    const firewalls = serving.map((group) => group.firewall);
-    const hasSeveralMembers = nodes.length > 1 || others !== undefined;
-    balancer.serve(
-      { ...port, members: all, hasSeveralMembers, firewalls, check: checkOf(port), monitor, balancingMethod },
-      this,
-    );
   }
 
   private openFirstControlPlane(

@@ -5,7 +5,8 @@ import { checkedArguments } from "../runtime/declared-settings";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { fixedOfGroup } from "../runtime/changes";
-import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../model/firewall";
+import { admitsEtcdByAddress, ETCD, ruleAdmissions, workerAdmissions } from "../model/firewall";
+import { describeGroup } from "../handoff/outputs";
 import type { SummaryInputs } from "../handoff/summary-inputs";
 import { CONTROL_PLANE_BACK } from "../runtime/wait";
 import { nodeUserData, sshUserOf } from "../machines/node-user-data";
@@ -21,6 +22,8 @@ import { type Firewall, hostRange } from "./network/firewall";
 import { Fleet, type FleetSettings } from "./machines/fleet";
 import type { OpenStackMachine } from "./machines/machine";
 import { type FleetMachine } from "./machines/fleet-addresses";
+import { sampleDevices } from "../machines/devices/devices";
+import { nodeAddress } from "./network/public-address";
 import { insideCidrsOf } from "./network/subnets";
 import { referenceProblems, takenName } from "./rules/references";
 import { input, isOutput, mapInput, plain } from "../validation/inputs";
@@ -61,7 +64,7 @@ export interface NodeGroupArgs extends GroupArgs {
    */
   openshift?: pulumi.Input<OpenShiftArgs>;
   /**
-   * Whether control-plane servers and data disks are protected from deletion. A change replaces nothing. The default
+   * Whether control-plane servers, data disks and floating IPs are protected from deletion. A change replaces nothing. The default
    * is false.
    */
   protect?: boolean;
@@ -108,6 +111,8 @@ export interface Node extends OpenStackMachine {
   group: string;
   /** The role of the node's group. */
   role: Role;
+  /** The node's floating IP address. Absent without `floatingIps`. */
+  publicAddress?: pulumi.Output<string>;
 }
 
 /**
@@ -127,6 +132,8 @@ export class NodeGroup extends pulumi.ComponentResource {
   readonly nodes: Node[];
   /** @internal */
   readonly network: ClusterNetwork;
+  /** @internal */
+  readonly description: ReturnType<typeof describeGroup>;
 
   constructor(given: string, args: NodeGroupArgs, opts?: pulumi.ComponentResourceOptions) {
     const settings = checkedArguments(
@@ -155,6 +162,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     this.network = network;
     this.groupName = groupName;
     this.role = role;
+    this.description = describeGroup(groupName, settings);
     this.login = settings.login ?? new ClusterLogin(`${name}-login`, {}, { parent: this });
 
     const fleet = new Fleet(
@@ -173,12 +181,14 @@ export class NodeGroup extends pulumi.ComponentResource {
       this,
     );
     if (!servesApi) network.open(fleet.firewall, workerAdmissions(network.context.settings));
+    network.context.groupFirewalls.add(groupName, fleet.firewall);
+    network.open(fleet.firewall, ruleAdmissions(settings.rules));
     const userData = this.userDataFor(settings);
     const remedy =
       "running nodes would stay what they are. Set it back, or add a new group and empty this one";
     const machines = fleet.boot({
-      userData: ({ ssh, adoption }) => (adoption ? undefined : userData(ssh?.firstBoot)),
-      sampleUserData: userData(this.login.sample(fleet.machines.at(-1)?.name ?? "")),
+      userData: ({ ssh, adoption, devices }) => (adoption ? undefined : userData(ssh?.firstBoot, devices)),
+      sampleUserData: userData(this.login.sample(fleet.machines.at(-1)?.name ?? ""), sampleDevices(settings)),
       readyCommand: CONTROL_PLANE_BACK,
       kubernetes: settings.kubernetes,
       rulesOf: servesApi ? (machine) => etcdRulesOf(network, machine) : undefined,
@@ -191,7 +201,14 @@ export class NodeGroup extends pulumi.ComponentResource {
     if (!settings.login) this.login.keyring.declarations.finish();
 
     this.firewall = fleet.firewall;
-    this.nodes = machines.map((machine) => ({ ...machine, group: groupName, role }));
+    this.nodes = machines.map((machine) => ({
+      ...machine,
+      group: groupName,
+      role,
+      ...(settings.floatingIps && {
+        publicAddress: nodeAddress(machine, network, { parent: this, protect: settings.protect }),
+      }),
+    }));
     // These are outputs because the policy pack and the next run's `Inventory` can't read a component's inputs.
     this.registerOutputs({ cluster: summary.cluster, group: firstName, role });
   }
@@ -203,7 +220,7 @@ export class NodeGroup extends pulumi.ComponentResource {
     if (!constellation)
       return nodeUserData({ ...args, distribution, insideCidrs: insideCidrsOf(subnets) }, this);
     const userData = constellation.userDataWith(context.declarations.whenComplete(() => context.apiAddress));
-    return () => userData;
+    return (): pulumi.Output<string> => userData;
   }
 }
 

@@ -8,10 +8,13 @@ import {
   type CloudOutputs,
   clusterOutputs,
   type ClusterParts,
+  describeVolumes,
   type IngressTierOutputs,
   loginOutputs,
 } from "../handoff/outputs";
 import type { Bastion } from "./bastion";
+import type { CloudProvider } from "./cloud-provider";
+import { providerIdOf } from "./machines/fleet-steps";
 import type { ClusterNetwork } from "./cluster-network";
 import type { Constellation } from "./constellation";
 import type { HaproxyL7Tier } from "./haproxy-l7-tier";
@@ -36,6 +39,8 @@ export interface OpenStackCluster {
   dns?: ClusterDns;
   /** The ingress tier. By default there is none. */
   ingress?: HaproxyL7Tier;
+  /** What `install` and the hand-offs prepare the cluster for the cloud controller with. By default they don't. */
+  cloudProvider?: CloudProvider;
   /** The `KubeadmCluster` that the groups were given, which is also the default. */
   kubernetes?: KubeadmCluster;
 }
@@ -71,9 +76,10 @@ function* problems(parts: OpenStackCluster | IngressTier): Iterable<Problem> {
 
 /** Tells the components that no other will follow. */
 function complete(subject: string, parts: OpenStackCluster | IngressTier): void {
-  const { declared, declarations, inventory } = parts.network.context;
+  const { declared, declarations, inventory, groupFirewalls } = parts.network.context;
   checked(subject, z.custom<typeof parts>(), parts, problems);
   declared.check();
+  groupFirewalls.requireAll();
   declarations.finish();
   inventory.declarations.finish();
   parts.login.keyring.declarations.finish();
@@ -98,12 +104,46 @@ export function ingressTierOutputs(parts: IngressTier): IngressTierOutputs {
   };
 }
 
+function describeNodes({ groups, cloudProvider }: OpenStackCluster): ClusterParts["nodes"] {
+  return groups.flatMap(({ nodes, description }) =>
+    nodes.map(({ name, address, publicAddress, server }) =>
+      // Each Output holds memory while it waits, so the others are made only once the address has arrived.
+      address.apply((address) =>
+        asOutput({
+          ...{ name, address, ...description },
+          ...(publicAddress && { publicAddress }),
+          ...(cloudProvider && { providerId: providerIdOf(server) }),
+        }),
+      ),
+    ),
+  );
+}
+
+function idsOf({ network, groups }: OpenStackCluster): ClusterParts["openstack"] {
+  const { subnets, nodeFirewall, controlPlaneFirewall, externalNetworkId } = network;
+  const firewalls = [
+    ["all-nodes", nodeFirewall] as const,
+    ["all-control-plane", controlPlaneFirewall] as const,
+    ...groups.map(({ groupName, firewall }) => [groupName, firewall] as const),
+  ];
+  return asOutput({
+    networkId: subnets.networkId,
+    subnetId: subnets.nodes.id,
+    loadBalancerSubnetId: subnets.balancers.id,
+    routerId: subnets.router?.id,
+    externalNetworkId,
+    securityGroupIds: Object.fromEntries(
+      firewalls.map(([name, { securityGroup }]) => [name, securityGroup.id]),
+    ),
+  });
+}
+
 /**
  * Gives the stack's outputs, from the components of an OpenStack cluster. Call it after the cluster's last component:
  * it also tells the components that the cluster is complete, which lets kubeadm start.
  */
 export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
-  const { network, login, groups, api, bastion, dns, ingress } = parts;
+  const { network, login, groups, api, bastion, dns, ingress, cloudProvider } = parts;
   const { declared } = network.context;
   const { kubernetes = declared.kubernetes } = parts;
   complete("openStackOutputs", parts);
@@ -113,6 +153,10 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
   const common: ClusterParts = {
     name: network.clusterName,
     backend: "openstack",
+    distribution: network.distribution,
+    openstack: idsOf(parts),
+    cloud: cloudProvider?.access,
+    bastion: bastion?.sshHost,
     login,
     api: {
       privateAddress,
@@ -123,27 +167,27 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     },
     nodesReachApiEndpoint: api.nodesReachAddress,
     ingressAddress: ingress?.address ?? api.ingressAddress,
-    ingress: ingress?.outputs,
+    ingress: ingress?.outputs ?? api.pair?.ingress,
     networkMtu: network.subnets.mtu,
     podMtu: network.podMtu,
     cni: network.context.settings.cni,
     podCidr: network.context.settings.podCidr,
-    nodes: nodes.map(({ name, group, role, address }) =>
-      address.apply((address) => asOutput({ name, group, role, address })),
-    ),
+    nodes: describeNodes(parts),
+    volumes: nodes.flatMap(({ name, volumes }) => describeVolumes(name, volumes, ({ id }) => id)),
     sshHosts: [
       ...(bastion ? [bastion.sshHost] : []),
       ...nodes.flatMap(({ ssh }) => (ssh ? [ssh.host] : [])),
-      ...(ingress?.sshHosts ?? []),
+      ...((ingress ?? api.pair)?.sshHosts ?? []),
     ],
     withoutSsh: nodes.some(({ ssh }) => !ssh),
   };
   const { constellation } = network.context.settings;
+  const kubeconfig = kubernetes?.serve(common, [api], (install) => declared.checkWith({ install }));
+  const others = [bastion, dns, ingress, kubernetes].filter((part) => part !== undefined);
+  cloudProvider?.outlastServices([network, login, ...groups, api, ...others]);
   return {
     ...clusterOutputs(common),
-    ...(kubernetes && {
-      kubeconfig: kubernetes.serve(common, [api], (install) => declared.checkWith({ install })),
-    }),
+    ...(kubeconfig && { kubeconfig }),
     ...ofDnsAndBastion(parts),
     ...(constellation && {
       constellation: {

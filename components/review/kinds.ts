@@ -45,8 +45,10 @@ const BACKEND_KINDS: Record<BackendName, Kinds> = {
       "loadbalancer.Pool": "balanced port",
       "loadbalancer.Members": "balanced port",
       "compute.VolumeAttach": "attachment of the disk",
+      "compute.InterfaceAttach": "further interface",
     },
     expendable: [
+      ...["identity.ApplicationCredential", "ServiceBalancers"],
       "networking.SecGroup",
       "networking.SecGroupRule",
       "compute.ServerGroup",
@@ -108,8 +110,15 @@ export const EXPENDABLE = [
   ...tables.flatMap(({ expendable }) => expendable),
   ...RECORD_KINDS,
   ...["tls.CertRequest", "tls.LocallySignedCert", "tls.SelfSignedCert"],
-  ...["AuthorizedKeys", "BootRecord", "Guard", "Keyring", "Push", "Readiness"],
-  ...["KubeadmBridge", "KubeadmInit", "KubeadmJoin", "KubeadmManifests", "KubeadmMember"],
+  ...["AuthorizedKeys", "BootRecord", "Devices", "Guard", "Keyring", "Push", "Readiness"],
+  ...[
+    "KubeadmBridge",
+    "KubeadmCloudConfig",
+    "KubeadmInit",
+    "KubeadmJoin",
+    "KubeadmManifests",
+    "KubeadmMember",
+  ],
   ...["KubeadmCertificates", "KubeadmReady", "KubeadmRoster", "KubeadmTimers", "KubeadmUpgrade"],
   ...["RolloutLeave", "RolloutReturn"],
 ];

@@ -4,6 +4,7 @@ import { backendReviews } from "./backends";
 import { groupBy } from "../model/group-by";
 import { type Change, destroys, type Preview } from "./preview";
 import { installFindings } from "./install";
+import { poolFindings } from "./pools";
 import { rotationsOf } from "./access/keys";
 import { closedPorts, outageFindings } from "./outages";
 import { type SettingChange, settingFindings } from "./settings";
@@ -29,6 +30,7 @@ export function riskOf(
     ...otherFindings(preview, machines),
     ...backendReviews.flatMap((backend) => [...(backend.findings?.(preview) ?? [])]),
     ...installFindings(preview, machines),
+    ...poolFindings(preview, settings),
     ...settingFindings(preview, settings),
     ...rotationsOf(preview).map((phrase) => finding("disruptive", phrase)),
   ];

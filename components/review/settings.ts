@@ -72,6 +72,8 @@ export const routeKeyOf = (path: string) =>
 const FIRST_BOOT =
   /(^|: )machines\.(?!keyGeneration)|(^|[. ])(image|imageChecksum|userData|networkConfig|keyPair)$|^(openshift|constellation)\.(?!debug)/;
 
+const DEVICE = /\.dataDisks\.[^.]+\.mount$/;
+
 const CERTIFICATE = /^ingress\.certificates\.[^.]+$/;
 
 /** Routes have a section of their own. A new stack's certificates are listed too, as no resource shows them. */
@@ -80,12 +82,15 @@ export function settingLines({ before, after }: Preview, changes: SettingChange[
     .filter(([path]) => CERTIFICATE.test(path))
     .map(([path, next]) => ({ path, next }));
   const paths = new Set(changes.map(({ path }) => path));
+  // Without SSH there is no step for a node's devices, and only cloud-init sets them up.
+  const isForLater = (path: string) => FIRST_BOOT.test(path) || (DEVICE.test(path) && !hasDeviceSteps);
+  const hasDeviceSteps = [before, after].some((stack) => stack.all("Devices").length > 0);
   return [...changes, ...ofNewStack]
     .filter(
       ({ path }) => !routeKeyOf(path) && !(path.endsWith(".pem") && paths.has(path.slice(0, -".pem".length))),
     )
     .map((change) => {
-      const scope = FIRST_BOOT.test(change.path) ? ", for machines that are made afterwards" : "";
+      const scope = isForLater(change.path) ? ", for machines that are made afterwards" : "";
       return say`${identifier(change.path)} ${describeChange(change)}${ours(scope)}.`;
     });
 }

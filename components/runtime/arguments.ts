@@ -63,3 +63,12 @@ export async function arrivalOf<T>(value: CheckedInput<T>): Promise<T | undefine
     ? (value as unknown as { promise(): Promise<T | undefined> }).promise()
     : (value as T);
 }
+
+/**
+ * The same value, without its tie to the resources that it comes from. Before Pulumi replaces a resource, it deletes
+ * every other that takes an input from it, even an input whose changes are ignored.
+ */
+export function detached<T>(value: pulumi.Output<T>): pulumi.Output<T> {
+  const { unknown } = pulumi as unknown as { unknown: T };
+  return pulumi.output(arrivalOf<T>(value).then((arrived) => arrived ?? unknown)) as pulumi.Output<T>;
+}

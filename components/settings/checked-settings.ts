@@ -10,7 +10,9 @@ export type Checked<Given, Path extends string> = Path extends keyof ChangedSett
   : Given extends Promise<unknown> | OutputInstance<unknown> | undefined
     ? never
     : Given extends (infer Entry)[]
-      ? Checked<Entry extends number ? (Path extends ".api.ports" ? never : Entry) : Entry, `${Path}.*`>[]
+      ? Path extends ".nodeGroups.*.networks"
+        ? never
+        : Checked<Entry extends number ? (Path extends ".api.ports" ? never : Entry) : Entry, `${Path}.*`>[]
       : Given extends object
         ? string extends keyof Given
           ? Record<string, Checked<Given[keyof Given], `${Path}.*`>>
@@ -31,7 +33,8 @@ export type ChangedSettings = Record<
   ".nodeGroups.*.nodes" | ".ingress.nodes" | ".libvirt.balancers",
   number[]
 > &
-  Record<".network.rules.*.ports", string> &
+  Record<`${".network" | ".nodeGroups.*" | ".nodeGroups.*.networks.*"}.rules.*.ports`, string> &
+  Record<".nodeGroups.*.taints", string[]> &
   Record<".machines.proxy", { url: string; noProxy: string[] }> &
   Record<".ingress.routes.*.sticky", "cookie" | "address" | "none"> &
   Record<".sshKeys" | ".ingress.routes.*.addresses", string[] | Output<string[]>> &
@@ -57,10 +60,12 @@ export type FilledSetting =
   | `.${"nodeGroups.*" | "ingress" | "libvirt.balancer"}.${"generation" | "nodeGenerations" | "readyTimeoutSeconds"}`
   | `.${"nodeGroups.*" | "ingress"}.${"nodeFlavors" | "zones" | "tags" | "antiAffinity" | "securityGroups"}`
   | `.nodeGroups.*.${"dataDisks" | "unprotectedNodes" | "metadata" | "adopt" | "cpus" | "memoryMiB"}`
-  | `.nodeGroups.*.${"maxUnavailable" | "nodeSizes"}`
+  | `.nodeGroups.*.${"maxUnavailable" | "nodeSizes" | "labels" | "taints" | "rules" | "networks" | "floatingIps"}`
+  | `.nodeGroups.*.${"rules.*.protocol" | `networks.*.${"rules" | "rules.*.protocol" | "portSecurity"}`}`
+  | ".cloudProvider.generation"
   | `.api.${"mode" | "public" | "ports" | "ports.*.proxyProtocol" | "proxyProtocol" | "ingressAllowedCidrs" | "adopt.ports"}`
   | `.ingress.${"routes" | "certificates" | "allowedCidrs" | "raw" | "nodes" | "updates" | "diskGiB"}`
-  | `.ingress.${"keepBootVolume" | "loadBalancer" | "proxyProtocol"}`
+  | `.ingress.${"keepBootVolume" | "proxyProtocol" | "metricsAllowedCidrs"}`
   | ".nodeGroups.*.adopt.*.volumeIds"
   | `.stackit.${"region" | "loadBalancerPlan"}`
   | `.ingress.routes.*.${"host" | "path" | "proxyProtocol" | "sticky" | "timeoutSeconds" | "rateLimit.seconds"}`

@@ -1,9 +1,12 @@
 // The rules that hold on every cloud, and not on libvirt.
 import { backends } from "../model/backends";
 import { distributions } from "../model/distributions";
+import { mountedDisks } from "../model/data-disks";
+import { deviceProblems } from "../model/group-rules";
+import { sshCidrsKeyOf, sshCidrsOf } from "../model/ssh";
 import { plannedAddresses } from "../model/subnet";
 import { ifKnown } from "../validation/inputs";
-import type { Problem } from "../validation/problems";
+import { type Problem, under } from "../validation/problems";
 import { commonProblems } from "./rules";
 import type { Settings } from "./settings";
 import { userDataSizeProblems } from "./user-data-rules";
@@ -19,7 +22,10 @@ export function* cloudProblems(settings: Settings): Iterable<Problem> {
     const fix = `the bastion needs cloud-init, which ${distribution}'s images lack; name an image that has it`;
     yield { path: ["bastion", "image"], fix };
   }
-  for (const [name, { networkConfig, nodeSizes }] of Object.entries(nodeGroups)) {
+  const hasSsh = bastion !== undefined || settings.network.directSsh;
+  for (const [name, group] of Object.entries(nodeGroups)) {
+    const { networkConfig, nodeSizes } = group;
+    yield* under(["nodeGroups", name], deviceProblems({ distribution, hasSsh }, group));
     const fix = "a cloud sets up its machines' network itself; remove this, or use userData";
     if (networkConfig) yield { path: ["nodeGroups", name, "networkConfig"], shownAs: "given", fix };
     if (Object.keys(ifKnown(nodeSizes) ?? { unknown: {} }).length > 0) {
@@ -35,11 +41,20 @@ export function* cloudProblems(settings: Settings): Iterable<Problem> {
   yield* userDataSizeProblems(settings);
 }
 
-function* sshProblems({ allowedCidrs, bastion, network, ingress, install }: Settings): Iterable<Problem> {
-  const user = install ? "install" : ingress?.updates === "push" && "the ingress";
-  if (!user || !bastion || network.directSsh || allowedCidrs.length > 0) return;
+function* sshProblems(settings: Settings): Iterable<Problem> {
+  const { bastion, network, api, ingress, install, nodeGroups } = settings;
+  const groups = Object.values(nodeGroups);
+  const users = {
+    install,
+    "api.mode virtual-ip": api.mode === "virtual-ip",
+    "the ingress": ingress?.updates === "push",
+    "a disk's mount": groups.some(({ dataDisks }) => mountedDisks(dataDisks).length > 0),
+    "a further network": groups.some(({ networks }) => Object.keys(networks).length > 0),
+  };
+  const [user] = Object.entries(users).find(([, needsSsh]) => needsSsh) ?? [];
+  if (!user || !bastion || network.directSsh || sshCidrsOf(settings).length > 0) return;
   const fix = `${user} needs SSH, and the bastion admits nobody; add the address from which Pulumi runs`;
-  yield { path: ["allowedCidrs"], fix };
+  yield { path: [sshCidrsKeyOf(settings)], fix };
 }
 
 function* addressCollisions({ nodeGroups }: Settings): Iterable<Problem> {

@@ -1,7 +1,8 @@
 import type { Input } from "@pulumi/pulumi";
 import { address } from "../validation/addresses";
 import { choice, dnsName, field, flag, integer, label, matching, Refusal } from "../validation/fields";
-import { diskSize, imageChecksum, libvirtGroupShape, nodeGroupShape, nodeNumbers } from "../model/node-group";
+import { diskSize } from "../model/data-disks";
+import { imageChecksum, libvirtGroupShape, nodeGroupShape, nodeNumbers } from "../model/node-group";
 import { section } from "../validation/shapes";
 import { input, plain } from "../validation/inputs";
 import { DECIDES_MACHINES, NAMES_IMAGE, PLANS_ADDRESSES } from "../model/reasons";
@@ -9,9 +10,6 @@ import { DECIDES_MACHINES, NAMES_IMAGE, PLANS_ADDRESSES } from "../model/reasons
 const DEBIAN_IMAGES = "https://cloud.debian.org/images/cloud/bookworm/latest";
 export const DEFAULT_IMAGE = `${DEBIAN_IMAGES}/debian-12-genericcloud-amd64.qcow2`;
 export const DEFAULT_IMAGE_SUMS = `${DEBIAN_IMAGES}/SHA512SUMS`;
-
-/** Balancers are named like the nodes of a group with this name. */
-export const BALANCER_GROUP = "lb";
 
 /** Messages and the state would show a password in a URL. */
 export const holdsPassword = (url: string) => /^[\w+]+:\/\/[^/]*:[^/]*@/.test(url);

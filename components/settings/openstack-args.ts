@@ -51,6 +51,32 @@ export interface BastionMachineArgs {
   generation?: number;
 }
 
+/** What OpenStack's cloud controller and Cinder CSI need. No change here replaces or restarts a machine. */
+export interface CloudProviderArgs {
+  /**
+   * An application credential that exists. Give one if Pulumi itself logs in with a restricted application credential.
+   * A change takes effect at once with `install`. By default the stack makes a credential, and deletes it on `destroy`.
+   */
+  credential?: ApplicationCredentialArgs;
+  /** The roles of the credential that the stack makes. A change replaces the credential. The default is all of your roles in the project. */
+  roles?: Input<Input<string>[]>;
+  /** A change of this number replaces the credential that the stack makes. The default is 1. */
+  generation?: number;
+  /**
+   * The cloud's private CA, as PEM text or a file's path. A change takes effect at once with `install`. By default the
+   * pods trust only public CAs.
+   */
+  caCertificate?: Input<string>;
+}
+
+/** An application credential of the cluster's project. */
+export interface ApplicationCredentialArgs {
+  /** The credential's id. */
+  id: Input<string>;
+  /** The credential's secret. It is a secret in the stack too. */
+  secret: Input<string>;
+}
+
 /** The arguments of `Constellation`. A change of the login applies to nodes made afterwards. */
 export interface ConstellationArgs {
   /** The OpenStack user that the nodes log in as. Give the nodes a user of their own. It is a secret. */

@@ -4,7 +4,7 @@ import { ingressProblems } from "../haproxy/settings/rules";
 import { installProblems } from "../kubeadm/settings/rules";
 import { apiProblems } from "../model/api-rules";
 import { backends } from "../model/backends";
-import { groupProblems, prefixOf, renameProblems } from "../model/group-rules";
+import { groupProblems, prefixOf, renameProblems, senderProblems } from "../model/group-rules";
 import { networkProblems } from "../model/network";
 import { MOST_NODES } from "../model/node-group";
 import { LONGEST_LABEL } from "../validation/fields";
@@ -25,6 +25,7 @@ export function* commonProblems(settings: Settings, hasNodeFirewall: boolean): I
     yield* under(["nodeGroups", name], groupProblems(settings, name, group));
   }
   yield* under(["nodeGroups"], renameProblems(settings.nodeGroups));
+  yield* under(["nodeGroups"], senderProblems(settings.nodeGroups));
   yield* under(["network"], networkProblems(settings.network, settings.backend));
   yield* under(["api"], apiProblems(settings));
   yield* under(["openstack"], providerProblems(settings.openstack));
@@ -39,6 +40,10 @@ export function* commonProblems(settings: Settings, hasNodeFirewall: boolean): I
     const fix = `${settings.backend} has no Designate; name a server of your own, or remove dns`;
     yield { path: ["dns", "rfc2136"], fix };
   }
+  if (settings.cloudProvider && !backends[settings.backend].hasCloudProvider) {
+    const fix = "the stack prepares only OpenStack's cloud controller; remove this";
+    yield { path: ["cloudProvider"], shownAs: "given", fix };
+  }
   for (const own of ["constellation", "openshift"] as const) {
     if (settings[own] && settings.distribution !== own) {
       const fix = `distribution is ${settings.distribution}; set it to ${own}, or remove this`;
@@ -47,10 +52,16 @@ export function* commonProblems(settings: Settings, hasNodeFirewall: boolean): I
   }
 }
 
-function* withoutClusterProblems({ api: given, install, distribution }: Settings): Iterable<Problem> {
+function* withoutClusterProblems({
+  api: given,
+  install,
+  cloudProvider,
+  distribution,
+}: Settings): Iterable<Problem> {
   const isGiven = {
     api: !isDeepStrictEqual(given, api.parse({})),
     install,
+    cloudProvider,
     distribution: distribution !== "kubeadm",
   };
   for (const [key] of Object.entries(isGiven).filter(([, value]) => value)) {

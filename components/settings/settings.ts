@@ -19,6 +19,7 @@ import { DECIDES_FIREWALL_RULES, DECIDES_MACHINES, SETS_PROTECT } from "../model
 import { describedBy, type Differences, type Without } from "../validation/described";
 import type { Settings as StackSettings } from "./checked-settings";
 import type { GivenSettings } from "./stack-args";
+import { cloudProvider } from "./cloud-provider";
 import { stackit } from "./stackit";
 
 export const settingsShape = {
@@ -30,6 +31,7 @@ export const settingsShape = {
   distribution: plain(distribution, "it decides which listeners and firewall rules exist").default("kubeadm"),
   image: image.optional(),
   allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
+  sshAllowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).optional(),
   rangeDescriptions: named(cidr, description).default({}),
   protect: plain(flag, SETS_PROTECT).default(false),
   discardDisks: plain(set(diskOfGroup, MOST_NODES), SETS_PROTECT).default([]),
@@ -41,6 +43,7 @@ export const settingsShape = {
   dns: plain(dns, "it decides which records exist").optional(),
   bastion: plain(bastion, DECIDES_MACHINES).optional(),
   install: install.optional(),
+  cloudProvider: cloudProvider.optional(),
   constellation: constellation.optional(),
   openshift: plain(openshift, "it decides the form of the nodes' first-boot data").optional(),
   openstack: openstack.prefault({}),

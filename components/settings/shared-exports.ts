@@ -2,7 +2,7 @@
 export { KubeadmCluster, type KubeadmClusterArgs } from "../kubeadm/kubeadm-cluster";
 export { ClusterLogin } from "../machines/cluster-login";
 export type { ClusterOutputs, LoginOutputs } from "../handoff/outputs";
-export type { IngressOutputs } from "../haproxy/ingress-setup";
+export type { IngressMachine, IngressOutputs } from "../haproxy/ingress-setup";
 export * from "../handoff";
 
 export type { ClusterDnsArgs, DnsArgs, DnsNodeArgs, DnsRecordArgs, Rfc2136Args } from "../dns/args";
@@ -12,6 +12,7 @@ export type {
   RateLimitArgs,
   RawHaproxyArgs,
   RouteArgs,
+  ServerTlsArgs,
 } from "../haproxy/settings/args";
 export type { BackupsArgs, InstallArgs, KubernetesRepositoryArgs } from "../kubeadm/settings/args";
 export type {
@@ -29,6 +30,7 @@ export type {
   ApiArgs,
   ApiPortArgs,
   BalancingMethod,
+  VirtualIpArgs,
   HealthCheck,
   MonitorArgs,
 } from "../model/api-args";
@@ -44,12 +46,15 @@ export type {
 export type {
   AdoptedServerArgs,
   AntiAffinity,
+  DataDiskArgs,
   DiskArgs,
+  FurtherNetworkArgs,
   NodeSizeArgs,
   GroupArgs,
   NumberedMachinesArgs,
   OpenStackServersArgs,
   Role,
+  TaintArgs,
 } from "../model/node-group-args";
 export type { LibvirtArgs, LibvirtBalancerArgs } from "./libvirt-args";
 export type { WholeClusterArgs } from "./stack-args";

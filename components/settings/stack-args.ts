@@ -8,7 +8,13 @@ import type { ClusterArgs } from "../model/cluster-args";
 import type { NetworkArgs } from "../model/network-args";
 import type { GroupArgs } from "../model/node-group-args";
 import type { LibvirtArgs } from "./libvirt-args";
-import type { BastionMachineArgs, ConstellationArgs, OpenShiftArgs, OpenStackArgs } from "./openstack-args";
+import type {
+  BastionMachineArgs,
+  CloudProviderArgs,
+  ConstellationArgs,
+  OpenShiftArgs,
+  OpenStackArgs,
+} from "./openstack-args";
 import type { BackendName } from "../model/backends";
 import type { StackitArgs } from "./stackit-args";
 
@@ -31,7 +37,7 @@ export interface WholeClusterArgs extends ClusterArgs {
    * its nodes are deleted. By default there are none.
    */
   nodeGroups?: Record<string, GroupArgs>;
-  /** The load balancer in front of the Kubernetes API. No change replaces a machine. By default it serves the distribution's ports. */
+  /** The load balancer in front of the Kubernetes API. No change replaces a node. By default it serves the distribution's ports. */
   api?: ApiArgs;
   /** HAProxy for HTTP and TLS. By default there is no ingress. */
   ingress?: IngressArgs;
@@ -62,6 +68,11 @@ export interface GivenSettings extends Omit<WholeClusterArgs, "clusterName">, Cl
    * installed.
    */
   install?: InstallArgs;
+  /**
+   * OpenStack only. Prepares the cluster for the cloud controller and Cinder CSI, which give Services their load
+   * balancers and pods their volumes. `{}` takes all defaults. No change replaces a machine. By default nothing is prepared.
+   */
+  cloudProvider?: CloudProviderArgs;
   /** The nodes' OpenStack login, which the distribution `constellation` requires. A change applies to nodes made afterwards. */
   constellation?: ConstellationArgs;
   /**

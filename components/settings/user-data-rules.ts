@@ -3,6 +3,7 @@ import type { Unwrap } from "@pulumi/pulumi";
 import { balancerFiles, bootSize, LARGEST_BOOT_FILES, LARGEST_CLOUD_CONFIG } from "../haproxy/machine/files";
 import { readCertificates } from "../haproxy/certificates";
 import { certificateProblems } from "../haproxy/settings/certificate-rules";
+import { oneForEachHost } from "../haproxy/settings/routes";
 import { renderCloudInit } from "../machines/cloud-init";
 import type { FirstBoot } from "../machines/first-boot";
 import { renderNodeIgnition } from "../machines/ignition";
@@ -76,6 +77,7 @@ function* bootFileProblems({
   const groups = Object.entries(nodeGroups).map(([name, { nodes }]) => [name, membersOf(name, nodes)]);
   const plan = {
     ...ingress,
+    routes: oneForEachHost(ingress.routes),
     certificates: readCertificates(ingress.certificates),
     statisticsPasswordHash: SAMPLE_PASSWORD_HASH,
     groups: Object.fromEntries(groups),

@@ -23,6 +23,7 @@ const ALWAYS_SECRET = places(
   "machines.registration.code",
   "machines.registration.products.*.code",
   "dns.rfc2136.secret",
+  "cloudProvider.credential.secret",
 );
 
 /** The components encrypt these in the state, however they were given. */
@@ -42,7 +43,7 @@ const ENCRYPTED_ANYWAY = places(
   ...["ingress.certificates", "ingress.raw", "ingress.routes.*.raw", "ingress.routes.*.healthCheckPath"],
   ...["install.manifests", "install.kubeadm", "install.repository", "dns.rfc2136.secret"],
   ...["constellation.username", "constellation.password", "constellation.userDomainName"],
-  ...["openshift.ca", "openshift.bootstrapUrl"],
+  ...["openshift.ca", "openshift.bootstrapUrl", "cloudProvider.credential"],
 );
 
 /**

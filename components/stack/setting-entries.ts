@@ -2,10 +2,11 @@
 import type { X509Certificate } from "node:crypto";
 import { type CertificateWithKey, readCertificates } from "../haproxy/certificates";
 import { type Route, tlsOf } from "../haproxy/ingress-plan";
+import { oneForEachHost } from "../haproxy/settings/routes";
 import { certificatesIn } from "../model/pem";
 import { describeKey } from "../model/public-key";
 import { Concealed, routeName, type SettingEntries } from "../model/setting-entries";
-import { describeRule } from "../model/traffic";
+import { describeRule, type FirewallRule } from "../model/traffic";
 import type { Settings } from "../settings/settings";
 import { ifKnown, isOutput } from "../validation/inputs";
 import type { Path } from "../validation/problems";
@@ -19,11 +20,35 @@ function describeCertificate(certificate: X509Certificate): string {
   return `valid until ${day}, SHA-256 ${fingerprint256.slice(0, 11)}…, for ${names}`;
 }
 
+const withCaInWords = ({ caCertificate, ...rest }: { caCertificate?: unknown }) => ({
+  ...rest,
+  caCertificate:
+    typeof caCertificate === "string"
+      ? certificatesIn(caCertificate).map(describeCertificate)
+      : caCertificate,
+});
+
+const withRulesInWords = <Owner extends { rules: FirewallRule[] }>(owner: Owner) => ({
+  ...owner,
+  rules: owner.rules.map(describeRule),
+});
+
+const mapValues = <T>(map: Record<string, T>, change: (value: T) => unknown) =>
+  Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value)]));
+
+function groupInWords({ labels, networks, ...group }: Settings["nodeGroups"][string]) {
+  return {
+    ...withRulesInWords(group),
+    labels: isOutput(labels) ? labels : Object.entries(labels).map(([key, value]) => `${key}=${value}`),
+    networks: mapValues(networks, withRulesInWords),
+  };
+}
+
 /** A certificate's names and dates are public, as every client is sent them. */
 function ingressInWords(ingress: NonNullable<Settings["ingress"]>) {
   const pairs = ingress.certificates as Record<string, CertificateWithKey>;
   const certificates = Object.entries(readCertificates(pairs));
-  const routes = ingress.routes as Route[];
+  const routes = oneForEachHost(ingress.routes as Route[]);
   const resolvedTls = tlsOf(
     certificates.map(([, certificate]) => certificate),
     routes,
@@ -34,9 +59,9 @@ function ingressInWords(ingress: NonNullable<Settings["ingress"]>) {
     entries[`ingress.certificates.${name}`] = `${leaf}`;
     entries[`ingress.certificates.${name}.pem`] = new Concealed(pem);
   }
-  const named = routes.map(({ host, path, ...route }) => [
+  const named = routes.map(({ host, path, serverTls, ...route }) => [
     routeName({ host, path, ...route }),
-    { ...route, tls: resolvedTls({ host, ...route }) },
+    { ...route, tls: resolvedTls({ host, ...route }), serverTls: serverTls && withCaInWords(serverTls) },
   ]);
   return { entries, rest: { ...ingress, certificates: undefined, routes: Object.fromEntries(named) } };
 }
@@ -73,7 +98,9 @@ export function settingEntries(settings: Settings, encrypted: Path[]): SettingEn
     ...settings,
     sshKeys: ifKnown(sshKeys)?.map(describeKey) ?? sshKeys,
     machines: { ...machines, caCertificates: undefined },
-    network: { ...network, rules: network.rules.map(describeRule) },
+    network: withRulesInWords(network),
+    nodeGroups: mapValues(settings.nodeGroups, groupInWords),
+    cloudProvider: settings.cloudProvider && withCaInWords(settings.cloudProvider),
     api: { ...api, ports: Object.fromEntries(api.ports.map((each) => [each.port, each])) },
     dns: dns && {
       ...dns,

@@ -4,23 +4,53 @@ import { backends } from "../model/backends";
 import { overlap } from "../model/cidr";
 import { distributions } from "../model/distributions";
 import { groupBy } from "../model/group-by";
+import { kubeletMaySet } from "../model/node-labels";
+import { someOf } from "../model/wording";
 import { zoneOf } from "../model/nodes";
 import type { Settings } from "../settings/settings";
 import { EVERYONE } from "../validation/addresses";
 import { ifKnown } from "../validation/inputs";
 
 export function* settingsWarnings(settings: Settings): Iterable<string> {
-  const { allowedCidrs, ingress, nodeGroups } = settings;
+  const { allowedCidrs, sshAllowedCidrs, api, ingress, nodeGroups } = settings;
   if (allowedCidrs.includes(EVERYONE)) {
-    yield `allowedCidrs has ${EVERYONE}, so everyone may reach the Kubernetes API and SSH.`;
+    yield `allowedCidrs has ${EVERYONE}, so everyone may reach the Kubernetes API${sshAllowedCidrs ? "" : " and SSH"}.`;
   }
+  if (sshAllowedCidrs?.includes(EVERYONE))
+    yield `sshAllowedCidrs has ${EVERYONE}, so everyone may reach SSH.`;
+  yield* labelWarnings(settings);
   yield* quorumWarnings(settings);
   yield* rangeWarnings(settings);
   if (!ingress) return;
   yield* certificateWarnings(ingress);
+  if (backends[settings.backend].hasIngressTier && api.mode === "virtual-ip") {
+    if (ingress.flavor)
+      yield "ingress.flavor has no effect: with api.mode virtual-ip, the API's machines serve the ingress.";
+  } else if (!api.public && !ingress.public && !ingress.loadBalancer && !ingress.loadBalancerId) {
+    yield (
+      "api.public is false, and the ingress shares the API's balancer, so its sites are private too. Before the first " +
+      "run, write `ingress.public: true` for public sites. If you mean private ones, write `ingress.loadBalancer: cluster`."
+    );
+  }
   for (const group of new Set(ingress.routes.flatMap(({ group }) => group ?? []))) {
     if (nodeGroups[group]?.nodes.length !== 0) continue;
     yield `ingress.routes lead to the group ${group}, which has no nodes, so those routes answer nobody.`;
+  }
+}
+
+/** What each installer's hand-off has no place for. `install` has one for everything. */
+function* labelWarnings({ install, distribution, nodeGroups }: Settings): Iterable<string> {
+  const isSetByKubelet = ["k0s", "k3s", "rke2", "talos"].includes(distribution);
+  const takesNothing = ["openshift", "constellation"].includes(distribution);
+  for (const [name, { labels, taints, role }] of Object.entries(install ? {} : nodeGroups)) {
+    const keys = Object.keys(ifKnown(labels) ?? {});
+    const isRestricted = isSetByKubelet && !(distribution === "talos" && role === "control-plane");
+    const lost = [
+      ...keys.filter((key) => takesNothing || (isRestricted && !kubeletMaySet(key))),
+      ...(takesNothing || distribution === "kubeone" ? taints : []),
+    ];
+    if (lost.length > 0)
+      yield `nodeGroups.${name} has ${someOf(lost)}, which no hand-off can give to ${distribution}. Set that with kubectl.`;
   }
 }
 

@@ -55,8 +55,14 @@ export function buildBalancer(
   // The list is always sent, as the provider would keep an old one, and none at all admits everyone.
   const acls = allowedCidrs.includes(EVERYONE)
     ? [EVERYONE]
-    : asOutput(site.network).apply(({ cidr, publicIp }) =>
-        [...new Set([...allowedCidrs, cidr, ...(publicIp ? [`${publicIp}/32`] : [])])].sort(),
+    : asOutput({ ...site.network, ofNodes: site.nodesPublicAddresses }).apply(
+        ({ cidr, publicIp, ofNodes }) => {
+          const own = [publicIp ?? [], ofNodes]
+            .flat()
+            .filter(Boolean)
+            .map((address) => `${address}/32`);
+          return [...new Set([...allowedCidrs, cidr, ...own])].sort();
+        },
       );
 
   const servers = newServersOf(

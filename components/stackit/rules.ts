@@ -133,6 +133,12 @@ function* groupProblems(group: MachineGroup, { network }: Settings): Iterable<Pr
     yield { path: ["tags"], fix: "STACKIT has labels and no tags; write a group's metadata" };
   if (Object.keys(group.adopt).length > 0)
     yield { path: ["adopt"], shownAs: "given", fix: "only OpenStack's servers can be adopted; remove this" };
+  if (Object.keys(group.networks).length > 0)
+    yield {
+      path: ["networks"],
+      shownAs: "given",
+      fix: "the stack gives a server on STACKIT one interface; remove this",
+    };
   if (Object.keys(group.dataDisks).length > 0 && ifKnown(group.zones)?.length === 0) {
     yield {
       path: ["zones"],

@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { ClusterLogin } from "../machines/cluster-login";
 import { Inventory } from "../machines/inventory/inventory";
-import { type Admission, controlPlaneAdmissions, nodeAdmissions } from "../model/firewall";
+import { firstNameOf } from "../machines/inventory/planned-run";
+import { type Admission, controlPlaneAdmissions, nodeAdmissions, type Sender } from "../model/firewall";
 import { PUBLIC_RESOLVERS } from "../model/network";
 import { asOutput, refuse } from "../runtime/arguments";
 import type { Settings } from "../settings/settings";
@@ -29,6 +30,9 @@ export class Site {
   /** The options for every resource in the cloud, which make the guard pass before anything changes. */
   readonly opts: { parent: pulumi.Resource; dependsOn: pulumi.Resource[] };
   readonly network: Network;
+  private readonly ofGroups = new Map<string, Firewall>();
+  /** The nodes' public addresses. A node that has one calls the balancers from it. */
+  readonly nodesPublicAddresses: pulumi.Output<string>[] = [];
   private shared?: Record<"nodes" | "control-plane", Firewall>;
 
   constructor(
@@ -62,7 +66,15 @@ export class Site {
     return ownLabels({ cluster: this.settings.clusterName });
   }
 
-  firewall(key: string, suffix: string): Firewall {
+  /** A group's own security group. A rule may ask for it before the group's machines are declared. */
+  firewallOf(group: MachineGroup): Firewall {
+    const name = firstNameOf(group);
+    const firewall = this.ofGroups.get(name) ?? this.firewall(`${this.name}-${name}`, name);
+    this.ofGroups.set(name, firewall);
+    return firewall;
+  }
+
+  private firewall(key: string, suffix: string): Firewall {
     return new Firewall(
       key,
       this.project,
@@ -83,9 +95,14 @@ export class Site {
   }
 
   open(firewall: Firewall, admissions: Admission[]): void {
-    for (const { traffic, from } of admissions) {
-      firewall.allowFrom(traffic, typeof from === "string" ? this.nodeFirewalls[from] : from.cidr);
-    }
+    for (const { traffic, from } of admissions) firewall.allowFrom(traffic, this.senderOf(from));
+  }
+
+  private senderOf(from: Sender): Firewall | string {
+    if (typeof from === "string") return this.nodeFirewalls[from];
+    return "cidr" in from
+      ? from.cidr
+      : this.firewallOf(this.groups.find(({ name }) => name === from.group) as MachineGroup);
   }
 
   /** An address of the stack's own. Any update would take it off its balancer, so Pulumi is left nothing to update. */

@@ -6,6 +6,8 @@ import {
   type CloudOutputs,
   type ClusterParts,
   clusterOutputs,
+  describeGroup,
+  describeVolumes,
   type IngressTierOutputs,
   loginOutputs,
 } from "../handoff/outputs";
@@ -20,7 +22,7 @@ import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { ETHERNET_MTU, podMtu } from "../model/mtu";
 import type { Role } from "../model/node-group-args";
-import { asOutput, checked, refuse } from "../runtime/arguments";
+import { checked, refuse } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
 import { untraced } from "../runtime/untraced";
 import type { BastionMachineArgs, OpenShiftArgs } from "../settings/openstack-args";
@@ -34,6 +36,7 @@ import type { Problem } from "../validation/problems";
 import { instance, pick, section } from "../validation/shapes";
 import { buildBalancer } from "./balancer";
 import { makeDns } from "./dns";
+import type { Fleet } from "./machines/fleet";
 import { buildIngress } from "./machines/ingress";
 import { buildBastion, buildNodes } from "./machines/nodes";
 import { planBalancers } from "./plan/balancers";
@@ -70,6 +73,7 @@ const schema = describedBy<StackitClusterArgs>()(
       "distribution",
       "image",
       "allowedCidrs",
+      "sshAllowedCidrs",
       "protect",
       "discardDisks",
     ]),
@@ -100,6 +104,16 @@ function summarize(settings: StackitSettings): SummaryInputs {
     ? summarizeIngress(INGRESS_GROUP, settings.ingress)
     : { routes: undefined };
   return { cluster: settings.clusterName, ...summarizeGroups(planGroups(settings)), ports, routes };
+}
+
+function describeNodes({ group, booted }: Fleet): ClusterParts["nodes"] {
+  const description = describeGroup(group.name, { ...group, role: group.role as Role });
+  return booted.map(({ name, address, publicAddress }) => ({
+    name,
+    address,
+    ...description,
+    ...(publicAddress && { publicAddress }),
+  }));
 }
 
 /**
@@ -145,17 +159,9 @@ export class StackitCluster extends pulumi.ComponentResource {
       addressOf,
     );
 
-    const nodes = nodeFleets.flatMap(({ group, machines }) =>
-      machines.map(({ name, number, address, ssh }) => ({
-        name,
-        number,
-        address,
-        ssh,
-        group: group.name,
-        role: group.role as Role,
-      })),
+    const named = nodeFleets.flatMap(({ group, machines }) =>
+      machines.map(({ name, number, address }) => ({ name, number, address, group: group.name })),
     );
-    const named = nodes.map((node) => pick(node, ["name", "number", "address", "group"]));
     this.dns =
       all.dns &&
       makeDns(
@@ -187,6 +193,8 @@ export class StackitCluster extends pulumi.ComponentResource {
         ...{
           name: all.clusterName,
           backend: "stackit",
+          distribution: all.distribution,
+          bastion: bastion?.sshHost,
           login,
           ingressAddress,
           ingress: ingress?.outputs,
@@ -198,8 +206,11 @@ export class StackitCluster extends pulumi.ComponentResource {
         },
         ...{ networkMtu: ETHERNET_MTU, podMtu: podMtu(ETHERNET_MTU, all.distribution, all.network.cni) },
         ...pick(all.network, ["cni", "podCidr"]),
-        nodes: nodes.map((node) => asOutput(pick(node, ["name", "group", "role", "address"]))),
-        withoutSsh: nodes.some(({ ssh }) => !ssh),
+        nodes: nodeFleets.flatMap(describeNodes),
+        volumes: nodeFleets
+          .flatMap(({ booted }) => booted)
+          .flatMap(({ name, volumes }) => describeVolumes(name, volumes, ({ volumeId }) => volumeId)),
+        withoutSsh: nodeFleets.some(({ machines }) => machines.some(({ ssh }) => !ssh)),
       };
       const ofApi = balancers
         .filter(({ purpose }) => purpose !== "ingress")

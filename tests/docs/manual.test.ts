@@ -20,6 +20,7 @@ const STAND_INS = {
   "-----BEGIN PGP …": "-----BEGIN PGP PUBLIC KEY BLOCK-----\nmQ\n-----END PGP PUBLIC KEY BLOCK-----",
   "secrets/shop.crt": shop.certificate,
   "secrets/shop.key": shop.key,
+  "inside-ca.pem": shop.certificate,
 };
 
 /** Such an example is from `Pulumi.yaml`, and no stack's settings. */

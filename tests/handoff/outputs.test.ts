@@ -46,5 +46,13 @@ test("on libvirt, they hold the nodes and not the balancer", async () => {
 
 test("nodes without SSH have no hand-off that logs in", async () => {
   const names = Object.keys(await outputsWith({ distribution: "talos" }));
-  expect(names.sort()).toEqual(["cluster", "knownHosts", "kubeadm", "sshConfig", "sshPrivateKey"]);
+  expect(names.sort()).toEqual([
+    "cluster",
+    "installScript",
+    "knownHosts",
+    "kubeadm",
+    "sshConfig",
+    "sshPrivateKey",
+    "talos",
+  ]);
 });

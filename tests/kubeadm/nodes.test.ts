@@ -233,7 +233,7 @@ describe("a run that changes no setting", () => {
     ...lasting,
     host: hostOf("w"),
     hosts: [hostOf("w")],
-    plan: {},
+    ...{ plan: {}, labels: {}, taints: [] },
     ...own,
   });
 
@@ -253,6 +253,7 @@ describe("a run that changes no setting", () => {
     [{ w: { range: "another" } }, {}, ["bridge"]],
     [{ w: { leaving: "was-open" } }, {}, ["join"]],
     [{ w: {} }, { isControlPlane: true }, ["join"]],
+    [{ w: {} }, { labels: { tier: "db" } }, ["join"]],
     [{ w: { labels: LABEL } }, { isControlPlane: true }, []],
   ])("with the nodes %j and %j runs %j", async (nodes, own, steps) => {
     cluster.nodes = nodes;

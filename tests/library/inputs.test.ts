@@ -33,7 +33,7 @@ const registered = (stack) =>
     trigger: opts?.replacementTrigger,
   }));
 
-test("the walk finds all eleven components", () => expect(Object.keys(shapes)).toHaveLength(11));
+test("the walk finds all twelve components", () => expect(Object.keys(shapes)).toHaveLength(12));
 
 describe("Inputs", () => {
   const tried = new Set();
@@ -75,7 +75,7 @@ describe("Inputs", () => {
     // An image on libvirt has a test of its own below. A state disk is Constellation's, which libvirt can't run.
     // The others here are refused on their backend, whatever their value.
     const apart =
-      /^NodeGroup.(networkConfig|nodeSizes)|^LibvirtCluster\..*(image$|stateDisk|loadBalancerId)|^StackitCluster\..*(stateDisk|networkConfig|nodeSizes|tags\[|mtu|allocationPool|[sS]ubnetId|routerId|api.flavorId|api.zone|bastion.floatingIp|keyPair|loadBalancerId)/;
+      /^NodeGroup.(networkConfig|nodeSizes)|^KubeApiLoadBalancer.ingress.(?!routes|certificates|raw)|^(Libvirt|Stackit)Cluster\.(api\.(flavor$|image|disk|zones|ready)|nodeGroups.1.networks)|^LibvirtCluster\..*(image$|stateDisk|loadBalancerId)|^StackitCluster\..*(stateDisk|networkConfig|nodeSizes|tags\[|mtu|allocationPool|[sS]ubnetId|routerId|api.flavorId|api.zone|bastion.floatingIp|keyPair|loadBalancerId)/;
     const wanted = inputs
       .filter((place) => !apart.test(place))
       .flatMap((place) => Object.keys(wrappers).map((kind) => `${place} as ${kind}`));

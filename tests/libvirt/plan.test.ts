@@ -196,7 +196,7 @@ test.each([
     },
     `is called a-1-data-${disk} too`,
   ]),
-  [{ nodeGroups: { lb: control } }, "the balancers have this name"],
+  [{ nodeGroups: { lb: control } }, "balancers have this name"],
   [{ nodeGroups: { control: { ...control, imageChecksum: "a".repeat(64) } } }, "write libvirt.imageChecksum"],
   [
     { nodeGroups: { control: { ...control, nodes: 300 } }, network: { cidr: "10.0.0.0/24" } },

@@ -30,6 +30,10 @@ beforeAll(async () => {
   });
   settings.api = { ...settings.api, balancingMethod: "source-address", monitor: { timeoutSeconds: 20 } };
   settings.nodeGroups.workers.networkConfig = NETWORK_CONFIG;
+  settings.nodeGroups.workers.dataDisks = {
+    ...settings.nodeGroups.workers.dataDisks,
+    web: { sizeGiB: 1, mount: "/srv/web" },
+  };
   if (!onProviderDriver) {
     settings.network = { ...settings.network, mtu: 1400 };
     settings.nodeGroups.workers.metadata = { rack: '<a b="c">&' };
@@ -85,6 +89,13 @@ test("a group has its own network configuration, and its metadata stays text in 
   expect(await ssh(worker, "ip -brief address show eth0")).toContain("192.0.2.9/32");
   const metadata = await lab.virsh("metadata", worker, "urn:kube-foundation");
   expect(metadata.includes('key="rack" value="&lt;a b=&quot;c&quot;&gt;&amp;"')).toBe(!onProviderDriver);
+});
+
+test("a data disk is mounted by its serial, already in the first boot", async () => {
+  expect(await ssh(worker, "lsblk -no SERIAL,FSTYPE $(findmnt -no SOURCE /srv/web)")).toMatch(/^web +ext4$/);
+  expect(
+    await ssh(worker, "test /etc/fstab -ot /run/cloud-init/result.json && grep /srv/web /etc/fstab"),
+  ).toContain("virtio-web");
 });
 
 test("the machines settings took effect", async () => {

@@ -158,11 +158,11 @@ describe("what Nova would refuse is put before the guard", () => {
   });
 });
 
-test("Talos gets its data to the byte, and no SSH", async () => {
+test("Talos gets its data to the byte, and its own port in the place of SSH", async () => {
   const userData = "version: v1alpha1\r\n  \n";
   const stack = await withWorkers({ userData }, { distribution: "talos", network: { directSsh: true } });
   expect(stack.one("Instance", "workers-1").inputs.userData).toBe(userData);
-  expect(stack.admitted("workers")).toEqual([]);
+  expect(stack.admitted("workers")).toEqual(["tcp 50000 from 198.51.100.0/24"]);
 });
 
 test("metadata from an encrypted setting reaches the server as a secret", async () => {
@@ -173,7 +173,7 @@ test("metadata from an encrypted setting reaches the server as a secret", async 
     "workers-1",
   );
   expect([inputs.metadata, secrets.sort()]).toEqual([
-    { ...workers.metadata, "kube-foundation:generation": "1.1" },
+    expect.objectContaining({ ...workers.metadata, "kube-foundation:generation": "1.1" }),
     ["metadata", "userData"],
   ]);
 });

@@ -1,7 +1,7 @@
 // A balancer of Zed's OVN provider, whose faults the stack has to go round. Each test carries on from the one before.
 import { eventually } from "../support/eventually";
 import { changed } from "../support/openstack-changes";
-import { PacketCluster, packetLab, productionStack } from "../support/packet-lab";
+import { PacketCluster, packetLab, productionStack, stranger } from "../support/packet-lab";
 import { answersTo } from "../support/reach";
 import { statusOf } from "../support/review";
 import { succeed } from "../support/stack";
@@ -94,13 +94,17 @@ test("a monitor that is not in the state stops a new port before it locks the ba
   await expectAllAnswered(6443, 8001, 8002);
 });
 
-test("an ingress tier can be added, and without SSH a machine that does not serve fails the up", async () => {
+test("public sites can be added beside the private API, and without SSH a machine that does not serve fails the up", async () => {
   const routes = [{ host: "shop.test", group: "control", port: 8002 }];
-  const ingress = { flavor: "small", updates: "replace", routes };
-  await cluster.up({ ingress });
-  const targets = { shop: { address: cluster.api.private, port: 80, host: "shop.test" } };
-  expect(await answersTo(cluster.machine("control-1"), targets, { calls: CALLS })).toEqual({ shop: CALLS });
-  await awaitStatuses(443, ["ONLINE", "ONLINE"]);
+  const ingress = { flavor: "small", updates: "replace", public: true, routes };
+  await cluster.up({ ingress, "openstack.allowUncheckedFloatingIp": true });
+  const { ingressAddress: address } = cluster.outputs.cluster;
+  const targets = { shop: { address, port: 80, host: "shop.test" }, api: { address, port: 6443, tls: true } };
+  await eventually(
+    async () => expect(await answersTo(stranger, targets, { calls: CALLS })).toEqual({ shop: CALLS, api: 0 }),
+    90,
+  );
+  expect(cluster.api.public).toBe(cluster.api.private);
 
   const broken = { ...ingress, raw: { global: "no-such-keyword" }, readyTimeoutSeconds: 45 };
   await expect(cluster.up({ ingress: broken })).rejects.toThrow(

@@ -71,6 +71,28 @@ test("a group is as large as the project's quota for a server group lets it be",
   }
 });
 
+test("a login that may make no credential is told to bring one, before anything is built", async () => {
+  const { id, secret } = await openstack("application credential create restricted");
+  const login = { "openstack:applicationCredentialId": id, "openstack:applicationCredentialSecret": secret };
+  const restricted = await stackInLab("restricted", {
+    ...settings,
+    ...login,
+    "openstack:cloud": undefined,
+    cloudProvider: {},
+  });
+  restricted.within = [
+    ...restricted.within,
+    ..."env -u OS_USERNAME -u OS_PASSWORD -u OS_PROJECT_NAME -u OS_PROJECT_DOMAIN_NAME -u OS_USER_DOMAIN_NAME".split(
+      " ",
+    ),
+  ];
+  expect(await restricted.refusal()).toContain(
+    "cloudProvider.credential is missing: Pulumi logs in with a restricted",
+  );
+  restricted.remove();
+  await openstack("application credential delete", id);
+});
+
 // The provider tells the engine too, which may end the program before any look-up has reported. So cloud.test.ts
 // has the package's own message.
 test("a cloud that clouds.yaml lacks is named plainly", async () => {

@@ -1,5 +1,5 @@
-# Who gets an answer on OpenStack. tests/openstack/reach.packets.test.ts holds this to real connections, and
-# `npm run reference` shows it in docs/security.md.
+# Who gets an answer on OpenStack. The packet tests `openstack/reach` and `openstack/virtual-ip` hold this to real
+# connections, and `npm run reference` shows it in docs/security.md.
 amphora:
   senders: &senders [Office, Stranger, Bastion, Worker, Control plane, Ingress, Pod]
   targets: &amphora
@@ -40,3 +40,11 @@ floating-ip:
     <<: *amphora
     The API on a control plane: [Office, Bastion, Worker, Control plane, Ingress, Pod]
     An inside port at the public address: [Control plane]
+
+# The API's two machines are the ingress machines, and their security group has the allow-lists.
+virtual-ip:
+  senders: *senders
+  targets:
+    <<: *amphora
+    The API on a control plane: [Worker, Control plane, Ingress, Pod]
+    Port 80 on an ingress machine: *senders

@@ -19,6 +19,7 @@ const BASE = {
       nodes: 1,
       dataDisks: { a: { sizeGiB: 1 } },
       stateDisk: { sizeGiB: 1 },
+      taints: [{ key: "a", effect: "NoSchedule" }],
       adopt: { 1: { name: "a", serverId: "a", portId: "a" } },
     },
   },
@@ -29,7 +30,9 @@ const BASE = {
   network: { rules: [{ ports: 1 }], allocationPool: { start: "10.20.0.5", end: "10.20.0.9" } },
   ingress: {
     nodes: [1, 2],
-    routes: [{ port: 1, group: "a", rateLimit: { requests: 1 } }],
+    routes: [
+      { port: 1, group: "a", rateLimit: { requests: 1 }, serverTls: { caCertificate: shop.certificate } },
+    ],
     certificates: { a: shop },
   },
   machines: {
@@ -46,6 +49,7 @@ const BASE = {
   bastion: { flavor: "a" },
   libvirt: { balancers: [1] },
   install: { version: "1.34.3", repository: { url: "https://a.test/", key: aptKey("YQ==") } },
+  cloudProvider: { credential: { id: "a", secret: "a" } },
   constellation: { username: "a", password: "a" },
   openshift: { ca: shop.certificate },
 };
@@ -147,10 +151,12 @@ test.each(leaves.map((leaf) => [leaf.path.join("."), leaf]))("a change of %s sho
   const { text } = reviewOf(changeOfSettings(BASE, edit(leaf)));
   const [section, inner] = leaf.path;
   const told = itemsOf(text, inner === "routes" ? "Routes" : "Settings").join("\n");
-  const key = leaf.path.findLast((part) => typeof part === "string" && part !== "*");
+  const isToldInWords = (part) => section === "nodeGroups" && ["rules", "taints"].includes(part);
+  const key =
+    leaf.path.find(isToldInWords) ?? leaf.path.findLast((part) => typeof part === "string" && part !== "*");
   const isNamedByItsWhole =
     ["rules", "certificates", "records"].includes(inner) ||
-    (inner === "routes" && ["host", "path"].includes(key));
+    (inner === "routes" && ["host", "hosts", "path"].includes(key));
   expect(told).toContain(isNamedByItsWhole ? (inner === "routes" ? "Added" : `${section}.${inner}`) : key);
   if (/password|secret|code|raw|userData|healthCheckPath|username/i.test(`${leaf.path}`)) {
     expect(text).not.toContain("secret-word");

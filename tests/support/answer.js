@@ -6,7 +6,18 @@ const https = require("node:https");
 
 const [file, ...ports] = process.argv.slice(2);
 const pem = readFileSync(file);
-const answer = ({ socket }, response) => response.end(socket.localAddress);
+
+// On this signal, it ends as an API server does: it fails /readyz, and serves on for a while.
+let isEnding = false;
+process.on("SIGHUP", () => {
+  isEnding = true;
+  setTimeout(() => process.exit(), 8000);
+});
+
+function answer({ socket, url }, response) {
+  if (isEnding) response.writeHead(url === "/readyz" ? 500 : 200, { connection: "close" });
+  response.end(isEnding && url === "/readyz" ? "[-]shutdown failed: reason withheld\n" : socket.localAddress);
+}
 
 for (const port of ports) {
   const server =

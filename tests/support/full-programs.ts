@@ -68,7 +68,8 @@ const group = {
   role: "control-plane",
   nodes: 2,
   firstAddress: "10.20.0.10",
-  dataDisks: { data: { sizeGiB: 5, type: "fast" } },
+  dataDisks: { data: { sizeGiB: 5, type: "fast", mount: "/var/lib/data" } },
+  labels: { tier: "db" },
   metadata: { rack: "7" },
   cpus: 3,
   memoryMiB: 3072,
@@ -94,6 +95,8 @@ const ingress = {
       sticky: "cookie",
       rateLimit: { requests: 10, seconds: 5 },
       timeoutSeconds: 30,
+      protocol: "http2",
+      serverTls: { caCertificate: shop.certificate, name: "shop.svc" },
       raw: "retries 2",
     },
   ],
@@ -175,6 +178,37 @@ function withKubeadm(make) {
   return openStackOutputs({ ...shared, groups, api: balancer, bastion, ingress: tier, kubernetes });
 }
 
+function withoutOctavia(make) {
+  const login = make("ClusterLogin", "login");
+  const network = make("ClusterNetwork", "network", {
+    clusterName: "c",
+    allowedCidrs: [OFFICE],
+    directSsh: true,
+  });
+  const networks = { storage: { network: "storage", subnet: "their-storage" } };
+  const groups = [
+    make("NodeGroup", "control", { ...servers, role: "control-plane", nodes: 1, networks, network, login }),
+  ];
+  const { nodeFlavors, ...server } = servers;
+  const { routes, certificates, raw } = ingress;
+  const pair = { ...server, mode: "virtual-ip", zones: ["az1"], readyTimeoutSeconds: 200, login };
+  const api = make("KubeApiLoadBalancer", "api", {
+    ...pair,
+    ingress: { routes, certificates, raw },
+    network,
+    groups,
+  });
+  make("CloudProvider", "own", { network, roles: ["member"] });
+  const given = { credential: { id: "a", secret: "hunter2" }, caCertificate: shop.certificate };
+  return openStackOutputs({
+    network,
+    login,
+    groups,
+    api,
+    cloudProvider: make("CloudProvider", "given", { network, ...given }),
+  });
+}
+
 function withConstellation(make) {
   const constellation = make("Constellation", "constellation", {
     username: "nodes",
@@ -187,7 +221,14 @@ function withConstellation(make) {
     constellation,
     tags: ["ours"],
   });
-  make("NodeGroup", "control", { ...group, nodes: 1, userData: undefined, stateDisk, network });
+  make("NodeGroup", "control", {
+    ...group,
+    nodes: 1,
+    userData: undefined,
+    dataDisks: {},
+    stateDisk,
+    network,
+  });
 }
 
 function withOpenShift(make) {
@@ -314,6 +355,7 @@ export const fullPrograms = {
   onStackit,
   withOpenShiftOnStackit,
   withKubeadm,
+  withoutOctavia,
   withConstellation,
   withOpenShift,
   withVirsh,

@@ -3,6 +3,7 @@ import { encrypt } from "unixcrypt";
 import { check } from "../../components/validation/check";
 import { ingress } from "../../components/haproxy/settings/ingress";
 import { readCertificates, renewalsFirst } from "../../components/haproxy/certificates";
+import { oneForEachHost } from "../../components/haproxy/settings/routes";
 import { trafficProblems } from "../../components/haproxy/settings/rules";
 
 export const PASSWORD = "for-the-page";
@@ -13,6 +14,10 @@ export function ingressPlan(given, site = {}) {
   const { groups = {} } = site;
   const settings = check("ingress", ingress, given, (all) => trafficProblems(all, Object.keys(groups)));
   const { routes, certificates, raw } = settings;
-  const traffic = { routes, raw, certificates: renewalsFirst(readCertificates(certificates)) };
+  const traffic = {
+    routes: oneForEachHost(routes),
+    raw,
+    certificates: renewalsFirst(readCertificates(certificates)),
+  };
   return { groups, peers: [], insideCidrs: [], statisticsPasswordHash, ...traffic, ...site };
 }

@@ -13,6 +13,8 @@ const notFound = (what = "results") => {
   throw Object.assign(new Error(), { details: `Your query returned no ${what}` });
 };
 
+export const CREDENTIAL_SECRET = "made-by-keystone";
+
 const outputs = () => {
   let ports = 0;
   const onStackit = (kind) => [
@@ -32,7 +34,9 @@ const outputs = () => {
     }),
     "openstack:networking/port:Port": ({ inputs }) => ({
       allFixedIps: [inputs.fixedIps[0].ipAddress ?? `10.20.${64 + (++ports >> 8)}.${ports & 255}`],
+      macAddress: "fa:16:3e:00:00:01",
     }),
+    "openstack:identity/applicationCredential:ApplicationCredential": () => ({ secret: CREDENTIAL_SECRET }),
     "openstack:networking/floatingIp:FloatingIp": ({ name }) => ({ address: `203.0.113.${name.length}` }),
     "openstack:loadbalancer/loadBalancer:LoadBalancer": ({ name, inputs }) => ({
       vipAddress: `10.21.0.${name.length}`,
@@ -51,6 +55,14 @@ const endpoints = ["internal", "public"].map((kind) => ({
   url: `https://${kind}.test/v3`,
 }));
 
+/** Keystone's answer for a cloud with these services beside itself and Nova. */
+export const catalogueWith = (...types) => ({
+  "openstack:identity/getAuthScope:getAuthScope": () => ({
+    projectId: "project",
+    serviceCatalogs: ["identity", "compute", ...types].map((type) => ({ type, endpoints })),
+  }),
+});
+
 const calls = {
   "openstack:images/getImage:getImage": ({ name }) =>
     name === "missing" ? notFound() : { id: `${name}-id`, minDiskGb: 3 },
@@ -60,19 +72,20 @@ const calls = {
   "openstack:compute/getAvailabilityZones:getAvailabilityZones": zones,
   "openstack:blockstorage/getAvailabilityZonesV3:getAvailabilityZonesV3": zones,
   "openstack:compute/getQuotaSetV2:getQuotaSetV2": () => ({ serverGroupMembers: 10 }),
-  "openstack:identity/getAuthScope:getAuthScope": () => ({
-    projectId: "project",
-    serviceCatalogs: ["identity", "compute"].map((type) => ({ type, endpoints })),
-  }),
+  ...catalogueWith(),
   "openstack:networking/getNetwork:getNetwork": ({ name = "public", networkId = `${name}-id` }) => ({
     id: networkId,
     name,
     mtu: 1450,
   }),
-  "openstack:networking/getSubnet:getSubnet": ({ name, subnetId = name && "their-balancers" }) => ({
+  "openstack:networking/getSubnet:getSubnet": ({
+    name,
+    networkId,
+    subnetId = name ? "their-balancers" : `${networkId}-subnet`,
+  }) => ({
     // The provider has these words for a subnet alone.
     id: subnetId === "named" ? notFound("openstack_networking_subnet_v2") : subnetId,
-    networkId: "their-network",
+    networkId: networkId ?? (subnetId === "their-storage" ? "storage-id" : "their-network"),
     ipVersion: 4,
     cidr: subnetId === "their-nodes" ? "10.50.0.0/24" : "10.51.0.0/27",
     gatewayIp: "10.50.0.1",

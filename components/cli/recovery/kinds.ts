@@ -70,6 +70,13 @@ export const KINDS: Record<string, OpenStackKind> = {
       row.ID === volumeId && (row["Attached to"] as Row[]).some(({ server_id }) => server_id === instanceId),
     removal: (id, { instanceId }) => ["server", "remove", "volume", instanceId, id],
   },
+  "compute.InterfaceAttach": {
+    noun: "port",
+    needs: ["instanceId", "portId"],
+    listed: ({ instanceId }) => ["--device-id", instanceId],
+    matches: (row, { portId }) => row.ID === portId,
+    removal: (id, { instanceId }) => ["server", "remove", "port", instanceId, id],
+  },
   "compute.Instance": {
     ...awaited("server"),
     failedAtCreation: (server) => server.status === "ERROR" && !server["OS-SRV-USG:launched_at"],

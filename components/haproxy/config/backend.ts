@@ -32,11 +32,28 @@ export function backendSection(backend: Backend, checkSeconds: number): string {
     sticky === "cookie" && `cookie route_${shortHash(target)} insert indirect nocache httponly`,
     sticky === "address" && `stick on src table ${shared(stickyTable(backend))}`,
     `default-server check inter ${checkSeconds}s fall 2 rise 2`,
+    serverProtocol(backend),
     healthPage(backend),
     proxyProtocol && "default-server send-proxy",
     rawLines(raw),
     members.map((member) => `server ${member.name} ${member.address}:${port}${cookie(member.name)}`),
   );
+}
+
+/** The file with a CA that servers' certificates are checked against. The path is relative to haproxy.cfg. */
+export const serverCaFile = (caCertificate: string) =>
+  `kube-foundation/server-ca-${shortHash(caCertificate)}.pem`;
+
+/** The health checks use the same protocol, so a server with a wrong certificate counts as down. */
+function serverProtocol({ protocol = "http", serverTls }: Backend): Lines {
+  const isHttp2 = protocol !== "http";
+  if (!serverTls) return isHttp2 && "default-server proto h2";
+  const { caCertificate, name } = serverTls;
+  return [
+    `default-server ssl ssl-min-ver TLSv1.2 verify required ca-file ${serverCaFile(caCertificate)}`,
+    `default-server sni str(${name}) check-sni ${name} verifyhost ${name}`,
+    isHttp2 && "default-server alpn h2 check-alpn h2",
+  ];
 }
 
 function httpRules({ allowedCidrs, redirectToHttps, rateLimit, timeoutSeconds }: Backend): Lines {

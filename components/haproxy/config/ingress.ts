@@ -1,7 +1,7 @@
 import { backendsOf, checkSeconds, type IngressPlan, planRoutes, STATISTICS_USER } from "../ingress-plan";
 import { planGuards } from "../route-guards";
 import { STATISTICS_PORT } from "../ports";
-import { backendSection } from "./backend";
+import { backendSection, serverCaFile } from "./backend";
 import { CERTIFICATES, frontends, ROUTES_MAP, SERVER_NAMES_MAP } from "./frontends";
 import { guardFiles } from "./guard-maps";
 import { routesMap, serverNamesMap } from "./maps";
@@ -15,6 +15,7 @@ export function renderIngress(self: string, ingress: IngressPlan): { sections: L
   const guards = planGuards(routes);
   const interval = checkSeconds(backends);
   const certificates = Object.entries(ingress.certificates);
+  const serverCas = backends.flatMap(({ serverTls }) => serverTls?.caCertificate ?? []);
   const has = {
     certificates: certificates.length > 0,
     passthrough: backends.some((backend) => backend.passthrough),
@@ -32,6 +33,7 @@ export function renderIngress(self: string, ingress: IngressPlan): { sections: L
       [ROUTES_MAP]: routesMap(routes),
       [SERVER_NAMES_MAP]: serverNamesMap(routes),
       ...guardFiles(guards),
+      ...Object.fromEntries(serverCas.map((pem) => [serverCaFile(pem), textOf(pem)])),
       ...Object.fromEntries(certificates.map(([name, { pem }]) => [`${CERTIFICATES}${name}.pem`, pem])),
     },
   };

@@ -1,6 +1,9 @@
 import type { VirtualAddress } from "../balancer-plan";
 import { toNumber } from "../../model/cidr";
 
+/** keepalived listens for its peer this long before it could take the address over. */
+export const KEEPALIVED_COMEBACK_SECONDS = 2;
+
 /**
  * The standby takes over after three missed adverts and a delay that shrinks as its priority grows: 0.77 s here.
  * A machine that comes back leaves the address where it is, as a move cuts every connection.

@@ -2,8 +2,9 @@ import type { Input } from "@pulumi/pulumi";
 import type { AntiAffinity, NumberedMachinesArgs, OpenStackServersArgs } from "../../model/node-group-args";
 
 /**
- * HAProxy for HTTP and TLS. On OpenStack it runs on a tier of machines of its own. On libvirt the cluster's
- * balancers run it, so only `routes`, `certificates`, `allowedCidrs` and `raw` apply there.
+ * HAProxy for HTTP and TLS. In a cloud it runs on a tier of machines of its own. On libvirt and with `api.mode:
+ * virtual-ip` the API's balancers run it, so only `routes`, `certificates`, `allowedCidrs`, `metricsAllowedCidrs` and
+ * `raw` apply there.
  */
 export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs {
   /**
@@ -21,6 +22,11 @@ export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs 
    * everyone may.
    */
   allowedCidrs?: string[];
+  /**
+   * The ranges that may read the metrics on port 8404 of each HAProxy machine, beside the cluster itself. They need a
+   * route to the machines. A change replaces no machine, unless `updates` is `replace`. By default nobody outside may.
+   */
+  metricsAllowedCidrs?: string[];
   /**
    * Your own lines for haproxy.cfg. A change replaces no machine, unless `updates` is `replace`. By default there
    * are none.
@@ -50,10 +56,13 @@ export interface IngressArgs extends NumberedMachinesArgs, OpenStackServersArgs 
   antiAffinity?: AntiAffinity;
   /**
    * Whether the tier stands behind the `cluster`'s load balancer or behind one of its `own`. The choice can't change
-   * later. The default is `cluster`.
+   * later. The default is `own` if `public` is true, and otherwise `cluster`.
    */
   loadBalancer?: "cluster" | "own";
-  /** Whether the tier's own balancer has a floating IP. A change replaces no machine. The default is true. */
+  /**
+   * Whether the tier's own balancer has a floating IP. Write true for public sites beside a private API. A change
+   * replaces no machine. By default a balancer of the tier's own has one.
+   */
   public?: boolean;
   /**
    * A floating IP for the tier's own balancer, which the project already holds. The address can't change later. By
@@ -94,6 +103,8 @@ export interface RouteArgs {
    * means every host.
    */
   host?: string;
+  /** Several hosts, in the place of `host`. Each is served as if it had this route to itself. By default `host` applies. */
+  hosts?: string[];
   /** A path prefix of whole segments: `/api` takes `/api/v1`, but not `/apiary`. The default is `/`. */
   path?: string;
   /** The name of the node group that serves the route. Give either this or `addresses`. */
@@ -108,6 +119,10 @@ export interface RouteArgs {
    * otherwise `none`.
    */
   tls?: "terminate" | "generate" | "passthrough" | "none";
+  /** What the servers speak: `http` for HTTP/1.1, `http2` or `grpc`. Clients may use either version of HTTP. The default is `http`. */
+  protocol?: Input<"http" | "http2" | "grpc">;
+  /** Has HAProxy call the servers over TLS, and check their certificate. By default it calls them without TLS. */
+  serverTls?: Input<ServerTlsArgs>;
   /** Whether plain HTTP is answered with a redirect. The default is true for a route that has a host and TLS. */
   redirectToHttps?: Input<boolean>;
   /**
@@ -127,6 +142,14 @@ export interface RouteArgs {
   timeoutSeconds?: Input<number>;
   /** Your own lines for the route's `backend` section. By default there are none. */
   raw?: Input<string>;
+}
+
+/** How HAProxy checks the certificate of a route's servers. */
+export interface ServerTlsArgs {
+  /** The CA that has signed the certificate, as PEM text or a file's path. */
+  caCertificate: Input<string>;
+  /** The name that HAProxy asks for, and that the certificate must hold. The default is the route's host. */
+  name?: Input<string>;
 }
 
 /** How many requests one client address may send in a given time. */

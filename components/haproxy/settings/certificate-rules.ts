@@ -12,9 +12,9 @@ import {
   renewedNames,
 } from "../certificates";
 import type { certificates } from "./certificates";
-import { ANY_HOST, type RouteSettings } from "./routes";
+import { ANY_HOST, numberedRoutes, oneForEachHost, type RouteSettings } from "./routes";
 
-type RouteTls = Pick<RouteSettings, "host" | "tls" | "redirectToHttps">;
+type RouteTls = Pick<RouteSettings, "host" | "hosts" | "tls" | "redirectToHttps">;
 
 /** The hosts that get a certificate from the stack's CA. */
 export function generatedHosts(routes: RouteTls[]): string[] {
@@ -97,9 +97,10 @@ function unused(given: Record<string, Certificate>, routes: RouteTls[]) {
 
 const hostsOf = (routes: RouteTls[]) => someOf([...new Set(routes.map(({ host }) => host))]);
 
-function* coverageProblems(given: Record<string, Certificate>, routes: RouteTls[]): Iterable<Problem> {
+function* coverageProblems(given: Record<string, Certificate>, listed: RouteTls[]): Iterable<Problem> {
+  const routes = oneForEachHost(listed);
   const covers = coverage(Object.values(given), routes);
-  for (const [i, { host, tls, redirectToHttps }] of routes.entries()) {
+  for (const [i, { host, tls, redirectToHttps }] of numberedRoutes(listed)) {
     if ((tls === "terminate" || (!tls && ifKnown(redirectToHttps))) && !covers(host)) {
       const fix = `none of \`certificates\` covers ${host}; add one, or write \`tls: generate\` for the stack's own CA`;
       yield { path: ["routes", i, tls ? "tls" : "redirectToHttps"], fix, restsOn: [["certificates"]] };
@@ -118,7 +119,8 @@ function* coverageProblems(given: Record<string, Certificate>, routes: RouteTls[
 const WARNING_DAYS = 14;
 
 /** For certificates that have passed `certificateProblems`. */
-export function* certificateWarnings({ certificates, routes }: TlsSettings): Iterable<string> {
+export function* certificateWarnings({ certificates, ...ingress }: TlsSettings): Iterable<string> {
+  const routes = oneForEachHost(ingress.routes);
   const pairs = knownPairs(certificates);
   // `check` can't read an encrypted certificate, which may cover any route.
   if (pairs.length !== Object.keys(certificates).length) return;

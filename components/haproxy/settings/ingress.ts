@@ -4,7 +4,8 @@ import { choice, flag, text } from "../../validation/fields";
 import { certificates } from "./certificates";
 import { rawLines, routes } from "./routes";
 import { input, plain } from "../../validation/inputs";
-import { diskSize, nodeGroupShape, nodeNumbers, openStackGroupShape } from "../../model/node-group";
+import { diskSize } from "../../model/data-disks";
+import { nodeGroupShape, nodeNumbers, openStackGroupShape } from "../../model/node-group";
 import { section } from "../../validation/shapes";
 import { DECIDES_FIREWALL_RULES, DECIDES_FLOATING_IP, DECIDES_MACHINES } from "../../model/reasons";
 
@@ -18,6 +19,7 @@ const trafficShape = {
   routes: plain(routes, "the routes decide which firewall rules and certificates exist").default([]),
   certificates: input(certificates).default({}),
   allowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([EVERYONE]),
+  metricsAllowedCidrs: plain(cidrs, DECIDES_FIREWALL_RULES).default([]),
   raw: input(
     section({
       global: rawLines.optional(),
@@ -49,7 +51,7 @@ const tierShape = {
   loadBalancer: plain(
     choice(["cluster", "own"]),
     "it decides whether the tier has a load balancer of its own",
-  ).default("cluster"),
+  ).optional(),
   public: plain(flag, DECIDES_FLOATING_IP).optional(),
   floatingIp: input(address).optional(),
   loadBalancerId: input(text("an id from `openstack loadbalancer list`")).optional(),
@@ -71,8 +73,14 @@ const tierShape = {
   readyTimeoutSeconds,
 };
 
+export const TIER_KEYS = Object.keys(tierShape) as (keyof typeof tierShape)[];
+
 export const ingressShape = { ...trafficShape, ...tierShape };
 export const ingress = section(ingressShape);
 
 export type IngressSettings = z.output<typeof ingress>;
 export type IngressTraffic = Pick<IngressSettings, keyof typeof trafficShape>;
+
+/** A tier that asks for a public address gets a balancer of its own, so that the API's can be private. */
+export const balancerOf = (tier: Pick<IngressSettings, "loadBalancer" | "public">) =>
+  tier.loadBalancer ?? (tier.public ? "own" : "cluster");

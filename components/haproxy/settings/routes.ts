@@ -2,11 +2,12 @@ import { IPv4 } from "ipaddr.js";
 import { unescape } from "node:querystring";
 import { domainToASCII } from "node:url";
 import { z } from "zod";
-import { address, cidrs } from "../../validation/addresses";
+import { address, cidrs, withCommas } from "../../validation/addresses";
 import { choice, dnsName, field, flag, groupName, integer, port, Refusal } from "../../validation/fields";
 import { ifKnown, input, isOutput, plain } from "../../validation/inputs";
 import type { Problem } from "../../validation/problems";
 import { list, section, set } from "../../validation/shapes";
+import { authorities } from "../../model/pem";
 import { DECIDES_FIREWALL_RULES } from "../../model/reasons";
 import type { Unwrap } from "@pulumi/pulumi";
 
@@ -65,15 +66,33 @@ export const rawLines = input(
   ),
 );
 
+const MOST_ROUTES = 5000;
+const NAMES_ROUTE = "it names the route, and any certificate that is generated for it";
+
+const oneHost = z.preprocess((given, context) => {
+  if (!Array.isArray(given)) return given;
+  return context.addIssue({ code: "custom", message: "write one host here, or several in `hosts`" });
+}, host) as unknown as typeof host;
+
+const TLS_MODES = ["terminate", "generate", "passthrough", "none"] as const;
+
+const tls = field(`write one of ${TLS_MODES.join(", ")}`, (text) =>
+  /^re-?encrypt$/i.test(text)
+    ? new Refusal("this setting is for the clients' TLS; write terminate, and add serverTls")
+    : choice(TLS_MODES).safeParse(text).data,
+);
+
 const route = section({
-  host: plain(host, "it names the route, and any certificate that is generated for it").default(ANY_HOST),
+  host: plain(oneHost, NAMES_ROUTE).default(ANY_HOST),
+  hosts: plain(withCommas(set(host, MOST_ROUTES)), NAMES_ROUTE).optional(),
   path: plain(path, "it names the route in the state, where the summary of a preview finds it").default("/"),
   group: plain(groupName, DECIDES_FIREWALL_RULES).optional(),
   addresses: input(set(serverAddress, 1000)).optional(),
   port: plain(port, DECIDES_FIREWALL_RULES),
-  tls: plain(
-    choice(["terminate", "generate", "passthrough", "none"]),
-    "it decides whether a certificate is generated",
+  tls: plain(tls, "it decides whether a certificate is generated").optional(),
+  protocol: input(choice(["http", "http2", "grpc"])).optional(),
+  serverTls: input(
+    section({ caCertificate: input(authorities), name: input(dnsName).optional() }),
   ).optional(),
   redirectToHttps: input(flag).optional(),
   healthCheckPath: input(healthCheckPath).optional(),
@@ -90,9 +109,24 @@ const route = section({
   raw: rawLines.optional(),
 });
 
-export const routes = list(route, 5000);
+export const routes = list(route, MOST_ROUTES).refine(
+  (all) => all.reduce((sum, each) => sum + (each?.hosts?.length ?? 1), 0) <= MOST_ROUTES,
+  `at most ${MOST_ROUTES} routes fit, and a route counts once for each of its hosts`,
+);
 
 export type RouteSettings = z.output<typeof route>;
+
+type Hosted = Pick<RouteSettings, "host" | "hosts">;
+
+/** One route for each host, with the position of the route in the settings that it comes from. */
+export function numberedRoutes<Route extends Hosted>(all: Route[]): [number, Route][] {
+  return all.flatMap(({ hosts, ...route }, index) =>
+    (hosts ?? [route.host]).map((host): [number, Route] => [index, { ...route, host } as Route]),
+  );
+}
+
+export const oneForEachHost = <Route extends Hosted>(all: Route[]) =>
+  numberedRoutes(all).map(([, route]) => route);
 
 /** A route without the settings that are Outputs. */
 export function knownPartOf(route: RouteSettings) {
@@ -113,16 +147,29 @@ const isPassthrough = ({ tls }: RouteSettings) => tls === "passthrough";
 
 /** Paths are relative to the list. `groups` are the names that a route may send to. */
 export function* routeProblems(all: RouteSettings[], groups: string[]): Iterable<Problem> {
-  const passedThrough = new Set(all.filter(isPassthrough).map(({ host }) => host));
+  for (const [i, { host, hosts }] of all.entries()) {
+    if (hosts?.length === 0)
+      yield { path: [i, "hosts"], fix: "list at least one host, or remove the key to take every host" };
+    if (hosts && host !== ANY_HOST)
+      yield { path: [i, "hosts"], fix: "the route already has a `host`; keep one of the two" };
+  }
+  const passedThrough = new Set(oneForEachHost(all.filter(isPassthrough)).map(({ host }) => host));
   const firstWith = new Map<string, number>();
-  for (const [i, route] of all.entries()) {
-    const problems = [...targetProblems(route, groups), ...tlsProblems(route, passedThrough.has(route.host))];
+  for (const [i, route] of numberedRoutes(all)) {
+    const problems = [
+      ...targetProblems(route, groups),
+      ...tlsProblems(route, passedThrough.has(route.host)),
+      ...serverProblems(route),
+    ];
     yield* problems.map(([key, fix]) => ({ path: [i, key], fix }));
 
     const match = `${route.host}${route.path} ${isPassthrough(route)}`;
     const first = firstWith.get(match);
+    const [key, what] = all[i]?.hosts
+      ? ["hosts", `the host ${route.host} and the same path`]
+      : ["host", "the same host and path"];
     if (first === undefined) firstWith.set(match, i);
-    else yield { path: [i, "host"], fix: `routes[${first}] has the same host and path; keep one of them` };
+    else yield { path: [i, key], fix: `routes[${first}] has ${what}; keep one of them` };
   }
 }
 
@@ -161,4 +208,31 @@ function* tlsProblems(route: RouteSettings, hostIsPassedThrough: boolean): Itera
   if (tls !== "passthrough") return;
   if (path !== "/") yield ["path", "with `tls: passthrough` the path is encrypted; remove it"];
   if (sticky === "cookie") yield ["sticky", "with `tls: passthrough` no cookie can be set; write `address`"];
+}
+
+function* serverProblems({
+  host,
+  tls,
+  protocol,
+  serverTls,
+  healthCheckPath,
+}: RouteSettings): Iterable<Finding> {
+  if (tls === "passthrough") {
+    const fix = "with `tls: passthrough` the client itself talks to the servers; remove one of the two";
+    if (protocol) yield ["protocol", fix];
+    if (serverTls) yield ["serverTls", fix];
+  }
+  if (protocol === "grpc" && healthCheckPath) {
+    yield [
+      "healthCheckPath",
+      "a gRPC server answers no request for a page; remove this, or write `protocol: http2`",
+    ];
+  }
+  const known = ifKnown(serverTls);
+  if (known && !known.name && (host.startsWith("*") || IPv4.isValidFourPartDecimal(host))) {
+    yield [
+      "serverTls",
+      `${host} is no name that a certificate could be checked for; add the servers' own in \`name\``,
+    ];
+  }
 }

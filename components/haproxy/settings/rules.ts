@@ -5,7 +5,15 @@ import { addressKeyOf, addressListProblems, plannedAddresses } from "../../model
 import { distributions } from "../../model/distributions";
 import { LONGEST_LABEL, Refusal } from "../../validation/fields";
 import { prefixOf } from "../../model/group-rules";
-import { INGRESS_GROUP, type IngressSettings, type IngressTraffic } from "./ingress";
+import { isDeepStrictEqual } from "node:util";
+import {
+  balancerOf,
+  ingress as schema,
+  INGRESS_GROUP,
+  type IngressSettings,
+  type IngressTraffic,
+  TIER_KEYS,
+} from "./ingress";
 import { certificateProblems } from "./certificate-rules";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../ports";
 import { routeProblems } from "./routes";
@@ -26,6 +34,8 @@ export function* ingressProblems(ingress: IngressSettings, settings: ClusterSett
   const sizes = Object.entries(nodeGroups).map(([name, { nodes }]) => [name, nodes.length] as const);
   yield* sizeProblems(ingress, Object.fromEntries(sizes));
   if (!backends[backend].hasIngressTier) return yield* sharedMachineProblems(takenPorts);
+  if (api.mode === "virtual-ip")
+    return yield* [...sharedMachineProblems(takenPorts), ...withoutTierProblems(ingress)];
 
   yield* tierProblems(ingress, {
     backend,
@@ -51,6 +61,17 @@ function* sharedMachineProblems(takenPorts: number[]): Iterable<Problem> {
   if (clash) {
     const fix = `the ingress needs port ${clash} on the balancers; choose another here`;
     yield { path: ["..", "api", "ports"], fix };
+  }
+}
+
+/** `flavor` only earns a warning, so that a stack file needs no other change than `api` for a cloud without Octavia. */
+function* withoutTierProblems(ingress: IngressSettings): Iterable<Problem> {
+  const defaults = { ...schema.parse({}), flavor: ingress.flavor, loadBalancer: "cluster" };
+  for (const key of TIER_KEYS) {
+    if (ingress[key] === undefined || isDeepStrictEqual(ingress[key], defaults[key])) continue;
+    const fix =
+      "with api.mode virtual-ip, the API's two machines and their address serve the ingress too; remove this";
+    yield { path: [key], shownAs: "given", fix, restsOn: [["..", "api", "mode"]] };
   }
 }
 
@@ -140,7 +161,7 @@ function* balancerProblems(
     }
     return;
   }
-  if (tier.loadBalancer === "own" || isAlone || !backends[backend].sharesBalancer) {
+  if (balancerOf(tier) === "own" || isAlone || !backends[backend].sharesBalancer) {
     if (tier.floatingIp && tier.public === false) {
       yield {
         path: ["floatingIp"],

@@ -1,8 +1,8 @@
 // The rules for routes that share servers.
 import { EVERYONE } from "../../validation/addresses";
-import { healthCheckHostOf, knownPartOf, type RouteSettings } from "./routes";
+import { healthCheckHostOf, knownPartOf, oneForEachHost, type RouteSettings } from "./routes";
 import type { Problem } from "../../validation/problems";
-import { isOutput } from "../../validation/inputs";
+import { ifKnown, isOutput } from "../../validation/inputs";
 
 interface Routes {
   routes: RouteSettings[];
@@ -46,11 +46,12 @@ const MOST_SERVERS = 60_000;
 /** `sizes` is the number of nodes in each group. */
 export function* sizeProblems({ routes }: Routes, sizes: Record<string, number>): Iterable<Problem> {
   const backends = new Map(
-    routes.map((route) => {
+    oneForEachHost(routes).map((route) => {
       const { group, raw, ...rest } = knownPartOf(route);
       const addresses = knownAddresses(route);
       const own = {
         host: healthCheckHostOf(route),
+        serverTls: route.serverTls && (ifKnown(ifKnown(route.serverTls)?.name) ?? route.host),
         path: "",
         addresses,
         raw,

@@ -6,6 +6,7 @@ import { requireMember } from "../scripts/script";
 import { shellWord } from "../../model/shell";
 import { API_PORT } from "../../model/distributions";
 import { type CordonStatus, LEAVING } from "../leaving/cordon";
+import { MANAGED, type NodeMarks } from "../labels";
 import { failure, type Outcome, runAsRoot } from "./shell";
 
 /** What it takes to run commands on a cluster's control planes. */
@@ -17,7 +18,7 @@ export interface ClusterAccess {
   timeoutSeconds: number;
 }
 
-export interface NodeStatus extends CordonStatus {
+export interface NodeStatus extends CordonStatus, NodeMarks {
   /** The node's share of the pods' range. Empty until Kubernetes has assigned one. */
   range: string;
   /**
@@ -32,6 +33,8 @@ export interface NodeStatus extends CordonStatus {
   version: string;
   /** The id of the boot in which the kubelet has last reported. */
   bootId: string;
+  /** Empty unless the Node belongs to a cloud controller. */
+  providerId: string;
 }
 
 /** Says what is wrong with a node, if anything is. */
@@ -46,7 +49,8 @@ const READY = '.status.conditions[?(@.type=="Ready")]';
 const NODE_FIELDS = [
   ...[".metadata.name", ".spec.podCIDR", `${READY}.status`, ".metadata.labels", ".spec.unschedulable"],
   ...[`.metadata.annotations.${LEAVING}`, `${READY}.message`, ".status.nodeInfo.kubeletVersion"],
-  ".status.nodeInfo.bootID",
+  ...[".status.nodeInfo.bootID", ".spec.taints", `.metadata.annotations.${MANAGED}`],
+  ...[".metadata.resourceVersion", ".spec.providerID"],
 ];
 const NODE_LINES = `{range .items[*]}${NODE_FIELDS.map((field) => `{${field}}`).join('{"\\t"}')}{"\\n"}{end}`;
 
@@ -62,18 +66,21 @@ function listNodes(only?: string): string {
 function readNodes(printed: string): Map<string, NodeStatus> {
   const nodes = printed.split("\n").map((line) => {
     const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", ...rest] = line.split("\t");
-    const [message = "", version = "", bootId = ""] = rest;
-    const isControlPlane = labels.includes('"node-role.kubernetes.io/control-plane"');
+    const [
+      message = "",
+      version = "",
+      bootId = "",
+      taints,
+      managed = "",
+      resourceVersion = "",
+      providerId = "",
+    ] = rest;
     return {
-      name,
-      range,
-      ready,
-      isControlPlane,
+      ...{ name, range, ready, leaving, message, version, bootId, managed, resourceVersion, providerId },
+      isControlPlane: labels.includes('"node-role.kubernetes.io/control-plane"'),
       isCordoned: cordon === "true",
-      leaving,
-      message,
-      version,
-      bootId,
+      labels: JSON.parse(labels || "{}") as NodeMarks["labels"],
+      taints: JSON.parse(taints || "[]") as NodeMarks["taints"],
     };
   });
   return new Map(nodes.map((node) => [node.name, node]));
@@ -180,6 +187,25 @@ export class ClusterApi {
     const reasons = faultsAmong(nodes, names, faultOf);
     if (reasons.length === 0) return names.flatMap((name) => nodes.get(name) ?? []);
     throw failure(`${this.subject} after ${timeoutSeconds} s`, reasons.join("\n"), advice);
+  }
+
+  /** Patches a Node as `patchFor` says, reading the Node anew for each try. A Node that is missing is passed over. */
+  async patchNode(name: string, patchFor: (node: NodeStatus) => object | undefined): Promise<void> {
+    const tryOnce = async (): Promise<Outcome> => {
+      const node = (await this.tryNodes(name))?.get(name);
+      const patch = node && patchFor(node);
+      if (!patch) return { ok: true, printed: "" };
+      return this.attempt(
+        `kubectl patch node ${name} --type merge --patch ${shellWord(JSON.stringify(patch))}`,
+        0,
+      );
+    };
+    const outcome = await poll(tryOnce, {
+      until: ({ ok }) => ok,
+      timeoutSeconds: Math.min(this.access.timeoutSeconds, MEMBER_PATIENCE_SECONDS),
+      intervalSeconds: 1,
+    });
+    if (!outcome.ok) throw failure(this.subject, outcome.reason);
   }
 
   /** One of kubeadm's configurations, as the cluster stores it. Nothing if it has none, as without kube-proxy. */

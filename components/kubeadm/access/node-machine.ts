@@ -9,8 +9,7 @@ import { BOOTED, waitUntil } from "../../runtime/wait";
 import type { ClusterAccess } from "./cluster-api";
 import { failure, runAsRoot } from "./shell";
 
-export interface NodeInputs extends ClusterAccess, Connection {
-  isControlPlane: boolean;
+export interface NodeInputs extends ClusterAccess, Connection, Omit<NodePlan, "name" | "address"> {
   plan: InstallPlan;
 }
 
@@ -37,8 +36,8 @@ export class NodeMachine {
   readonly node: NodePlan;
 
   constructor(private readonly inputs: NodeInputs) {
-    const { host, isControlPlane } = inputs;
-    this.node = { name: host.name, address: host.address, isControlPlane };
+    const { host, isControlPlane, taints, providerId } = inputs;
+    this.node = { name: host.name, address: host.address, isControlPlane, taints, providerId };
   }
 
   /**

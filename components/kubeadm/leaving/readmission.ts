@@ -1,4 +1,5 @@
 import { type ClusterAccess, ClusterApi, type NodeStatus } from "../access/cluster-api";
+import { awaitsController } from "../cloud-nodes";
 import { undoCordon } from "./cordon";
 
 /**
@@ -10,9 +11,18 @@ export function notReadyReason(hasPodNetwork: boolean) {
     ready !== "True" && (hasPodNetwork || ready !== "False") && (message || "it has not reported yet");
 }
 
-/** Whether the cluster has a pod network, which may be one that people have installed themselves. */
-export const hasReadyNode = (nodes: Map<string, NodeStatus>) =>
-  [...nodes.values()].some(({ ready }) => ready === "True");
+/**
+ * Why a node can't take pods as others among the `nodes` can, if it can't. The others tell whether people have
+ * installed a pod network or a cloud controller.
+ */
+export function unfitReason(nodes: Map<string, NodeStatus>, hasPodNetwork: boolean) {
+  const all = [...nodes.values()].filter(({ name }) => name);
+  const notReady = notReadyReason(hasPodNetwork || all.some(({ ready }) => ready === "True"));
+  const areInUse = !all.every(awaitsController);
+  return (node: NodeStatus) =>
+    notReady(node) ||
+    (areInUse && awaitsController(node) && "the cloud controller has not taken its taint away");
+}
 
 /** The names of the nodes that are Ready and not being drained. Nothing if no control plane answers. */
 export async function availableNodes(
@@ -21,7 +31,7 @@ export async function availableNodes(
 ): Promise<Set<string> | undefined> {
   const nodes = await new ClusterApi(access, "").tryNodes();
   if (!nodes) return undefined;
-  const notReady = notReadyReason(hasPodNetwork || hasReadyNode(nodes));
+  const notReady = unfitReason(nodes, hasPodNetwork);
   return new Set(
     [...nodes.values()].filter((node) => !node.leaving && !notReady(node)).map(({ name }) => name),
   );
@@ -37,7 +47,7 @@ export async function readmit(
   hasPodNetwork: boolean,
   staleness: (node: NodeStatus) => string | false,
 ): Promise<void> {
-  const notReady = notReadyReason(hasPodNetwork || hasReadyNode(await api.nodes()));
+  const notReady = unfitReason(await api.nodes(), hasPodNetwork);
   const advice = "The nodes after it were left alone. Mend or rebuild it, and run `pulumi up` again.";
   const [status] = await api.awaitNodes([name], (node) => staleness(node) || notReady(node), advice);
   if (status?.leaving) await api.run("take its cordon away", undoCordon(status));

@@ -11,7 +11,9 @@ import {
   settingIn,
 } from "../settings/kubeadm-file";
 import { SettingsError } from "../../validation/problems";
-import { CONTROL_PLANE_TAINT, ownTaints } from "./workloads";
+import { cloudKubeletFlags } from "../../model/cloud-config";
+import { CONTROL_PLANE_TAINT, parseTaint, taintId } from "../../model/node-labels";
+import { type NodeKind, ownTaints } from "./workloads";
 import { merge } from "../../model/merge";
 
 /**
@@ -28,14 +30,23 @@ function withUsersOwn({ kubeadm = "" }: Pick<InstallPlan, "kubeadm">, documents:
     .join("---\n");
 }
 
-function registration(plan: InstallPlan, node: NodePlan, kind: "InitConfiguration" | "JoinConfiguration") {
-  const kubeletExtraArgs = [{ name: "node-ip", value: node.address }];
-  const own = ownTaints(plan, kind) ?? [];
-  // kubeadm gives a control plane its taint only if there is no list of taints.
-  const isDisplaced =
-    node.isControlPlane && own.length > 0 && !own.some(({ key }) => key === CONTROL_PLANE_TAINT.key);
-  const withWorkers = isDisplaced ? [CONTROL_PLANE_TAINT] : undefined;
-  return { name: node.name, kubeletExtraArgs, taints: plan.hasWorkers ? withWorkers : [] };
+/** The taints that a node registers with, beside those of `install.kubeadm`. So no pod gets there before its taints. */
+function taintsOf(plan: InstallPlan, { isControlPlane, taints = [] }: NodePlan, kind: NodeKind) {
+  const own = ownTaints(plan, kind);
+  const ownIds = own?.map(taintId) ?? [];
+  // kubeadm gives a control plane its taint only if there is no list of taints. An empty list means that it gets none.
+  const isDisplaced = isControlPlane && plan.hasWorkers && (own ?? taints).length > 0;
+  const lacksRole = isDisplaced && !own?.some(({ key }) => key === parseTaint(CONTROL_PLANE_TAINT).key);
+  const all = [...new Set([...(lacksRole ? [CONTROL_PLANE_TAINT] : []), ...taints])].map(parseTaint);
+  return plan.hasWorkers && all.length === 0
+    ? undefined
+    : all.filter((taint) => !ownIds.includes(taintId(taint)));
+}
+
+function registration(plan: InstallPlan, node: NodePlan, kind: NodeKind) {
+  const flags = [["node-ip", node.address], ...cloudKubeletFlags(node.providerId)];
+  const kubeletExtraArgs = flags.map(([name, value]) => ({ name, value }));
+  return { name: node.name, kubeletExtraArgs, taints: taintsOf(plan, node, kind) };
 }
 
 interface InitOptions {

@@ -12,9 +12,11 @@ import { Etcd } from "../access/etcd";
 import { noSurvivor } from "../leaving/quorum";
 import { removeNode } from "../leaving/leave";
 import { type NodeInputs, NodeMachine } from "../access/node-machine";
+import { changeCloudProvider } from "../cloud-nodes";
+import { type GroupMarks, marksPatch } from "../labels";
 import { survey } from "../access/survey";
 
-export interface JoinInputs extends NodeInputs {
+export interface JoinInputs extends Omit<NodeInputs, "taints">, GroupMarks {
   /** Changes whenever the machine may have left the cluster, or been rebuilt or restarted. */
   incarnation: string;
   /** The cluster's CA certificate. */
@@ -28,7 +30,15 @@ export interface JoinInputs extends NodeInputs {
   takesWorkloads?: boolean;
 }
 
-const KEPT = ["clusterId", "incarnation", "certSans", "takesWorkloads"] as const;
+const KEPT = [
+  "clusterId",
+  "incarnation",
+  "certSans",
+  "takesWorkloads",
+  "labels",
+  "taints",
+  "providerId",
+] as const;
 type JoinOutputs = Pick<JoinInputs, (typeof KEPT)[number]>;
 
 /**
@@ -130,20 +140,25 @@ async function restore(machine: NodeMachine, inputs: JoinInputs): Promise<void> 
 }
 
 async function establish(inputs: JoinInputs, olds?: JoinOutputs): Promise<JoinOutputs> {
-  const { clusterId, incarnation, certSans, isControlPlane, takesWorkloads, plan } = inputs;
+  const { isControlPlane, takesWorkloads, providerId, plan } = inputs;
   const machine = new NodeMachine(inputs);
+  const { node } = machine;
+  const api = new ClusterApi(inputs, `The Node ${node.name} is not as its group describes it`);
   const joinState = await machine.joinState();
+  if (joinState === "member" && olds && olds.providerId !== providerId)
+    await changeCloudProvider(api, machine);
   await (joinState === "member" ? restore(machine, inputs) : join(machine, joinState, inputs));
   if (isControlPlane) await machine.certify();
   if (takesWorkloads || olds?.takesWorkloads) {
-    const api = new ClusterApi(inputs, `${machine.node.name} can't change its role`);
-    const script = takesWorkloads ? admitWorkloads(machine.node) : repelWorkloads(plan, machine.node);
-    await api.run("change its taints", script);
+    await api.run("change its taints", takesWorkloads ? admitWorkloads(node) : repelWorkloads(plan, node));
   }
-  return { clusterId, incarnation, certSans, ...(takesWorkloads && { takesWorkloads }) };
+  await api.patchNode(node.name, (status) => marksPatch(status, inputs));
+  return Object.fromEntries(
+    KEPT.flatMap((key) => (inputs[key] === undefined ? [] : [[key, inputs[key]]])),
+  ) as JoinOutputs;
 }
 
-/** Makes the machine a node, and does so again whenever Kubernetes has lost it. */
+/** Makes the machine a node with its group's labels and taints, and does so again whenever Kubernetes has lost any of that. */
 export const joinProvider: Provider<JoinInputs, JoinOutputs> = {
   async create(inputs) {
     return { id: "joined", outs: await establish(inputs) };
@@ -154,7 +169,9 @@ export const joinProvider: Provider<JoinInputs, JoinOutputs> = {
     const nodes = await survey(news);
     if (!nodes) return { changes: false };
     const status = nodes.get(news.host.name);
-    return { changes: !status || Boolean(status.leaving) || lacksRoleLabel(news, status) };
+    return {
+      changes: !status || Boolean(status.leaving || lacksRoleLabel(news, status) || marksPatch(status, news)),
+    };
   },
 
   async update(_id, olds, news) {

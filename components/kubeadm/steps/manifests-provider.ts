@@ -14,7 +14,8 @@ export interface ManifestsOutputs {
 }
 
 // Server-side apply is used, as many CRDs are too large for the annotation that a client-side apply writes.
-const APPLY = "kubectl apply --server-side --force-conflicts --field-manager kube-foundation --filename";
+export const APPLY =
+  "kubectl apply --server-side --force-conflicts --field-manager kube-foundation --filename";
 
 const outcome = ({ manifests }: ManifestsInputs) => ({ applied: manifests.map(sha256) });
 

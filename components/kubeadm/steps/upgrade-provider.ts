@@ -26,8 +26,11 @@ export interface UpgradeOutputs {
 
 const isPending = ({ from, version, nodes }: UpgradeInputs) => from !== version && nodes.length > 0;
 
-function refusalsOf(inputs: UpgradeInputs, progress: Progress): string[] {
-  const { refusals } = concernsOf(inputs, progress);
+function refusalsOf(
+  inputs: UpgradeInputs,
+  progress: Progress,
+  { refusals }: { refusals: string[] } = concernsOf(inputs, progress),
+): string[] {
   if (refusals.length > 0 || progress.faults.length === 0 || hasBegun(inputs, progress)) return refusals;
   const advice = `Set install.version back to ${inputs.from}, and first mend, rebuild or remove these nodes.`;
   return [
@@ -53,7 +56,8 @@ async function upgrade(inputs: UpgradeInputs): Promise<UpgradeOutputs> {
   const { from, version, isSecondTry } = inputs;
   if (!isPending(inputs)) return { reached: version };
   const progress = await readProgress(inputs, { waits: true });
-  const refusals = isSecondTry ? concernsOf(inputs, progress).refusals : refusalsOf(inputs, progress);
+  const { warnings, ...concerns } = concernsOf(inputs, progress);
+  const refusals = isSecondTry ? concerns.refusals : refusalsOf(inputs, progress, concerns);
   if (refusals.length > 0) throw new Error(refusals.join("\n"));
 
   const faults = progress.faults.join("\n");
@@ -66,7 +70,7 @@ async function upgrade(inputs: UpgradeInputs): Promise<UpgradeOutputs> {
     console.warn(failure(`warning: the upgrade to ${version} has to wait`, faults, advice).message);
     return { reached: from };
   }
-  for (const warning of concernsOf(inputs, progress).warnings) console.warn(`warning: ${warning}.`);
+  for (const warning of warnings) console.warn(`warning: ${warning}.`);
   await new Upgrade(inputs, progress.nodes).run();
   return { reached: version };
 }

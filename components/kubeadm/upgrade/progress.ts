@@ -7,7 +7,7 @@ import { LOGINS_AT_ONCE } from "../../runtime/ssh";
 import { type ClusterAccess, ClusterApi, faultsAmong, type NodeStatus } from "../access/cluster-api";
 import { Etcd } from "../access/etcd";
 import { runAsRoot } from "../access/shell";
-import { hasReadyNode, notReadyReason } from "../leaving/readmission";
+import { unfitReason } from "../leaving/readmission";
 import { TAKE_LOCK } from "../scripts/node-scripts";
 import { requireMember } from "../scripts/script";
 import { settingIn } from "../settings/kubeadm-file";
@@ -93,7 +93,7 @@ export async function readProgress(target: UpgradeTarget, { waits = false } = {}
   );
   const ofCluster = statuses
     ? [
-        ...faultsAmong(statuses, names, notReadyReason(target.hasPodNetwork || hasReadyNode(statuses))),
+        ...faultsAmong(statuses, names, unfitReason(statuses, target.hasPodNetwork)),
         ...removed.map(({ name }) => `${name}: it is a control plane that has yet to leave the cluster`),
         ...(await etcdFaults(target)),
       ]
@@ -105,7 +105,7 @@ export async function readProgress(target: UpgradeTarget, { waits = false } = {}
   };
 }
 
-/** Whether an earlier run has begun the upgrade.  */
+/** Whether an earlier run has begun the upgrade. */
 export function hasBegun({ version }: UpgradeTarget, { nodes }: Progress): boolean {
   return nodes.some(({ facts }) => [facts.snapshotBefore, facts.upgradedTo].includes(version));
 }

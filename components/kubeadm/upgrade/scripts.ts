@@ -30,11 +30,15 @@ ln "$file" ${kept}`;
 const HAND_CLIENTS_OVER = "pkill -TERM -x kube-apiserver || true\nsleep 20";
 
 /** `apply` is for the first control plane, and `node` for every other node. */
-export function upgradeWithKubeadm(plan: UpgradePlan, verb: "apply" | "node", hasStandIn: boolean): string {
+export function upgradeWithKubeadm(
+  plan: UpgradePlan,
+  verb: "apply" | "node",
+  hasOtherControlPlanes: boolean,
+): string {
   return [
     upgradePackages(plan, ["kubeadm"]),
     put(CONFIGURATION, renderUpgrade(plan), { secret: true }),
-    ...(hasStandIn ? [HAND_CLIENTS_OVER] : []),
+    ...(hasOtherControlPlanes ? [HAND_CLIENTS_OVER] : []),
     `logged kubeadm upgrade ${verb === "apply" ? `apply v${plan.version} --yes` : "node"} --config ${CONFIGURATION}`,
     `rm ${CONFIGURATION}`,
     put(UPGRADED, `${plan.version}\n`),

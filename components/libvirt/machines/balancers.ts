@@ -7,10 +7,8 @@ import { servedPorts } from "../../model/ports";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import type { LibvirtHost } from "./host";
 import { buildMachine, inRollout, type LibvirtMachine, machineResourceName } from "./machine";
-import { pick } from "../../validation/shapes";
-
-/** keepalived listens for its peer this long before it could take the address over. */
-const COMEBACK_SECONDS = 2;
+import { listenerFor } from "../../haproxy/balancer-plan";
+import { KEEPALIVED_COMEBACK_SECONDS } from "../../haproxy/machine/keepalived";
 
 function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
   return nodes.filter(({ group }) => groups.includes(group)).map(({ name, address }) => ({ name, address }));
@@ -18,28 +16,24 @@ function membersOf({ nodes }: LibvirtPlan, groups: string[]) {
 
 function planBalancer(settings: LibvirtSettings, cluster: LibvirtPlan, machine: MachinePlan) {
   const { name, address, number } = machine;
-  // The listeners need no allow-list, because NAT or the network filter has already dropped other senders.
-  const listeners = servedPorts(settings).map(({ port, targetPort, groups, healthCheck, proxyProtocol }) => ({
-    port,
-    memberPort: targetPort,
-    members: membersOf(cluster, groups),
-    healthCheck,
-    proxyProtocol,
-    ...pick(settings.api, ["monitor", "balancingMethod"]),
-  }));
+  const listeners = servedPorts(settings).map((port) =>
+    listenerFor(port, membersOf(cluster, port.groups), settings.api),
+  );
   const peer = balancerAddress(cluster.virtualAddress, number === 1 ? 2 : 1);
   const virtualAddress = { address: cluster.virtualAddress, peer, preferred: number === 1 };
   return { name, address, listeners, virtualAddress };
 }
 
-function planSite({ nodeGroups, network, ingress }: LibvirtSettings, cluster: LibvirtPlan): IngressSite {
+function planSite(
+  { nodeGroups, network, ingress }: LibvirtSettings,
+  cluster: LibvirtPlan,
+): Omit<IngressSite, "peers"> {
   const { bridge, hosts, filter } = cluster.network;
   // On a bridge other computers share the range, so only the cluster's own addresses count as inside.
   const machines = bridge ? hosts.map(({ address }) => `${address}/32`) : [network.cidr];
   const insideCidrs = filter?.podCidr ? [...machines, filter.podCidr] : machines;
   return {
     groups: Object.fromEntries(Object.keys(nodeGroups).map((name) => [name, membersOf(cluster, [name])])),
-    peers: cluster.balancers.map(({ name, address }) => ({ name, address })),
     insideCidrs,
     allowedCidrs: [...(ingress?.allowedCidrs ?? []), ...insideCidrs],
   };
@@ -67,7 +61,7 @@ export function buildBalancers(
     rollout.add((after) => {
       const machine = buildMachine(libvirtHost, plan, { cloudConfig: setup.cloudConfig, after });
       machines.push(machine);
-      const pushed = setup.push({ ...machine.access, comebackSeconds: COMEBACK_SECONDS }, [
+      const pushed = setup.push({ ...machine.access, comebackSeconds: KEEPALIVED_COMEBACK_SECONDS }, [
         ...after,
         machine.booted,
       ]);

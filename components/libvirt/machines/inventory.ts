@@ -3,7 +3,7 @@ import { arrivalOf, refuse } from "../../runtime/arguments";
 import { Inventory } from "../../machines/inventory/inventory";
 import type { WantedGroup } from "../../machines/inventory/planned-run";
 import type { LibvirtPlan, LibvirtSettings } from "../plan/cluster";
-import { BALANCER_GROUP } from "../../settings/libvirt";
+import { BALANCER_GROUP } from "../../model/api";
 import type { Settings } from "../../settings/settings";
 import { builtMachines } from "./built";
 import { Virsh } from "../virsh/virsh";

@@ -4,6 +4,8 @@ import { DynamicResource } from "../../runtime/dynamic";
 import type { Machine } from "../machine";
 import type { MachinePlan } from "../plan/cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
+import { devicesOf, keepDevices } from "../../machines/devices/devices";
+import { devicesCloudConfig } from "../../machines/devices/script";
 import type { Dependency } from "../../machines/rollout/rollout";
 import type { RolloutMachine } from "../../machines/rollout/survey";
 import { ownNetworkConfig, renderMetaData, renderNetworkConfig } from "../render/nocloud";
@@ -31,6 +33,10 @@ export interface LibvirtMachine extends Machine {
   resourceName: string;
   /** The id of the boot disk, which changes only when the machine is rebuilt. */
   diskId: pulumi.Input<string>;
+  /** The ids of the data disks, by name. */
+  diskIds: Record<string, pulumi.Input<string>>;
+  /** The resources that are done once the machine has booted and has its mounts. */
+  equipped: pulumi.Resource[];
   /** Whether the machine was already stopped before its last change, so that the change caused no outage. */
   wasStopped: pulumi.Output<boolean>;
 }
@@ -49,7 +55,7 @@ export function buildMachine(
 ): LibvirtMachine {
   const { parent, driver, pool, login, proxyCommand } = libvirtHost;
   const { domain: domainName, readyTimeoutSeconds: timeoutSeconds } = plan;
-  const { cloudConfig = {}, after = [] } = options;
+  const { after = [] } = options;
   const generation = libvirtHost.generationOf(plan);
   const protection = libvirtHost.protectionOf(plan);
   // `false` would override a `protect` option on the component.
@@ -65,13 +71,15 @@ export function buildMachine(
   });
 
   const { hostKey, firstBoot } = login.createHostKey(name, plan.name, parent);
-  const userData = asOutput({ firstBoot, cloudConfig, own: plan.userData }).apply(
-    ({ firstBoot, cloudConfig, own }) =>
-      renderCloudInit(firstBoot, {
-        job: cloudConfig,
-        userData: own,
-        insideCidrs: [libvirtHost.networkPlan.cidr],
-      }),
+  // A disk's serial is its name.
+  const devices = devicesOf(plan.dataDisks, (disk) => disk);
+  const job = options.cloudConfig ?? devices?.apply(devicesCloudConfig);
+  const userData = asOutput({ firstBoot, job, own: plan.userData }).apply(({ firstBoot, job, own }) =>
+    renderCloudInit(firstBoot, {
+      job,
+      userData: own,
+      insideCidrs: [libvirtHost.networkPlan.cidr],
+    }),
   );
 
   // Replacing the boot disk is what deletes the domain, so everything else of a rebuild waits for it.
@@ -149,6 +157,9 @@ export function buildMachine(
     { parent },
   );
   libvirtHost.inventory.keep(booted);
+  const attached = [booted, ...dataDisks.map(([, { resource }]) => resource)];
+  const mounted =
+    devices && keepDevices(name, { ...access, devices }, { parent, machine: domain, after: attached });
   return {
     name: plan.name,
     address: plan.address,
@@ -157,6 +168,8 @@ export function buildMachine(
     resourceName: name,
     access,
     diskId: bootDisk.id,
+    diskIds: Object.fromEntries(dataDisks.map(([disk, { id }]) => [disk, id])),
+    equipped: mounted ? [booted, mounted] : [booted],
     wasStopped: pulumi.output(wasStopped),
     booted,
     domain,

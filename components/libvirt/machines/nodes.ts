@@ -4,7 +4,8 @@ import type { KubeadmNode } from "../../kubeadm/node";
 import type { LibvirtPlan, LibvirtSettings, MachinePlan } from "../plan/cluster";
 import { Readiness } from "../../machines/rollout/readiness";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
-import type { MaxUnavailable } from "../../model/node-group";
+import type { NodeGroupSettings } from "../../model/node-group";
+import { labelsOf } from "../../model/node-labels";
 import { BOOTED, CONTROL_PLANE_BACK } from "../../runtime/wait";
 import type { LibvirtHost } from "./host";
 import { buildMachine, inRollout, type LibvirtMachine } from "./machine";
@@ -20,17 +21,19 @@ function backFromStop(later: MachinePlan[]): string {
   return `if ${allAnswer}; then\n${CONTROL_PLANE_BACK}\nelse ${BOOTED}; fi`;
 }
 
-function asNode(machine: LibvirtMachine, maxUnavailable: MaxUnavailable): KubeadmNode {
-  const { plan, generation, access, diskId, booted } = machine;
+function asNode(machine: LibvirtMachine, { maxUnavailable, labels, taints }: NodeGroupSettings): KubeadmNode {
+  const { plan, generation, access, diskId, equipped } = machine;
   return {
     key: `${plan.labels.group}-${plan.number}`,
     isControlPlane: plan.labels.role === "control-plane",
     maxUnavailable,
     generation,
+    labels: labelsOf(plan.group, labels),
+    taints,
     host: access.host,
     machineId: diskId,
     incarnation: access.incarnation,
-    after: [booted],
+    after: equipped,
   };
 }
 
@@ -64,11 +67,10 @@ export function buildNodes(
           after: [...(kubernetes?.preparations ?? []), ...turn],
         });
         machines.push(machine);
-        const back = isControlPlane
-          ? awaitControlPlane(libvirtHost, machine, controlPlanes.slice(controlPlanes.indexOf(plan) + 1))
-          : machine.booted;
-        const rolled = { ...inRollout(libvirtHost, machine, [back]), ports };
-        return kubernetes?.addNode(asNode(machine, group.maxUnavailable), rolled) ?? rolled;
+        const later = isControlPlane && controlPlanes.slice(controlPlanes.indexOf(plan) + 1);
+        const back = later ? [awaitControlPlane(libvirtHost, machine, later)] : machine.equipped;
+        const rolled = { ...inRollout(libvirtHost, machine, back), ports };
+        return kubernetes?.addNode(asNode(machine, group), rolled) ?? rolled;
       });
     }
   }

@@ -1,7 +1,8 @@
 // The cluster on libvirt, as plain data for either driver.
 import type { Input } from "@pulumi/pulumi";
 import { createHash } from "node:crypto";
-import { BALANCER_GROUP, DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS, isNameable } from "../../settings/libvirt";
+import { BALANCER_GROUP } from "../../model/api";
+import { DEFAULT_IMAGE, DEFAULT_IMAGE_SUMS, isNameable } from "../../settings/libvirt";
 import type { NodeGroupSettings } from "../../model/node-group";
 import type { Settings } from "../../settings/settings";
 import { hostAddress, hostNumber, toAddress, toNumber } from "../../model/cidr";
@@ -19,6 +20,7 @@ export type LibvirtSettings = Pick<
   | "distribution"
   | "image"
   | "allowedCidrs"
+  | "sshAllowedCidrs"
   | "network"
   | "nodeGroups"
   | "api"
@@ -78,7 +80,7 @@ export interface MachinePlan {
   generation: string;
   image: ImagePlan;
   diskGiB: CheckedInput<number>;
-  dataDisks: Record<string, { sizeGiB: CheckedInput<number> }>;
+  dataDisks: Record<string, { sizeGiB: CheckedInput<number>; mount?: CheckedInput<string> }>;
   userData?: Input<string>;
   networkConfig?: CheckedInput<string>;
   metadata?: NodeGroupSettings["metadata"];
@@ -161,7 +163,13 @@ function planGroup<Kind extends MachineLabels["role"]>(
   const { clusterName, libvirt } = settings;
   const { diskGiB = NODE_DISK_GIB, userData, readyTimeoutSeconds } = group;
   const dataDisks = Object.fromEntries(
-    Object.entries(group.dataDisks).map(([name, disk]) => [name, { sizeGiB: fieldOf(disk, "sizeGiB") }]),
+    Object.entries(group.dataDisks).map(([name, disk]) => [
+      name,
+      {
+        sizeGiB: fieldOf(disk, "sizeGiB"),
+        mount: fieldOf(disk, "mount") as CheckedInput<string> | undefined,
+      },
+    ]),
   );
   const image = group.image
     ? planImage(`${place.setting}.image`, group.image, group.imageChecksum)

@@ -2,7 +2,8 @@
 import { distributions } from "../../model/distributions";
 import { HTTP_PORT, HTTPS_PORT, PEER_PORT, STATISTICS_PORT } from "../../haproxy/ports";
 import type { NetworkSettings } from "../../model/network";
-import { ANYTHING, ICMP, tcp, udp } from "../../model/traffic";
+import { sshCidrsOf } from "../../model/ssh";
+import { ANYTHING, ICMP, tcp, udp, VRRP } from "../../model/traffic";
 import type { Traffic } from "../../model/network-args";
 import {
   ALL_BUT_SSH_AND_ETCD,
@@ -12,6 +13,7 @@ import {
   nodeAdmissions,
   routedPodRanges,
   ranges,
+  ruleAdmissions,
 } from "../../model/firewall";
 import type { LibvirtSettings, MachinePlan } from "./cluster";
 import { publicPortsOf, servedPorts } from "../../model/ports";
@@ -53,7 +55,6 @@ export interface FilterPlan {
 }
 
 const SSH = tcp(22);
-const VRRP: Traffic = { protocol: "112" };
 /** The ports of VXLAN and Geneve. Even one unanswered packet to them would get into the pod network. */
 const TUNNELS = [4789, 6081, 8472].map(udp);
 
@@ -72,12 +73,15 @@ export function planFilter(
   if (podCidr) inside.push("pods");
 
   const admissions = [
-    ...allow([...(host ? ["host" as const] : []), ...ranges(settings.allowedCidrs)], "machines", [SSH]),
+    ...allow([...(host ? ["host" as const] : []), ...ranges(sshCidrsOf(settings))], "machines", [SSH]),
     ...throughBalancers(settings, inside),
     ...throughIngress(settings, inside),
     ...betweenNodes(settings),
     ...(podCidr ? ofPods() : []),
     ...opened(settings.network),
+    ...Object.entries(settings.nodeGroups).flatMap(([group, { rules }]) =>
+      ruleAdmissions(rules).map((admission) => ({ ...admission, to: { group } })),
+    ),
   ];
   const apiPorts = [...publicPortsOf(settings), ...distributions[settings.distribution].insidePorts].map(tcp);
   return {
@@ -124,7 +128,7 @@ function throughIngress({ ingress }: LibvirtSettings, inside: FilterSender[]): F
       "virtual-address",
       [HTTP_PORT, HTTPS_PORT].map(tcp),
     ),
-    ...allow(inside, "balancers", [tcp(STATISTICS_PORT)]),
+    ...allow([...inside, ...ranges(ingress.metricsAllowedCidrs)], "balancers", [tcp(STATISTICS_PORT)]),
     ...allow(["balancers"], "balancers", [tcp(PEER_PORT)]),
     // A route's own `addresses` may be on the nodes, and may not be known yet.
     ...ingress.routes.flatMap(({ group, port }) =>

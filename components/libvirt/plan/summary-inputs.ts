@@ -5,7 +5,7 @@ import {
   summarizePorts,
 } from "../../handoff/summary-inputs";
 import { servedPorts } from "../../model/ports";
-import { BALANCER_GROUP } from "../../settings/libvirt";
+import { BALANCER_GROUP } from "../../model/api";
 import type { LibvirtPlan, LibvirtSettings } from "./cluster";
 
 export function summarizeLibvirt(settings: LibvirtSettings, plan: LibvirtPlan): SummaryInputs {

@@ -2,6 +2,7 @@
 import { contains, hostAddress, prefixLength } from "../../model/cidr";
 import type { LibvirtSettings } from "../plan/cluster";
 import { cnis } from "../../model/cni";
+import { isRange } from "../../model/traffic";
 import type { Path, Problem } from "../../validation/problems";
 
 const restsOn = [["libvirt", "mode"]];
@@ -14,9 +15,18 @@ export function accessProblems(settings: LibvirtSettings): Iterable<Problem> {
 /**
  * Refuses ranges that can't reach a NAT network. The ingress's allow-lists are exempt, as they only restrict access.
  */
-function* natProblems({ allowedCidrs, api, network, libvirt }: LibvirtSettings): Iterable<Problem> {
+function* natProblems(settings: LibvirtSettings): Iterable<Problem> {
+  const { allowedCidrs, sshAllowedCidrs, api, network, nodeGroups, ingress, libvirt } = settings;
   const lists: [Path, string[]?][] = [
     [["allowedCidrs"], allowedCidrs],
+    [["sshAllowedCidrs"], sshAllowedCidrs],
+    [["ingress", "metricsAllowedCidrs"], ingress?.metricsAllowedCidrs],
+    ...Object.entries(nodeGroups).flatMap(([name, { rules }]) =>
+      rules.map(({ from }, i): [Path, string[]?] => [
+        ["nodeGroups", name, "rules", i, "from"],
+        from?.filter(isRange),
+      ]),
+    ),
     ...api.ports.map((port, i): [Path, string[]?] => [
       ["api", "ports", i, "allowedCidrs"],
       port.allowedCidrs,

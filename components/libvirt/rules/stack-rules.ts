@@ -4,16 +4,17 @@ import { firstHostOf, type LibvirtSettings, virtualAddressOf } from "../plan/clu
 import { gatewayOf } from "../plan/network";
 import { freeAddress } from "../plan/addresses";
 import { jumpThrough } from "../plan/jump";
-import { nodeName } from "../../model/nodes";
+import { sshPortProblems } from "../../model/api-rules";
+import { balancerNameProblems } from "../../model/group-rules";
 import { distributions } from "../../model/distributions";
-import { LONGEST_LABEL, Refusal } from "../../validation/fields";
-import { BALANCER_GROUP, withoutToken } from "../../settings/libvirt";
+import { Refusal } from "../../validation/fields";
+import { withoutToken } from "../../settings/libvirt";
 import { accessProblems } from "./access-rules";
 import { providerDriverProblems } from "./plugin-driver-rules";
 import { unknownNodeProblems } from "../../model/node-group";
 import { type Path, type Problem, under } from "../../validation/problems";
 import { isIgnition, readCloudInit } from "../../model/user-data";
-import { SSH_PORT } from "../../model/ssh";
+import { sshCidrsKeyOf, sshCidrsOf } from "../../model/ssh";
 import { tooSmallForKubeadm } from "../../kubeadm/settings/rules";
 import { commonProblems } from "../../settings/rules";
 import type { Settings } from "../../settings/settings";
@@ -44,6 +45,15 @@ export function* libvirtProblems(settings: Settings): Iterable<Problem> {
         shownAs: "given",
         fix: "only OpenStack's servers can be adopted; remove this",
       };
+    }
+    if (Object.keys(group.networks).length > 0) {
+      const fix = "a machine on libvirt has one interface; remove this, or use OpenStack";
+      yield { path: ["nodeGroups", name, "networks"], shownAs: "given", fix };
+    }
+    if (group.floatingIps) {
+      const fix =
+        "libvirt has no floating IPs; remove this, and reach the nodes with libvirt.mode route or bridge";
+      yield { path: ["nodeGroups", name, "floatingIps"], fix };
     }
     if (isIgnition(ifKnown(group.userData) ?? "")) {
       const fix =
@@ -129,28 +139,10 @@ function* controlPlaneProblems({ install, nodeGroups }: Settings): Iterable<Prob
   }
 }
 
-function* balancerProblems({ clusterName, nodeGroups, libvirt, api }: LibvirtSettings): Iterable<Problem> {
-  const { balancer, balancers } = libvirt;
-  if (Object.hasOwn(nodeGroups, BALANCER_GROUP)) {
-    const fix = "on libvirt the balancers have this name; choose another";
-    yield { path: ["nodeGroups", BALANCER_GROUP], shownAs: "misnamed", fix };
-  }
-  for (const [name, { renamedFrom }] of Object.entries(nodeGroups)) {
-    if (renamedFrom !== BALANCER_GROUP) continue;
-    const fix = "on libvirt the balancers have this name; write the group's own earlier name";
-    yield { path: ["nodeGroups", name, "renamedFrom"], fix };
-  }
-  if (nodeName(clusterName, BALANCER_GROUP, 1).length > LONGEST_LABEL) {
-    yield {
-      path: ["clusterName"],
-      fix: `a balancer's host name would pass ${LONGEST_LABEL} characters; shorten it`,
-    };
-  }
-  for (const [index, { port }] of api.ports.entries()) {
-    if (port !== SSH_PORT) continue;
-    const fix = "the balancers' own sshd has this port; serve another, with targetPort 22";
-    yield { path: ["api", "ports", index, "port"], fix };
-  }
+function* balancerProblems(settings: LibvirtSettings): Iterable<Problem> {
+  const { balancer, balancers } = settings.libvirt;
+  yield* balancerNameProblems(settings);
+  yield* under(["api"], sshPortProblems(settings));
   yield* under(["libvirt", "balancer"], unknownNodeProblems({ ...balancer, nodes: balancers }));
   const own = typeof balancer.userData === "string" && readCloudInit(balancer.userData);
   if (own instanceof Refusal) {
@@ -158,7 +150,8 @@ function* balancerProblems({ clusterName, nodeGroups, libvirt, api }: LibvirtSet
   }
 }
 
-function* modeProblems({ allowedCidrs, nodeGroups, libvirt }: LibvirtSettings): Iterable<Problem> {
+function* modeProblems(settings: LibvirtSettings): Iterable<Problem> {
+  const { nodeGroups, libvirt } = settings;
   const problem = (path: Path, fix: string) => ({ path, fix, restsOn: [["libvirt", "mode"]] });
   if (libvirt.mode !== "bridge") {
     if (libvirt.bridge) yield problem(["libvirt", "bridge"], "set libvirt.mode to bridge, or remove this");
@@ -168,10 +161,10 @@ function* modeProblems({ allowedCidrs, nodeGroups, libvirt }: LibvirtSettings): 
     yield problem(["libvirt", "bridge"], "bridge mode needs a bridge of the host, such as br0");
   if (libvirt.network)
     yield problem(["libvirt", "network"], "bridge mode uses no libvirt network; remove this");
-  if (allowedCidrs.length === 0) {
+  if (sshCidrsOf(settings).length === 0) {
     const fix =
       "on a bridge not even Pulumi could reach SSH; add its address, or the host's if the URI is qemu+ssh";
-    yield problem(["allowedCidrs"], fix);
+    yield problem([sshCidrsKeyOf(settings)], fix);
   }
 
   const unknowable = "on a bridge only you know which addresses are free; write";

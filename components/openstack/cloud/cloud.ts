@@ -15,7 +15,7 @@ const NO_SERVICE = /service catalog|error creating .*client|\/auth\/tokens/i;
 const RUN_HAS_FAILED = /the client connection is closing/;
 
 /** Gives `undefined` for no answer, and `several` for more than one. */
-async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined> {
+export async function single<T>(lookUp: Promise<T>, several?: T): Promise<T | undefined> {
   try {
     return await lookUp;
   } catch (error) {
@@ -119,13 +119,19 @@ export class Cloud {
     return publicUrl(await this.scope(), "identity");
   }
 
+  /** The public address of the first of these services that the cloud has. */
+  async serviceUrl(...types: string[]): Promise<string | undefined> {
+    const scope = await this.scope();
+    return types.map((type) => findPublicUrl(scope, type)).find(Boolean);
+  }
+
   /**
    * The newest `x` of Octavia's API v2.x. The provider has no look-up for this, but Octavia lists its versions
    * without a login.
    */
   octaviaMinorVersion(): Promise<number> {
     return this.once("octavia version", async () => {
-      const url = findPublicUrl(await this.scope(), "load-balancer");
+      const url = await this.serviceUrl("load-balancer");
       if (!url) throw new Error("the catalogue does not list it");
       const root = url.replace(/(\/v2(\.0)?)?\/?$/, "/");
       const response = await fetch(root, { signal: AbortSignal.timeout(30_000) });

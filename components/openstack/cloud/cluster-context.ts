@@ -8,6 +8,8 @@ import { afterCurrentCode, Declarations } from "../../runtime/declarations";
 import { Guard, type GuardArgs, GuardBarrier } from "../../runtime/guard";
 import type { Constellation } from "../constellation";
 import { builtMachines } from "../machines/built";
+import type { NamedRange } from "../network/firewall";
+import { GroupFirewalls } from "../network/group-firewalls";
 import { DeclaredCluster, type SharedSettings } from "../rules/declared-cluster";
 import { Cloud } from "./cloud";
 
@@ -20,6 +22,9 @@ export class ClusterContext {
   /** Complete once the program has asked for the cluster's outputs, or has ended. */
   readonly declarations = new Declarations();
   readonly declared: DeclaredCluster;
+  readonly groupFirewalls = new GroupFirewalls(this.declarations);
+  /** The nodes' floating IPs. A node that has one calls public addresses from it, and not from the router's. */
+  readonly nodesPublicRanges: NamedRange[] = [];
   readonly inventory: Inventory;
   /** The control planes restart one at a time, whichever groups they are in. */
   readonly controlPlaneRollout = new Rollout(IN_SEQUENCE);

@@ -3,7 +3,7 @@ import type { StoredResource } from "../../runtime/stack-state";
 import type { BuiltMachine } from "../../machines/inventory/planned-run";
 import { GENERATION_KEY } from "../../model/node-group";
 
-const FLEETS = ["NodeGroup", "Bastion", "HaproxyL7Tier"];
+const FLEETS = ["NodeGroup", "Bastion", "HaproxyL7Tier", "KubeApiLoadBalancer"];
 
 /** `declared` has the group's first name for each component of the cluster that has machines. */
 export function builtMachines(

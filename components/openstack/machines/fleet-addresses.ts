@@ -1,4 +1,4 @@
-// What a machine has before its server exists, and keeps when its server is replaced: its port and its host key.
+// What a machine has before its server exists, and keeps when its server is replaced: its ports, disks and host key.
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import type { FirstBoot } from "../../machines/first-boot";
@@ -11,6 +11,10 @@ import { plannedAddresses } from "../../model/subnet";
 import { asOutput, mapInputs } from "../../runtime/arguments";
 import type { Firewall } from "../network/firewall";
 import type { FleetArgs, FleetSettings } from "./fleet";
+import { devicesOf } from "../../machines/devices/devices";
+import type { Devices } from "../../machines/devices/script";
+import { makeDataDisks } from "./data-disks";
+import { type FurtherPort, furtherPorts } from "./further-ports";
 import type { ServerContext } from "./server";
 
 export interface FleetMachine {
@@ -24,6 +28,12 @@ export interface FleetMachine {
   /** The machine's generation. A change of it replaces the server. */
   generation: Promise<string>;
   protection: Protection;
+  /** The data disks, by name. */
+  volumes: Record<string, openstack.blockstorage.Volume>;
+  /** The ports in the group's `networks`, by name. */
+  furtherPorts: Record<string, FurtherPort>;
+  /** Absent if the guest has neither a mount nor a further interface to set up. */
+  devices?: pulumi.Output<Devices>;
   /** Present if the server was made elsewhere. The stack has no SSH to such a server. */
   adoption?: FleetSettings["adopt"][string];
   /** Absent on machines without SSH. */
@@ -43,7 +53,14 @@ interface FleetParts {
 
 export function prepareMachines(fleet: FleetParts): FleetMachine[] {
   const securityGroupIds = securityGroupIdsOf(fleet);
-  return fleet.wanted.nodes.map((number) => prepareMachine(fleet, number, securityGroupIds));
+  const makeFurtherPorts = furtherPorts(fleet.name, fleet.context);
+  return fleet.wanted.nodes.map((number) => {
+    const machine = prepareMachine(fleet, number, securityGroupIds);
+    const [volumes, ports] = [makeDataDisks(machine, fleet.context), makeFurtherPorts(machine)];
+    const interfaces = Object.values(ports).map(({ inGuest }) => inGuest);
+    const devices = devicesOf(fleet.args.group.dataDisks, (disk) => volumes[disk]?.id ?? "", interfaces);
+    return { ...machine, volumes, furtherPorts: ports, devices };
+  });
 }
 
 function securityGroupIdsOf({ args, firewall }: FleetParts): pulumi.Output<string[]> {
@@ -58,7 +75,7 @@ function prepareMachine(
   fleet: FleetParts,
   number: number,
   securityGroupIds: pulumi.Output<string[]>,
-): FleetMachine {
+): Omit<FleetMachine, "volumes" | "furtherPorts"> {
   const { args, wanted, context } = fleet;
   const { network, login, bastion, group, single, nodeFirewalls, sshUser = STACK_USER } = args;
   const { podCidr, addressPairs } = network.context.settings;
@@ -68,7 +85,7 @@ function prepareMachine(
   const name = adoption ? pulumi.output(adoption.name) : network.context.named(firstNameOf(wanted) + suffix);
   const ipAddress = plannedAddresses({ ...group, nodes: [number] }).get(number);
   const ownsPairs = nodeFirewalls && (podCidr || addressPairs.length > 0);
-  const pairs = ownsPairs ? addressPairsOf(network.context.settings) : undefined;
+  const pairs = ownsPairs ? addressPairsOf(network.context.settings) : args.sharedAddresses;
 
   const port = new openstack.networking.Port(
     key,

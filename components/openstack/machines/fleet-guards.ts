@@ -9,6 +9,7 @@ import {
 } from "../../runtime/changes";
 import type { FleetArgs } from "./fleet";
 import { buildRefusals, flavorRefusals, userDataRefusals } from "./fleet-checks";
+import { fixedOfNetworks } from "./further-ports";
 import { fieldOf } from "../../validation/inputs";
 
 interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
@@ -38,7 +39,10 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   });
   const builds = pulumi.output({ machines, obstacles: reasons, sizeObstacles: reasonsBySize });
 
-  const ofGroup = fixedOfGroup({ setting, renamedFrom: group.renamedFrom }, fixedAddressesOf(group));
+  const ofGroup = fixedOfGroup(
+    { setting, renamedFrom: group.renamedFrom },
+    { ...fixedAddressesOf(group), ...fixedOfNetworks(group) },
+  );
   const fixed = hasNodes ? { ...args.fixed, ...ofGroup } : {};
   const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
   network.context.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);

@@ -2,6 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { firstNameOf } from "../../machines/inventory/planned-run";
+import { keepDevices } from "../../machines/devices/devices";
+import { labelsOf } from "../../model/node-labels";
 import { Readiness } from "../../machines/rollout/readiness";
 import { differsFrom, type RolloutMachine } from "../../machines/rollout/survey";
 import { flavorOf } from "../../runtime/flavors";
@@ -32,11 +34,29 @@ export function inRollout(fleet: Fleet, machine: BootedMachine, done: pulumi.Res
   };
 }
 
+export const providerIdOf = ({ id }: BootedMachine["server"]) => pulumi.interpolate`openstack:///${id}`;
+
+/** Has the guest set its disks and interfaces up. Gives the resources that are done once it has them all. */
+export function equip(fleet: Fleet, machine: BootedMachine): pulumi.Resource[] {
+  const { key, ssh, server, attachments, interfaces, volumes, devices } = machine;
+  const attached = [...attachments, ...interfaces];
+  if (!devices || !ssh || !fleet.reachable) return attached;
+  const inputs = {
+    host: ssh.host,
+    privateKey: fleet.args.login.privateKeys,
+    incarnation: incarnationOf(server),
+    devices,
+    timeoutSeconds: fleet.wanted.readyTimeoutSeconds,
+  };
+  const after = [...attached, ...Object.values(volumes), ...fleet.sshRules];
+  return [...attached, keepDevices(key, inputs, { parent: fleet.parent, machine: server, after })];
+}
+
 /** Makes a Kubernetes node of the machine. */
 export function joinCluster(
   kubernetes: KubeadmCluster,
   fleet: Fleet,
-  { number, generation, ssh, server, attachments }: BootedMachine,
+  { number, generation, ssh, server, equipped }: BootedMachine & { equipped: pulumi.Resource[] },
   rolled: RolloutMachine,
 ): RolloutMachine {
   if (!ssh) return rolled;
@@ -45,17 +65,25 @@ export function joinCluster(
     isControlPlane: fleet.wanted.role === "control-plane",
     maxUnavailable: fleet.wanted.maxUnavailable,
     generation,
+    labels: labelsOf(fleet.wanted.name, fleet.wanted.labels),
+    taints: fleet.wanted.taints,
+    providerId: () => providerIdOf(server),
     host: ssh.host,
     machineId: server.id,
     incarnation: incarnationOf(server),
-    after: [server, ...attachments, ...fleet.sshRules],
+    after: [server, ...equipped, ...fleet.sshRules],
   };
   return untraced(() => kubernetes.addNode(node, rolled));
 }
 
 /** Waits until `command` succeeds on the machine. Gives nothing if the stack can't log in to the machine. */
-export function awaitReturn(fleet: Fleet, machine: BootedMachine, command: string): Readiness | undefined {
-  const { key, ssh, server, attachments } = machine;
+export function awaitReturn(
+  fleet: Fleet,
+  machine: BootedMachine,
+  equipped: pulumi.Resource[],
+  command: string,
+): Readiness | undefined {
+  const { key, ssh, server } = machine;
   if (!ssh || !fleet.reachable) return undefined;
   const inputs = {
     host: ssh.host,
@@ -64,5 +92,5 @@ export function awaitReturn(fleet: Fleet, machine: BootedMachine, command: strin
     command,
     timeoutSeconds: fleet.wanted.readyTimeoutSeconds,
   };
-  return new Readiness(key, inputs, { parent: fleet.parent, dependsOn: [...attachments, ...fleet.sshRules] });
+  return new Readiness(key, inputs, { parent: fleet.parent, dependsOn: [...equipped, ...fleet.sshRules] });
 }

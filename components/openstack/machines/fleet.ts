@@ -3,7 +3,8 @@ import type { Inventory } from "../../machines/inventory/inventory";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
 import { untraced } from "../../runtime/untraced";
-import type { SshHost } from "../../model/ssh";
+import { distributions } from "../../model/distributions";
+import { SSH_PORT, sshCidrsOf, type SshHost } from "../../model/ssh";
 import type { FixedValue } from "../../runtime/changes";
 import { ANYWHERE } from "../../model/firewall";
 import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
@@ -23,7 +24,7 @@ import { makeServer, makeServerGroup, serverContext, type ServerContext, type Se
 import { afterCurrentCode } from "../../runtime/declarations";
 import { type FleetMachine, prepareMachines } from "./fleet-addresses";
 import { FleetStates } from "./fleet-states";
-import { awaitReturn, inRollout, joinCluster } from "./fleet-steps";
+import { awaitReturn, equip, inRollout, joinCluster } from "./fleet-steps";
 import type { CheckedInput } from "../../validation/inputs";
 import { safeToAdopt } from "./adoption";
 
@@ -65,6 +66,8 @@ export interface FleetArgs {
   nodeFirewalls?: Firewall[];
   /** The account to log in to, or `null` for machines without SSH. Default: the stack's own. */
   sshUser?: string | null;
+  /** Further addresses that each of the machines may hold. */
+  sharedAddresses?: pulumi.Input<string>[];
 }
 
 export type BootedMachine = FleetMachine & ReturnType<typeof makeServer> & { ready?: Readiness };
@@ -112,7 +115,7 @@ export class Fleet {
     this.firstName = firstNameOf(this.wanted);
     this.inventory = network.context.inventory;
     network.context.addFleet(name, this.wanted);
-    this.context = serverContext(network, group, parent);
+    this.context = serverContext(network, this.wanted, parent);
     this.firewall = new Firewall(
       name,
       {
@@ -123,10 +126,11 @@ export class Fleet {
       { parent, dependsOn: [network.guard] },
     );
 
-    const { directSsh, allowedCidrs } = network.context.settings;
-    const senders =
-      sshUser === null ? [] : [...(bastion ? [bastion.firewall] : []), ...(directSsh ? allowedCidrs : [])];
-    this.sshRules = senders.map((from) => this.firewall.allowFrom(tcp(22), from));
+    const { settings } = network.context;
+    const { directSsh } = settings;
+    const port = nodeFirewalls ? distributions[settings.distribution].managementPort : SSH_PORT;
+    const senders = [...(bastion ? [bastion.firewall] : []), ...(directSsh ? sshCidrsOf(settings) : [])];
+    this.sshRules = port ? senders.map((from) => this.firewall.allowFrom(tcp(port), from)) : [];
     this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
 
     const { wanted, firewall, context } = this;
@@ -160,10 +164,11 @@ export class Fleet {
         const rival = group.antiAffinity === "hard" ? booted.at(-1)?.server : undefined;
         const after = [...first, ...turn, ...(rival ? [rollout.unlessRolling(rival)] : [])];
         const made = withServer(machine, { userData: userData(machine), after });
-        const ready = isControlPlane ? awaitReturn(this, made, readyCommand) : undefined;
+        const equipped = equip(this, made);
+        const ready = isControlPlane ? awaitReturn(this, made, equipped, readyCommand) : undefined;
         booted.push({ ...made, ready });
-        const rolled = inRollout(this, made, ready ? [ready] : [made.server, ...made.attachments]);
-        return kubernetes ? joinCluster(kubernetes, this, made, rolled) : rolled;
+        const rolled = inRollout(this, made, ready ? [ready] : [made.server, ...equipped]);
+        return kubernetes ? joinCluster(kubernetes, this, { ...made, equipped }, rolled) : rolled;
       });
     }
     return booted;
@@ -211,7 +216,7 @@ export class Fleet {
       const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
       const parts = untraced(() => makeServer(machine, all, this.context));
       this.inventory.keep(parts.server, ...parts.attachments);
-      made.push(parts.server, ...Object.values(parts.volumes));
+      made.push(parts.server, ...Object.values(machine.volumes));
       if (machine.ssh) this.keyed.push({ host: machine.ssh.host, server: parts.server });
       return { ...machine, ...parts };
     };

@@ -1,12 +1,11 @@
-// The ingress tier's servers, and how a new configuration reaches them.
+// The servers that run HAProxy, and how a new configuration reaches them.
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../../runtime/arguments";
 import { BalancerSetup } from "../../haproxy/balancer-setup";
-import type { ClusterLogin } from "../../machines/cluster-login";
 import { OutageGuard } from "../../machines/rollout/outage-guard";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
 import type { FixedValue } from "../../runtime/changes";
-import type { IngressPlan } from "../../haproxy/ingress-plan";
+import type { BalancerPlan } from "../../haproxy/balancer-plan";
 import { LARGEST_CLOUD_CONFIG } from "../../haproxy/machine/files";
 import { renderCloudInit } from "../../machines/cloud-init";
 import type { FirstBoot } from "../../machines/first-boot";
@@ -17,19 +16,22 @@ import type { FleetMachine } from "./fleet-addresses";
 import { insideCidrsOf } from "../network/subnets";
 import { incarnationOf, inRollout } from "./fleet-steps";
 
-/** Octavia trusts a member again after two good checks, which takes 2 × (5 + 3) s at worst. */
-const COMEBACK_SECONDS = 20;
-
-interface HaproxyMachinesArgs extends IngressSettings {
+interface HaproxyMachinesArgs extends Pick<IngressSettings, "updates" | "userData"> {
   fleet: Fleet;
-  login: ClusterLogin;
-  ingress: pulumi.Output<IngressPlan>;
-  fixed: Record<string, FixedValue>;
+  /** What messages call the machines. */
+  what: string;
+  planOf(machine: FleetMachine): pulumi.Input<BalancerPlan>;
+  /** How long it takes until a machine that has come back could serve alone. */
+  comebackSeconds: number;
+  /** What has to exist before a machine boots. */
+  needs?: pulumi.Resource[];
+  fixed?: Record<string, FixedValue>;
 }
 
 /** Only one machine is ever reloaded, restarted or rebuilt at a time. */
 export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, parent: pulumi.Resource) {
-  const { fleet, login, ingress, updates } = args;
+  const { fleet, what, updates, comebackSeconds, needs = [] } = args;
+  const { login } = fleet.args;
   const insideCidrs = insideCidrsOf(fleet.args.network.subnets);
   const userData = (boot: pulumi.Output<FirstBoot>, job: pulumi.Input<CloudConfig>) =>
     pulumi
@@ -42,19 +44,19 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
   );
   const rollout = new Rollout(IN_SEQUENCE);
   // States hold these guards under the name `-turns`.
-  const outages = new OutageGuard(`${name}-turns`, { what: "ingress machines" }, () => rollout.last, parent);
+  const outages = new OutageGuard(`${name}-turns`, { what }, () => rollout.last, parent);
   const guard = outages.add(fleet.states.inCloud(), updates === "push");
 
   const booted: BootedMachine[] = [];
   for (const machine of fleet.machines as Required<FleetMachine>[]) {
-    const { key, ssh, address, generation } = machine;
-    const plan = asOutput({ name: machine.name, address, listeners: [], ingress });
+    const { key, ssh, generation } = machine;
+    const plan = args.planOf(machine);
     const peerFingerprint = updates === "replace" ? peerFingerprintOf(fleet, booted) : undefined;
     const setup = new BalancerSetup(key, { plan, generation, peerFingerprint }, parent);
     if (updates === "replace") warnWhileBehind(machine, setup, parent);
 
     rollout.add((turn) => {
-      const after = [guard, ...turn];
+      const after = [guard, ...needs, ...turn];
       const trigger = pulumi.interpolate`${generation}+${setup.record.rebuilds}`;
       const firstBoot = userData(ssh.firstBoot, setup.cloudConfig);
       const made = build(machine, { userData: firstBoot, trigger, after, drains: true });
@@ -65,8 +67,8 @@ export function bootHaproxyMachines(name: string, args: HaproxyMachinesArgs, par
         host: ssh.host,
         privateKey: login.privateKeys,
         incarnation: incarnationOf(made.server),
-        timeoutSeconds: args.readyTimeoutSeconds,
-        comebackSeconds: COMEBACK_SECONDS,
+        timeoutSeconds: fleet.wanted.readyTimeoutSeconds,
+        comebackSeconds,
       };
       return inRollout(fleet, made, [setup.push(access, [...after, ...fleet.sshRules])]);
     });

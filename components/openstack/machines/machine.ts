@@ -20,6 +20,8 @@ export interface OpenStackMachine {
   volumes: Record<string, openstack.blockstorage.Volume>;
   /** The resources that attach the data disks to the server. */
   attachments: openstack.compute.VolumeAttach[];
+  /** The resources that attach the machine to its group's `networks`. */
+  interfaces: openstack.compute.InterfaceAttach[];
   /** How SSH reaches the machine. Absent if the distribution has no SSH. */
   ssh?: { host: pulumi.Output<SshHost> };
   /** A resource that is done once the machine has booted. Absent if the stack does not wait for the machine. */

@@ -1,13 +1,16 @@
-// One machine's server, and the data disks that outlive it.
+// One machine's server.
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../../runtime/arguments";
 import { zoneOf } from "../../model/nodes";
-import { GENERATION_KEY } from "../../model/node-group";
+import { firstNameOf, type WantedGroup } from "../../machines/inventory/planned-run";
+import { GENERATION_KEY, ownerMetadata } from "../../model/node-group";
 import type { ClusterNetwork } from "../cluster-network";
 import type { FleetSettings } from "./fleet";
 import type { FleetMachine } from "./fleet-addresses";
 import { flavorOf } from "../../runtime/flavors";
+import { attachDataDisks, typeOf } from "./data-disks";
+import { attachFurtherPorts } from "./further-ports";
 import { ADOPTED_KEY } from "./adoption";
 import { takesSinglePolicy } from "../cloud/sdk";
 import { requireHealthy } from "./server-health";
@@ -27,21 +30,23 @@ const FIRST_BOOT_INPUTS = [
   "networks",
 ];
 
-/** What an adopted server and its volumes keep as they are. */
-const AS_ADOPTED = {
-  server: ["tags", "securityGroups", "availabilityZoneHints", "flavorName"],
-  volume: ["name", "description", "metadata", "imageId", "snapshotId", "sourceVolId"],
-};
+/** What an adopted server keeps as it is. */
+const AS_ADOPTED = ["tags", "securityGroups", "availabilityZoneHints", "flavorName"];
 
 /** What a group's servers have in common. */
-export function serverContext(network: ClusterNetwork, group: FleetSettings, parent: pulumi.Resource) {
+export function serverContext(
+  network: ClusterNetwork,
+  group: FleetSettings & WantedGroup,
+  parent: pulumi.Resource,
+) {
   const tags = asOutput([network.tags, group.tags]).apply((all) => [...new Set(all.flat())].sort());
   // A missing image or flavor is tolerated here for a server that exists already. The guard refuses to build any
   // other.
   const imageId = asOutput(group.image).apply(
     async (image) => (await network.context.cloud.image(image)).id ?? image,
   );
-  return { network, group, tags, imageId, parent };
+  const owner = ownerMetadata(network.context.settings.clusterName, firstNameOf(group), group.role);
+  return { network, group, tags, imageId, owner, parent };
 }
 
 export type ServerContext = ReturnType<typeof serverContext>;
@@ -75,8 +80,7 @@ export function makeServer(
   context: ServerContext,
 ) {
   const { network, group, imageId, tags, parent } = context;
-  const { adoption } = machine;
-  const volumes = makeDataDisks(machine, context);
+  const { adoption, volumes } = machine;
   const flavorId = mapInput(
     flavorOf(group, machine.number),
     async (name) => (await network.context.cloud.flavor(name))?.id,
@@ -106,7 +110,7 @@ export function makeServer(
       dependsOn: [network.context.guardsPassed, ...after],
       // The provider copies the metadata, which may hold secrets, into this output.
       additionalSecretOutputs: ["allMetadata"],
-      ignoreChanges: [...FIRST_BOOT_INPUTS, ...(adoption ? AS_ADOPTED.server : [])],
+      ignoreChanges: [...FIRST_BOOT_INPUTS, ...(adoption ? AS_ADOPTED : [])],
       import: adoption?.serverId,
       replacementTrigger: trigger ?? machine.generation,
       // The old server has to let go of the port first.
@@ -118,27 +122,14 @@ export function makeServer(
 
   requireHealthy(machine, server);
 
-  // The disks are attached one after the other, so that the guest always finds them in the order of their names.
-  const attachments: openstack.compute.VolumeAttach[] = [];
-  for (const [disk, volume] of Object.entries(volumes)) {
-    const inputs = { instanceId: server.id, volumeId: volume.id };
-    // `deletedWith` keeps Pulumi from detaching a disk from a running server that is about to be shut down and
-    // deleted.
-    const opts = { parent, dependsOn: attachments.slice(-1), deleteBeforeReplace: true, deletedWith: server };
-    const adopted = adoption?.volumeIds[disk] && {
-      import: `${adoption.serverId}/${adoption.volumeIds[disk]}`,
-      ignoreChanges: ["device"],
-    };
-    attachments.push(
-      new openstack.compute.VolumeAttach(`${machine.key}.${disk}`, inputs, { ...opts, ...adopted }),
-    );
-  }
-  return { server, serverGroup, volumes, attachments };
+  const attachments = attachDataDisks(machine, server, parent);
+  const interfaces = attachFurtherPorts(machine, server, attachments, parent);
+  return { server, serverGroup, attachments, interfaces };
 }
 
 /** An adopted server keeps the metadata that it has. */
-function metadataOf({ adoption, generation }: FleetMachine, { network, group }: ServerContext) {
-  const ours = { [GENERATION_KEY]: generation };
+function metadataOf({ adoption, generation }: FleetMachine, { network, group, owner }: ServerContext) {
+  const ours = { ...owner, [GENERATION_KEY]: generation };
   if (!adoption) return mapInput(group.metadata, (own) => ({ ...own, ...ours })) as pulumi.Inputs;
   const found = network.context.cloud.server(adoption.serverId).then((server) => server?.metadata);
   return asOutput({ found, own: group.metadata, ours }).apply(({ found, own, ours }) => ({
@@ -148,10 +139,6 @@ function metadataOf({ adoption, generation }: FleetMachine, { network, group }: 
     [ADOPTED_KEY]: "true",
   }));
 }
-
-/** Pulumi leaves out an input whose Output turns out to be undefined. */
-const typeOf = (disk: FleetSettings["dataDisks"][string]) =>
-  fieldOf(disk, "type") as pulumi.Input<string> | undefined;
 
 function bootDisks(
   imageId: pulumi.Output<string>,
@@ -170,39 +157,6 @@ function bootDisks(
     volumeType: typeOf(stateDisk),
   };
   return { blockDevices: [{ ...boot, bootIndex: 0 }, ...(state ? [{ ...state, bootIndex: 1 }] : [])] };
-}
-
-function makeDataDisks(
-  { key, name, number, protection, adoption }: FleetMachine,
-  { network, group, parent }: ServerContext,
-) {
-  // Many clouds have zones for servers and a single one for volumes.
-  const volumeZone = (zones: string[]) => {
-    const zone = zoneOf(zones, number);
-    return zone && network.context.cloud.volumeZones().then((all) => all.find((each) => each === zone));
-  };
-  const volumes = Object.entries(group.dataDisks).map(([disk, given]) => {
-    const inputs = {
-      name: pulumi.interpolate`${name}-${disk}`,
-      size: fieldOf(given, "sizeGiB"),
-      volumeType: typeOf(given),
-      availabilityZone: mapInput(group.zones, volumeZone) as pulumi.Input<string> | undefined,
-      enableOnlineResize: true,
-    };
-    const volume = new openstack.blockstorage.Volume(`${key}.${disk}`, inputs, {
-      parent,
-      dependsOn: network.context.guardsPassed,
-      ignoreChanges: [
-        "availabilityZone",
-        "volumeType",
-        ...(adoption?.volumeIds[disk] ? AS_ADOPTED.volume : []),
-      ],
-      import: adoption?.volumeIds[disk],
-      protect: protection.disk(disk) || undefined,
-    });
-    return [disk, volume] as const;
-  });
-  return Object.fromEntries(volumes);
 }
 
 /** A rebuilt server stays in the zone of its data disks, as many clouds can't attach across zones. */

@@ -3,6 +3,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { asOutput } from "../../runtime/arguments";
 import { required } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
+import type { FleetMachine } from "../machines/fleet-addresses";
 import { hostRange, type NamedRange } from "./firewall";
 
 interface PublicAddressArgs {
@@ -47,17 +48,7 @@ export class PublicAddress {
       this.address = given;
       return;
     }
-    const pool = network.context.externalNetwork().apply((external) => `${external.name}`);
-    this.floatingIp = new openstack.networking.FloatingIp(
-      name,
-      { pool, description: network.context.named(purpose), tags: network.tags },
-      {
-        parent,
-        protect: protect || undefined,
-        dependsOn: network.context.guardsPassed,
-        ignoreChanges: ["pool"],
-      },
-    );
+    this.floatingIp = allocate(name, network.context.named(purpose), network, { parent, protect });
     this.address = this.floatingIp.address;
   }
 
@@ -68,12 +59,58 @@ export class PublicAddress {
 
   /** Associates the address with a port. The result resolves once the association exists. */
   pointAt(portId: pulumi.Input<string>): pulumi.Output<string> {
-    const { context, subnets } = this.args.network;
-    const dependsOn = [context.guardsPassed, ...subnets.balancerRouting];
-    const opts = { parent: this.parent, dependsOn, deleteBeforeReplace: true };
-    return new openstack.networking.FloatingIpAssociate(this.name, { floatingIp: this.address, portId }, opts)
-      .floatingIp;
+    return associate(this.name, { floatingIp: this.address, portId }, this.args.network, this.parent);
   }
+}
+
+interface Options {
+  parent: pulumi.Resource;
+  protect?: boolean;
+}
+
+/** `recover` knows the address by its `description`. */
+function allocate(
+  name: string,
+  description: pulumi.Input<string>,
+  network: ClusterNetwork,
+  { parent, protect }: Options,
+) {
+  const pool = network.context.externalNetwork().apply((external) => `${external.name}`);
+  return new openstack.networking.FloatingIp(
+    name,
+    { pool, description, tags: network.tags },
+    {
+      parent,
+      protect: protect || undefined,
+      dependsOn: network.context.guardsPassed,
+      ignoreChanges: ["pool"],
+    },
+  );
+}
+
+function associate(
+  name: string,
+  inputs: openstack.networking.FloatingIpAssociateArgs,
+  { context, subnets }: ClusterNetwork,
+  parent: pulumi.Resource,
+): pulumi.Output<string> {
+  const opts = {
+    parent,
+    dependsOn: [context.guardsPassed, ...subnets.balancerRouting],
+    deleteBeforeReplace: true,
+  };
+  return new openstack.networking.FloatingIpAssociate(name, inputs, opts).floatingIp;
+}
+
+/** Gives a node a floating IP. It leads to the node's port, and so outlives the server. */
+export function nodeAddress(
+  { key, name, port }: Pick<FleetMachine, "key" | "name" | "port">,
+  network: ClusterNetwork,
+  opts: Options,
+): pulumi.Output<string> {
+  const { address } = allocate(key, name, network, opts);
+  network.context.nodesPublicRanges.push(hostRange(`public-address-of-${key}`, address));
+  return associate(key, { floatingIp: address, portId: port.id }, network, opts.parent);
 }
 
 /**

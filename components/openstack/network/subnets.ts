@@ -5,7 +5,7 @@ import { asOutput, refuse } from "../../runtime/arguments";
 import { hostAddress } from "../../model/cidr";
 import { allocationPoolOf, type NodeSubnet } from "../../model/subnet";
 import { DEFAULT_CIDR, type NetworkSettings, PUBLIC_RESOLVERS } from "../../model/network";
-import { byIdOrName } from "../cloud/cloud";
+import { findNetwork, findRouter, findSubnet } from "./look-ups";
 import { cidrOf, type Range } from "./firewall";
 
 /** A subnet that the stack made. */
@@ -43,6 +43,8 @@ export interface Subnets {
   balancerRouting: pulumi.Resource[];
   /** The source address of the nodes' calls to a floating IP. Absent for an existing subnet without `routerId`. */
   routerRange?: Range;
+  /** The router's id, and that of its external network. Absent for an existing subnet without `routerId`. */
+  router?: { id: pulumi.Output<string>; externalNetworkId: pulumi.Output<string | undefined> };
   /** The resources that the stack made. Those that existed before are absent. */
   made: {
     network?: openstack.networking.Network;
@@ -78,7 +80,7 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
   const { name, clusterName, tags, opts } = context;
   const { existing, cidr, loadBalancerCidr, nameservers = PUBLIC_RESOLVERS } = settings;
   const network = existing.networkId
-    ? findNetwork(existing.networkId, opts.parent)
+    ? findNetwork("network.existing.networkId", existing.networkId, opts.parent)
     : new openstack.networking.Network(name, { name: clusterName, mtu: settings.mtu, tags }, opts);
   const router = existing.routerId
     ? findRouter(existing.routerId, opts.parent)
@@ -141,6 +143,7 @@ function makeSubnets(settings: NetworkSettings, context: SubnetContext): Subnets
     balancers: { id: balancers.subnet.id, range: loadBalancerCidr },
     balancerRouting: [balancers.routerInterface],
     routerRange: routerRange(router.externalFixedIps, layout),
+    router: { id: router.id, externalNetworkId: router.externalNetworkId },
     made: {
       network: network instanceof openstack.networking.Network ? network : undefined,
       router: router instanceof openstack.networking.Router ? router : undefined,
@@ -156,8 +159,10 @@ function findSubnets(
   parent: pulumi.Resource,
 ): Subnets {
   const { loadBalancerSubnetId, routerId } = settings.existing;
-  const networkId = settings.existing.networkId && findNetwork(settings.existing.networkId, parent).id;
-  const subnet = findSubnet("subnetId", subnetId, networkId, parent);
+  const networkId =
+    settings.existing.networkId &&
+    findNetwork("network.existing.networkId", settings.existing.networkId, parent).id;
+  const subnet = findSubnet("network.existing.subnetId", subnetId, networkId, parent);
   const agreed = pulumi.all([subnet, asOutput(networkId)]).apply(([found, network = found.networkId]) => {
     if (network !== found.networkId) {
       refuse(
@@ -176,16 +181,19 @@ function findSubnets(
   }));
   const nodes = { id: agreed.id, range: { name: "node-subnet", cidr: agreed.cidr } };
   const own =
-    loadBalancerSubnetId && findSubnet("loadBalancerSubnetId", loadBalancerSubnetId, undefined, parent);
+    loadBalancerSubnetId &&
+    findSubnet("network.existing.loadBalancerSubnetId", loadBalancerSubnetId, undefined, parent);
   const balancers = own ? { id: own.id, range: { name: "balancer-subnet", cidr: own.cidr } } : nodes;
+  const router = routerId ? findRouter(routerId, parent) : undefined;
   return {
     networkId: agreed.networkId,
-    mtu: findNetwork(agreed.networkId, parent).mtu,
+    mtu: findNetwork("network.existing.networkId", agreed.networkId, parent).mtu,
     nodes,
     nodeLayout: layout,
     balancers,
     balancerRouting: [],
-    routerRange: routerId ? routerRange(findRouter(routerId, parent).externalFixedIps, layout) : undefined,
+    routerRange: router && routerRange(router.externalFixedIps, layout),
+    router: router && { id: router.id, externalNetworkId: router.externalNetworkId },
     made: {},
   };
 }
@@ -200,41 +208,4 @@ function routerRange(
     return `${address ?? gateway}/32`;
   });
   return { name: "router", cidr };
-}
-
-/** Subnets of different networks may share a name, so a name is looked up within `networkId` if that is given. */
-function findSubnet(
-  setting: string,
-  given: pulumi.Input<string>,
-  networkId: pulumi.Input<string> | undefined,
-  parent: pulumi.Resource,
-) {
-  return asOutput({ given, networkId }).apply(async ({ given, networkId }) => {
-    const subnet = await byIdOrName(`network.existing.${setting}`, given, "subnet", {
-      byId: () => openstack.networking.getSubnet({ subnetId: given }, { parent }),
-      byName: () => openstack.networking.getSubnet({ name: given, networkId }, { parent }),
-    });
-    return subnet.ipVersion === 4
-      ? subnet
-      : refuse(`network.existing.${setting} is IPv6: name an IPv4 subnet`);
-  });
-}
-
-function findNetwork(nameOrId: pulumi.Input<string>, parent: pulumi.Resource) {
-  return asOutput(nameOrId).apply(
-    (given) =>
-      byIdOrName("network.existing.networkId", given, "network", {
-        byId: () => openstack.networking.getNetwork({ networkId: given }, { parent }),
-        byName: () => openstack.networking.getNetwork({ name: given }, { parent }),
-      }) as Promise<{ id: string; mtu: number }>,
-  );
-}
-
-function findRouter(nameOrId: pulumi.Input<string>, parent: pulumi.Resource) {
-  return asOutput(nameOrId).apply((given) =>
-    byIdOrName("network.existing.routerId", given, "router", {
-      byId: () => openstack.networking.getRouter({ routerId: given }, { parent }),
-      byName: () => openstack.networking.getRouter({ name: given }, { parent }),
-    }),
-  );
 }

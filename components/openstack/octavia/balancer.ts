@@ -2,14 +2,13 @@ import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { Guard } from "../../runtime/guard";
-import { routedPodRanges } from "../../model/firewall";
-import { EVERYONE } from "../../validation/addresses";
 import { type Adoption, checkTiming, type MonitorSettings } from "../../model/api";
 import type { BalancingMethod } from "../../model/api-args";
 import { existingBalancer } from "./existing-balancer";
 import { tcp } from "../../model/traffic";
 import { healthyVip } from "./balancer-health";
 import type { ClusterNetwork } from "../cluster-network";
+import { type Audience, clientsOf } from "../network/clients";
 import { cidrOf, type Firewall, hostRange, type Range } from "../network/firewall";
 import { guardPublicOvnPort, OvnMonitors } from "./ovn";
 import type { PublicAddress } from "../network/public-address";
@@ -23,17 +22,6 @@ const METHODS = {
   "least-connections": "LEAST_CONNECTIONS",
   "source-address": "SOURCE_IP",
 };
-
-/** @internal */
-export interface Audience {
-  /** Who may reach the port, beside the cluster itself. */
-  allowedCidrs: string[];
-  /**
-   * Whether to refuse even the cluster's calls through the public address, since others may share the cluster's
-   * router.
-   */
-  insideOnly?: boolean;
-}
 
 /** @internal */
 export interface Service extends Audience {
@@ -55,24 +43,6 @@ export interface Service extends Audience {
   balancingMethod?: CheckedInput<BalancingMethod>;
   /** The addresses that the amphorae call from. Default: their whole subnet. */
   amphorae?: string[];
-}
-
-/**
- * The ranges that may reach a port. The list is never empty, as an empty list would open an Octavia listener to
- * everyone.
- * @internal
- */
-export function clientsOf(
-  { subnets, context }: ClusterNetwork,
-  { allowedCidrs, insideOnly }: Audience,
-): Range[] {
-  if (allowedCidrs.includes(EVERYONE)) return [EVERYONE];
-  const cluster = [
-    subnets.nodes.range,
-    ...routedPodRanges(context.settings),
-    insideOnly ? undefined : subnets.routerRange,
-  ];
-  return [...allowedCidrs, ...cluster.filter((range) => range !== undefined)];
 }
 
 interface BalancerArgs {

@@ -3,6 +3,8 @@ import { z } from "zod";
 import { balancedPortsOf } from "../../haproxy/balanced-ports";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
+import { NO_SUCH_GROUP } from "../../model/group-rules";
+import { sshCidrsOf } from "../../model/ssh";
 import { checked } from "../../runtime/arguments";
 import { type Settings, settings } from "../../settings/settings";
 import type { Problem } from "../../validation/problems";
@@ -13,7 +15,7 @@ import { isOutput, mapInput } from "../../validation/inputs";
 /** The arguments of a `ClusterNetwork`. */
 export type SharedSettings = Settings["network"] &
   Settings["openstack"] &
-  Pick<Settings, "clusterName" | "distribution" | "allowedCidrs" | "discardDisks">;
+  Pick<Settings, "clusterName" | "distribution" | "allowedCidrs" | "sshAllowedCidrs" | "discardDisks">;
 
 /** The sections of a stack file that the other components stand for. */
 type Sections = Pick<Settings, "nodeGroups" | "api" | "allowedCidrs" | "bastion" | "ingress" | "install">;
@@ -40,6 +42,9 @@ export class DeclaredCluster {
   }
 
   add({ nodeGroups, ...sections }: Partial<Sections>): void {
+    // The API may have an allow-list of its own, which is not the one for SSH.
+    if (sections.allowedCidrs && sections.allowedCidrs !== this.whole.allowedCidrs)
+      this.whole.sshAllowedCidrs = sshCidrsOf(this.whole);
     Object.assign(this.whole, sections, { nodeGroups: { ...this.whole.nodeGroups, ...nodeGroups } });
     this.isChecked = false;
   }
@@ -67,7 +72,9 @@ export class DeclaredCluster {
   }
 }
 
-/** A program may declare its control planes later, or none at all. */
+/** A program may declare its control planes later or not at all, and a rule's sender after the rule. */
 function conflicts(whole: Settings): Problem[] {
-  return [...openStackProblems(whole)].filter(({ shownAs }) => shownAs !== WITHOUT_CONTROL_PLANE);
+  const mayComeLater = ({ shownAs, path, fix }: Problem) =>
+    shownAs === WITHOUT_CONTROL_PLANE || (path.at(-1) === "from" && fix.startsWith(NO_SUCH_GROUP));
+  return [...openStackProblems(whole)].filter((problem) => !mayComeLater(problem));
 }

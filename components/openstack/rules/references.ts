@@ -13,6 +13,7 @@ interface References extends OnNetwork {
   groups?: OnNetwork[];
   api?: OnNetwork;
   ingress?: OnNetwork;
+  cloudProvider?: OnNetwork;
   bastion?: OnNetwork & { login: ClusterLogin };
   kubernetes?: KubeadmCluster;
 }
@@ -21,7 +22,7 @@ export function* referenceProblems(args: References): Iterable<Problem> {
   const { network, login, groups = [], bastion, kubernetes } = args;
   const given: [Path, OnNetwork | undefined][] = [
     ...groups.map((group, index): [Path, OnNetwork] => [["groups", index], group]),
-    ...(["api", "ingress", "bastion"] as const).map((key): [Path, OnNetwork | undefined] => [
+    ...(["api", "ingress", "bastion", "cloudProvider"] as const).map((key): [Path, OnNetwork | undefined] => [
       [key],
       args[key],
     ]),

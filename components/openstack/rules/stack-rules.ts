@@ -1,11 +1,14 @@
 // The rules for a whole stack's settings on OpenStack.
 import { hostAddress, toNumber } from "../../model/cidr";
 import { allocationPoolOf, misplacedAddresses } from "../../model/subnet";
-import { adoptionProblems, octaviaProblems } from "../../model/api-rules";
-import { openStackGroupProblems } from "../../model/group-rules";
+import { adoptionProblems, modeProblems } from "../../model/api-rules";
 import { type Problem, under } from "../../validation/problems";
 import type { Settings } from "../../settings/settings";
 import { cloudProblems } from "../../settings/cloud-rules";
+import { cloudProviderProblems } from "../../settings/cloud-provider";
+import { PAIR_NUMBERS } from "../../model/api";
+import { distributions } from "../../model/distributions";
+import { balancerNameProblems, openStackGroupProblems } from "../../model/group-rules";
 import { ifKnown } from "../../validation/inputs";
 
 export function* openStackProblems(settings: Settings): Iterable<Problem> {
@@ -13,6 +16,11 @@ export function* openStackProblems(settings: Settings): Iterable<Problem> {
   yield* cloudProblems(settings);
   for (const [name, group] of Object.entries(nodeGroups)) {
     yield* under(["nodeGroups", name], openStackGroupProblems(settings, name, group));
+    if (group.floatingIps && group.role === "control-plane" && settings.api.mode === "floating-ip") {
+      const fix =
+        "with api.mode floating-ip the first control plane has the API's address, and can't have two; remove this";
+      yield { path: ["nodeGroups", name, "floatingIps"], fix, restsOn: [["api", "mode"]] };
+    }
     if (Object.keys(group.adopt).length === 0) continue;
     const adopt = { path: ["nodeGroups", name, "adopt"], shownAs: "given" };
     if (settings.install)
@@ -35,10 +43,28 @@ export function* openStackProblems(settings: Settings): Iterable<Problem> {
     const fix = "Constellation's nodes find their network by a tag that the stack gives it; remove this";
     yield { path: ["network", "existing"], shownAs: "given", fix, restsOn: [["distribution"]] };
   }
-  yield* under(["api"], octaviaProblems(settings, settings.openstack.loadBalancerProvider));
+  yield* under(["api"], modeProblems(settings, settings.openstack.loadBalancerProvider));
   yield* under(["api"], adoptionProblems(settings, Boolean(settings.network.existing.subnetId)));
-  yield* tierProblems(settings);
+  yield* settings.api.mode === "virtual-ip" ? pairProblems(settings) : tierProblems(settings);
+  if (settings.cloudProvider) {
+    const cluster = { ...settings.network, ...settings.openstack, distribution };
+    yield* under(["cloudProvider"], cloudProviderProblems(settings.cloudProvider, cluster));
+  }
   if (!settings.network.existing.subnetId) yield* subnetProblems(settings);
+}
+
+function* pairProblems(settings: Settings): Iterable<Problem> {
+  const { api, image, distribution, bastion, network } = settings;
+  yield* balancerNameProblems(settings);
+  if (!bastion && !network.directSsh) {
+    const fix =
+      "the stack configures the two HAProxy machines over SSH; add a bastion, or set network.directSsh";
+    yield { path: ["api", "mode"], fix, restsOn: [["bastion"], ["network"]] };
+  }
+  if (!api.image && !(image && distributions[distribution].bootFormat === "cloud-init")) {
+    const fix = "the two HAProxy machines need cloud-init; name an image that has it";
+    yield { path: ["api", "image"], fix, restsOn: [["image"]] };
+  }
 }
 
 function* tierProblems({ ingress, network: { existing }, openstack }: Settings): Iterable<Problem> {
@@ -68,7 +94,9 @@ function* tierProblems({ ingress, network: { existing }, openstack }: Settings):
 /** Neutron's DHCP agents take up to three addresses of the pool. */
 const DHCP_PORTS = 3;
 
-function* subnetProblems({ network, nodeGroups, bastion, ingress }: Settings): Iterable<Problem> {
+function* subnetProblems({ network, nodeGroups, bastion, api, ...rest }: Settings): Iterable<Problem> {
+  const hasPair = api.mode === "virtual-ip";
+  const ingress = hasPair ? undefined : rest.ingress;
   const pool = ifKnown(allocationPoolOf(network));
   if (!pool) return;
   const subnet = { cidr: network.cidr, gateway: hostAddress(network.cidr, 1), pools: [pool] };
@@ -77,7 +105,7 @@ function* subnetProblems({ network, nodeGroups, bastion, ingress }: Settings): I
     ["network", "allocationPool"],
   ];
 
-  let needed = DHCP_PORTS + (bastion ? 1 : 0);
+  let needed = DHCP_PORTS + (bastion ? 1 : 0) + (hasPair ? PAIR_NUMBERS.length + 1 : 0);
   const groups = Object.entries(nodeGroups).map(([name, group]) => ({
     ...group,
     path: ["nodeGroups", name],

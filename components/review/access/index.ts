@@ -122,9 +122,12 @@ function byAudience(opened: Difference[], all: Grant[]) {
   return { toEveryone, toSome };
 }
 
-/** Finds the description of the rule in `network.rules` that admits just this traffic from this sender. */
+/** Finds the description of a rule in the settings that admits just this traffic from this sender. */
 function rulePurposes(stack: Stack): (grant: Grant) => string | undefined {
-  const described = [stack.settings?.["network.rules"] ?? []].flat().flatMap((rule) => {
+  const rules = Object.entries(stack.settings ?? {}).flatMap(([path, value]) =>
+    path.endsWith(".rules") ? value : [],
+  );
+  const described = rules.flatMap((rule) => {
     const [, traffic, senders = "", description] = /^(.+?) from (.+?) \((.*)\)$/.exec(`${rule}`) ?? [];
     return senders.split(", ").map((sender) => [`${traffic} ${sender}`, description] as const);
   });

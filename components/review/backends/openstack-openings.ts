@@ -50,3 +50,16 @@ export function newDestinations({ before, after, changes }: Preview): Phrase[] {
     ([group, some]) => say`The members of ${group} may connect to ${named(some.map(({ range }) => range))}.`,
   );
 }
+
+export function unfilteredPorts({ changes }: Preview): Phrase[] {
+  const ports = changes
+    .filter(
+      ({ action, resource, isRepair }) =>
+        action === "create" && resource.kind === "networking.Port" && !isRepair,
+    )
+    .filter(({ resource }) => resource.inputs.portSecurityEnabled === false)
+    .map(({ resource }) => titleOf(resource));
+  return ports.length > 0
+    ? [say`Nothing filters ${named(ports)}, so every machine in that network reaches every port there.`]
+    : [];
+}

@@ -7,7 +7,7 @@ import type { BackendReview } from "./backend-review";
 import { foreignSecurityGroups } from "./openstack-additions";
 import { grantsOf, OPENSTACK } from "./openstack-grants";
 import { mapsIn, memberships } from "../access/security-groups";
-import { newDestinations, newlyPublic, publicAddresses } from "./openstack-openings";
+import { newDestinations, newlyPublic, publicAddresses, unfilteredPorts } from "./openstack-openings";
 
 export const openstack: BackendReview = {
   grantsOf,
@@ -15,6 +15,7 @@ export const openstack: BackendReview = {
     ...publicAddresses(preview),
     ...memberships(preview, OPENSTACK),
     ...newDestinations(preview),
+    ...unfilteredPorts(preview),
   ],
   newlyPublic,
   sizeOf({ kind, name, inputs }, recorded) {
@@ -46,9 +47,11 @@ function hasOldImage(server: Resource, stack: Stack): boolean | undefined {
 
 function ownersOf({ action, old }: Change, before: Stack): Resource[] {
   if (old?.kind === "networking.Port" && action === "delete") {
-    return [before.sibling(old, old.name, "compute.Instance") ?? []].flat();
+    // A port in a further network has that network's name after the machine's.
+    const names = [old.name, old.name.replace(/(-\d+)\..*$/, "$1")];
+    return names.flatMap((name) => before.sibling(old, name, "compute.Instance") ?? []);
   }
-  if (old?.kind !== "compute.VolumeAttach") return [];
+  if (old?.kind !== "compute.VolumeAttach" && old?.kind !== "compute.InterfaceAttach") return [];
   return [
     before.referent(old, "instanceId", "compute.Instance") ?? [],
     before.referent(old, "volumeId", "blockstorage.Volume") ?? [],

@@ -1,14 +1,15 @@
 import * as pulumi from "@pulumi/pulumi";
-import { balancedPortsOf } from "../../haproxy/balanced-ports";
+import { devicesOf } from "../../machines/devices/devices";
+import type { Devices } from "../../machines/devices/script";
+import { distributions } from "../../model/distributions";
 import type { FirstBoot } from "../../machines/first-boot";
 import { firstNameOf } from "../../machines/inventory/planned-run";
 import { keepFleetKeys } from "../../machines/keys/fleet-keys";
 import type { Dependency } from "../../machines/rollout/rollout";
-import { differsFrom, type RolloutMachine } from "../../machines/rollout/survey";
 import { addressPairsOf } from "../../model/firewall";
 import { flavorOf } from "../../runtime/flavors";
 import { zoneOf } from "../../model/nodes";
-import { type SshHost, STACK_USER } from "../../model/ssh";
+import { SSH_PORT, sshCidrsOf, type SshHost, STACK_USER } from "../../model/ssh";
 import { plannedAddresses } from "../../model/subnet";
 import { tcp } from "../../model/traffic";
 import { asOutput, mapInputs } from "../../runtime/arguments";
@@ -39,6 +40,8 @@ export interface FleetMachine {
   name: string;
   nic: PluginResource<"NetworkInterface">;
   address: pulumi.Output<string>;
+  /** Absent without `floatingIps`. */
+  publicAddress?: pulumi.Output<string>;
   generation: Promise<string>;
   /** Absent on machines without SSH. */
   ssh?: { host: pulumi.Output<SshHost>; firstBoot: pulumi.Output<FirstBoot> };
@@ -47,6 +50,10 @@ export interface FleetMachine {
 export interface BootedMachine extends FleetMachine {
   server: PluginResource<"Server">;
   attachments: pulumi.Resource[];
+  /** The data disks, by name. */
+  volumes: Record<string, PluginResource<"Volume">>;
+  /** Absent if the guest has nothing to mount. */
+  devices?: pulumi.Output<Devices>;
   /** Changes whenever the server may have been rebuilt or restarted. */
   incarnation: pulumi.Output<string>;
   /** Whether this run makes the machine for the first time. */
@@ -67,7 +74,7 @@ interface FleetOptions {
 }
 
 interface BootArgs {
-  userData: pulumi.Input<string> | undefined;
+  userData: (devices?: pulumi.Output<Devices>) => pulumi.Input<string> | undefined;
   /** What a machine that exists waits for before it is changed. */
   after?: Dependency[];
   /** What the server needs for as long as it exists. */
@@ -85,24 +92,26 @@ export class Fleet {
   /** What the guards remember of each machine, by its key. */
   readonly states: pulumi.Inputs;
   private readonly name: string;
-  private readonly guard: pulumi.Resource;
+  readonly guard: pulumi.Resource;
   private readonly made: pulumi.Resource[] = [];
   private readonly affinityGroup?: pulumi.Output<string>;
 
   constructor(
-    private readonly site: Site,
+    readonly site: Site,
     readonly group: MachineGroup,
     private readonly options: FleetOptions = {},
   ) {
-    const { bastion, sshUser } = options;
-    const { clusterName, network, allowedCidrs } = site.settings;
+    const { bastion, sshUser, nodeFirewalls } = options;
+    const { clusterName, network, distribution } = site.settings;
     this.name = `${site.name}-${firstNameOf(group)}`;
-    this.firewall = site.firewall(this.name, firstNameOf(group));
+    this.firewall = site.firewallOf(group);
     this.isReachable = sshUser !== null && (network.directSsh || bastion !== undefined);
-    const senders = this.isReachable
-      ? [...(bastion ? [bastion.firewall] : []), ...(network.directSsh ? allowedCidrs : [])]
-      : [];
-    this.sshRules = senders.map((from) => this.firewall.allowFrom(tcp(22), from));
+    const port = nodeFirewalls ? distributions[distribution].managementPort : SSH_PORT;
+    const senders = [
+      ...(bastion ? [bastion.firewall] : []),
+      ...(network.directSsh ? sshCidrsOf(site.settings) : []),
+    ];
+    this.sshRules = port ? senders.map((from) => this.firewall.allowFrom(tcp(port), from)) : [];
 
     const addresses = plannedAddresses(group);
     this.machines = group.nodes.map((number) => this.prepare(number, addresses.get(number)));
@@ -152,7 +161,12 @@ export class Fleet {
       allowedAddresses: nodeFirewalls ? addressPairsOf(site.settings.network) : [],
     };
     const nic = site.project.make("NetworkInterface", key, inputs, site.opts);
+    const publicAddress = group.floatingIps
+      ? site.publicAddress(`${firstNameOf(group)}${suffix}`, nic.networkInterfaceId)
+      : undefined;
+    if (publicAddress) site.nodesPublicAddresses.push(publicAddress);
     const machine = {
+      publicAddress,
       number,
       key,
       name,
@@ -170,7 +184,7 @@ export class Fleet {
    * A balancer has to wait for the servers of its new targets, and joining a cluster has to wait for the balancer. So a
    * new machine does not wait for the steps of the one before it, which would be a circle.
    */
-  boot(machine: FleetMachine, { userData, after = [], needs = [] }: BootArgs): BootedMachine {
+  boot(machine: FleetMachine, { userData: userDataWith, after = [], needs = [] }: BootArgs): BootedMachine {
     const { site, group } = this;
     const { number, key, name, nic, generation } = machine;
     const protection = site.inventory.protectionOf(group, number);
@@ -192,6 +206,9 @@ export class Fleet {
       };
       return [disk, site.project.make("Volume", `${key}.${disk}`, inputs, opts)] as const;
     });
+    const byName = Object.fromEntries(volumes);
+    const devices = devicesOf(group.dataDisks, (disk) => byName[disk]?.volumeId ?? "");
+    const userData = userDataWith(devices);
 
     // Servers that are made side by side race in the scheduler, which hard anti-affinity turns into errors.
     const takesTurns = group.antiAffinity === "hard" || group.role === "control-plane";
@@ -250,32 +267,13 @@ export class Fleet {
       ...machine,
       server,
       attachments,
+      volumes: byName,
+      devices,
       isNew,
       incarnation: pulumi.interpolate`${server.id} ${server.machineType}`,
     };
     this.booted.push(booted);
     return booted;
-  }
-
-  /** Describes the machine to a rollout. `done` is what shows that the machine has been changed. */
-  inRollout(
-    { key, number, ssh }: BootedMachine,
-    done: pulumi.Resource[],
-    guards: pulumi.Resource[],
-  ): RolloutMachine {
-    const { site, group } = this;
-    return {
-      ...site.inventory.standingOf(group, number),
-      name: key,
-      parent: site.parent,
-      restarts: ({ outputs }) => differsFrom(outputs, { machineType: flavorOf(group, number) }),
-      connection:
-        ssh && this.isReachable ? { host: ssh.host, privateKey: site.login.privateKeys } : undefined,
-      ports: async () => balancedPortsOf(group.name, site.settings),
-      timeoutSeconds: group.readyTimeoutSeconds,
-      guards: [...site.opts.dependsOn, this.guard, ...guards, ...this.sshRules],
-      done,
-    };
   }
 
   /** Makes changes of SSH keys reach the running machines. A bastion passes its public `host`. */

@@ -12,6 +12,7 @@ import { asOutput } from "../../runtime/arguments";
 import type { MachineGroup } from "../plan/groups";
 import type { Site } from "../site";
 import { Fleet, type FleetMachine, type JumpHost } from "./fleet";
+import { inRollout } from "./steps";
 
 /** The balancer trusts a machine again after two good checks, which takes 2 × (5 + 1 + 3) s at worst. */
 const COMEBACK_SECONDS = 20;
@@ -29,7 +30,7 @@ export function buildIngress(
   const fleet = new Fleet(site, group, { bastion });
   const pods = routedPodRanges(site.settings.network);
   fleet.firewall.allowFrom(tcp(PEER_PORT), fleet.firewall);
-  for (const range of [{ name: "network", ipRange: network.cidr }, ...pods])
+  for (const range of [{ name: "network", ipRange: network.cidr }, ...pods, ...ingress.metricsAllowedCidrs])
     fleet.firewall.allowFrom(tcp(STATISTICS_PORT), range);
   const routed = new Set<Fleet>();
   for (const route of ingress.routes) {
@@ -38,11 +39,10 @@ export function buildIngress(
     if (servers) routed.add(servers);
   }
 
-  const setup = new IngressSetup(`${name}-ingress`, ingress, parent);
+  const setup = new IngressSetup(`${name}-ingress`, ingress, asOutput(membersOf(fleet)), parent);
   const plan = setup.plan(
     asOutput({
       groups: Object.fromEntries([...routed].map((each) => [each.group.name, membersOf(each)])),
-      peers: membersOf(fleet),
       insideCidrs: [network.cidr, ...pods],
       front: { proxyProtocol: ingress.proxyProtocol },
     }),
@@ -55,7 +55,7 @@ export function buildIngress(
     parent,
   );
   const guard = outages.add(fleet.states, true);
-  for (const machine of fleet.machines as Required<FleetMachine>[]) {
+  for (const machine of fleet.machines as (FleetMachine & Required<Pick<FleetMachine, "ssh">>)[]) {
     const { key, ssh, address, generation } = machine;
     const own = new BalancerSetup(
       key,
@@ -69,7 +69,7 @@ export function buildIngress(
       insideCidrs: [network.cidr],
     }).apply(({ boot, ...options }) => renderCloudInit(boot, options));
     rollout.add((after) => {
-      const booted = fleet.boot(machine, { userData, after, needs: [guard] });
+      const booted = fleet.boot(machine, { userData: () => userData, after, needs: [guard] });
       const access = {
         host: ssh.host,
         privateKey: login.privateKeys,
@@ -81,7 +81,7 @@ export function buildIngress(
         ...after,
         ...fleet.sshRules,
       ]);
-      return fleet.inRollout(booted, [pushed], [guard]);
+      return inRollout(fleet, booted, [pushed], [guard]);
     });
   }
   fleet.keepKeys();

@@ -1,30 +1,27 @@
 // The bastion and the nodes.
-import type * as pulumi from "@pulumi/pulumi";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
-import { firstNameOf } from "../../machines/inventory/planned-run";
 import { nodeUserData, sshUserOf } from "../../machines/node-user-data";
-import { Readiness } from "../../machines/rollout/readiness";
 import { OutageGuard } from "../../machines/rollout/outage-guard";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
-import type { RolloutMachine } from "../../machines/rollout/survey";
-import { admitsEtcdByAddress, ETCD, workerAdmissions } from "../../model/firewall";
+import { admitsEtcdByAddress, ETCD, ruleAdmissions, workerAdmissions } from "../../model/firewall";
 import type { Role } from "../../model/node-group-args";
+import { sshCidrsOf } from "../../model/ssh";
 import { tcp } from "../../model/traffic";
 import { asOutput } from "../../runtime/arguments";
-import { CONTROL_PLANE_BACK } from "../../runtime/wait";
 import type { MachineGroup } from "../plan/groups";
 import type { Site } from "../site";
-import { type BootedMachine, Fleet, type FleetMachine, type JumpHost } from "./fleet";
+import { Fleet, type FleetMachine, type JumpHost } from "./fleet";
+import { nodeSteps } from "./steps";
 
 export function buildBastion(site: Site, group: MachineGroup) {
   const fleet = new Fleet(site, group);
   const [machine] = fleet.machines as [Required<FleetMachine>];
-  const rules = site.settings.allowedCidrs.map((cidr) => fleet.firewall.allowFrom(tcp(22), cidr));
+  const rules = sshCidrsOf(site.settings).map((cidr) => fleet.firewall.allowFrom(tcp(22), cidr));
   const userData = asOutput({ boot: machine.ssh.firstBoot, insideCidrs: [site.network.cidr] }).apply(
     ({ boot, ...options }) => renderCloudInit(boot, options),
   );
-  const { server } = fleet.boot(machine, { userData });
+  const { server } = fleet.boot(machine, { userData: () => userData });
   const address = site.publicAddress("bastion", machine.nic.networkInterfaceId);
   // These URNs make whatever uses `sshHost` wait for the bastion's server and firewall rules.
   const open = [server, ...rules].map(({ urn }) => urn);
@@ -58,6 +55,7 @@ export function buildNodes(
     const nodeFirewalls = servesApi ? [ofNodes, ofControlPlane] : [ofNodes];
     const fleet = new Fleet(site, group, { bastion, nodeFirewalls, sshUser: sshUserOf(distribution) });
     if (!servesApi) site.open(fleet.firewall, workerAdmissions(network));
+    site.open(fleet.firewall, ruleAdmissions(group.rules));
     const userDataOf = nodeUserData(
       { ...group, role: role as Role, distribution, openshift, insideCidrs: [site.network.cidr] },
       site.parent,
@@ -70,47 +68,15 @@ export function buildNodes(
       const rules = servesApi && admitsEtcdByAddress(network) ? [ofControlPlane.allowFrom(ETCD, own)] : [];
       const needs = [...guards, ...rules, ...(kubernetes?.preparations ?? [])];
       rollout.add((after) => {
-        const booted = fleet.boot(machine, { userData: userDataOf(machine.ssh?.firstBoot), after, needs });
-        return stepsAfter(booted, fleet, site, { guards, kubernetes });
+        const booted = fleet.boot(machine, {
+          userData: (devices) => userDataOf(machine.ssh?.firstBoot, devices),
+          after,
+          needs,
+        });
+        return nodeSteps(fleet, booted, { guards, kubernetes });
       });
     }
     fleet.keepKeys();
     return fleet;
   });
-}
-
-/** Registers the steps that log in to a machine, and describes the machine to its rollout. */
-function stepsAfter(
-  machine: BootedMachine,
-  fleet: Fleet,
-  site: Site,
-  { guards, kubernetes }: { guards: pulumi.Resource[]; kubernetes?: KubeadmCluster },
-): RolloutMachine {
-  const { group, isReachable, sshRules } = fleet;
-  const { key, number, ssh, server, attachments, incarnation, generation } = machine;
-  const after = [server, ...attachments, ...sshRules];
-  if (!ssh || !isReachable) return fleet.inRollout(machine, after, guards);
-  const isControlPlane = group.role === "control-plane";
-  const access = {
-    host: ssh.host,
-    privateKey: site.login.privateKeys,
-    incarnation,
-    timeoutSeconds: group.readyTimeoutSeconds,
-  };
-  const opts = { parent: site.parent, dependsOn: after };
-  const back = isControlPlane
-    ? [new Readiness(key, { ...access, command: CONTROL_PLANE_BACK }, opts)]
-    : after;
-  const rolled = fleet.inRollout(machine, back, guards);
-  const node = {
-    key: `${firstNameOf(group)}-${number}`,
-    isControlPlane,
-    maxUnavailable: group.maxUnavailable,
-    generation,
-    host: ssh.host,
-    machineId: server.id,
-    incarnation,
-    after,
-  };
-  return kubernetes?.addNode(node, rolled) ?? rolled;
 }

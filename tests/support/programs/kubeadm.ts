@@ -2,7 +2,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomId } from "@pulumi/random";
 import { writeFileSync } from "node:fs";
-import { ClusterLogin, KubeadmCluster, type KubeadmClusterArgs } from "kube-foundation/libvirt";
+import {
+  type CloudAccess,
+  ClusterLogin,
+  KubeadmCluster,
+  type KubeadmClusterArgs,
+} from "kube-foundation/libvirt";
 import { IN_SEQUENCE, Rollout } from "../../../dist/machines/rollout/rollout";
 import { storedResources } from "../../../dist/runtime/stack-state";
 
@@ -17,6 +22,9 @@ const nodes = Object.entries(config.requireObject<Record<string, string>>("nodes
 /** The workers' size, whose change stands for a restart. */
 const size = config.get("size") ?? "small";
 const maxUnavailable = config.getNumber("maxUnavailable") ?? 1;
+/** The labels and taints of the workers. */
+const pool = config.getObject<{ labels?: Record<string, string>; taints?: string[] }>("pool");
+const cloud = config.getSecretObject<CloudAccess>("cloud");
 
 async function built(key: string, generation: string) {
   const stored = await storedResources();
@@ -46,6 +54,8 @@ for (const [key, generation] of nodes) {
       maxUnavailable,
       generation,
       host,
+      ...{ labels: {}, taints: [], ...(!isControlPlane && pool) },
+      providerId: () => pulumi.interpolate`openstack:///${machine.hex}`,
       machineId: machine.id,
       incarnation,
     };
@@ -65,4 +75,4 @@ for (const [key, generation] of nodes) {
   });
 }
 
-kubernetes.serve({ name: "k", api: { privateAddress: "192.0.2.2" }, networkMtu: 1500 }, []);
+kubernetes.serve({ name: "k", api: { privateAddress: "192.0.2.2" }, networkMtu: 1500, cloud }, []);
