@@ -9,6 +9,7 @@ export function scriptStart(purpose: string, hosts: SshHost[], files: SshFiles):
 # Run it again after each "pulumi up" that adds or rebuilds a node. It leaves the other nodes alone.
 set -euo pipefail
 umask 077
+patience=${"${TIMEOUT_SECONDS:-900}"}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 printf %s ${shellWord(renderSshConfig(hosts, files))} >"$work/ssh_config"
@@ -17,7 +18,7 @@ fail() { echo "$*" >&2; exit 1; }
 
 # Repeats a command until it succeeds, for at most TIMEOUT_SECONDS.
 eventually() {
-  local deadline=$((SECONDS + ${"${TIMEOUT_SECONDS:-900}"}))
+  local deadline=$((SECONDS + patience))
   until "$@" 2>"$work/said"; do
     ((SECONDS < deadline)) || { cat "$work/said" >&2; return 1; }
     sleep 2

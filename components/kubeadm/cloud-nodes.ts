@@ -9,6 +9,9 @@ const UNINITIALIZED = "node.cloudprovider.kubernetes.io/uninitialized";
 
 export const awaitsController = ({ taints }: NodeStatus) => taints.some(({ key }) => key === UNINITIALIZED);
 
+/** The controller sets this label when it removes the taint. A node that ran before `cloudProvider` has neither. */
+export const isKnownToController = ({ labels }: NodeStatus) => "node.kubernetes.io/instance-type" in labels;
+
 const FLAGS_FILE = "/var/lib/kubelet/kubeadm-flags.env";
 
 /** The kubelet's restart leaves its pods running. */

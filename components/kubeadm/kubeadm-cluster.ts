@@ -205,7 +205,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       const inputs = { ...nodes, podCidr: plan.podCidr, mtu: networkMtu };
       after = [this.steps.add<BridgeInputs>("KubeadmBridge", name, inputs, after)];
     }
-    if (cloud) after = [this.steps.add<CloudConfigInputs>("KubeadmCloudConfig", name, { cloud }, after)];
+    // A rollout waits for the cloud controller, so the controller's Secret must not wait for the nodes.
+    const first = [this.init, ...this.preparations];
+    if (cloud) after.push(this.steps.add<CloudConfigInputs>("KubeadmCloudConfig", name, { cloud }, first));
     if (settings.manifests.length > 0) {
       const inputs = { manifests: pulumi.secret(settings.manifests) };
       after = [this.steps.add<ManifestsInputs>("KubeadmManifests", name, inputs, after)];

@@ -13,7 +13,7 @@ const hostOf = ({ inputs, name }: Resource) => textOf(mapsIn(inputs.host)[0]?.na
 
 function* mountFindings({ changes, after }: Preview): Iterable<Finding> {
   const unmounted = changes
-    .filter(({ resource }) => resource.kind === "Devices")
+    .filter(({ resource }) => resource.kind === "Devices" && resource.inputs.isReachable)
     .filter(({ action, resource, old = resource }) => {
       // A step that goes with its machine unmounts nothing, and devices that are not known yet tell nothing.
       if (action === "delete")

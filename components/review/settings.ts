@@ -82,9 +82,11 @@ export function settingLines({ before, after }: Preview, changes: SettingChange[
     .filter(([path]) => CERTIFICATE.test(path))
     .map(([path, next]) => ({ path, next }));
   const paths = new Set(changes.map(({ path }) => path));
-  // Without SSH there is no step for a node's devices, and only cloud-init sets them up.
-  const isForLater = (path: string) => FIRST_BOOT.test(path) || (DEVICE.test(path) && !hasDeviceSteps);
-  const hasDeviceSteps = [before, after].some((stack) => stack.all("Devices").length > 0);
+  // Without SSH only cloud-init sets a node's devices up.
+  const isForLater = (path: string) => FIRST_BOOT.test(path) || (DEVICE.test(path) && !hasSsh);
+  const hasSsh = [before, after].some((stack) =>
+    stack.all("Devices").some(({ inputs }) => inputs.isReachable),
+  );
   return [...changes, ...ofNewStack]
     .filter(
       ({ path }) => !routeKeyOf(path) && !(path.endsWith(".pem") && paths.has(path.slice(0, -".pem".length))),

@@ -2,6 +2,7 @@
 import { certificateWarnings } from "../haproxy/settings/certificate-rules";
 import { backends } from "../model/backends";
 import { overlap } from "../model/cidr";
+import { mountedDisks } from "../model/data-disks";
 import { distributions } from "../model/distributions";
 import { groupBy } from "../model/group-by";
 import { kubeletMaySet } from "../model/node-labels";
@@ -19,6 +20,7 @@ export function* settingsWarnings(settings: Settings): Iterable<string> {
   if (sshAllowedCidrs?.includes(EVERYONE))
     yield `sshAllowedCidrs has ${EVERYONE}, so everyone may reach SSH.`;
   yield* labelWarnings(settings);
+  yield* adoptionWarnings(settings);
   yield* quorumWarnings(settings);
   yield* rangeWarnings(settings);
   if (!ingress) return;
@@ -51,6 +53,13 @@ function* labelWarnings({ install, distribution, nodeGroups }: Settings): Iterab
     ];
     if (lost.length > 0)
       yield `nodeGroups.${name} has ${someOf(lost)}, which no hand-off can give to ${distribution}. Set that with kubectl.`;
+  }
+}
+
+function* adoptionWarnings({ nodeGroups }: Settings): Iterable<string> {
+  for (const [name, { adopt, dataDisks, networks }] of Object.entries(nodeGroups)) {
+    if (Object.keys(adopt).length > 0 && mountedDisks(dataDisks).length + Object.keys(networks).length > 0)
+      yield `The stack can't log in to the adopted servers of nodeGroups.${name}, so set up their mounts and further interfaces yourself.`;
   }
 }
 

@@ -67,6 +67,21 @@ describe.each(["k3s", "rke2"])("%s", (name) => {
   test("a rebuilt first server joins the others, at their version", async () => {
     rebuild("control-1");
     expect(await install()).toEqual({ events: ["delete k-control-1", "join k-control-1 v1"] });
+    expect(textOf("k-control-1/etc/rancher", name, "config.yaml")).toMatch(
+      /^server: https:\/\/10\.0\.0\.12:\d+$/m,
+    );
+  });
+
+  test("a server whose settings the others would reject keeps its Node", async () => {
+    rebuild("control-2");
+    writeFileSync(
+      path("install.sh"),
+      renderRancherScript(name, ...described(NODES, { podCidr: "10.9.0.0/16" })),
+    );
+    expect(await install()).toEqual({
+      refusal: expect.stringContaining("k-control-2 can't join"),
+      events: [],
+    });
   });
 
   test("no cluster is started while a node does not answer, a node has been in one, or an API answers", async () => {

@@ -1,4 +1,5 @@
 import { marksPatch } from "../../components/kubeadm/labels";
+import { unfitReason } from "../../components/kubeadm/leaving/readmission";
 
 const theirs = { key: "theirs", effect: "NoSchedule" };
 const dedicated = (value) => ({ key: "dedicated", value, effect: "NoSchedule" });
@@ -31,4 +32,15 @@ test("values that were changed by hand are set back", () => {
     metadata: { labels: { tier: "db" } },
     spec: { taints: [theirs, dedicated("db")] },
   });
+});
+
+test("a rollout waits for the cloud controller only if that has taken over some node", () => {
+  const taints = [{ key: "node.cloudprovider.kubernetes.io/uninitialized" }];
+  const rebuilt = { name: "rebuilt", ready: "True", labels: {}, taints };
+  const beside = (labels) =>
+    unfitReason(new Map(Object.entries({ rebuilt, old: { ...rebuilt, labels, taints: [] } })), true);
+  expect(beside({})(rebuilt)).toBe(false);
+  expect(beside({ "node.kubernetes.io/instance-type": "large" })(rebuilt)).toContain(
+    "has not taken its taint away",
+  );
 });

@@ -122,7 +122,7 @@ describe("an application with two replicas", () => {
     await expectUpgraded();
   });
 
-  const withApi = [...clients, `fresh=https://${ENDPOINT}:6443/livez/ping`];
+  const withApi = [...clients, `fresh=https://${ENDPOINT}:6443/version`];
 
   test("a new size for all workers", () =>
     expectNoFailure(withApi, () => configure(NEW, { memoryMiB: 1280 }).up()));
@@ -151,7 +151,7 @@ describe("three control planes", () => {
   test("an upgrade that is killed after the first control plane and resumed", async () => {
     const ssh = await cluster.lab.sshTo(cluster.stack);
     const isMidway = () => ssh("k-control-1", "cat /var/lib/kube-foundation/upgraded-to");
-    await expectNoFailure([`fresh=https://${ENDPOINT}:6443/readyz/ping`], () =>
+    await expectNoFailure([`fresh=https://${ENDPOINT}:6443/version`], () =>
       upgradeKilledOnce(configure(NEW), isMidway),
     );
     await eventually(expectUpgraded, 300);

@@ -3,9 +3,6 @@ import { renderCloudConfig } from "../../components/model/cloud-config";
 import { catalogueWith, CREDENTIAL_SECRET, mockStack, OFFICE } from "../support/mock-cloud";
 import { problems, read } from "../support/settings";
 
-// The mocks' Keystone has no address, and a Keystone that can't be asked refuses nothing.
-beforeAll(() => jest.spyOn(globalThis, "fetch").mockRejectedValue(new Error("no network")));
-
 const withOctavia = (settings) => mockStack(settings, { calls: catalogueWith("load-balancer") });
 const nodePortSenders = (stack) =>
   stack.admitted("network.nodes").filter((rule) => /30000-32767 from \d/.test(rule));
@@ -34,6 +31,12 @@ describe("a stack that makes its credential", () => {
       "openstack:///workers-1-id",
     );
     expect(stack.one("KubeadmInit").inputs.providerId).toBe("openstack:///control-1-id");
+  });
+
+  test("delivers the Secret without waiting for the workers, whose rollout waits for the controller", () => {
+    expect(
+      stack.awaitedBy(stack.one("KubeadmCloudConfig")).filter((each) => /Join.*workers/.test(each)),
+    ).toEqual([]);
   });
 
   test("keeps the secret out of every input that is not encrypted", () => {

@@ -1,5 +1,6 @@
 // What a pool's settings make on OpenStack.
 import { parse } from "yaml";
+import { devicesProvider } from "../../components/machines/devices/devices-provider";
 import { mockStack, OFFICE, SMALL_STACK } from "../support/mock-cloud";
 
 const ADMINS = "192.0.2.0/28";
@@ -83,6 +84,12 @@ test("the server boots with its own network alone, and with its disk's serial", 
 
 test("the server takes no input from its further port, whose replacement would delete it", () => {
   expect(stack.awaitedBy(stack.one("Instance", "edge-1"))).not.toContain("Port edge-1.storage");
+});
+
+test("the disks stay mounted when the stack loses its SSH", async () => {
+  const { inputs } = (await mockStack({ nodeGroups: withEdge().nodeGroups })).one("Devices");
+  const { outs } = await devicesProvider.update("id", stack.one("Devices").inputs, inputs);
+  expect(outs.isReachable).toBe(false);
 });
 
 test("a first preview needs no id of a disk or port", async () => {

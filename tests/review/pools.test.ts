@@ -19,7 +19,11 @@ const joined = same(state(dynamic("KubeadmJoin"), "kubernetes-db-1"));
 const credential = state(openstack("identity", "ApplicationCredential"), "prod-cloud-provider-1");
 const cloudConfig = state(dynamic("KubeadmCloudConfig"), "kubernetes");
 const devices = (path) => ({ mounts: [{ disk: "data", path }] });
-const mounted = state(dynamic("Devices"), "db-1", { host: { name: "prod-db-1" }, devices: devices("/data") });
+const mounted = state(dynamic("Devices"), "db-1", {
+  host: { name: "prod-db-1" },
+  isReachable: true,
+  devices: devices("/data"),
+});
 const tainted = (taint) => changeOfSettings(withGroup({}), withGroup({ taints: [taint] }));
 
 test.each([

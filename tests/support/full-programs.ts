@@ -185,7 +185,7 @@ function withoutOctavia(make) {
     allowedCidrs: [OFFICE],
     directSsh: true,
   });
-  const networks = { storage: { network: "storage", subnet: "their-storage" } };
+  const networks = { storage: { network: "their-network", subnet: "their-storage" } };
   const groups = [
     make("NodeGroup", "control", { ...servers, role: "control-plane", nodes: 1, networks, network, login }),
   ];

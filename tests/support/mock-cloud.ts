@@ -3,6 +3,9 @@ import { createHash } from "node:crypto";
 import { register } from "./mocks";
 import { TYPES } from "./stand-in-stackit/types";
 
+// The package asks Keystone and Octavia a few things itself, and the mocks' services have no address.
+globalThis.fetch = () => Promise.reject(new Error("the mocks have no network"));
+
 export const uuidOf = (name) =>
   createHash("md5")
     .update(name)
@@ -85,7 +88,7 @@ const calls = {
   }) => ({
     // The provider has these words for a subnet alone.
     id: subnetId === "named" ? notFound("openstack_networking_subnet_v2") : subnetId,
-    networkId: networkId ?? (subnetId === "their-storage" ? "storage-id" : "their-network"),
+    networkId: networkId ?? "their-network",
     ipVersion: 4,
     cidr: subnetId === "their-nodes" ? "10.50.0.0/24" : "10.51.0.0/27",
     gatewayIp: "10.50.0.1",

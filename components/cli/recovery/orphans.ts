@@ -57,8 +57,8 @@ export class OrphanFinder {
     const kind = kindOf(resource);
     if (!kind) return [];
     const { matches = hasName } = kind;
-    // An attachment is listed as its volume, and the state holds the volume's id even when it lacks the attachment.
-    const isFree = (row: Row) => resource.kind === "compute.VolumeAttach" || !held.has(idOf(row));
+    // An attachment is listed as its volume or port, whose id the state holds even when it lacks the attachment.
+    const isFree = (row: Row) => resource.kind.endsWith("Attach") || !held.has(idOf(row));
     const rows = (await this.list(resource, kind)).filter(
       (row) => matches(row, resource.inputs) && isFree(row),
     );

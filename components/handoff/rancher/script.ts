@@ -36,7 +36,7 @@ install() {
   echo "$node: installing the $type"
   on "$node" "curl -fsSL $(printf %q "$url") |
     env INSTALL_K3S_VERSION=$version INSTALL_RKE2_VERSION=$version INSTALL_RKE2_TYPE=$type sh -s - $type >/dev/null
-    systemctl -q enable --now $unit"
+    timeout $patience systemctl -q enable --now $unit"
 }
 
 start_cluster() {
@@ -55,9 +55,22 @@ find_source() {
   return 1
 }
 
+# A server can join only if it has the others' values of these keys.
+shared_keys() { grep -E '^(cluster-cidr|cni|disable|flannel)' | sort; }
+
+# The API's address may be that of the very server that is rebuilt, so a server joins through "source" itself.
+write_server_config() {
+  local running
+  running=$(on "$source" "cat $folder/config.yaml")
+  [[ $(shared_keys <<<"$running") == "$(config_of "$1" | shared_keys)" ]] ||
+    fail "$1 can't join, as its pod network or cloud controller differs from that in $source's $folder/config.yaml. Make them agree."
+  config_of "$1" | sed "s|^server: .*:|server: https://$(sed -n 's/^node-ip: //p' <<<"$running"):|" | put "$1" config.yaml
+}
+
 join() {
   local node=$1 type=$2
   if [[ $(<"$work/state-$node") != installed ]]; then
+    if [[ $type == server ]]; then write_server_config "$node"; else config_of "$node" | put "$node" config.yaml; fi
     # The cluster keeps a password for each name, and a vote in etcd for each server, until the old Node is deleted.
     on "$source" "$kubectl delete node $node --ignore-not-found"
     if [[ $type == server ]]; then
@@ -66,7 +79,6 @@ join() {
     else
       on "$source" "cat $data/server/agent-token" | put "$node" token
     fi
-    config_of "$node" | put "$node" config.yaml
     install "$node" "$type"
   fi
   eventually on "$source" "$kubectl get node $node" >/dev/null || fail "$node has not joined. Its journal says why."

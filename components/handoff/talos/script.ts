@@ -34,7 +34,7 @@ generate() {
 
 state_of() {
   if talos "$1" version >/dev/null; then echo member
-  else talos "$1" version --insecure >/dev/null && echo blank
+  else talos "$1" get disks --insecure >/dev/null && echo blank
   fi
 }
 

@@ -1,5 +1,5 @@
 import { type ClusterAccess, ClusterApi, type NodeStatus } from "../access/cluster-api";
-import { awaitsController } from "../cloud-nodes";
+import { awaitsController, isKnownToController } from "../cloud-nodes";
 import { undoCordon } from "./cordon";
 
 /**
@@ -18,10 +18,10 @@ export function notReadyReason(hasPodNetwork: boolean) {
 export function unfitReason(nodes: Map<string, NodeStatus>, hasPodNetwork: boolean) {
   const all = [...nodes.values()].filter(({ name }) => name);
   const notReady = notReadyReason(hasPodNetwork || all.some(({ ready }) => ready === "True"));
-  const areInUse = !all.every(awaitsController);
+  const hasController = all.some(isKnownToController);
   return (node: NodeStatus) =>
     notReady(node) ||
-    (areInUse && awaitsController(node) && "the cloud controller has not taken its taint away");
+    (hasController && awaitsController(node) && "the cloud controller has not taken its taint away");
 }
 
 /** The names of the nodes that are Ready and not being drained. Nothing if no control plane answers. */

@@ -12,12 +12,12 @@ export interface CloudConfigInputs extends ClusterAccess {
 const KUBECTL = "kubectl --namespace kube-system";
 const READ_SECRET = `${KUBECTL} get secret ${CLOUD_SECRET} --ignore-not-found -o jsonpath='{.data}'`;
 
-const USERS = `${KUBECTL} get daemonsets,deployments -o jsonpath='{range .items[*]}{.kind}/{.metadata.name} {..secretName} {"\\n"}{end}' |
-  awk '/ ${CLOUD_SECRET} / { print $1 }'`;
+const MOUNTED_SECRETS = `{range .items[*]}{.kind}/{.metadata.name} {..secretName} {"\\n"}{end}`;
 
-/** The controller and Cinder CSI read their configuration only when they start. */
-const RESTART_USERS = `for user in $(${USERS}); do ${KUBECTL} rollout restart "$user"; done`;
-const AWAIT_USERS = `for user in $(${USERS}); do ${KUBECTL} rollout status --timeout 50s "$user"; done`;
+/** Runs `kubectl rollout` on each DaemonSet and Deployment that mounts the Secret. */
+const rollOutUsers = (command: string) =>
+  `users=$(${KUBECTL} get daemonsets,deployments -o jsonpath='${MOUNTED_SECRETS}' | sed -n '/ ${CLOUD_SECRET} /s/ .*//p')
+for user in $users; do ${KUBECTL} rollout ${command} "$user"; done`;
 
 const digestOf = (data: object) => sha256(JSON.stringify(Object.entries(data).sort()));
 
@@ -26,8 +26,9 @@ async function deliver(inputs: CloudConfigInputs) {
   const secret = cloudSecretOf(inputs.cloud);
   const api = new ClusterApi(inputs, `The Secret ${CLOUD_SECRET} is not in force`);
   await api.run("apply it", `printf %s ${shellWord(JSON.stringify(secret))} | ${APPLY} -`);
-  await api.run("restart the pods that use it", RESTART_USERS);
-  await api.run("see those pods return", AWAIT_USERS);
+  // The controller and Cinder CSI read their configuration only when they start.
+  await api.run("restart the pods that use it", rollOutUsers("restart"));
+  await api.run("see those pods return", rollOutUsers("status --timeout 50s"));
   return { digest: digestOf(secret.data) };
 }
 

@@ -159,7 +159,12 @@ export function buildMachine(
   libvirtHost.inventory.keep(booted);
   const attached = [booted, ...dataDisks.map(([, { resource }]) => resource)];
   const mounted =
-    devices && keepDevices(name, { ...access, devices }, { parent, machine: domain, after: attached });
+    devices &&
+    keepDevices(
+      name,
+      { ...access, devices, isReachable: true },
+      { parent, machine: domain, after: attached },
+    );
   return {
     name: plan.name,
     address: plan.address,

@@ -2,6 +2,7 @@ import { shellWord } from "../../model/shell";
 import { changedKeys, type Provider } from "../../runtime/provider";
 import { type Connection, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 import { BOOTED, waitUntil } from "../../runtime/wait";
+import { pick } from "../../validation/shapes";
 import { type Devices, hasDevices, NO_DEVICES, renderDevices } from "./script";
 
 /** The outputs include the connection, because `delete` gets no inputs. */
@@ -9,20 +10,18 @@ export interface DevicesOutputs extends Connection {
   devices: Devices;
   /** Changes whenever the machine is rebuilt or restarted. */
   incarnation: string;
+  /** The step stays while the stack has no SSH, and does nothing, because its deletion would unmount the disks. */
+  isReachable: boolean;
 }
 
 export interface DevicesInputs extends DevicesOutputs {
   timeoutSeconds: number;
 }
 
-const WORK = ["devices", "incarnation"] as const;
+const WORK = ["devices", "incarnation", "isReachable"] as const;
+const KEPT = [...WORK, "host", "privateKey"] as const;
 
-const outcome = ({ host, privateKey, devices, incarnation }: DevicesInputs) => ({
-  host,
-  privateKey,
-  devices,
-  incarnation,
-});
+const outcome = (inputs: DevicesInputs) => pick(inputs, [...KEPT]);
 
 const run = (connection: Connection, devices: Devices) =>
   runOverSsh(connection, `sudo bash -c ${shellWord(renderDevices(devices))}`, { timeoutSeconds: 3600 });
@@ -40,27 +39,23 @@ async function setUp(inputs: DevicesInputs): Promise<void> {
 /** Keeps a running node's mounts and further interfaces as the settings describe them. */
 export const devicesProvider: Provider<DevicesInputs, DevicesOutputs> = {
   async create(inputs) {
-    if (hasDevices(inputs.devices)) await setUp(inputs);
+    if (inputs.isReachable && hasDevices(inputs.devices)) await setUp(inputs);
     return { id: "devices", outs: outcome(inputs) };
   },
 
-  async diff(_id, olds, news) {
-    return {
-      changes:
-        changedKeys<DevicesOutputs, keyof DevicesOutputs>(olds, news, [...WORK, "host", "privateKey"])
-          .length > 0,
-    };
-  },
+  diff: async (_id, olds, news) => ({
+    changes: changedKeys<DevicesOutputs, keyof DevicesOutputs>(olds, news, KEPT).length > 0,
+  }),
 
   async update(_id, olds, news) {
     const isDue = changedKeys<DevicesOutputs, keyof DevicesOutputs>(olds, news, WORK).length > 0;
-    if (isDue && [olds.devices, news.devices].some(hasDevices)) await setUp(news);
+    if (isDue && news.isReachable && [olds.devices, news.devices].some(hasDevices)) await setUp(news);
     return { outs: outcome(news) };
   },
 
   // The step is deleted with its machine, so this runs only if the machine stays.
   async delete(_id, olds) {
-    if (!hasDevices(olds.devices)) return;
+    if (!olds.isReachable || !hasDevices(olds.devices)) return;
     const { status, stderr } = await run(olds, NO_DEVICES);
     if (status === SSH_FAILED)
       console.warn(`warning: ${olds.host.name} keeps its mounts: ${noAnswer(stderr.trim())}`);

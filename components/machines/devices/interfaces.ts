@@ -19,6 +19,8 @@ const NETWORKD_FILE = "/etc/systemd/network/00-kube-foundation.network";
 const CONFIGURE = String.raw`PATH=/usr/sbin:/usr/bin:/sbin:/bin
 device=$(ip -brief link | awk -v mac="$1" '$3 == mac { sub(/@.*/, "", $1); print $1; exit }')
 [ "$device" ] || exit
+nmcli device set "$device" managed no 2>/dev/null
+ip route flush dev "$device" proto dhcp
 sysctl -qew "net/ipv6/conf/$device/accept_ra=0"
 ip link set "$device" mtu "$3" up && ip address replace "$2" dev "$device"
 `;
@@ -41,7 +43,8 @@ export function configureInterfaces(interfaces: FurtherInterface[]): string {
       ([path, text]) => `printf %s ${shellWord(text)} | install -D -m 644 /dev/stdin ${path}`,
     ),
     "udevadm control --reload 2>/dev/null || true",
-    "! systemctl --quiet is-active systemd-networkd || networkctl reload",
+    // Early in a boot this fails, as D-Bus has yet to start.
+    "! systemctl --quiet is-active systemd-networkd || networkctl reload 2>/dev/null || true",
     ...interfaces.map(
       (each) =>
         `within ${ATTACH_SECONDS} ${commandFor(each)} || fail ${shellWord(`The interface for ${each.network} has not appeared.`)}`,

@@ -31,8 +31,8 @@ export function renderDevices({ mounts, interfaces }: Devices, { isFirstBoot = f
   return [
     START,
     `is_first_boot=${isFirstBoot ? "yes" : ""}`,
-    configureInterfaces(interfaces),
     mountDisks(mounts),
+    configureInterfaces(interfaces),
     `touch ${SET_UP}`,
   ].join("\n");
 }

@@ -40,12 +40,13 @@ export const providerIdOf = ({ id }: BootedMachine["server"]) => pulumi.interpol
 export function equip(fleet: Fleet, machine: BootedMachine): pulumi.Resource[] {
   const { key, ssh, server, attachments, interfaces, volumes, devices } = machine;
   const attached = [...attachments, ...interfaces];
-  if (!devices || !ssh || !fleet.reachable) return attached;
+  if (!devices || !ssh) return attached;
   const inputs = {
     host: ssh.host,
     privateKey: fleet.args.login.privateKeys,
     incarnation: incarnationOf(server),
     devices,
+    isReachable: fleet.reachable,
     timeoutSeconds: fleet.wanted.readyTimeoutSeconds,
   };
   const after = [...attached, ...Object.values(volumes), ...fleet.sshRules];

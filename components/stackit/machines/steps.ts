@@ -40,7 +40,7 @@ export function nodeSteps(
   const { site, group, isReachable, sshRules } = fleet;
   const { key, number, ssh, server, attachments, devices, incarnation, generation } = machine;
   const attached = [server, ...attachments, ...sshRules];
-  if (!ssh || !isReachable) return inRollout(fleet, machine, attached, guards);
+  if (!ssh) return inRollout(fleet, machine, attached, guards);
 
   const { parent } = site;
   const { host } = ssh;
@@ -51,8 +51,11 @@ export function nodeSteps(
     timeoutSeconds: group.readyTimeoutSeconds,
   };
   const mounted =
-    devices && keepDevices(key, { ...access, devices }, { parent, machine: server, after: attached });
+    devices &&
+    keepDevices(key, { ...access, devices, isReachable }, { parent, machine: server, after: attached });
   const after = mounted ? [...attached, mounted] : attached;
+  if (!isReachable) return inRollout(fleet, machine, after, guards);
+
   const isControlPlane = group.role === "control-plane";
   const back = isControlPlane
     ? [new Readiness(key, { ...access, command: CONTROL_PLANE_BACK }, { parent, dependsOn: after })]
