@@ -1,7 +1,7 @@
 // Certificates, backups and people's logins, with the real kubeadm, etcd and etcdutl, but without guests.
 // Each test carries on from the one before.
 import { createHash, X509Certificate } from "node:crypto";
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { itemsOf } from "../support/digest";
@@ -275,7 +275,10 @@ describe("backups", () => {
   test("restore stops every member before it starts any, and each then has the snapshot's data", async () => {
     await nodes.store({ kubernetesVersion: "v1.34.1" });
     await nodes.kubectl(["delete", "configmap", "applied"]);
+    const marker = nodes.path("k-control-2/var/lib/kube-foundation/upgraded-to");
+    writeFileSync(marker, "1.34.3\n");
     expect(await restore(snapshot, "k")).toMatchObject({ status: 0, said: "" });
+    expect(existsSync(marker)).toBe(false);
     expect(await nodes.names("configmaps")).toEqual(["applied"]);
     expect(nodes.etcdEvents().map((event) => event.split(" ")[0])).toEqual([
       ...Array(3).fill("stop"),

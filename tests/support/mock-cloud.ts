@@ -3,8 +3,12 @@ import { createHash } from "node:crypto";
 import { register } from "./mocks";
 import { TYPES } from "./stand-in-stackit/types";
 
-// The package asks Keystone and Octavia a few things itself, and the mocks' services have no address.
-globalThis.fetch = () => Promise.reject(new Error("the mocks have no network"));
+// The package asks Keystone and Octavia a few things itself. Only a server that a test has started may get those calls.
+const { fetch } = globalThis;
+globalThis.fetch = async (url, options) => {
+  if (new URL(url).hostname !== "127.0.0.1") throw new Error("the mocks have no network");
+  return fetch(url, options);
+};
 
 export const uuidOf = (name) =>
   createHash("md5")
