@@ -1,5 +1,6 @@
 import { parse } from "yaml";
 import { mockStack } from "../support/mock-cloud";
+import { settingsOf } from "../support/stack";
 
 const outputsWith = async (settings) => (await mockStack(settings)).result();
 
@@ -56,3 +57,15 @@ test("nodes without SSH have no hand-off that logs in", async () => {
     "talos",
   ]);
 });
+
+test.each(["k3s", "rke2", "talos"])(
+  "the example for %s gives a script that goes through its bastion",
+  async (name) => {
+    const { installScript, bastionAddress, ...others } = await outputsWith(
+      settingsOf(`examples/Pulumi.${name}.yaml`),
+    );
+    expect(installScript).toContain(`HostName ${bastionAddress}`);
+    expect(installScript).toContain("test-workers-2");
+    expect(Object.keys(others)).toContain(name);
+  },
+);

@@ -14,7 +14,12 @@ jest.mock("../../components/kubeadm/upgrade/progress", () => ({
   readProgress: jest.fn(),
 }));
 
-const target = { from: "1.33.4", version: "1.34.3", repository: {}, controlPlanes: [] };
+const target = {
+  from: "1.33.4",
+  version: "1.34.3",
+  repository: { url: "https://apt.test" },
+  controlPlanes: [],
+};
 const controlPlane = (name, facts, status = undefined) => ({
   host: { name },
   isControlPlane: true,

@@ -17,7 +17,7 @@ const MACHINES = {
   "workers-1": "10.31.0.30",
   "workers-2": "10.31.0.31",
 };
-const NODE_PORTS = [22, 2379, 6443, 8132, 9099, 9100, 9101, 9345, 9443, 10250, 30080, 30081];
+const NODE_PORTS = [22, 2379, 6443, 8132, 9099, 9100, 9101, 9102, 9345, 9443, 10250, 30080, 30081];
 
 const at = (machine: string, port: number) => ({ machine, address: MACHINES[machine], port });
 const balanced = (port: number, more = {}) => ({ machine: "lb-1", address: VIRTUAL, port, ...more });
@@ -36,6 +36,7 @@ const targetsFor = (insidePorts: number[]) => ({
   "A NodePort that a route leads to": [at("workers-1", 30080)],
   "A port that a rule opens to the office": [at("workers-1", 9100), at("lb-1", 9100)],
   "A port that a rule without `from` opens": [at("workers-1", 9101)],
+  "A port that a group's rule opens to the control planes": [at("workers-1", 9102)],
   "Any other port of a node": [at("workers-1", 9099), at("control-1", 9099)],
   "Any other port of a balancer": [at("lb-1", 9099), at("lb-1", 30081)],
   "The ingress": [balanced(80, { host: "shop.test" }), balanced(443, { host: "shop.test", tls: true })],
@@ -150,7 +151,11 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
       stack.configure({
         ...settings,
         network: { ...settings.network, cni: "calico-vxlan", nodePorts: [office], rules },
-        ingress: { ...settings.ingress, allowedCidrs: [office] },
+        nodeGroups: {
+          ...settings.nodeGroups,
+          workers: { ...settings.nodeGroups.workers, rules: [{ ports: 9102, from: "control" }] },
+        },
+        ingress: { ...settings.ingress, allowedCidrs: [office], metricsAllowedCidrs: [office] },
       });
       const { changes } = await stack.up();
       expect(changes.filter((change) => change.includes("Libvirt"))).toEqual([

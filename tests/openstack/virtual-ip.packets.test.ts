@@ -5,8 +5,9 @@ import { eventually } from "../support/eventually";
 import { losses } from "../support/openstack-changes";
 import { office, PacketCluster, packetLab, stranger } from "../support/packet-lab";
 import { answersTo, reachTable } from "../support/reach";
+import { statusOf } from "../support/review";
 import { execute, succeed } from "../support/stack";
-import { expectReach, NODE_PORT, populate, wholeStack } from "../support/whole-cluster";
+import { expectReach, insidePorts, NODE_PORT, populate, wholeStack } from "../support/whole-cluster";
 
 const NAME = "paired";
 const SERVICE = `kube_service_${NAME}_default_web`;
@@ -48,7 +49,7 @@ test("a graceful restart of an API server costs no request", async () => {
   const { failures } = await withClients(office.within, cluster.api.public, clients, async () => {
     apiServers[0].kill("SIGHUP");
     await once(apiServers[0], "exit");
-    cluster.answer("control-1", [6443]);
+    cluster.answer("control-1", [6443, ...insidePorts]);
   });
   expect(failures).toEqual([]);
 });
@@ -67,8 +68,14 @@ test("the standby takes both addresses over from a machine that is lost", async 
   await cluster.setLink(active, "up");
 });
 
+test("status asks both machines about their three ports and their route, each with two servers", () =>
+  eventually(
+    async () => expect((await statusOf(cluster.stack)).summaries.HAProxy).toBe("16 of 16 servers up"),
+    90,
+  ));
+
 describe("with pools and a Service", () => {
-  test("the settings arrive in one run that replaces no machine, and rotates the credential", async () => {
+  test("the settings arrive in one run that replaces only the credential and the machine whose generations rise", async () => {
     await openstack("network create storage");
     await openstack("subnet create storage --network storage --subnet-range 10.77.0.0/24");
     const { allowedCidrs: admins } = cluster.settings;
@@ -83,6 +90,7 @@ describe("with pools and a Service", () => {
       sshAllowedCidrs: admins,
       "ingress.metricsAllowedCidrs": admins,
       "cloudProvider.generation": 2,
+      "api.nodeGenerations": { 1: 2 },
       "nodeGroups.workers.networks": { storage: { rules: [{ ports: 8001 }] } },
       "nodeGroups.edge": {
         role: "worker",
@@ -93,7 +101,7 @@ describe("with pools and a Service", () => {
         dataDisks: { cache: { sizeGiB: 1 } },
       },
     });
-    expect(losses(changes)).toEqual([]);
+    expect(losses(changes)).toEqual(["replace Instance api-lb-1"]);
     expect((await asController(["token issue"], earlier)).output).toMatch(/HTTP 40[14]/);
     expect((await cluster.stack.preview("--refresh")).changes).toEqual([]);
   });

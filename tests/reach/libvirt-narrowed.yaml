@@ -1,5 +1,5 @@
-# Who gets an answer on libvirt with `cni: calico-vxlan`, two rules, and the office in `network.nodePorts` and
-# `ingress.allowedCidrs`. tests/libvirt/reach.live.test.ts holds this table to real connections.
+# Who gets an answer on libvirt with `cni: calico-vxlan`, three rules, and the office in `network.nodePorts` and
+# both lists of `ingress`. tests/libvirt/reach.live.test.ts holds this table to real connections.
 route and bridge:
   senders: [Office, Stranger, Worker, Control plane, Balancer, Pod]
   targets:
@@ -15,7 +15,8 @@ route and bridge:
     A NodePort that a route leads to: [Office, Worker, Control plane, Balancer]
     A port that a rule opens to the office: [Office]
     A port that a rule without `from` opens: [Worker, Control plane]
+    A port that a group's rule opens to the control planes: [Control plane]
     Any other port of a node: []
     Any other port of a balancer: []
     The ingress: [Office, Worker, Control plane, Balancer]
-    The ingress's statistics: [Worker, Control plane, Balancer]
+    The ingress's statistics: [Office, Worker, Control plane, Balancer]

@@ -118,3 +118,35 @@ test.each([
   expect(problems(small)).toEqual([]);
   expect(problems(changed(small, { [path]: value })).join("\n")).toContain(words);
 });
+
+test("a pool gets its public addresses, its rules and its mount, and SSH its own list", async () => {
+  const pool = {
+    floatingIps: true,
+    rules: [{ ports: 5432, from: "control" }],
+    dataDisks: { data: { sizeGiB: 5, mount: "/data" } },
+  };
+  const nodeGroups = { ...small.nodeGroups, pool_a: { ...small.nodeGroups.pool_a, ...pool } };
+  const stack = await mockStack({
+    ...small,
+    bastion: tier.bastion,
+    sshAllowedCidrs: ["192.0.2.0/28"],
+    nodeGroups,
+  });
+  const { cluster, volumeIds } = await stack.result();
+  const rulesOn = (port) =>
+    stack
+      .all("SecurityGroupRule")
+      .map(({ inputs }) => inputs)
+      .filter(({ portRange }) => portRange?.min === port);
+  const idOf = (group) => stack.one("SecurityGroup", `cluster-${group}`).outputs.securityGroupId;
+
+  expect(rulesOn(5432)).toMatchObject([
+    { securityGroupId: idOf("pool-a"), remoteSecurityGroupId: idOf("control") },
+  ]);
+  expect(rulesOn(22).flatMap(({ ipRange }) => ipRange ?? [])).toEqual(["192.0.2.0/28"]);
+  const { name, publicAddress } = cluster.nodes.at(-1);
+  expect(JSON.stringify(stack.one("Loadbalancer").inputs)).toContain(`${publicAddress}/32`);
+  expect(stack.one("Devices").inputs.devices.mounts).toMatchObject([
+    { serial: volumeIds[name].data, path: "/data" },
+  ]);
+});
