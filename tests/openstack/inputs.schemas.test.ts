@@ -7,6 +7,20 @@ const problemsOf = inputChecker("openstack", "5.5.3");
 
 const stacks = {
   everything: EVERYTHING,
+  pools: {
+    bastion: { flavor: "small" },
+    api: { mode: "virtual-ip", flavor: "small" },
+    cloudProvider: { roles: ["member"] },
+    nodeGroups: {
+      control: {
+        role: "control-plane",
+        nodes: 1,
+        flavor: "small",
+        floatingIps: true,
+        networks: { lan: { portSecurity: false } },
+      },
+    },
+  },
   ovn: { openstack: { loadBalancerProvider: "ovn" } },
   openshift: { distribution: "openshift", api: { flavorId: "big", zone: "az1" } },
   constellation: {
