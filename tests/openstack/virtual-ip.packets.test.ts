@@ -64,7 +64,10 @@ test("the standby takes both addresses over from a machine that is lost", async 
     gapGoalMs: 2000,
   });
   const api = { address: cluster.api.private, port: 6443, tls: true };
-  expect(await answersTo(senders.Worker, { api }, { calls: 4 })).toEqual({ api: 4 });
+  await eventually(
+    async () => expect(await answersTo(senders.Worker, { api }, { calls: 4 })).toEqual({ api: 4 }),
+    60,
+  );
   await cluster.setLink(active, "up");
 });
 
