@@ -5,6 +5,7 @@ import { ClusterDns as ClusterDnsWithoutCloud, type DnsService } from "../dns/cl
 import { DynamicResource } from "../runtime/dynamic";
 import { publicUrl, required } from "./cloud/cloud";
 import type { ZoneRemovalInputs } from "./designate/zone-removal-provider";
+import { REQUEST_MS } from "./cloud/requests";
 
 const designate: DnsService = (name, settings, opts) => {
   const { ttl, email = `hostmaster@${settings.zone}` } = settings;
@@ -53,7 +54,7 @@ async function nameServersOf(zoneId: string, parent: pulumi.Resource): Promise<s
   );
   try {
     const api = publicUrl(scope, "dns").replace(/(\/v2)?\/?$/, "/v2");
-    const request = { headers: { "X-Auth-Token": scope.tokenId }, signal: AbortSignal.timeout(30_000) };
+    const request = { headers: { "X-Auth-Token": scope.tokenId }, signal: AbortSignal.timeout(REQUEST_MS) };
     const response = await fetch(`${api}/zones/${zoneId}/nameservers`, request);
     if (!response.ok) throw new Error(`status ${response.status}`);
     const { nameservers } = (await response.json()) as { nameservers: { hostname: string }[] };

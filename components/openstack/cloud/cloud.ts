@@ -2,6 +2,7 @@ import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { sdkVersion } from "./sdk";
+import { inOctavia, REQUEST_MS } from "./requests";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
@@ -133,8 +134,8 @@ export class Cloud {
     return this.once("octavia version", async () => {
       const url = await this.serviceUrl("load-balancer");
       if (!url) throw new Error("the catalogue does not list it");
-      const root = url.replace(/(\/v2(\.0)?)?\/?$/, "/");
-      const response = await fetch(root, { signal: AbortSignal.timeout(30_000) });
+      const root = inOctavia(url, "/");
+      const response = await fetch(root, { signal: AbortSignal.timeout(REQUEST_MS) });
       if (!response.ok) throw new Error(`${root} answers ${response.status}`);
       const { versions } = (await response.json()) as { versions: { id: string }[] };
       return Math.max(...versions.map(({ id }) => Number(id.split(".")[1])));

@@ -1,7 +1,6 @@
 // The calls to Keystone that the provider has no look-up for.
 import type { CloudAccess } from "../../model/cloud-config";
-
-export const REQUEST_MS = 30_000;
+import { REQUEST_MS } from "./requests";
 
 const tokensUrl = (authUrl: string) => authUrl.replace(/(\/v3)?\/?$/, "/v3/auth/tokens");
 

@@ -5,6 +5,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { poll } from "../../runtime/poll";
 import { publicUrl } from "../cloud/cloud";
+import { inOctavia, REQUEST_MS } from "../cloud/requests";
 
 /** Octavia answers this while it is busy with another change to the balancer. */
 const CONFLICT = 409;
@@ -16,7 +17,7 @@ export async function releasePools(poolIds: string[], parent: pulumi.Resource): 
     { name: "kube-foundation", setTokenId: true },
     { parent },
   );
-  const api = publicUrl(scope, "load-balancer").replace(/(\/v2(\.0)?)?\/?$/, "/v2.0/lbaas");
+  const api = inOctavia(publicUrl(scope, "load-balancer"), "/v2.0/lbaas");
 
   for (const id of poolIds) {
     const update = () =>
@@ -24,7 +25,7 @@ export async function releasePools(poolIds: string[], parent: pulumi.Resource): 
         method: "PUT",
         headers: { "X-Auth-Token": scope.tokenId, "Content-Type": "application/json" },
         body: JSON.stringify({ pool: { admin_state_up: true } }),
-        signal: AbortSignal.timeout(30_000),
+        signal: AbortSignal.timeout(REQUEST_MS),
       });
     const failure = await poll(update, {
       until: ({ status }) => status !== CONFLICT,

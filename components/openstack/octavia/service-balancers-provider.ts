@@ -1,7 +1,8 @@
 // The load balancers that the cloud controller makes are in no state. They keep Neutron from deleting their subnet, and
 // only the controller cleans up after them, so they have to go while the cluster still runs.
 import { changedKeys, type Provider } from "../../runtime/provider";
-import { type Credential, REQUEST_MS, tokenFor } from "../cloud/keystone";
+import { type Credential, tokenFor } from "../cloud/keystone";
+import { inOctavia, REQUEST_MS } from "../cloud/requests";
 
 export interface ServiceBalancersInputs {
   credential: Credential;
@@ -27,7 +28,7 @@ interface ListedBalancer {
 }
 
 async function listBalancers({ credential, octaviaUrl, subnetId, prefix }: ServiceBalancersInputs) {
-  const url = octaviaUrl.replace(/(\/v2(\.0)?)?\/?$/, `/v2.0/lbaas/loadbalancers?vip_subnet_id=${subnetId}`);
+  const url = inOctavia(octaviaUrl, `/v2.0/lbaas/loadbalancers?vip_subnet_id=${subnetId}`);
   const headers = { "X-Auth-Token": await tokenFor(credential) };
   const response = await fetch(url, { headers, signal: AbortSignal.timeout(REQUEST_MS) });
   if (!response.ok) throw new Error(`Octavia answers with status ${response.status}`);
