@@ -8,13 +8,10 @@ const read = () => domainProvider.read("gone", { uri: "test:///default", mark: "
 const failure = (stderr: string) => ({ status: 1, stdout: "", stderr });
 
 test("a domain is gone when a listing lacks it", async () => {
+  const printed = (args) => (args.includes("list") ? "gone-too\n" : "<domain><name>gone-too</name></domain>");
   jest
     .mocked(run)
-    .mockImplementation(async (_program, args) =>
-      args.includes("list")
-        ? { status: 0, stdout: "gone-too\n", stderr: "" }
-        : failure("エラー: ドメインが見つかりませんでした"),
-    );
+    .mockImplementation(async (_program, args) => ({ status: 0, stdout: printed(args), stderr: "" }));
   expect(await read()).toEqual({ id: "" });
 });
 

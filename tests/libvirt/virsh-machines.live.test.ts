@@ -7,8 +7,17 @@ import { imageProvider } from "../../components/libvirt/virsh/image-provider";
 import { networkProvider } from "../../components/libvirt/virsh/network-provider";
 import { seedProvider } from "../../components/libvirt/virsh/seed-provider";
 import { digestOf } from "../../components/libvirt/virsh/image-file";
+import { HostView } from "../../components/libvirt/virsh/host-view";
+import { Virsh } from "../../components/libvirt/virsh/virsh";
+import { provider } from "../../components/providers";
+import { run } from "../../components/runtime/run";
 import { markedDisk } from "../support/marked-disk";
 import { baseOf, host, lab, makeImage, makePool, mark, network } from "../support/virsh-host";
+
+jest.mock("../../components/runtime/run", () => {
+  const real = jest.requireActual("../../components/runtime/run");
+  return { ...real, run: jest.fn(real.run) };
+});
 
 let pool, image;
 beforeAll(async () => {
@@ -217,6 +226,35 @@ describe("one machine", () => {
     await domainProvider.delete(domain.id, domain.outs);
     expect(await diskProvider.read(data.id, data.outs)).toEqual({ id: "" });
   });
+});
+
+test("a refresh asks the host no more for five machines than for one, and sees what a run then changes", async () => {
+  const hostUuid = /<uuid>(.*)</.exec(await lab.virsh("capabilities"))[1];
+  const kinds = { boot: "LibvirtDisk", data: "LibvirtDisk", seed: "LibvirtSeed", domain: "LibvirtDomain" };
+  const read = ([part, { id, outs }]) => provider(kinds[part]).read(id, { ...outs, hostUuid });
+  const machines = [];
+  async function callsFor(count) {
+    while (machines.length < count) machines.push(await machine(`many-${machines.length}`));
+    HostView.forget();
+    run.mockClear();
+    const found = await Promise.all(machines.flatMap(Object.entries).map(read));
+    expect(found.filter(({ id }) => !id)).toEqual([]);
+    return run.mock.calls.length;
+  }
+  expect(await callsFor(1)).toBeGreaterThanOrEqual(await callsFor(5));
+
+  for (const { domain } of machines) {
+    await provider("LibvirtDomain").delete(domain.id, { ...domain.outs, hostUuid });
+    expect(await read(["domain", domain])).toEqual({ id: "" });
+  }
+  HostView.forget();
+});
+
+test("many questions get their own answers, whatever their words hold, and a failed one its own error", async () => {
+  const virsh = new Virsh(lab.uri);
+  const words = Array.from({ length: 450 }, (_, i) => `it's "${i}"; \\ #$`);
+  expect(await virsh.askEach(words.map((word) => ["echo", word]))).toEqual(words);
+  await expect(virsh.askEach([["uri"], ["domstate", "absent"], ["uri"]])).rejects.toThrow(/domstate.*absent/s);
 });
 
 test("no other image takes the place of a lost one, and a snapshot outlives its domain", async () => {

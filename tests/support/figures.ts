@@ -11,6 +11,9 @@ export function figure(measure, result, goal = "") {
 export const atMost = (most, value, unit = "") =>
   `${most}${unit} or less: ${value <= most ? "met" : "**missed**"}`;
 
+/** The middle one of an odd number of values. */
+export const median = (values) => values.toSorted((one, other) => one - other)[values.length >> 1];
+
 export async function secondsOf(work) {
   const start = performance.now();
   await work();

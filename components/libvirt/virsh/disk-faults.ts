@@ -1,7 +1,7 @@
 // Faults of a disk that `pulumi up` must not hide by making a new one. Each message says how to recover.
 import { basename } from "node:path/posix";
 import { type DomainDefinition, uses } from "./domain-definition";
-import type { ObservedVolume, Storage } from "./storage";
+import type { HostView, ObservedVolume } from "./host-view";
 
 interface Disk {
   name: string;
@@ -37,19 +37,18 @@ export function lostImage({ domain }: Disk, image: string): string {
  * overlay may hold the newest data.
  */
 export async function orphanedOverlay(
-  storage: Storage,
+  host: HostView,
+  pool: string,
   { path, neighbours }: ObservedVolume,
-  findUser: () => Promise<DomainDefinition | undefined>,
+  user: DomainDefinition | undefined,
 ): Promise<string | undefined> {
-  // libvirt names an overlay like its disk, with the snapshot's name as the extension.
   const name = basename(path);
-  const namesakes = neighbours.filter(
-    (other) => other !== name && other.startsWith(name.replace(/qcow2$/, "")),
-  );
-  if (namesakes.length === 0 || uses(await findUser(), name)) return undefined;
+  if (uses(user, name)) return undefined;
+  // libvirt names an overlay like its disk, with the snapshot's name as the extension.
+  const namesakes = [...neighbours].filter((other) => other.startsWith(name.replace(/qcow2$/, "")));
   for (const other of namesakes) {
-    const overlay = await storage.withPoolLock(() => storage.describe(other));
-    if (overlay.basePath !== path) continue;
+    const overlay = await host.volume({ pool, name: other });
+    if (typeof overlay !== "object" || overlay.basePath !== path) continue;
     return (
       `${overlay.path} may hold newer data than the disk ${name}, as after an external snapshot. On the host, ` +
       "merge it with `qemu-img commit` unless that is done, and then delete it"

@@ -3,6 +3,7 @@ import { hasUnknowns, type Provider } from "../../runtime/provider";
 import { lostImage, lostVolume, orphanedOverlay } from "./disk-faults";
 import { findOwnDomain, hasDataDisks, laterGeneration, uses } from "./domain-definition";
 import { removeDomain } from "./domain-power";
+import { HostView } from "./host-view";
 import { removeRetiredImages } from "./image-provider";
 import { diffOf, GONE, isRaised, readResult, checkResult } from "./lifecycle";
 import { requireNoSnapshot, snapshotRefusal } from "./snapshots";
@@ -107,10 +108,9 @@ export const diskProvider: Provider<DiskInputs> = {
   },
 
   async read(id, olds: DiskInputs) {
-    const storage = new Storage(olds);
-    const findUser = () => findOwnDomain(storage.virsh, olds.domain, olds.mark);
-    const disk = await storage.observe(olds);
-    const user = !disk || olds.generation ? await findUser() : undefined;
+    const host = HostView.of(olds);
+    const [disk, domain] = await Promise.all([host.volume(olds), host.domain(olds.domain)]);
+    const user = domain?.stored;
     const built = { ...olds, ...laterGeneration(user, olds.generation) };
     if (disk === "hidden") return readResult(id, built);
     if (!disk) {
@@ -119,15 +119,15 @@ export const diskProvider: Provider<DiskInputs> = {
     }
 
     const { basePath, neighbours } = disk;
-    const fault = await orphanedOverlay(storage, disk, findUser);
-    const reason = user && snapshotRefusal(user, { mark: olds.mark, bootDisk: id });
+    const fault = await orphanedOverlay(host, olds.pool, disk, user);
+    const reason = olds.generation && user && snapshotRefusal(user, { mark: olds.mark, bootDisk: id });
     return readResult<DiskInputs>(
       id,
       { ...built, sizeGiB: disk.bytes / GIB },
       {
         ...(fault && { fault }),
         ...(reason && { obstacle: reason }),
-        ...(basePath && !neighbours.includes(basename(basePath)) && { missingBase: basePath }),
+        ...(basePath && !neighbours.has(basename(basePath)) && { missingBase: basePath }),
       },
     );
   },

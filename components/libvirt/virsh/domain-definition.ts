@@ -2,7 +2,7 @@ import { basename } from "node:path/posix";
 import type { DomainHardware } from "../render/xml";
 import { isRaised } from "./lifecycle";
 import { isOurs, type OwnerMetadata } from "./ownership";
-import type { Virsh } from "./virsh";
+import { rootOf, type Virsh } from "./virsh";
 
 /** One file of a disk, and its backing file. */
 interface Layer {
@@ -54,7 +54,12 @@ export async function findOwnDomain(virsh: Virsh, name: string, ownerId: string)
 /** The stored definitions of the host's domains, except those named in `skipped`. */
 export async function allDomains(virsh: Virsh, skipped = new Set<string>()): Promise<DomainDefinition[]> {
   const names = (await virsh.lines("list", "--all", "--name")).filter((name) => !skipped.has(name));
-  return (await Promise.all(names.map((name) => findDomain(virsh, name)))).flatMap((found) => found ?? []);
+  const documents = await virsh.askEach(
+    names.map((name) => ["dumpxml", "--domain", name, "--inactive"]),
+    // On a busy host, a domain may have gone since it was listed.
+    async (question) => ((await virsh.has("domain", `${question[2]}`)) ? virsh.run(...question) : ""),
+  );
+  return documents.filter(Boolean).map((xml) => rootOf<DomainDefinition>(xml));
 }
 
 /** A domain as it runs now, or as it is stored if it does not. */

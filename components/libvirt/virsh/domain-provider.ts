@@ -16,6 +16,7 @@ import {
 import { diskXmlIn, editDomainXml } from "./domain-edit";
 import { isUnplugged, removeDomain, shutDown, switchOff } from "./domain-power";
 import { releaseFromFilter } from "./filter-provider";
+import { HostView } from "./host-view";
 import { diffOf, GONE, readResult, checkResult } from "./lifecycle";
 import { requireOurs } from "./ownership";
 import { requireNoSnapshot, snapshotRefusal } from "./snapshots";
@@ -182,11 +183,11 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
   },
 
   async read(name, { incarnation, wasStopped, ...olds }: DomainOutputs) {
-    const virsh = new Virsh(olds.uri);
-    const stored = await findOwnDomain(virsh, name, olds.mark);
-    if (!stored) return GONE;
+    const host = HostView.of(olds);
+    const observed = await host.domain(name);
+    if (!observed) return GONE;
 
-    const live = await liveDomain(virsh, name);
+    const { stored, live, state } = observed;
     const versions = [hardwareOf(stored, olds), hardwareOf(live, olds)];
     // A different boot disk is not reported, as that would replace the domain, which only a new generation may do.
     const { bootDisk, ...hardware } = versions.find((version) => differs(version, olds)) ?? olds;
@@ -196,8 +197,8 @@ export const domainProvider: Provider<DomainInputs, DomainOutputs> = {
       ...hardware,
       ...laterGeneration(stored, olds.generation),
       ...(storedMode !== cpuModeOn(stored.type, olds.cpuMode) && { cpuMode: storedMode }),
-      autostart: await virsh.has("domain", name, "--autostart"),
-      state: (await isUnplugged(virsh, live, macsOf(olds))) ? "unplugged" : await virsh.run("domstate", name),
+      autostart: await host.has("domain", name, "--autostart"),
+      state: (await isUnplugged(host, live, macsOf(olds))) ? "unplugged" : state,
     };
     const reason = snapshotRefusal(stored, olds);
     return {

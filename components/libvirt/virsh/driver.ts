@@ -18,6 +18,7 @@ import type { PoolInputs } from "./pool-provider";
 import type { SeedInputs } from "./seed-provider";
 import type { OnHost } from "./virsh";
 import { type CheckedInput, ifKnown } from "../../validation/inputs";
+import { defaultUri } from "../default-uri";
 
 type Options = pulumi.CustomResourceOptions;
 
@@ -39,7 +40,7 @@ export class VirshDriver implements driver.Driver {
   constructor(name: string, { uri, ownerId, uniqueName, memory }: driver.DriverContext, opts: Options) {
     // The URI is stored in the state. Otherwise a shell without LIBVIRT_DEFAULT_URI would ask another host, and find
     // everything gone.
-    this.host = { uri: uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"), mark: ownerId };
+    this.host = { uri: uri ?? defaultUri(), mark: ownerId };
     if (holdsPassword(ifKnown(this.host.uri) ?? ""))
       refuse("LIBVIRT_DEFAULT_URI holds a password. Log in with an SSH key instead.");
     const capacity = new DynamicResource<CapacityInputs>(

@@ -8,6 +8,7 @@ import type { FilteredMachine, FilterPlan } from "../plan/filter";
 import { filterXml, withoutLeaving } from "../render/filter";
 import { bridgeNetfilterFault, requireBridgeNetfilter } from "./bridge-netfilter";
 import { allDomains, type DomainDefinition } from "./domain-definition";
+import { HostView } from "./host-view";
 import { diffOf, GONE, readResult } from "./lifecycle";
 import { describeNetwork, rangesOf } from "./network-definition";
 import { isOurs } from "./ownership";
@@ -114,14 +115,14 @@ export const filterProvider: Provider<FilterInputs, FilterOutputs> = {
   },
 
   async read(name, { fingerprint, closedNetworks, ...olds }: FilterOutputs) {
-    const virsh = new Virsh(olds.uri);
+    const virsh = HostView.of(olds);
     if (!(await uuidOf(virsh, name))) return GONE;
     const intact =
       // A filter that 0.1.0 made has no such list, and no plan.
       closedNetworks !== undefined &&
       isDeepStrictEqual(closedNetworks, await closedNetworksOn(virsh, olds.plan)) &&
       (await fingerprintOf(virsh, name)) === fingerprint &&
-      !(await bridgeNetfilterFault(virsh));
+      !(await bridgeNetfilterFault(new Virsh(olds.uri)));
     const inputs = { ...olds, intact };
     return {
       ...readResult(name, inputs),

@@ -2,6 +2,7 @@
 // on each computer that shares a state. On the wrong host every resource is missing, so a refresh would forget the
 // cluster and an `up` would build a second one.
 import type { Provider } from "../../runtime/provider";
+import { HostView } from "./host-view";
 import { type OnHost, Virsh } from "./virsh";
 
 /** The UUID of the resource's host. A state of 0.1.0 lacks it until its first refresh. */
@@ -59,7 +60,7 @@ function withoutTrace(error: Error): never {
 
 /**
  * Wraps a provider so that it acts only on the stack's own host, and records that host's UUID in each resource's
- * outputs.
+ * outputs. Reads share one view of the host until something changes there.
  */
 export function onOwnHost<Inputs extends OnHost & { isAnchor?: boolean }, Outputs extends OnHost>(
   provider: Provider<Inputs, Outputs>,
@@ -70,6 +71,7 @@ export function onOwnHost<Inputs extends OnHost & { isAnchor?: boolean }, Output
   async function read(id: string, state: Outputs & Recorded) {
     const [recorded, olds] = split(state);
     const hostUuid = await requireOwnHost(olds, recorded);
+    HostView.share(olds);
     const found = (await provider.read?.(id, olds)) ?? { id, props: olds };
     return found.props ? { ...found, props: { ...found.props, hostUuid } } : { id: found.id };
   }
@@ -77,7 +79,7 @@ export function onOwnHost<Inputs extends OnHost & { isAnchor?: boolean }, Output
   async function remove(id: string, state: Outputs & Recorded) {
     const [recorded, olds] = split(state);
     await requireOwnHost(olds, recorded);
-    await provider.delete?.(id, olds);
+    await provider.delete?.(id, olds).finally(HostView.forget);
   }
 
   return {
@@ -90,14 +92,14 @@ export function onOwnHost<Inputs extends OnHost & { isAnchor?: boolean }, Output
       const hostUuid = inputs.isAnchor
         ? (await hostOf(inputs)).uuid
         : await requireOwnHost(inputs, undefined);
-      const { id, outs } = await provider.create(inputs);
+      const { id, outs } = await provider.create(inputs).finally(HostView.forget);
       return { id, outs: outs && { ...outs, hostUuid } };
     },
 
     async update(id, state, news) {
       const [recorded, olds] = split(state);
       const hostUuid = await requireOwnHost(news, recorded);
-      const { outs = olds } = (await provider.update?.(id, olds, news)) ?? {};
+      const { outs = olds } = (await provider.update?.(id, olds, news).finally(HostView.forget)) ?? {};
       return { outs: { ...outs, hostUuid } };
     },
   };

@@ -3,6 +3,7 @@
 import type { Provider } from "../../runtime/provider";
 import type { NetworkHost } from "../plan/network";
 import { toXml } from "../render/xml";
+import { HostView } from "./host-view";
 import { diffOf, GONE, readResult } from "./lifecycle";
 import { describeNetwork, type NetworkDefinition, rangesOf, type NetworkVersion } from "./network-definition";
 import { isOurs } from "./ownership";
@@ -162,7 +163,7 @@ export const hostsProvider: Provider<HostsInputs> = {
   },
 
   async read(name, olds: HostsInputs) {
-    const virsh = new Virsh(olds.uri);
+    const virsh = HostView.of(olds);
     if (!(await virsh.has("network", name))) return GONE;
     let complete = true;
     for (const version of await versionsOf(virsh, name)) {

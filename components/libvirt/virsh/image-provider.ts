@@ -4,6 +4,7 @@
 import { join } from "node:path";
 import { basename } from "node:path/posix";
 import { changedKeys, type Provider } from "../../runtime/provider";
+import { HostView } from "./host-view";
 import { digestOf, type ImageOrigin, isReplaced, obtainImage } from "./image-file";
 import { GONE } from "./lifecycle";
 import { type InPool, Storage } from "./storage";
@@ -30,11 +31,8 @@ const isVolumeOf = (name: string, volume: string) =>
 const ROOM_FOR_DOWNLOADS = process.env.TMPDIR || "/var/tmp";
 
 async function carriesDisks(storage: Storage, image: string, ownerId: string): Promise<boolean> {
-  for (const name of await storage.names()) {
-    const basePath = name.includes(ownerId) && (await storage.describe(name)).basePath;
-    if (basePath && basename(basePath) === image) return true;
-  }
-  return false;
+  const own = await storage.describeEach((await storage.names()).filter((name) => name.includes(ownerId)));
+  return [...own.values()].some(({ basePath }) => basePath && basename(basePath) === image);
 }
 
 /** Removes every retired image of the stack that no disk stands on. */
@@ -93,10 +91,7 @@ async function isOutdated(olds: ImageOutputs, news: ImageInputs): Promise<boolea
   return olds.source !== news.source || (!news.checksum && (await isReplaced(news.source, olds)));
 }
 
-const volumeOf = (id: string, { mark: ownerId, path = id }: ImageOutputs) => ({
-  mark: ownerId,
-  name: basename(path),
-});
+const volumeOf = (id: string, { path = id }: ImageOutputs) => basename(path);
 
 export const imageProvider: Provider<ImageInputs, ImageOutputs> = {
   async diff(_id, olds, news) {
@@ -109,15 +104,14 @@ export const imageProvider: Provider<ImageInputs, ImageOutputs> = {
   },
 
   async read(id, olds: ImageOutputs) {
-    return (await new Storage(olds).observe(volumeOf(id, olds)))
-      ? { id, props: { path: id, ...olds } }
-      : GONE;
+    const volume = await HostView.of(olds).volume({ pool: olds.pool, name: volumeOf(id, olds) });
+    return volume ? { id, props: { path: id, ...olds } } : GONE;
   },
 
   async update(id, olds, news) {
     if (await isOutdated(olds, news)) return { outs: await provide(news) };
     const storage = new Storage(news);
-    if (!(await storage.observe(volumeOf(id, olds)))) throw storage.virsh.missing(`The image ${news.name}`);
+    if (!(await storage.holds(volumeOf(id, olds)))) throw storage.virsh.missing(`The image ${news.name}`);
     return { outs: { ...olds, ...news } };
   },
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Provider } from "../../runtime/provider";
 import { overlap } from "../../model/cidr";
 import { networkXml, type OwnNetwork } from "../render/xml";
+import { HostView } from "./host-view";
 import { diffOf, GONE, readResult } from "./lifecycle";
 import { describeNetwork, findNetwork, type NetworkDefinition, rangesOf } from "./network-definition";
 import { isOurs, requireOurs } from "./ownership";
@@ -66,7 +67,7 @@ export const networkProvider: Provider<NetworkInputs> = {
   },
 
   async read(name, olds: NetworkInputs) {
-    const virsh = new Virsh(olds.uri);
+    const virsh = HostView.of(olds);
     const network = await findNetwork(virsh, name);
     if (!network || !isOurs(network, olds.mark)) return GONE;
     // Only a persistent network counts. One that was undefined while it ran would be gone after the host's next boot.

@@ -1,5 +1,6 @@
 import type { Provider } from "../../runtime/provider";
 import { poolXml } from "../render/xml";
+import { HostView } from "./host-view";
 import { diffOf, GONE, readResult } from "./lifecycle";
 import { requireNoLeftovers } from "./leftovers";
 import { Storage } from "./storage";
@@ -50,7 +51,7 @@ export const poolProvider: Provider<PoolInputs> = {
   },
 
   async read(name, olds: PoolInputs) {
-    const virsh = new Virsh(olds.uri);
+    const virsh = HostView.of(olds);
     if (!(await virsh.has("pool", name))) return GONE;
     return readResult(name, { ...olds, active: await virsh.isActive("pool", name) });
   },

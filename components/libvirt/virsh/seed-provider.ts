@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Provider } from "../../runtime/provider";
 import { run } from "../../runtime/run";
 import { findOwnDomain, laterGeneration } from "./domain-definition";
+import { HostView } from "./host-view";
 import { diffOf, GONE } from "./lifecycle";
 import { type InPool, Storage } from "./storage";
 import { inScratchFolder } from "./virsh";
@@ -39,10 +40,10 @@ async function makeIso(files: Record<string, string>, folder: string): Promise<s
   );
 }
 
-/** Finds the seed's domain. A seed's name is the domain's name, followed by the owner id. */
-function findUser({ virsh }: Storage, { name, mark: ownerId }: InPool) {
-  return findOwnDomain(virsh, name.replace(`-${ownerId}-seed.iso`, ""), ownerId);
-}
+/** A seed's name is the name of its domain, followed by the owner id. */
+const domainOf = ({ name, mark: ownerId }: InPool) => name.replace(`-${ownerId}-seed.iso`, "");
+
+const findUser = ({ virsh }: Storage, seed: InPool) => findOwnDomain(virsh, domainOf(seed), seed.mark);
 
 /**
  * Refuses to overwrite the seed of a machine that is missing from the state. That machine booted with a host key
@@ -86,9 +87,9 @@ export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
   },
 
   async read(id, olds: SeedOutputs) {
-    const storage = new Storage(olds);
-    if (!(await storage.observe(olds))) return GONE;
-    const user = await findUser(storage, olds);
+    const host = HostView.of(olds);
+    if (!(await host.volume(olds))) return GONE;
+    const user = (await host.domain(domainOf(olds)))?.stored;
     const { isIdle, ...lasting } = olds;
     return {
       id,
@@ -98,7 +99,7 @@ export const seedProvider: Provider<SeedInputs, SeedOutputs> = {
 
   async update(_id, { generation, digest }, { files, ...outs }) {
     const storage = new Storage(outs);
-    if (!(await storage.observe(outs))) throw storage.virsh.missing(`The cloud-init disk ${outs.name}`);
+    if (!(await storage.holds(outs.name))) throw storage.virsh.missing(`The cloud-init disk ${outs.name}`);
     if (await findUser(storage, outs)) return { outs: { ...outs, generation, ...(digest && { digest }) } };
     await inScratchFolder((folder) => write(storage, { ...outs, files }, folder));
     return { outs: { ...outs, generation, digest: digestOf(files) } };

@@ -2,9 +2,7 @@ import { stat } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit, { type Limit } from "p-limit";
 import { volumeXml, type VolumeDefinition } from "../render/xml";
-import { allDomains } from "./domain-definition";
-import { isOurs } from "./ownership";
-import { type OnHost, Virsh, VirshError } from "./virsh";
+import { type OnHost, rootOf, Virsh, VirshError } from "./virsh";
 
 /** The inputs of every resource that is a volume. A volume's name includes the stack's owner id. */
 export interface InPool extends OnHost {
@@ -21,24 +19,20 @@ export interface VolumeFacts {
   basePath?: string;
 }
 
-export interface ObservedVolume extends VolumeFacts {
-  /** The names of all volumes in its pool. */
-  neighbours: string[];
-}
-
 interface VolumeXml {
   capacity: { text: string };
   target: { path: string; format: { type: string } };
   backingStore?: { path: string };
 }
 
+function factsOf(xml: string): VolumeFacts {
+  const { capacity, target, backingStore } = rootOf<VolumeXml>(xml);
+  const { path, format } = target;
+  return { path, format: format.type, bytes: Number(capacity.text), basePath: backingStore?.path };
+}
+
 const ATTEMPTS = 5;
 const queues = new Map<string, Limit>();
-/**
- * Caches each pool's listing, so that a refresh need not list it for every disk. A volume that is not in the cache is
- * looked up again.
- */
-const listings = new Map<string, string[]>();
 
 /** The volumes of one pool. */
 export class Storage {
@@ -85,38 +79,9 @@ export class Storage {
     await this.virsh.run("pool-refresh", this.pool);
   }
 
-  /**
-   * Looks a volume up for `read`. Returns `undefined` if the volume is gone, and "hidden" if a stopped or undefined
-   * pool keeps libvirt from telling. Throws if the pool's file system seems to be unmounted.
-   */
-  observe({
-    name,
-    mark: ownerId,
-  }: {
-    name: string;
-    mark: string;
-  }): Promise<ObservedVolume | "hidden" | undefined> {
-    const hasMachines = async () => (await allDomains(this.virsh)).some((domain) => isOurs(domain, ownerId));
-    return this.withPoolLock(async () => {
-      if (!(await this.virsh.isActive("pool", this.pool))) {
-        return (await this.virsh.has("pool", this.pool)) || (await hasMachines()) ? "hidden" : undefined;
-      }
-      const listed = listings.get(this.key);
-      if (listed?.includes(name)) {
-        const facts = await this.describe(name).catch(() => undefined);
-        if (facts) return { ...facts, neighbours: listed };
-      }
-      await this.scan();
-      const neighbours = await this.names();
-      listings.set(this.key, neighbours);
-      if (neighbours.includes(name)) return { ...(await this.describe(name)), neighbours };
-      if (neighbours.some((other) => other.includes(ownerId)) || !(await hasMachines())) return undefined;
-      throw new Error(
-        `The pool ${this.pool} holds none of the stack's disks, though its machines are still defined. Mount the ` +
-          "pool's file system. If the disks are lost for good, remove the machines with `virsh destroy` and " +
-          "`virsh undefine`, after which `pulumi up` builds them anew.",
-      );
-    });
+  /** Whether the volume is there. A stopped pool is started for this. */
+  holds(name: string): Promise<boolean> {
+    return this.withPoolLock(async () => (await this.open()) && (await this.find(name)) !== undefined);
   }
 
   /** The size of the pool's file system, in bytes. */
@@ -136,17 +101,15 @@ export class Storage {
   }
 
   async describe(name: string): Promise<VolumeFacts> {
-    const { capacity, target, backingStore } = await this.virsh.xml<VolumeXml>(
-      "vol-dumpxml",
-      name,
-      this.pool,
-    );
-    const { path, format } = target;
-    return { path, format: format.type, bytes: Number(capacity.text), basePath: backingStore?.path };
+    return factsOf(await this.virsh.run("vol-dumpxml", name, this.pool));
+  }
+
+  async describeEach(names: string[]): Promise<Map<string, VolumeFacts>> {
+    const documents = await this.virsh.askEach(names.map((name) => ["vol-dumpxml", name, this.pool]));
+    return new Map(names.map((name, i) => [name, factsOf(`${documents[i]}`)]));
   }
 
   async create(volume: VolumeDefinition): Promise<void> {
-    listings.delete(this.key);
     await this.virsh.send(volumeXml(volume), "vol-create", this.pool);
   }
 
@@ -160,7 +123,6 @@ export class Storage {
   }
 
   async remove(name: string): Promise<void> {
-    listings.delete(this.key);
     if ((await this.names()).includes(name)) await this.virsh.run("vol-delete", name, this.pool);
   }
 }

@@ -1,10 +1,12 @@
-import { adviceOn } from "./advice";
 import { XMLParser } from "fast-xml-parser";
+import { randomUUID } from "node:crypto";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { shellWord } from "../../model/shell";
 import { run } from "../../runtime/run";
+import { adviceOn } from "./advice";
 
 /** `virsh` failed. Its text follows the daemon's language, so it is shown and never interpreted. */
 export class VirshError extends Error {}
@@ -51,22 +53,49 @@ export function rootOf<Root>(xml: string): Root {
 
 /** Long enough for an image to reach a remote host, or a filter every machine of a large cluster. */
 const LONGEST_COMMAND_SECONDS = 4 * 3600;
-const LONG_COMMANDS = new Set<string | undefined>(["vol-upload", "nwfilter-define"]);
+const LONG_COMMANDS = new Set(["vol-upload", "nwfilter-define"]);
 
 /** Each command logs in anew, and a remote sshd turns clients away when more than 10 do so at once. */
 const fewAtOnce = pLimit(6);
+
+/** The questions of one call are a single argument, which Linux limits to 128 KiB. */
+const QUESTIONS_IN_A_CALL = 200;
 
 /** One libvirt daemon, through its command-line client. */
 export class Virsh {
   constructor(readonly uri: string) {}
 
-  async run(...command: string[]): Promise<string> {
-    const timeoutSeconds = LONG_COMMANDS.has(command[0]) ? LONGEST_COMMAND_SECONDS : undefined;
-    const args = ["--quiet", "--connect", this.uri, ...command];
+  run(...command: string[]): Promise<string> {
+    return this.call(`${command[0]}`, command);
+  }
+
+  /**
+   * Asks many questions in few calls. Each must change nothing, and print something if it succeeds. A question without
+   * an answer goes to `askAlone`, which by default throws the question's own error.
+   */
+  async askEach(
+    questions: string[][],
+    askAlone = (question: string[]) => this.run(...question),
+  ): Promise<string[]> {
+    const separator = randomUUID();
+    const answers: string[] = [];
+    while (answers.length < questions.length) {
+      const some = questions.slice(answers.length, answers.length + QUESTIONS_IN_A_CALL);
+      // virsh splits a single argument into commands as a shell would, and goes on after one that fails.
+      const script = some.map((words) => `${words.map(shellWord).join(" ")}; echo ${separator}`).join("; ");
+      const printed = (await this.call(`${some[0]?.[0]}`, [script])).split(separator);
+      answers.push(...(await Promise.all(some.map((each, i) => printed[i]?.trim() || askAlone(each)))));
+    }
+    return answers;
+  }
+
+  private async call(verb: string, words: string[]): Promise<string> {
+    const timeoutSeconds = LONG_COMMANDS.has(verb) ? LONGEST_COMMAND_SECONDS : undefined;
+    const args = ["--quiet", "--connect", this.uri, ...words];
     const { status, stdout, stderr } = await fewAtOnce(() => run("virsh", args, { timeoutSeconds }));
     if (status === 0) return stdout.trim();
     throw new VirshError(
-      `virsh ${command[0]} failed on ${this.uri}:\n${stderr.trim() || "it did not end"}${adviceOn(stderr)}`,
+      `virsh ${verb} failed on ${this.uri}:\n${stderr.trim() || "it did not end"}${adviceOn(stderr)}`,
     );
   }
 
