@@ -1,7 +1,7 @@
 // Finds the hosts and paths at which a client could get past a route's allow-list, by writing a request that HAProxy
 // and the server read differently. config/request.ts has the rules that prevent it.
 import { groupBy } from "../model/group-by";
-import { ANY_HOST } from "./settings/routes";
+import { ANY_HOST, patternsOf } from "./settings/routes";
 import { answersPlainHttp, type PlannedRoute } from "./ingress-plan";
 
 export interface GuardedHost {
@@ -37,8 +37,6 @@ export function looseKey(path: string): string {
   return `${path}/`.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase()).replaceAll(/\.*\/+/g, "/");
 }
 
-const patternsOf = (host: string) => [...new Set([host, host.replace(/^[^.]+/, "*"), ANY_HOST])];
-
 const OPEN = "";
 const listOf = ({ backend }: PlannedRoute) => backend.allowedCidrs?.toSorted().join() ?? OPEN;
 const isGuarded = (route: PlannedRoute) => listOf(route) !== OPEN;
@@ -46,7 +44,7 @@ const isGuarded = (route: PlannedRoute) => listOf(route) !== OPEN;
 export function planGuards(routes: PlannedRoute[]): Guards {
   if (!routes.some(isGuarded)) return { hosts: [], suffixes: [], paths: [] };
 
-  const plain = routes.filter((route) => countsForHttp(route, routes));
+  const plain = countingForHttp(routes);
   const byHost = groupBy(plain, ({ host }) => host);
   const byLooseKey = groupBy(plain, ({ host, path }) => host + looseKey(path));
   const withList = new Set(routes.filter(isGuarded).map(({ host }) => host));
@@ -79,11 +77,13 @@ export function planGuards(routes: PlannedRoute[]): Guards {
   };
 }
 
-function countsForHttp(route: PlannedRoute, all: PlannedRoute[]): boolean {
-  if (route.tls !== "passthrough") return true;
-  const isPlainTwin = ({ host, path, tls }: PlannedRoute) =>
-    host === route.host && path === "/" && tls !== "passthrough";
-  return answersPlainHttp(route) && !all.some(isPlainTwin);
+/** A passthrough route gives way to a route that takes every path of its host without TLS. */
+function countingForHttp(routes: PlannedRoute[]): PlannedRoute[] {
+  const isPlain = ({ tls }: PlannedRoute) => tls !== "passthrough";
+  const taken = new Set(
+    routes.filter((route) => isPlain(route) && route.path === "/").map(({ host }) => host),
+  );
+  return routes.filter((route) => isPlain(route) || (answersPlainHttp(route) && !taken.has(route.host)));
 }
 
 function stakeOf({ host, path }: PlannedRoute, byLooseKey: Map<string, PlannedRoute[]>): GuardedPath {

@@ -28,6 +28,7 @@ describe("what the balancers share", () => {
     `http-request return status 200 hdr x-found %[${key},${lookUp}] if { path /peek }`;
   const frontend = [
     `${peek("src", "in_table(balancers/sticky_workers_8001)")} { hdr(host) address.test }`,
+    "http-request set-var(txn.route_id) var(txn.route),field(2,@)",
     peek("src,concat(@,txn.route_id)", "table_http_req_rate(balancers/rate_3600s)"),
   ].join("\n");
   const learns = (balancer, host, value) =>

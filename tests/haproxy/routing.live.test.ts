@@ -89,6 +89,14 @@ describe("routes", () => {
     expect(JSON.stringify(echo.headers)).not.toContain("192.0.2.1");
   });
 
+  test.each(["FORWARDED", "X_Real_IP", "X.Forwarded.Port", "X-Forwarded-Scheme", "X_Host"])(
+    "%s is dropped also when it comes alone",
+    async (name) => {
+      const { echo } = await ask("shop.app.test", "/", "-H", `${name}: 192.0.2.1`);
+      expect(JSON.stringify(echo.headers)).not.toContain("192.0.2.1");
+    },
+  );
+
   test("a default route takes what no other does", async () => {
     await bench.serve({ routes: [...routes, { addresses: [SERVERS[2]], port: 8004 }] });
     expect((await ask("unknown.test", "/")).echo).toMatchObject({ address: SERVERS[2], port: 8004 });

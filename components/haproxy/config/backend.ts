@@ -17,6 +17,7 @@ function limitRate(
 ) {
   const table = shared(rateTable(limit));
   return [
+    `${ruleSet} set-var(txn.route_id) var(txn.route),field(2,@)`,
     `${ruleSet} ${refusal} if { ${RATE_KEY},table_${counter}(${table}) -m int ge ${limit.requests} }`,
     `${ruleSet} track-sc0 ${RATE_KEY} table ${table}`,
   ];

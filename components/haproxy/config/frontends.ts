@@ -5,7 +5,7 @@ import { HTTP_PORT, HTTPS_PORT, LOCAL_TLS_PORT } from "../ports";
 import { REDIRECT } from "./backend";
 import { LEAVING } from "./health";
 import { NOT_FOUND, TERMINATE, TO_HTTPS } from "./maps";
-import { mostSpecific, readRequest } from "./request";
+import { dropHeaders, mostSpecific, readRequest } from "./request";
 import { admitOnly, type Lines, HAS_RELOAD_FIXES, onlyIf, rawLines, section } from "./syntax";
 
 /** These paths are relative to haproxy.cfg, so that a staged copy can be checked in its own folder. */
@@ -20,11 +20,10 @@ export const CERTIFICATES = "kube-foundation/certificates/";
 const INNER_SOCKET = `127.0.0.1:${LOCAL_TLS_PORT}`;
 const TLS = `ssl crt ${CERTIFICATES} alpn h2,http/1.1 ssl-min-ver TLSv1.2`;
 
-const routeId = (ruleSet: string) => `${ruleSet} set-var(txn.route_id) var(txn.route),field(2,@)`;
 const USE_ROUTE = "use_backend %[var(txn.route),field(1,@)]";
 
 const NAME_THE_CLIENT = [
-  "http-request del-header ^(forwarded|x.real.ip|x.forwarded.(for|proto|scheme|ssl|host|port))$ -m reg",
+  dropHeaders("forwarded|x.real.ip|x.forwarded.(for|proto|scheme|ssl|host|port)", "forwarded", "real"),
   "http-request set-header x-forwarded-for %[src]",
   "http-request set-header x-real-ip %[src]",
   "http-request set-header x-forwarded-proto %[ssl_fc,iif(https,http)]",
@@ -68,7 +67,6 @@ export function frontends(
       NAME_THE_CLIENT,
       has.passthrough && SEND_BACK_MISDIRECTED,
       mostSpecific("http-request", "txn.route", `concat(,txn.path),map_beg(${ROUTES_MAP})`),
-      routeId("http-request"),
       rawLines(raw.frontend),
       USE_ROUTE,
       `default_backend ${NOT_FOUND}`,
@@ -85,7 +83,6 @@ export function frontends(
         "tcp-request content reject unless { req.ssl_hello_type 1 }",
         "tcp-request content set-var(txn.host) req.ssl_sni,rtrim(.),lower",
         mostSpecific("tcp-request content", "txn.route", `map(${SERVER_NAMES_MAP})`),
-        routeId("tcp-request content"),
         USE_ROUTE,
         `default_backend ${TERMINATE}`,
       ),

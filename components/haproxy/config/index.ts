@@ -30,6 +30,8 @@ export function renderHaproxy(plan: BalancerPlan): Files {
         "version_before(2.5)",
         onlyIf(HAS_RELOAD_FIXES, "stats socket /var/lib/haproxy/stats mode 600 expose-fd listeners"),
       ),
+      // The lists in these rules are short, so the cache of their results would cost more than it saves.
+      "tune.pattern.cache-size 0",
       // After a reload, the old process keeps its open connections for this long.
       "hard-stop-after 24h",
       `localpeer ${name}`,

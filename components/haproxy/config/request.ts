@@ -1,6 +1,7 @@
 // How HAProxy reads a request's host and path. An allow-list holds only if the servers behind it read them the same
 // way.
 import type { Guards } from "../route-guards";
+import { ANY_HOST } from "../settings/routes";
 import { GUARDED_HOSTS_MAP, LITERAL_PATHS_MAP, LOOSE_PATHS_MAP, ONE_LIST, SUFFIXES_LIST } from "./guard-maps";
 import type { Lines } from "./syntax";
 
@@ -11,24 +12,37 @@ export function mostSpecific(ruleSet: string, variable: string, lookup: string):
   );
 }
 
-const OWN_PATTERNS = ["var(txn.host)", "var(txn.host),regsub(^[^.]+,*)"];
-const HOST_PATTERNS = [...OWN_PATTERNS, "str(*)"];
+const EXACT_HOST = "var(txn.host)";
+const WILDCARD = "var(txn.host),regsub(^[^.]+,*)";
+const ANY = "str(*)";
+const HOST_PATTERNS = [EXACT_HOST, WILDCARD, ANY];
 
 const BAD_REQUEST = "http-request deny deny_status 400 if";
 
 /** After these rules, at most one well-formed Host header names the request's host, and the URL names none. */
 const READ_HOST = [
   String.raw`acl plain_host req.fhdr(host) -m reg '^([A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\])(:[0-9]*)?$'`,
-  `${BAD_REQUEST} { req.fhdr(host) -m found } !plain_host || { req.fhdr_cnt(host) gt 1 }`,
+  `${BAD_REQUEST} !plain_host { req.fhdr(host) -m found } || { req.fhdr_cnt(host) gt 1 }`,
   `${BAD_REQUEST} !{ path -m beg / } || !{ url -m beg / } !plain_host`,
   "http-request set-uri %[pathq] unless { url -m beg / }",
-  "http-request set-var(txn.host) req.fhdr(host),regsub(:[0-9]*$,),rtrim(.),lower",
+  "http-request set-var(txn.host) req.fhdr(host),rtrim(.),lower",
+  "http-request set-var(txn.host) var(txn.host),regsub(:[0-9]*$,),rtrim(.) if { var(txn.host) -m sub : }",
 ];
 
+/** Most paths have nothing to decode or to drop, and so are spared the regular expressions. */
 const READ_PATH = [
-  "http-request set-var(txn.path) path,url_dec,regsub(;[^/]*,,g),concat(/),regsub(/+,/,g) unless { path -m sub %00 }",
+  "http-request set-var(txn.path) path,concat(/) unless { path -m sub % ; // }",
+  "http-request set-var(txn.path) path,url_dec,regsub(;[^/]*,,g),concat(/),regsub(/+,/,g) " +
+    "unless { var(txn.path) -m found } || { path -m sub %00 }",
   `${BAD_REQUEST} !{ var(txn.path) -m beg / } || { var(txn.path) -m sub /./ /../ }`,
 ];
+
+/**
+ * Drops the headers whose names match `pattern`. HAProxy would try the pattern on each header of each request, so it
+ * first looks for the `parts`, one of which is in every such name.
+ */
+export const dropHeaders = (pattern: string, ...parts: string[]) =>
+  `http-request del-header ^(${pattern})$ -m reg if { req.hdr_names -m sub ${parts.join(" ")} }`;
 
 const PATHS_ARE_GUARDED = "{ var(txn.guarded) -m str paths }";
 
@@ -37,14 +51,14 @@ function guardHosts({ hosts, suffixes }: Guards): Lines {
   const named = hosts.filter(({ guarded }) => guarded !== "nothing").map(({ host }) => host);
   const oneWord = String.raw`{ path -m reg '^/+[A-Za-z_][A-Za-z0-9_-]*(/|$)' }`;
   const mayBeGuarded = named.some((host) => !host.includes("."));
+  const lookUp = (host: string) =>
+    `http-request set-var(txn.guarded) ${host},map(${GUARDED_HOSTS_MAP}) unless { var(txn.guarded) -m found }`;
   return [
-    OWN_PATTERNS.map(
-      (host) =>
-        `http-request set-var(txn.guarded) ${host},map(${GUARDED_HOSTS_MAP}) unless { var(txn.guarded) -m found }`,
-    ),
+    lookUp(EXACT_HOST),
+    hosts.some(({ host }) => host.startsWith("*")) && lookUp(WILDCARD),
     suffixes.length > 0 &&
       `http-request deny if !{ var(txn.guarded) -m found } { var(txn.host) -m end -f ${SUFFIXES_LIST} }`,
-    `http-request set-var(txn.guarded) str(*),map(${GUARDED_HOSTS_MAP}) unless { var(txn.guarded) -m found }`,
+    hosts.some(({ host }) => host === ANY_HOST) && lookUp(ANY),
 
     // URL parsers take 3221225985 and 0xc0.0.2.1 for 192.0.2.1.
     named.some((host) => /^[\d.]+$/.test(host)) && [
@@ -52,10 +66,11 @@ function guardHosts({ hosts, suffixes }: Guards): Lines {
       `${BAD_REQUEST} { var(txn.host) -m reg '(^|[.])(0x[0-9a-f]*|[0-9]+)$' } !plain_address`,
     ],
     // URL parsers also read the start of the path //admin.example.org/ as a host, and drop it from the path.
-    String.raw`http-request replace-path '^/[/\\]+(.*)' '/\1'` +
-      (mayBeGuarded ? "" : ` if ${PATHS_ARE_GUARDED} || !${oneWord}`),
+    String.raw`acl leading_slashes path -m beg // '/\'`,
+    String.raw`http-request replace-path '^/[/\\]+(.*)' '/\1' if leading_slashes` +
+      (mayBeGuarded ? "" : ` ${PATHS_ARE_GUARDED} || leading_slashes !${oneWord}`),
 
-    "http-request del-header ^x.(host|original.host|forwarded.server|http.host.override)$ -m reg",
+    dropHeaders("x.(host|original.host|forwarded.server|http.host.override)", "x"),
     // After an upgrade to HTTP/2 or TLS, the connection would carry requests that HAProxy does not inspect.
     "http-request del-header upgrade if { req.hdr(upgrade) -i -m beg h2 tls }",
   ];

@@ -9,7 +9,7 @@ import type { Files } from "../config/syntax";
 const NOTICE_SECONDS = 30;
 const FINISH_SECONDS = 20;
 
-export const DRAIN_SCRIPT = "haproxy/kube-foundation/drain";
+const DRAIN_SCRIPT = "haproxy/kube-foundation/drain";
 export const DRAIN_UNIT = "haproxy/kube-foundation/haproxy-drain.service";
 
 /**

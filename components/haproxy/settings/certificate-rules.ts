@@ -12,7 +12,7 @@ import {
   renewedNames,
 } from "../certificates";
 import type { certificates } from "./certificates";
-import { ANY_HOST, numberedRoutes, oneForEachHost, type RouteSettings } from "./routes";
+import { ANY_HOST, numberedRoutes, oneForEachHost, type RouteSettings, wildcardOver } from "./routes";
 
 type RouteTls = Pick<RouteSettings, "host" | "hosts" | "tls" | "redirectToHttps">;
 
@@ -20,8 +20,6 @@ type RouteTls = Pick<RouteSettings, "host" | "hosts" | "tls" | "redirectToHttps"
 export function generatedHosts(routes: RouteTls[]): string[] {
   return [...new Set(routes.filter(({ tls }) => tls === "generate").map(({ host }) => host))];
 }
-
-const wildcardOver = (host: string) => host.replace(/^[^.]+/, "*");
 
 /** Returns a function that says whether a host has a certificate: one of `given`, or one that the routes generate. */
 export function coverage(given: Certificate[], routes: RouteTls[]): (host: string) => boolean {

@@ -13,6 +13,11 @@ import type { Unwrap } from "@pulumi/pulumi";
 
 export const ANY_HOST = "*";
 
+export const wildcardOver = (host: string) => host.replace(/^[^.]+/, "*");
+
+/** The hosts whose routes can serve this one, the most specific first. */
+export const patternsOf = (host: string) => [...new Set([host, wildcardOver(host), ANY_HOST])];
+
 const host = field("write a host name, such as shop.example.org or *.example.org", (text) => {
   if (text === ANY_HOST) return text;
   if (text.includes("/")) return new Refusal("write the host name alone; a path goes in `path`");

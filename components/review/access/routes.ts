@@ -1,6 +1,7 @@
 // Who reaches each host and path of an ingress. A request that no route of its own takes goes to a less specific one.
 import type { RouteSummary } from "../../handoff/summary-inputs";
 import { HTTP_PORT } from "../../haproxy/ports";
+import { patternsOf } from "../../haproxy/settings/routes";
 import { admitsEveryone } from "../../model/everyone";
 import { groupBy } from "../../model/group-by";
 import { EVERYONE } from "../../validation/addresses";
@@ -11,7 +12,6 @@ import { common, type Ranges } from "./ranges";
 
 /** A route's name is its host and path. A passthrough route's name is its host alone. */
 const hostOf = (name: string) => name.replace(/\/.*/s, "");
-const patternsOf = (host: string) => [...new Set([host, host.replace(/^[^.]+/, "*"), "*"])];
 
 /** The routes of one ingress, matched as HAProxy's maps match them. */
 export class RouteTable {
