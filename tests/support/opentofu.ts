@@ -27,8 +27,7 @@ export async function baseline({ options = [], within = inLab, more = "" } = {})
     name: "baseline",
     run,
     up: (workers) => withWorkers(workers, "apply", "-auto-approve"),
-    previewUnchanged: (workers) => withWorkers(workers, "plan", "-detailed-exitcode"),
-    destroy: (workers) => withWorkers(workers, "destroy", "-auto-approve"),
+    withWorkers,
     remove: () => rmSync(cwd, { recursive: true }),
   };
 }
