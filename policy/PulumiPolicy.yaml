@@ -1,2 +1,2 @@
 runtime: nodejs
-description: Keeps Kubernetes clusters on OpenStack closed and redundant
+description: Keeps Kubernetes clusters on OpenStack and STACKIT closed and redundant

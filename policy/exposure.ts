@@ -52,7 +52,7 @@ export const firewallIsClosed: ResourceValidationPolicy = {
       if (services.length === 0 || !isWorld(range() || "0.0.0.0/0")) return;
       report(
         `This rule opens ${services.join(", ")} to ${range() || "everyone"}. Set ${property} to your own range, ` +
-          `or admit a security group instead. ${IN_SETTINGS} allowedCidrs or network.rules.`,
+          `or admit a security group instead. ${IN_SETTINGS} allowedCidrs, sshAllowedCidrs, network.rules or a group's rules.`,
       );
     };
 

@@ -8,7 +8,7 @@ import {
   SettingsError,
   showPath,
 } from "../validation/problems";
-import { checkStack } from "../stack/secrets";
+import { checkStack } from "../stack/check-stack";
 import { Unreadable } from "../stack/pulumi-yaml";
 import { readProject, readStackFile } from "../stack/stack-file";
 import { settingsWarnings } from "../stack/warnings";

@@ -2,9 +2,8 @@
 import type { StoredNode } from "../kubeadm/backups/restore";
 import type { JoinInputs } from "../kubeadm/steps/join-provider";
 import type { RosterInputs } from "../kubeadm/steps/roster-provider";
-import type { TimersInputs } from "../kubeadm/steps/timers-provider";
 import type { Resource, Stack } from "../review/stack";
-import { StateError } from "./status/state";
+import { StateError } from "./state";
 
 export class InstalledCluster {
   private readonly roster: Resource;
@@ -30,7 +29,7 @@ export class InstalledCluster {
   }
 
   /** The stored inputs of the cluster's one step of this kind, with today's access. */
-  step<Inputs = TimersInputs>(kind: string): Inputs {
+  step<Inputs>(kind: string): Inputs {
     const step = this.stack.sibling(this.roster, this.roster.name, kind);
     if (!step) throw new StateError("No `pulumi up` with this release has finished yet. Run one first.");
     return { ...step.inputs, ...this.access } as Inputs;

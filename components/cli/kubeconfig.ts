@@ -3,7 +3,7 @@ import { type Grant, grantAccess } from "../kubeadm/access/people";
 import { renderKubeconfig } from "../kubeadm/scripts/configuration";
 import type { ReadyInputs } from "../kubeadm/steps/ready-provider";
 import type { InstalledCluster } from "./installed-cluster";
-import { StateError } from "./status/state";
+import { StateError } from "./state";
 
 export async function printKubeconfig(cluster: InstalledCluster, grant: Grant): Promise<void> {
   const { api } = cluster.step<Partial<ReadyInputs>>("KubeadmReady");

@@ -17,7 +17,7 @@ import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";
 import { status } from "./status";
 import { screenOf } from "./status/screen";
-import { readState, StateError } from "./status/state";
+import { readState, StateError } from "./state";
 
 const USAGE = `Usage:
   kube-foundation preview STACK [--fail-on LEVEL]... [--pulumi PROGRAM] [-- OPTIONS OF PULUMI PREVIEW]

@@ -66,7 +66,9 @@ export class ClusterDns extends pulumi.ComponentResource {
     const service = settings.rfc2136
       ? rfc2136Service(settings.rfc2136)
       : (new.target.cloudService ??
-        refuse(`ClusterDns "${name}": rfc2136 is missing: name your server, as libvirt has no Designate`));
+        refuse(
+          `ClusterDns "${name}": rfc2136 is missing: name your server, as this component has no DNS service of its own`,
+        ));
     super("kube-foundation:index:ClusterDns", name, {}, opts);
 
     const domain = domainOf(settings);

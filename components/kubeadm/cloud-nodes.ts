@@ -29,9 +29,10 @@ export async function changeCloudProvider(api: ClusterApi, machine: NodeMachine)
   const found = (await api.nodes(name)).get(name)?.providerId;
   if (providerId && found && found !== providerId)
     await api.run("delete its Node", `kubectl delete node ${name} --ignore-not-found`);
-  await api.patchNode(name, (node) => {
+  const patchFor = (node: NodeStatus) => {
     if (providerId) return node.providerId ? undefined : { spec: { providerID: providerId } };
     const taints = node.taints.filter(({ key }) => key !== UNINITIALIZED);
     return { metadata: { resourceVersion: node.resourceVersion }, spec: { taints } };
-  });
+  };
+  await api.patchNode(name, patchFor, true);
 }

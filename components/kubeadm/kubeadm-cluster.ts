@@ -74,9 +74,13 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   private readonly steps: StepRegistry;
   private readonly upkeep: Upkeep;
   private readonly nodes: AddedNode[] = [];
+  private readonly controlPlanes: AddedNode[] = [];
   private readonly declarations = new Declarations();
   private init?: pulumi.Resource;
-  private site?: KubeadmSite & { plan: pulumi.Output<InstallPlan>; balancer: pulumi.Resource[] };
+  private site?: Omit<KubeadmSite, "name" | "api"> & {
+    plan: pulumi.Output<InstallPlan>;
+    balancer: pulumi.Resource[];
+  };
 
   constructor(
     private readonly name: string,
@@ -96,7 +100,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     this.pki = new KubeadmPki(name, { parent: this });
     this.steps = new StepRegistry(this, {
       clusterId: new RandomId(name, { byteLength: 8 }, { parent: this }).hex,
-      controlPlanes: this.declarations.whenComplete(() => this.controlPlanes().map(({ host }) => host)),
+      controlPlanes: this.declarations.whenComplete(() => this.controlPlanes.map(({ host }) => host)),
       privateKey: login.privateKeys,
       timeoutSeconds: settings.timeoutSeconds,
     });
@@ -142,9 +146,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     if (isControlPlane) this.init ??= this.start(node);
 
     // Control planes join one at a time, as etcd admits only one learner. Workers then join in parallel.
-    const previous = this.controlPlanes().at(-1)?.join;
+    const previous = this.controlPlanes.at(-1)?.join;
     const earlier = this.declarations.whenComplete(() => {
-      const last = isControlPlane ? (previous ?? this.init) : this.controlPlanes().at(-1)?.join;
+      const last = isControlPlane ? (previous ?? this.init) : this.controlPlanes.at(-1)?.join;
       return last ? [...after, last] : after;
     });
     const member = new DynamicResource<MemberInputs>(
@@ -171,7 +175,9 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       ),
     };
     const join = this.steps.add<JoinInputs>("KubeadmJoin", `${this.name}-${key}`, inputs, [member]);
-    this.nodes.push({ ...node, incarnation, machine, join });
+    const added = { ...node, incarnation, machine, join };
+    this.nodes.push(added);
+    if (isControlPlane) this.controlPlanes.push(added);
     return { ...machine, node: { cluster: this.upkeep, key }, done: [...machine.done, join] };
   }
 
@@ -187,13 +193,13 @@ export class KubeadmCluster extends pulumi.ComponentResource {
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
     const hasWorkers = this.hasWorkers();
-    const planned = pick(settings, [...PLANNED]);
+    const planned = pick(settings, PLANNED);
     const plan = asOutput({ planned, site: { clusterName, api, podCidr, hasWorkers } }).apply((arrived) => {
       if (holdsOutput(planned)) check({ ...settings, ...arrived.planned });
       return planInstall(arrived.planned, arrived.site);
     });
     // The user's kubeadm file and repository may hold tokens.
-    this.site = { name: clusterName, api, podCidr, networkMtu, cloud, plan: pulumi.secret(plan), balancer };
+    this.site = { podCidr, networkMtu, cloud, plan: pulumi.secret(plan), balancer };
     this.declarations.finish();
 
     const nodes = {
@@ -222,13 +228,13 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       certificatePolicy,
       version: settings.version,
       backups: asOutput(settings.backups),
-      incarnations: this.controlPlanes().map(({ incarnation }) => incarnation),
+      incarnations: this.controlPlanes.map(({ incarnation }) => incarnation),
     };
     this.steps.add<TimersInputs>(
       "KubeadmTimers",
       name,
       timers,
-      this.controlPlanes().map(({ join }) => join),
+      this.controlPlanes.map(({ join }) => join),
     );
 
     // A Kubernetes provider needs its kubeconfig in a preview too. While a preview adds a node, the outputs of
@@ -254,7 +260,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       bridge: podNetwork === "bridge",
       authorities: this.pki.ids,
       generations: this.declarations.whenComplete(() =>
-        Object.fromEntries(this.controlPlanes().map(({ key, generation }) => [key, generation])),
+        Object.fromEntries(this.controlPlanes.map(({ key, generation }) => [key, generation])),
       ),
     };
     const inputs = {
@@ -271,11 +277,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
   }
 
   private hasWorkers(): boolean {
-    return this.nodes.some(({ isControlPlane }) => !isControlPlane);
-  }
-
-  private controlPlanes() {
-    return this.nodes.filter(({ isControlPlane }) => isControlPlane);
+    return this.nodes.length > this.controlPlanes.length;
   }
 
   /** Reads a part of the plan that holds no secret, and returns it as a plain Output. */

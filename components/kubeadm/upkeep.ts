@@ -31,7 +31,7 @@ function toUpgrade({ key, host, isControlPlane, maxUnavailable, machine }: Added
     isControlPlane,
     maxUnavailable,
     group: key.replace(/-\d+$/, ""),
-    ports: machine.ports?.() ?? [],
+    ports: machine.ports ?? [],
   };
 }
 

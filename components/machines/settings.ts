@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { canBeHashed } from "../model/password";
 import { authorities } from "../model/pem";
 import { publicKeys } from "../model/public-key";
 import { STACK_USER } from "../model/ssh";
@@ -22,6 +23,15 @@ const user = field("write a user name of lower-case letters, digits, - and _", (
   if ([STACK_USER, "root"].includes(name)) return new Refusal("that account is taken; choose another name");
   return /^[a-z_][a-z0-9_-]{0,31}$/.test(name) ? name : undefined;
 });
+
+const password = field(
+  "write a password",
+  (given) => {
+    if (given === "") return undefined;
+    return canBeHashed(given) ? given : new Refusal("its length is a multiple of 64 bytes; add a character");
+  },
+  { secret: true, verbatim: true },
+);
 
 export const signingKey = field(
   "paste the repository's public key, from -----BEGIN PGP PUBLIC KEY BLOCK----- to its END line",
@@ -97,7 +107,7 @@ const sharedUserData = z.unknown().transform((given, context) => {
 
 export const machines = secretSection({
   user: input(user).optional(),
-  password: secret("a password").optional(),
+  password: input(password).optional(),
   keyGeneration: plain(integer(1, 1_000_000), "it names the key's resource").default(1),
   keyType: plain(choice(["ed25519", "ecdsa"]), "it decides which inputs the keys' resources have").default(
     "ed25519",

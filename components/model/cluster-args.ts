@@ -2,7 +2,7 @@
 export type DistributionName =
   "kubeadm" | "kubeone" | "kubespray" | "k0s" | "k3s" | "rke2" | "talos" | "openshift" | "constellation";
 
-/** What holds for a whole cluster, on either backend. */
+/** What holds for a whole cluster, on every backend. */
 export interface ClusterArgs {
   /** The prefix of every name, as in `<clusterName>-<group>-<number>`. The name can't change later. */
   clusterName: string;

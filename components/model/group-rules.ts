@@ -2,7 +2,7 @@ import { nodeName } from "./nodes";
 import { distributions } from "./distributions";
 import { LONGEST_LABEL, Refusal } from "../validation/fields";
 import { isOutput } from "../validation/inputs";
-import { lacksFlavor, type NodeGroupSettings, unknownNodeProblems } from "./node-group";
+import { type NodeGroupSettings, unknownNodeProblems } from "./node-group";
 import { type Problem, under } from "../validation/problems";
 import { isIgnition, readCloudInit, readIgnition } from "./user-data";
 import type { DistributionName } from "./cluster-args";
@@ -162,36 +162,5 @@ function* userDataProblems(
       : readers[distributions[distribution].bootFormat](userData);
   if (result instanceof Refusal) {
     yield { path: ["userData"], shownAs: "not usable", fix: result.fix, restsOn: [["..", "distribution"]] };
-  }
-}
-
-const LONGEST_TAG = 60;
-
-/** Paths start inside the group. */
-export function* openStackGroupProblems(
-  { distribution }: Cluster,
-  name: string,
-  group: NodeGroupSettings,
-): Iterable<Problem> {
-  if (lacksFlavor(group)) {
-    yield { path: ["flavor"], fix: "write a flavor's name or id, from `openstack flavor list`" };
-  }
-  if (group.diskType && !group.diskGiB && distribution !== "constellation") {
-    yield { path: ["diskGiB"], fix: "diskType is for a boot volume; write that volume's size" };
-  }
-  for (const [number, { volumeIds }] of Object.entries(group.adopt)) {
-    for (const disk of Object.keys(volumeIds).filter((disk) => !Object.hasOwn(group.dataDisks, disk))) {
-      const fix = "the group has no such disk; add it to dataDisks, with the volume's size";
-      yield { path: ["adopt", number, "volumeIds", disk], fix, restsOn: [["dataDisks"]] };
-    }
-  }
-  if (group.floatingIps && Object.keys(group.adopt).length > 0) {
-    const fix = "an adopted server keeps the floating IP that it has; set this once the group has no `adopt`";
-    yield { path: ["floatingIps"], fix };
-  }
-  const tag = `constellation-node-group-${group.renamedFrom ?? name}`;
-  if (distribution === "constellation" && tag.length > LONGEST_TAG) {
-    const fix = `the tag ${tag} is over Nova's ${LONGEST_TAG} characters; shorten the group's name`;
-    yield { path: [], shownAs: "named too long", fix };
   }
 }

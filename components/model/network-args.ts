@@ -44,7 +44,7 @@ export interface NetworkArgs {
    */
   mtu?: Input<number>;
   /**
-   * OpenStack only. A network, subnets or a router that exist already. The choice can't change later. By default
+   * Not on libvirt. A network, subnets or a router that exist already. The choice can't change later. By default
    * the stack makes all of them.
    */
   existing?: ExistingNetworkArgs;
@@ -54,7 +54,7 @@ export interface NetworkArgs {
    */
   allocationPool?: Input<AllocationPoolArgs>;
   /**
-   * OpenStack only. Up to 9 further ranges that nodes may send from, such as MetalLB's. A change is made in place.
+   * Not on libvirt. Up to 9 further ranges that nodes may send from, such as MetalLB's. A change is made in place.
    * By default there are none.
    */
   addressPairs?: string[];
@@ -68,7 +68,7 @@ export interface NetworkArgs {
    */
   rules?: FirewallRuleArgs[];
   /**
-   * OpenStack only. Whether the ranges that may reach SSH have a route to the nodes, so that they need no bastion. A change is
+   * Not on libvirt. Whether the ranges that may reach SSH have a route to the nodes, so that they need no bastion. A change is
    * made in place. The default is false.
    */
   directSsh?: boolean;

@@ -6,7 +6,7 @@ import { isMap, named, set } from "../validation/shapes";
 import type { TaintArgs } from "./node-group-args";
 
 /** Every node has this label, whose value is the name of the node's group. */
-export const GROUP_LABEL = "kube-foundation/group";
+const GROUP_LABEL = "kube-foundation/group";
 
 export const CONTROL_PLANE_TAINT = "node-role.kubernetes.io/control-plane:NoSchedule";
 

@@ -2,10 +2,10 @@
 // CommonJS package can't `require` on Node 20.
 import { encrypt } from "unixcrypt";
 
-/**
- * The SHA-512 hash of crypt(3), as /etc/shadow and HAProxy's user lists take it. unixcrypt (up to 3.0.4 at least)
- * computes a wrong hash for a password whose length is a multiple of 64 bytes, so such a password opens nothing.
- */
+/** unixcrypt (up to 3.0.4 at least) computes a wrong hash for any other password, which would then open nothing. */
+export const canBeHashed = (password: string) => Buffer.byteLength(password) % 64 !== 0;
+
+/** The SHA-512 hash of crypt(3), as /etc/shadow and HAProxy's user lists take it. */
 export function hashPassword(password: string, salt: string): string {
   return encrypt(password, `$6$${salt}`);
 }

@@ -7,7 +7,8 @@ import { type SummaryInputs, summarizeIngress, summarizePorts } from "../handoff
 import { type PortSettings, type ServedPort, servedPorts } from "../model/ports";
 import { cidrs, EVERYONE } from "../validation/addresses";
 import { apiShape, BALANCER_GROUP } from "../model/api";
-import { adoptionProblems, apiProblems, modeProblems } from "../model/api-rules";
+import { apiProblems, ONLY_FOR_THE_PAIR } from "../model/api-rules";
+import { adoptionProblems, modeProblems } from "./rules/api-rules";
 import { distributions } from "../model/distributions";
 import { type Problem, under } from "../validation/problems";
 import { instance, list, section } from "../validation/shapes";
@@ -102,8 +103,7 @@ function* pairProblems(args: Arguments): Iterable<Problem> {
     return;
   }
   for (const key of (["login", "bastion", "ingress"] as const).filter((key) => args[key])) {
-    const fix = "only the mode virtual-ip has machines of its own; remove this";
-    yield { path: [key], shownAs: "given", fix, restsOn: [["mode"]] };
+    yield { path: [key], shownAs: "given", fix: ONLY_FOR_THE_PAIR, restsOn: [["mode"]] };
   }
 }
 

@@ -1,4 +1,5 @@
 // The machines and disks that change, with their sizes, zones and images.
+import { BALANCER_GROUP } from "../model/api";
 import { groupBy } from "../model/group-by";
 import { backendReviews } from "./backends";
 import { diskTitle, isDisk, type MachineChange, withFate } from "./machines";
@@ -19,14 +20,15 @@ const FATES = {
 /** The inputs that a machine's size in words stands for. */
 const SIZES = ["flavorId", "flavorName", "machineType", "cpus", "vcpu", "memoryMiB", "memory"];
 
+function sectionsOf(place: MachineChange["place"]): string[] {
+  if (place?.job === "bastion") return ["bastion"];
+  if (place?.job !== "balancer") return [`nodeGroups.${place?.group}`];
+  return place.group === BALANCER_GROUP ? ["libvirt.balancer", "api"] : ["ingress"];
+}
+
 /** Gives a function that reads a setting of the machine's group. */
 function settingsOf({ place }: MachineChange, stack: Stack) {
-  const sections =
-    place?.job === "bastion"
-      ? ["bastion"]
-      : place?.job === "balancer"
-        ? ["libvirt.balancer", "ingress"]
-        : [`nodeGroups.${place?.group}`];
+  const sections = sectionsOf(place);
   return (key: string) => sections.map((section) => stack.settings?.[`${section}.${key}`]).find(Boolean);
 }
 

@@ -47,7 +47,7 @@ const isStopped = ({ outputs }: Resource) =>
 /** The provider driver's images are volumes too. They have a `source`, and hold nobody's data. */
 export const isDisk = ({ kind, inputs }: Resource) => DISK_KINDS.includes(kind) && !inputs.source;
 
-export const bootDiskOf = (machine: Resource, stack: Stack) =>
+const bootDiskOf = (machine: Resource, stack: Stack) =>
   stack.sibling(machine, `${machine.name}-boot`, ...DISK_KINDS);
 
 export function machinesOf({ before, found, after, changes }: Preview): MachineChange[] {

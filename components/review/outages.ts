@@ -42,9 +42,11 @@ export function* outageFindings({ after }: Preview, machines: MachineChange[]): 
   }
 }
 
-/** On libvirt and STACKIT a balanced port is no resource of its own, so its removal shows only in the cluster's summary inputs. */
+const WITH_PORTS = ["LibvirtCluster", "StackitCluster", "KubeApiLoadBalancer"];
+
+/** Only with Octavia is a balanced port a resource of its own. Elsewhere its removal shows in a component's inputs alone. */
 export function closedPorts({ action, resource, old }: Change): Cost[] {
-  if (!["LibvirtCluster", "StackitCluster"].includes(resource.kind) || action !== "update" || !old) return [];
+  if (!WITH_PORTS.includes(resource.kind) || action !== "update" || !old) return [];
   const portsOf = ({ inputs }: Resource) => ((inputs.ports ?? []) as PortSummary[]).map(({ port }) => port);
   return portsOf(old)
     .filter((port) => !portsOf(resource).includes(port))

@@ -1,4 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
+import type { DataDisks } from "../model/data-disks";
+import { fieldOf } from "../validation/inputs";
 import { afterCurrentCode, PerBatch } from "./declarations";
 import { type DynamicArgs, DynamicResource } from "./dynamic";
 import type { GuardInputs } from "./guard-provider";
@@ -19,6 +21,16 @@ export class Guard extends DynamicResource<GuardInputs> {
   constructor(name: string, args: GuardArgs, opts: pulumi.CustomResourceOptions) {
     super("Guard", name, args, opts);
   }
+}
+
+/** A guard's `disks`, for the group whose settings are at the path `setting`. */
+export function diskSizesOf(setting: string, dataDisks: DataDisks): GuardArgs["disks"] {
+  return Object.fromEntries(
+    Object.entries(dataDisks).map(([disk, given]) => [
+      disk,
+      { sizeGiB: fieldOf(given, "sizeGiB"), setting: `${setting}.dataDisks.${disk}.sizeGiB` },
+    ]),
+  );
 }
 
 /** Lets many resources wait for many guards through one dependency each, so that the state grows with their sum. */

@@ -4,7 +4,7 @@ import { distributions } from "../model/distributions";
 import { mountedDisks } from "../model/data-disks";
 import { deviceProblems } from "../model/group-rules";
 import { sshCidrsKeyOf, sshCidrsOf } from "../model/ssh";
-import { plannedAddresses } from "../model/subnet";
+import { addressKeyOf, plannedAddresses } from "../model/subnet";
 import { ifKnown } from "../validation/inputs";
 import { type Problem, under } from "../validation/problems";
 import { commonProblems } from "./rules";
@@ -64,7 +64,7 @@ function* addressCollisions({ nodeGroups }: Settings): Iterable<Problem> {
     const shared = addresses.find((address) => owners.has(address));
     if (shared) {
       const fix = `${shared} belongs to the group ${owners.get(shared)} too; move the groups further apart`;
-      yield { path: ["nodeGroups", name, "firstAddress"], fix };
+      yield { path: ["nodeGroups", name, addressKeyOf(group)], fix };
     }
     for (const address of addresses) owners.set(address, name);
   }

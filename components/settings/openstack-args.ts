@@ -24,7 +24,7 @@ export interface OpenStackArgs {
   tags?: Input<Input<string>[]>;
 }
 
-/** The machine that SSH jumps through on OpenStack. */
+/** The machine that SSH jumps through on OpenStack and STACKIT. */
 export interface BastionMachineArgs {
   /** The name or id of a flavor. A change resizes the bastion, which restarts it. */
   flavor: Input<string>;

@@ -1,7 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { resolve } from "node:path";
 import { apiNames, domainOf } from "../dns/records";
-import { checkStack, concealed } from "./secrets";
+import { checkStack } from "./check-stack";
+import { concealed } from "./secrets";
 import type { Settings } from "../settings/checked-settings";
 import { asPublished, settings } from "../settings/settings";
 import { structured } from "../validation/shapes";

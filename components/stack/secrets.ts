@@ -1,17 +1,8 @@
 // Which settings a stack file must encrypt, and which it may.
 import { quoteIfNeeded } from "../model/shell";
-import { check, NeverArrives } from "../validation/check";
-import {
-  type ExplainedProblem,
-  isAtOrBelow,
-  type Path,
-  SettingsError,
-  showPath,
-} from "../validation/problems";
+import { type ExplainedProblem, isAtOrBelow, type Path, showPath } from "../validation/problems";
 import { secretIn } from "../validation/secret-text";
-import { type Settings, settings, settingsShape } from "../settings/settings";
-import { prefixProblems } from "./file-rules";
-import { settingsProblems } from "./rules";
+import { settingsShape } from "../settings/settings";
 import { isMap } from "../validation/shapes";
 import { backends } from "../model/backends";
 
@@ -50,7 +41,7 @@ const ENCRYPTED_ANYWAY = places(
  * Images may be secrets on libvirt only, where their URL may hold a token. OpenStack reports an image's name back
  * into the state.
  */
-const IMAGES = places("image", "nodeGroups.*.image", "libvirt.balancer.image");
+export const IMAGES = places("image", "nodeGroups.*.image", "libvirt.balancer.image");
 
 /** The components encrypt these if they arrive as secret Outputs. */
 const TAKES_SECRET_OUTPUT = places(
@@ -128,7 +119,7 @@ export interface StackSettings {
 
 const isProviders = (key: Path[number] | undefined) => `${key}`.includes(":");
 
-function* secrecyProblems(
+export function* secrecyProblems(
   { stack, config, encrypted }: StackSettings,
   invalid: ExplainedProblem[],
 ): Iterable<ExplainedProblem> {
@@ -180,34 +171,4 @@ export function concealed(
   };
   const own = Object.entries(config).filter(([key]) => !isProviders(key));
   return { clusterName: stack, ...(visit(Object.fromEntries(own), []) as object) };
-}
-
-/**
- * Checks the settings as a whole, and that just the right ones are encrypted.
- * `counts` sorts out problems that the caller can't judge.
- */
-export function checkStack(
-  subject: string,
-  given: StackSettings,
-  counts: (problem: ExplainedProblem) => boolean = () => true,
-): Settings | undefined {
-  let result: Settings | undefined;
-  let invalid: ExplainedProblem[] = [];
-  try {
-    // The rules treat an image that is a secret differently, so they have to see it as one.
-    const own = concealed(given, () => new NeverArrives(), IMAGES);
-    result = check(subject, settings, own, settingsProblems, { hidden: given.encrypted });
-  } catch (error) {
-    if (!(error instanceof SettingsError)) throw error;
-    invalid = error.problems.filter(counts);
-  }
-  const { config, project = "kube-foundation", fileProblems = [] } = given;
-  const problems = [
-    ...fileProblems,
-    ...prefixProblems(config, project),
-    ...invalid,
-    ...secrecyProblems(given, invalid),
-  ];
-  if (problems.length > 0) throw new SettingsError(subject, problems);
-  return result;
 }

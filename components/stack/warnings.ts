@@ -1,24 +1,26 @@
 // Settings that can be meant, but more often are mistakes. None of them stops a run.
 import { certificateWarnings } from "../haproxy/settings/certificate-rules";
+import { NOTICE_SECONDS } from "../machines/rollout/pools";
+import { checkTiming } from "../model/api";
 import { backends } from "../model/backends";
 import { overlap } from "../model/cidr";
 import { mountedDisks } from "../model/data-disks";
 import { distributions } from "../model/distributions";
+import { admitsEveryone } from "../model/everyone";
 import { groupBy } from "../model/group-by";
 import { kubeletMaySet } from "../model/node-labels";
 import { someOf } from "../model/wording";
 import { zoneOf } from "../model/nodes";
 import type { Settings } from "../settings/settings";
-import { EVERYONE } from "../validation/addresses";
 import { ifKnown } from "../validation/inputs";
 
 export function* settingsWarnings(settings: Settings): Iterable<string> {
   const { allowedCidrs, sshAllowedCidrs, api, ingress, nodeGroups } = settings;
-  if (allowedCidrs.includes(EVERYONE)) {
-    yield `allowedCidrs has ${EVERYONE}, so everyone may reach the Kubernetes API${sshAllowedCidrs ? "" : " and SSH"}.`;
-  }
-  if (sshAllowedCidrs?.includes(EVERYONE))
-    yield `sshAllowedCidrs has ${EVERYONE}, so everyone may reach SSH.`;
+  const wide = "is so wide that nearly everyone may reach";
+  if (admitsEveryone(allowedCidrs))
+    yield `allowedCidrs ${wide} the Kubernetes API${sshAllowedCidrs ? "" : " and SSH"}.`;
+  if (admitsEveryone(sshAllowedCidrs ?? [])) yield `sshAllowedCidrs ${wide} SSH.`;
+  yield* monitorWarnings(settings);
   yield* labelWarnings(settings);
   yield* adoptionWarnings(settings);
   yield* quorumWarnings(settings);
@@ -38,6 +40,16 @@ export function* settingsWarnings(settings: Settings): Iterable<string> {
     if (nodeGroups[group]?.nodes.length !== 0) continue;
     yield `ingress.routes lead to the group ${group}, which has no nodes, so those routes answer nobody.`;
   }
+}
+
+function* monitorWarnings({ api }: Settings): Iterable<string> {
+  const { intervalSeconds, healthyThreshold, unhealthyThreshold } = checkTiming(ifKnown(api.monitor) ?? {});
+  const seconds = intervalSeconds * Math.max(healthyThreshold, unhealthyThreshold);
+  if (seconds <= NOTICE_SECONDS || api.ports.length === 0) return;
+  yield (
+    `With api.monitor, the balancer takes up to ${seconds} s to notice that a node has left or returned. A rollout ` +
+    `waits ${NOTICE_SECONDS} s, so connections to api.ports can fail during one.`
+  );
 }
 
 /** What each installer's hand-off has no place for. `install` has one for everything. */

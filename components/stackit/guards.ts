@@ -5,9 +5,8 @@ import { firstNameOf } from "../machines/inventory/planned-run";
 import { knownFlavorOf } from "../model/node-group";
 import { asOutput } from "../runtime/arguments";
 import { fixedAddressesOf, fixedOfGroup, movedComponent } from "../runtime/changes";
-import { Guard } from "../runtime/guard";
+import { diskSizesOf, Guard } from "../runtime/guard";
 import { storedResources } from "../runtime/stack-state";
-import { fieldOf } from "../validation/inputs";
 import { pick } from "../validation/shapes";
 import { listBalancers } from "./cloud/client";
 import type { MachineGroup } from "./plan/groups";
@@ -128,14 +127,7 @@ export function guardGroup(
   });
 
   const builds = pulumi.output({ machines, obstacles, sizeObstacles }) as never;
-  const disks = Object.entries(group.dataDisks).map(([disk, given]) => [
-    disk,
-    { sizeGiB: fieldOf(given, "sizeGiB"), setting: `${setting}.dataDisks.${disk}.sizeGiB` },
-  ]);
-  new Guard(
-    `${name}-built`,
-    { disks: Object.fromEntries(disks), builds, imageId: image },
-    { parent, dependsOn: made },
-  );
+  const disks = diskSizesOf(setting, group.dataDisks);
+  new Guard(`${name}-built`, { disks, builds, imageId: image }, { parent, dependsOn: made });
   return new Guard(`${name}-guard`, { builds }, { parent });
 }

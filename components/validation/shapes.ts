@@ -139,8 +139,19 @@ export function instance<T>(type: abstract new (...args: never[]) => T) {
 }
 
 /** Some keys of a shape or a map. */
-export function pick<Shape, Key extends keyof Shape>(shape: Shape, keys: Key[]): Pick<Shape, NoInfer<Key>> {
+export function pick<Shape, Key extends keyof Shape>(
+  shape: Shape,
+  keys: readonly Key[],
+): Pick<Shape, NoInfer<Key>> {
   return Object.fromEntries(keys.map((key) => [key, shape[key]])) as Pick<Shape, Key>;
+}
+
+/** Like `pick`, but leaves out the keys that have no value. */
+export function pickGiven<Shape, Key extends keyof Shape>(shape: Shape, keys: readonly Key[]) {
+  return pick(
+    shape,
+    keys.filter((key) => shape[key] !== undefined),
+  );
 }
 
 export function holdsOutput(value: unknown): boolean {

@@ -1,6 +1,13 @@
 import { OrphanFinder } from "../../components/cli/recovery/orphans";
+import { stackitRecovery } from "../../components/cli/recovery/stackit";
+import { callApi } from "../../components/stackit/cloud/client";
 import { readPreview } from "../../components/review/preview";
 import { create, openstack, same, state, UNKNOWN } from "../support/digest";
+
+jest.mock("../../components/stackit/cloud/client", () => ({
+  ...jest.requireActual("../../components/stackit/cloud/client"),
+  callApi: jest.fn(),
+}));
 
 const stack = same({ ...state("pulumi:pulumi:Stack", "prod"), created: "2026-01-02T00:00:00Z" });
 const named = (module, type, inputs = {}) =>
@@ -115,4 +122,14 @@ test("what the cloud deletes meanwhile is no stray, but a failure to show what s
     orphansBy(answering({ "network list": [[row("n")], rows] }), create(network));
   expect(await orphansAfter([])).toEqual([]);
   await expect(orphansAfter([row("n")])).rejects.toThrow("refused");
+});
+
+test.each([
+  [EARLIER, "is left alone"],
+  [LATER, "DELETE"],
+])("on STACKIT, after no `up` has succeeded, a network of %s gets: %s", async (time, words) => {
+  callApi.mockResolvedValue({ items: [{ id: "n", name: "prod", createdAt: `${time}Z` }] });
+  const inputs = { name: "prod", projectId: "project", region: "eu01" };
+  const steps = [stack, create(state("stackit:index/network:Network", "cluster", inputs))];
+  expect((await stackitRecovery(readPreview({ steps }), 0)).join("\n")).toContain(words);
 });

@@ -1,7 +1,7 @@
 // The parts of `status` that need no lab. The live tests of each feature break the others in turn.
 import { certificateProbes } from "../../components/cli/status/certificates";
 import { screenOf } from "../../components/cli/status/screen";
-import { stackOf } from "../../components/cli/status/state";
+import { stackOf } from "../../components/cli/state";
 import { dynamic, state } from "../support/digest";
 import { keyPair } from "../support/key-pair";
 

@@ -151,13 +151,11 @@ describe("other resources", () => {
       "**Replaced:** the balanced port `api-80`.",
       replace(state(openstack("loadbalancer", "Pool"), "api-80")),
     ],
-    [
+    ...["LibvirtCluster", "StackitCluster", "KubeApiLoadBalancer"].map((kind) => [
       "disruptive",
       "**Deleted:** the balanced port `lab-8443`.",
-      update(component("LibvirtCluster", "lab", { ports: [served(6443), served(8443)] }), {
-        ports: [served(6443)],
-      }),
-    ],
+      update(component(kind, "lab", { ports: [served(6443), served(8443)] }), { ports: [served(6443)] }),
+    ]),
   ])("%s: %s", (level, line, steps) => {
     expect(verdict(steps)).toEqual([level, NOTHING_LOST, line]);
   });

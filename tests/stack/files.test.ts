@@ -126,6 +126,8 @@ const control = (more) => BASE.replace("nodes: 1", more);
 
 test.each([
   [`${BASE}  allowedCidrs: 0.0.0.0/0\n`, "everyone may reach the Kubernetes API"],
+  [`${BASE}  sshAllowedCidrs: [0.0.0.0/1, 128.0.0.0/1]\n`, "everyone may reach SSH"],
+  [`${BASE}  api: { ports: [8443], monitor: { intervalSeconds: 30 } }\n`, "takes up to 90 s to notice"],
   [control("nodes: 2"), "two control planes"],
   [control("nodes: 3, zones: [a, b]"), "2 of 3 control planes in the zone a"],
   [`${BASE}  network: { cidr: 10.96.0.0/16 }\n`, "overlaps 10.96.0.0/12, which kubeadm gives its Services"],

@@ -1,4 +1,5 @@
-import { checkStack, leavesOf, secretKindOf } from "../../components/stack/secrets";
+import { checkStack } from "../../components/stack/check-stack";
+import { leavesOf, secretKindOf } from "../../components/stack/secrets";
 import { keyPair } from "../support/key-pair";
 import { changed } from "../support/openstack-changes";
 import { CONTROL } from "../support/settings";

@@ -119,6 +119,29 @@ test.each([
   expect(problems(changed(small, { [path]: value })).join("\n")).toContain(words);
 });
 
+test("no group's name gives two resources one name", async () => {
+  const { control, pool_a } = small.nodeGroups;
+  const nodeGroups = { "control-plane": control, "ingress-rollout": pool_a };
+  const { resources } = await mockStack({ ...small, ...tier, nodeGroups });
+  const names = resources.map(({ kind, name }) => `${kind} ${name}`);
+  expect(names).toEqual([...new Set(names)]);
+});
+
+test("a server waits for a guard that has measured its user data with the script for its mounts", async () => {
+  const withData = (length) =>
+    changed(small, {
+      "nodeGroups.pool_a.dataDisks.data.mount": "/data",
+      "nodeGroups.pool_a.userData": `#!/bin/sh\n# ${"x".repeat(length)}\n`,
+    });
+  const longest = Array.from({ length: 100 }, (_, i) => 49_000 - 200 * i).find(
+    (length) => problems(withData(length)).length === 0,
+  );
+  const stack = await mockStack(withData(longest));
+  const guard = stack.one("Guard", "cluster-pool-a-user-data");
+  expect(guard.inputs.builds.obstacles).toEqual([expect.stringContaining("nodeGroups.pool-a is too large")]);
+  expect(stack.awaitedBy(stack.one("Server", "cluster-pool-a-1"))).toContain(`Guard ${guard.name}`);
+});
+
 test("a pool gets its public addresses, its rules and its mount, and SSH its own list", async () => {
   const pool = {
     floatingIps: true,

@@ -30,17 +30,27 @@ function madeAt({ created_at, created }: Row): number | undefined {
   return typeof text === "string" ? Date.parse(text.replace(/Z?$/, "Z")) : undefined;
 }
 
+/**
+ * Whatever was made before this time is no orphan: it is older than the stack, or than the end of its last successful
+ * `up`.
+ */
+export function earliestOrphanTime({ before }: Preview, lastSuccess: number): number {
+  const firstCreated = before.resources.reduce(
+    (first, { created = "" }) => Math.min(first, Date.parse(created) || Infinity),
+    Infinity,
+  );
+  return Math.max(firstCreated, lastSuccess);
+}
+
 export class OrphanFinder {
   private readonly lists = new Map<string, Promise<Row[]>>();
 
   constructor(private readonly ask: Ask) {}
 
   /** The orphans, in an order in which they can be deleted. `lastSuccess` is when the last successful `up` ended. */
-  async find({ before, changes }: Preview, lastSuccess = 0): Promise<Orphan[]> {
-    const firstCreated = Math.min(
-      ...before.resources.map(({ created = "" }) => Date.parse(created) || Infinity),
-    );
-    const since = Math.max(firstCreated, lastSuccess);
+  async find(preview: Preview, lastSuccess = 0): Promise<Orphan[]> {
+    const { before, changes } = preview;
+    const since = earliestOrphanTime(preview, lastSuccess);
     const held = new Set(before.resources.map(({ id }) => id));
     const wanted = changes.filter(({ action }) => action === "create").map(({ resource }) => resource);
 

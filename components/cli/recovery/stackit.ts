@@ -15,6 +15,7 @@ import {
   listInDns,
   placeOf,
 } from "../../stackit/cloud/client";
+import { earliestOrphanTime } from "./orphans";
 
 type Row = Record<string, unknown>;
 
@@ -91,8 +92,10 @@ const KINDS: Record<string, StackitKind> = {
 const command = (method: string, url: string) =>
   ["stackit", ...callOf(method, url)].map(quoteIfNeeded).join(" ");
 
-/** The script's lines for STACKIT's orphans. Whatever was made before `lastSuccess` is no orphan. */
-export async function stackitRecovery({ before, changes }: Preview, lastSuccess: number): Promise<string[]> {
+/** The script's lines for STACKIT's orphans. `lastSuccess` is when the last successful `up` ended. */
+export async function stackitRecovery(preview: Preview, lastSuccess: number): Promise<string[]> {
+  const { before, changes } = preview;
+  const since = earliestOrphanTime(preview, lastSuccess);
   // A resource's id in the state is a list, whose last entry is its id in the API.
   const held = new Set(before.resources.map(({ kind, id }) => `${kind} ${id?.split(",").at(-1)}`));
   const lists = new Map<string, Promise<Row[]>>();
@@ -120,7 +123,7 @@ export async function stackitRecovery({ before, changes }: Preview, lastSuccess:
         const id = `${row.id ?? row.volumeId}`;
         if (!matches(row, resource.inputs) || held.has(`${resource.kind} ${id}`)) continue;
         const what = `# The ${noun} ${titleOf(resource)} (${id})`.replaceAll(/\s/g, " ");
-        if (Date.parse(`${row.createdAt ?? row.creationStarted}`) < lastSuccess) {
+        if (Date.parse(`${row.createdAt ?? row.creationStarted}`) < since) {
           lines.push(`${what} is older than the runs that failed, and is left alone.`);
           continue;
         }

@@ -14,7 +14,7 @@ import { libvirtMachines, libvirtProbes } from "./libvirt";
 import { openStackMachines, openStackProbes } from "./openstack";
 import { type Findings, type Health, type Item, type Probe, tally, worstOf } from "./part";
 import { previewProbes } from "./pending";
-import { readState } from "./state";
+import { readState } from "../state";
 import { stackitMachines, stackitProbes } from "./stackit";
 
 interface BackendStatus {

@@ -3,6 +3,7 @@ import { Virsh } from "../../libvirt/virsh/virsh";
 import { groupBy } from "../../model/group-by";
 import { type Resource, type Stack, textOf, titleOf } from "../../review/stack";
 import { type Item, item, orUnknown, type Probe } from "./part";
+import { defaultUri } from "../../libvirt/default-uri";
 
 /** A host needs attention with less than this share of its memory, or of a pool, free. */
 const LEAST_FREE = 0.1;
@@ -11,7 +12,7 @@ const LEAST_FREE = 0.1;
 function byHost(stack: Stack, resources: Resource[]): [Virsh, Resource[]][] {
   const uriOf = ({ inputs, provider = "" }: Resource) =>
     textOf(inputs.uri ?? stack.resources.find(({ urn }) => provider.startsWith(`${urn}::`))?.inputs.uri) ??
-    (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system");
+    defaultUri();
   return [...groupBy(resources, uriOf)].map(([uri, some]) => [new Virsh(uri), some]);
 }
 

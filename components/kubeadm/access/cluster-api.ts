@@ -64,7 +64,7 @@ function listNodes(only?: string): string {
 }
 
 function readNodes(printed: string): Map<string, NodeStatus> {
-  const nodes = printed.split("\n").map((line) => {
+  const nodes = (printed.match(/.+/g) ?? []).map((line) => {
     const [name = "", range = "", ready = "", labels = "", cordon, leaving = "", ...rest] = line.split("\t");
     const [
       message = "",
@@ -189,10 +189,17 @@ export class ClusterApi {
     throw failure(`${this.subject} after ${timeoutSeconds} s`, reasons.join("\n"), advice);
   }
 
-  /** Patches a Node as `patchFor` says, reading the Node anew for each try. A Node that is missing is passed over. */
-  async patchNode(name: string, patchFor: (node: NodeStatus) => object | undefined): Promise<void> {
+  /**
+   * Patches a Node as `patchFor` says, reading the Node anew for each try. A Node that is missing is passed over. So is
+   * a cluster that does not answer, unless the patch `isRequired` because no later run would make up for it.
+   */
+  async patchNode(
+    name: string,
+    patchFor: (node: NodeStatus) => object | undefined,
+    isRequired = false,
+  ): Promise<void> {
     const tryOnce = async (): Promise<Outcome> => {
-      const node = (await this.tryNodes(name))?.get(name);
+      const node = (await (isRequired ? this.nodes(name) : this.tryNodes(name)))?.get(name);
       const patch = node && patchFor(node);
       if (!patch) return { ok: true, printed: "" };
       return this.attempt(

@@ -32,7 +32,9 @@ async function newestSnapshot(
   cluster: TimersInputs,
 ): Promise<{ snapshot?: StoredSnapshot; failures: string[] }> {
   const { clusterId, controlPlanes, timeoutSeconds, backups } = cluster;
-  const script = [requireMember(clusterId), TAKE_LOCK, saveSnapshot(cluster, Math.max(backups.keep, 1))];
+  // With 0 the timer is off, and the snapshots that exist stay.
+  const keep = backups.keep || Number.MAX_SAFE_INTEGER;
+  const script = [requireMember(clusterId), TAKE_LOCK, saveSnapshot(cluster, keep)];
   const failures = [];
   for (const host of controlPlanes) {
     const outcome = await runAsRoot({ ...cluster, host }, script, timeoutSeconds);

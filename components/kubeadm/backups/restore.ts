@@ -129,7 +129,7 @@ export class Restoration {
     await api.run("record its version", scripts.recordVersion(this.seeds[0].inputs.plan));
     const workers = this.nodes.filter(({ isControlPlane }) => !isControlPlane).map(({ host }) => host.name);
     const present = new Set([...this.controlPlaneNames, ...workers]);
-    const absent = [...(await api.nodes()).keys()].filter((name) => name && !present.has(name));
+    const absent = [...(await api.nodes()).keys()].filter((name) => !present.has(name));
     if (absent.length > 0)
       await api.run("delete Nodes", `kubectl delete node ${absent.join(" ")} --ignore-not-found`);
   }

@@ -68,7 +68,7 @@ export function lossesOf(pods: Pod[], { discardEmptyDirs, discardUnmanagedPods }
   ];
 }
 
-function claimsOf({ metadata: { namespace, name }, spec }: Pod): string[] {
+export function claimsOf({ metadata: { namespace, name }, spec }: Pod): string[] {
   return (spec.volumes ?? []).flatMap((volume) => {
     const claim = volume.ephemeral ? `${name}-${volume.name}` : volume.persistentVolumeClaim?.claimName;
     return claim ? `${namespace}/${claim}` : [];

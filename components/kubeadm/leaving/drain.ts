@@ -4,6 +4,7 @@
 import { poll } from "../../runtime/poll";
 import {
   belongsToNode,
+  claimsOf,
   type VolumeClaim,
   isEnding,
   type Pod,
@@ -63,10 +64,11 @@ export class Drain {
     if (waiting.length > 0 || isDead) return { waiting, reasons: waiting.map((pod) => this.explain(pod)) };
 
     const attachments = await this.list<VolumeAttachment>("volumeattachments");
+    const hasClaims = pods.some((pod) => claimsOf(pod).length > 0);
     const volumes = {
       attachments: attachments.filter(({ spec }) => spec.nodeName === this.name),
       attached: node?.status.volumesAttached?.map(({ name }) => name) ?? [],
-      claims: await this.list<VolumeClaim>("persistentvolumeclaims", "--all-namespaces"),
+      claims: hasClaims ? await this.list<VolumeClaim>("persistentvolumeclaims", "--all-namespaces") : [],
     };
     const reasons = volumesToDetach(volumes, pods).map((name) => `the volume ${name} is still attached`);
     return { waiting, reasons };

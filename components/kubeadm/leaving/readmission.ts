@@ -16,7 +16,7 @@ export function notReadyReason(hasPodNetwork: boolean) {
  * installed a pod network or a cloud controller.
  */
 export function unfitReason(nodes: Map<string, NodeStatus>, hasPodNetwork: boolean) {
-  const all = [...nodes.values()].filter(({ name }) => name);
+  const all = [...nodes.values()];
   const notReady = notReadyReason(hasPodNetwork || all.some(({ ready }) => ready === "True"));
   const hasController = all.some(isKnownToController);
   return (node: NodeStatus) =>

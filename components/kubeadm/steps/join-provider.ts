@@ -15,6 +15,7 @@ import { type NodeInputs, NodeMachine } from "../access/node-machine";
 import { changeCloudProvider } from "../cloud-nodes";
 import { type GroupMarks, marksPatch } from "../labels";
 import { survey } from "../access/survey";
+import { pickGiven } from "../../validation/shapes";
 
 export interface JoinInputs extends Omit<NodeInputs, "taints">, GroupMarks {
   /** Changes whenever the machine may have left the cluster, or been rebuilt or restarted. */
@@ -153,9 +154,7 @@ async function establish(inputs: JoinInputs, olds?: JoinOutputs): Promise<JoinOu
     await api.run("change its taints", takesWorkloads ? admitWorkloads(node) : repelWorkloads(plan, node));
   }
   await api.patchNode(node.name, (status) => marksPatch(status, inputs));
-  return Object.fromEntries(
-    KEPT.flatMap((key) => (inputs[key] === undefined ? [] : [[key, inputs[key]]])),
-  ) as JoinOutputs;
+  return pickGiven(inputs, KEPT);
 }
 
 /** Makes the machine a node with its group's labels and taints, and does so again whenever Kubernetes has lost any of that. */

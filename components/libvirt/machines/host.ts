@@ -18,6 +18,8 @@ import type { Driver, DriverClass, DriverImage, Network, Pool } from "./driver";
 import { ProviderDriver } from "../plugin-driver/driver";
 import { VirshDriver } from "../virsh/driver";
 import { type CheckedInput, mapInput } from "../../validation/inputs";
+import { pluginUri } from "../plugin-driver/resources";
+import { defaultUri } from "../default-uri";
 
 const drivers: Record<LibvirtSettings["libvirt"]["driver"], DriverClass> = {
   virsh: VirshDriver,
@@ -52,7 +54,8 @@ export class LibvirtHost {
     ({ inventory: this.inventory, groups: this.groups } = takeInventory(name, settings, plan, parent));
     this.opts = { parent, dependsOn: [this.guard(settings, plan)] };
     this.login = settings.login;
-    this.proxyCommand = mapInput(uri ?? process.env.LIBVIRT_DEFAULT_URI, jumpThrough);
+    const ofPlugin = driver === "provider" ? pluginUri() : undefined;
+    this.proxyCommand = mapInput(uri ?? ofPlugin ?? defaultUri(), jumpThrough);
 
     // States hold the owner id under the name `-mark`.
     this.ownerId = new RandomId(`${name}-mark`, { byteLength: 4 }, { parent }).hex;

@@ -7,6 +7,7 @@ import { BALANCER_GROUP } from "../../model/api";
 import type { Settings } from "../../settings/settings";
 import { builtMachines } from "./built";
 import { Virsh } from "../virsh/virsh";
+import { defaultUri } from "../default-uri";
 
 export type InventorySettings = LibvirtSettings &
   Pick<Settings, "protect" | "discardDisks"> & { kubernetes?: object };
@@ -57,7 +58,7 @@ function wantedGroups({ nodeGroups, libvirt, protect, kubernetes }: InventorySet
 async function isRunning({ driver, uri }: LibvirtSettings["libvirt"], domain: string): Promise<boolean> {
   // The provider driver can't use `virsh` and has no look-up of its own, so its machines are assumed to run.
   if (driver === "provider") return true;
-  const known = await arrivalOf(uri ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system"));
+  const known = await arrivalOf(uri ?? defaultUri());
   // A preview that does not know the host can't ask it. `up` does.
   if (known === undefined) return true;
   const virsh = new Virsh(known);

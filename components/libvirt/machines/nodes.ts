@@ -60,7 +60,7 @@ export function buildNodes(
   for (const [name, group] of Object.entries(nodeGroups)) {
     const isControlPlane = group.role === "control-plane";
     const rollout = isControlPlane ? ofControlPlanes : new Rollout(group.maxUnavailable);
-    const ports = async () => balancedPortsOf(name, settings);
+    const ports = Promise.resolve(balancedPortsOf(name, settings));
     for (const plan of nodes.filter((each) => each.group === name)) {
       rollout.add((turn) => {
         const machine = buildMachine(libvirtHost, plan, {

@@ -1,5 +1,6 @@
 // The resource types of `@pulumi/libvirt`, without its SDK: the engine fetches the plugin when it meets one.
 import * as pulumi from "@pulumi/pulumi";
+import { defaultUri } from "../default-uri";
 
 const PLUGIN_VERSION = "0.5.4";
 
@@ -40,10 +41,12 @@ export function providerFor(name: string, uri: pulumi.Input<string> | undefined,
   return parent?.getProvider(tokens.Domain) ?? new LibvirtProvider(name, uri, parent);
 }
 
+/** The plugin's own setting, `libvirt:uri`. */
+export const pluginUri = () => new pulumi.Config("libvirt").get("uri");
+
 class LibvirtProvider extends pulumi.ProviderResource {
   constructor(name: string, given: pulumi.Input<string> | undefined, parent?: pulumi.Resource) {
-    const ofStack = given ?? new pulumi.Config("libvirt").get("uri");
-    const uri = ofStack ?? (process.env.LIBVIRT_DEFAULT_URI || "qemu:///system");
+    const uri = given ?? pluginUri() ?? defaultUri();
     super("libvirt", name, { uri }, { parent, version: PLUGIN_VERSION });
   }
 }

@@ -25,7 +25,7 @@ export function neededRunning(run: PlannedRun): MachineOutcome[] {
   return controlPlanesOf(run).filter(({ rebuilt, removed }) => !rebuilt && !removed);
 }
 
-export function waiverFor(names: string[]): string {
+function waiverFor(names: string[]): string {
   const entries = names.map((name) => `${name}.${BOOT_DISK}`).join(", ");
   return `If etcd no longer needs the data there, or the nodes join again by themselves, add ${entries} to \`discardDisks\`.`;
 }

@@ -6,7 +6,7 @@ import type { SshHost } from "../../model/ssh";
 import { bodyOf, type KeyPair, type Ledger, withdrawnSince } from "./ledger";
 import { renderKeyEdit } from "./authorized-keys-script";
 import { readFirstBootKeys, SHOW_USER_DATA } from "./first-boot-keys";
-import { noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
+import { LOGINS_AT_ONCE, noAnswer, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 
 /** The changes of keys that the machines have received. */
 interface Progress {
@@ -39,8 +39,6 @@ export interface AuthorizedKeysInputs extends Progress {
   timeoutSeconds: number;
 }
 
-/** An sshd starts to drop connections when ten are logging in, and all of these may go through one bastion. */
-const AT_ONCE = 8;
 const LONGEST_WAIT_SECONDS = 120;
 const NAMED_FAILURES = 10;
 
@@ -72,7 +70,7 @@ const isSilent = ({ status }: RunResult) => status === SSH_FAILED || status === 
 /** Runs `work` on every host, and retries those that don't answer for `seconds`. Returns the failures by host. */
 async function onEach(hosts: SshHost[], work: (host: SshHost) => Promise<RunResult>, seconds: number) {
   const failures = new Map<SshHost, RunResult>();
-  const limit = pLimit(AT_ONCE);
+  const limit = pLimit(LOGINS_AT_ONCE);
   async function attempt(host: SshHost) {
     const result = await work(host);
     if (result.status === 0) failures.delete(host);

@@ -4,8 +4,8 @@ import { shellWord } from "../../model/shell";
 import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 import { waitUntil } from "../../runtime/wait";
 
-/** A balancer changes its mind about a member after two checks, which takes 2 × (5 + 1 + 3) s at worst. */
-const NOTICE_SECONDS = 20;
+/** By default a balancer changes its mind about a member after at most three checks, which are 5 s apart. */
+export const NOTICE_SECONDS = 20;
 
 const CHAIN = "KUBE-FOUNDATION-LEAVE";
 const NAT = "iptables -w -t nat";

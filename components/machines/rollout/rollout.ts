@@ -99,7 +99,7 @@ export class Rollout {
     const shared = {
       connection,
       clusterId: (await clusterOf(machine))?.clusterId,
-      ports: (plan.order.has(found) && machine.ports?.()) || [],
+      ports: (plan.order.has(found) && machine.ports) || [],
       pauseSeconds: pulumi.output(timeoutSeconds).apply((seconds) => Math.min(seconds, BLIND_PAUSE_SECONDS)),
     };
     const earlier = (plan.order.get(found) ?? []).map((each) => this.steps.get(each.machine));

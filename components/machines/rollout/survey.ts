@@ -36,8 +36,8 @@ export interface RolloutMachine {
   connection?: { host: pulumi.Output<SshHost>; privateKey: pulumi.Output<string> };
   /** With the machine's `<group>-<number>`. */
   node?: { cluster: RolloutCluster; key: string };
-  /** Gives the machine's ports that load balancers send to. */
-  ports?(): Promise<number[]>;
+  /** The machine's ports that load balancers send to. */
+  ports?: Promise<number[]>;
   timeoutSeconds: pulumi.Input<number>;
   /** What must have passed before the machine may leave its pools. */
   guards: pulumi.Resource[];

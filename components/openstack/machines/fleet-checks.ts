@@ -5,7 +5,6 @@ import { tooSmallForKubeadm } from "../../kubeadm/settings/rules";
 import { misplacedAddresses } from "../../model/subnet";
 import type { Cloud } from "../cloud/cloud";
 import type { ClusterNetwork } from "../cluster-network";
-import { LARGEST_USER_DATA, tooMuchUserData } from "../../settings/user-data-rules";
 import type { FleetSettings } from "./fleet";
 import { type Flavors, knownFlavorOf } from "../../model/node-group";
 import { mapInput } from "../../validation/inputs";
@@ -75,18 +74,6 @@ async function imageRefusal(cloud: Cloud, setting: string, name: string, diskGiB
   if (image.id === undefined) return `image "${name}" ${image.missing}`;
   if (diskGiB >= image.minDiskGiB) return undefined;
   return `${setting}.diskGiB is ${diskGiB}, and image "${name}" needs ${image.minDiskGiB}; raise it`;
-}
-
-/**
- * Refuses user data that is too large for Nova. Nova's own error would repeat all the data, so this one gives only
- * the size.
- */
-export function userDataRefusals(setting: string, userData: pulumi.Input<string | undefined>) {
-  const reasons = pulumi.output(userData).apply((data = "") => {
-    const size = Buffer.byteLength(data);
-    return size <= LARGEST_USER_DATA ? [] : [`${setting} is too large: ${tooMuchUserData(size)}`];
-  });
-  return pulumi.unsecret(reasons);
 }
 
 async function zoneRefusal(cloud: Cloud, setting: string, zones: string[]) {

@@ -31,7 +31,7 @@ type Stored = (kind: string, name: string) => StoredResource["outputs"][];
 /** Resolves if the provider can safely handle the group's servers and disks, and otherwise stops the program. */
 export function withoutDrift(given: DriftArgs): pulumi.Output<true> {
   if (isRecovering()) return pulumi.output(true as const);
-  const facts = { names: given.machines.map(({ name }) => name), sizes: pick(given.group, [...SIZES]) };
+  const facts = { names: given.machines.map(({ name }) => name), sizes: pick(given.group, SIZES) };
   return asOutput(facts).apply(async ({ names, sizes }) => {
     const args = { ...given, group: sizes };
     const byName = groupBy(await storedResources(), ({ kind, outputs }) => `${kind} ${outputs.name}`);

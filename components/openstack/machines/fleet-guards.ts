@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { Guard } from "../../runtime/guard";
+import { diskSizesOf, Guard } from "../../runtime/guard";
 import {
   fixedAddressesOf,
   fixedOfGroup,
@@ -8,9 +8,9 @@ import {
   movedComponent,
 } from "../../runtime/changes";
 import type { FleetArgs } from "./fleet";
-import { buildRefusals, flavorRefusals, userDataRefusals } from "./fleet-checks";
+import { buildRefusals, flavorRefusals } from "./fleet-checks";
 import { fixedOfNetworks } from "./further-ports";
-import { fieldOf } from "../../validation/inputs";
+import { guardUserData } from "../../settings/user-data-guard";
 
 interface FleetGuardArgs extends Pick<FleetArgs, "network" | "group" | "setting"> {
   machines: Record<string, pulumi.Input<MachineState>>;
@@ -47,19 +47,11 @@ export function guardFleet(name: string, args: FleetGuardArgs, parent: pulumi.Re
   const ifNew = inState.then((has) => (has ? [movedComponent(name)] : []));
   network.context.guard(`${name}-guard`, { fixed, builds, ifNew, passed }, parent);
 
-  const disks = Object.entries(hasNodes ? group.dataDisks : {}).map(([disk, given]) => [
-    disk,
-    { sizeGiB: fieldOf(given, "sizeGiB"), setting: `${setting}.dataDisks.${disk}.sizeGiB` },
-  ]);
+  const disks = diskSizesOf(setting, hasNodes ? group.dataDisks : {});
   // This guard remembers what was really built, so that a disk that failed to grow may go back to the size that it
   // still has.
-  new Guard(
-    `${name}-built`,
-    { disks: Object.fromEntries(disks), builds, imageId },
-    { parent, dependsOn: built },
-  );
+  new Guard(`${name}-built`, { disks, builds, imageId }, { parent, dependsOn: built });
 
   // User data may hold the API's address, so this guard stays out of the barrier that the balancer waits for.
-  const ofUserData = pulumi.output({ machines, obstacles: userDataRefusals(setting, sampleUserData) });
-  return new Guard(`${name}-user-data`, { builds: ofUserData }, { parent });
+  return guardUserData(name, { setting, machines, sampleUserData }, parent);
 }

@@ -19,7 +19,7 @@ export const incarnationOf = ({ id, flavorId }: BootedMachine["server"]) =>
 export function inRollout(fleet: Fleet, machine: BootedMachine, done: pulumi.Resource[]): RolloutMachine {
   const { key, number, ssh } = machine;
   const { wanted, args, parent } = fleet;
-  const { cloud, inventory, declarations, declared, guardsPassed } = args.network.context;
+  const { cloud, inventory, guardsPassed } = args.network.context;
   const flavorId = () => mapInput(flavorOf(wanted, number), async (name) => (await cloud.flavor(name))?.id);
   return {
     ...inventory.standingOf(wanted, number),
@@ -27,7 +27,7 @@ export function inRollout(fleet: Fleet, machine: BootedMachine, done: pulumi.Res
     parent,
     restarts: ({ outputs }) => differsFrom(outputs, { flavorId: flavorId() }),
     connection: ssh && fleet.reachable ? { host: ssh.host, privateKey: args.login.privateKeys } : undefined,
-    ports: () => declarations.whenComplete(() => declared.balancedPortsOf(wanted.name)),
+    ports: fleet.balancedPorts,
     timeoutSeconds: wanted.readyTimeoutSeconds,
     guards: [guardsPassed, ...fleet.sshRules],
     done,

@@ -97,6 +97,7 @@ export class Fleet {
   readonly reachable: boolean;
   /** The firewall rules that must exist before the stack can log in. */
   readonly sshRules: pulumi.Resource[];
+  readonly balancedPorts: Promise<number[]>;
   private readonly context: ServerContext;
   readonly wanted: WantedGroup & FleetSettings;
   readonly states: FleetStates;
@@ -126,7 +127,8 @@ export class Fleet {
       { parent, dependsOn: [network.guard] },
     );
 
-    const { settings } = network.context;
+    const { settings, declarations, declared } = network.context;
+    this.balancedPorts = declarations.whenComplete(() => declared.balancedPortsOf(groupName));
     const { directSsh } = settings;
     const port = nodeFirewalls ? distributions[settings.distribution].managementPort : SSH_PORT;
     const senders = [...(bastion ? [bastion.firewall] : []), ...(directSsh ? sshCidrsOf(settings) : [])];

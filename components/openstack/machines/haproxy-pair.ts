@@ -12,6 +12,7 @@ import type { ServedPort } from "../../model/ports";
 import type { SshHost } from "../../model/ssh";
 import { tcp, VRRP } from "../../model/traffic";
 import { asOutput } from "../../runtime/arguments";
+import { pickGiven } from "../../validation/shapes";
 import type { ClusterNetwork } from "../cluster-network";
 import { clientsOf } from "../network/clients";
 import type { Firewall } from "../network/firewall";
@@ -72,14 +73,11 @@ export class HaproxyPair {
     this.port = new openstack.networking.Port(component, inputs, { parent, dependsOn: context.guardsPassed });
     this.address = this.port.allFixedIps.apply((all) => `${all.find((each) => each.includes("."))}`);
 
-    const given = Object.fromEntries(
-      PAIR_KEYS.flatMap((key) => (args[key] === undefined ? [] : [[key, args[key]]])),
-    );
     const group = {
       ...PLAIN_GROUP,
       antiAffinity: "hard",
       nodes: PAIR_NUMBERS,
-      ...given,
+      ...pickGiven(args, PAIR_KEYS),
       image: args.image,
     } as FleetSettings;
     const place = { groupName: BALANCER_GROUP, role: "balancer", setting: "api" } as const;

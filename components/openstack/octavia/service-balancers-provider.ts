@@ -1,6 +1,7 @@
 // The load balancers that the cloud controller makes are in no state. They keep Neutron from deleting their subnet, and
 // only the controller cleans up after them, so they have to go while the cluster still runs.
 import { changedKeys, type Provider } from "../../runtime/provider";
+import { pick } from "../../validation/shapes";
 import { type Credential, tokenFor } from "../cloud/keystone";
 import { inOctavia, REQUEST_MS } from "../cloud/requests";
 
@@ -14,13 +15,6 @@ export interface ServiceBalancersInputs {
 }
 
 const KEYS = ["credential", "octaviaUrl", "subnetId", "prefix"] as const;
-
-const outcome = ({ credential, octaviaUrl, subnetId, prefix }: ServiceBalancersInputs) => ({
-  credential,
-  octaviaUrl,
-  subnetId,
-  prefix,
-});
 
 interface ListedBalancer {
   id: string;
@@ -38,9 +32,9 @@ async function listBalancers({ credential, octaviaUrl, subnetId, prefix }: Servi
 
 /** This resource depends on the whole cluster, so Pulumi deletes it first. */
 export const serviceBalancersProvider: Provider<ServiceBalancersInputs> = {
-  create: async (inputs) => ({ id: "service-balancers", outs: outcome(inputs) }),
+  create: async (inputs) => ({ id: "service-balancers", outs: pick(inputs, KEYS) }),
   diff: async (_id, olds, news) => ({ changes: changedKeys(olds, news, KEYS).length > 0 }),
-  update: async (_id, _olds, news) => ({ outs: outcome(news) }),
+  update: async (_id, _olds, news) => ({ outs: pick(news, KEYS) }),
 
   async delete(_id, olds) {
     if (!olds.octaviaUrl) return;

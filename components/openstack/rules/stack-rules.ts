@@ -1,14 +1,15 @@
 // The rules for a whole stack's settings on OpenStack.
 import { hostAddress, toNumber } from "../../model/cidr";
 import { allocationPoolOf, misplacedAddresses } from "../../model/subnet";
-import { adoptionProblems, modeProblems } from "../../model/api-rules";
+import { adoptionProblems, modeProblems } from "./api-rules";
 import { type Problem, under } from "../../validation/problems";
 import type { Settings } from "../../settings/settings";
 import { cloudProblems } from "../../settings/cloud-rules";
 import { cloudProviderProblems } from "../../settings/cloud-provider";
 import { PAIR_NUMBERS } from "../../model/api";
 import { distributions } from "../../model/distributions";
-import { balancerNameProblems, openStackGroupProblems } from "../../model/group-rules";
+import { balancerNameProblems } from "../../model/group-rules";
+import { openStackGroupProblems } from "./group-rules";
 import { ifKnown } from "../../validation/inputs";
 
 export function* openStackProblems(settings: Settings): Iterable<Problem> {

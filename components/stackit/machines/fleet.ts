@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { balancedPortsOf } from "../../haproxy/balanced-ports";
 import { devicesOf } from "../../machines/devices/devices";
 import type { Devices } from "../../machines/devices/script";
 import { distributions } from "../../model/distributions";
@@ -89,9 +90,10 @@ export class Fleet {
   /** Whether the stack can log in to the machines, once `sshRules` exist. */
   readonly isReachable: boolean;
   readonly sshRules: pulumi.Resource[];
+  readonly balancedPorts: Promise<number[]>;
   /** What the guards remember of each machine, by its key. */
   readonly states: pulumi.Inputs;
-  private readonly name: string;
+  readonly name: string;
   readonly guard: pulumi.Resource;
   private readonly made: pulumi.Resource[] = [];
   private readonly affinityGroup?: pulumi.Output<string>;
@@ -112,6 +114,8 @@ export class Fleet {
       ...(network.directSsh ? sshCidrsOf(site.settings) : []),
     ];
     this.sshRules = port ? senders.map((from) => this.firewall.allowFrom(tcp(port), from)) : [];
+
+    this.balancedPorts = Promise.resolve(balancedPortsOf(group.name, site.settings));
 
     const addresses = plannedAddresses(group);
     this.machines = group.nodes.map((number) => this.prepare(number, addresses.get(number)));

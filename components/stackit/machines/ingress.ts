@@ -49,7 +49,7 @@ export function buildIngress(
   );
   const rollout = new Rollout(IN_SEQUENCE);
   const outages = new OutageGuard(
-    `${name}-ingress-rollout`,
+    `${name}.ingress-rollout`,
     { what: "ingress machines" },
     () => rollout.last,
     parent,

@@ -1,6 +1,7 @@
 // The bastion and the nodes.
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { renderCloudInit } from "../../machines/cloud-init";
+import { sampleDevices } from "../../machines/devices/devices";
 import { nodeUserData, sshUserOf } from "../../machines/node-user-data";
 import { OutageGuard } from "../../machines/rollout/outage-guard";
 import { IN_SEQUENCE, Rollout } from "../../machines/rollout/rollout";
@@ -9,6 +10,7 @@ import type { Role } from "../../model/node-group-args";
 import { sshCidrsOf } from "../../model/ssh";
 import { tcp } from "../../model/traffic";
 import { asOutput } from "../../runtime/arguments";
+import { guardUserData } from "../../settings/user-data-guard";
 import type { MachineGroup } from "../plan/groups";
 import type { Site } from "../site";
 import { Fleet, type FleetMachine, type JumpHost } from "./fleet";
@@ -42,8 +44,9 @@ export function buildNodes(
 ): Fleet[] {
   const { distribution, network, openshift = {} } = site.settings;
   const ofControlPlanes = new Rollout(IN_SEQUENCE);
+  // No group's name has a dot, so no group's guard is named like this one.
   const outages = new OutageGuard(
-    `${site.name}-control-plane`,
+    `${site.name}.control-plane`,
     { what: "control planes", allowsDeletions: true },
     () => ofControlPlanes.last,
     site.parent,
@@ -60,13 +63,19 @@ export function buildNodes(
       { ...group, role: role as Role, distribution, openshift, insideCidrs: [site.network.cidr] },
       site.parent,
     );
+    const sampleUserData = userDataOf(
+      site.login.sample(fleet.machines.at(-1)?.name ?? ""),
+      sampleDevices(group),
+    );
+    const measured = { setting: group.setting, machines: fleet.states, sampleUserData };
+    const fits = guardUserData(fleet.name, measured, site.parent);
     const guards = role === "control-plane" ? [outages.add(fleet.states, fleet.isReachable)] : [];
     const rollout = role === "control-plane" ? ofControlPlanes : new Rollout(group.maxUnavailable);
 
     for (const machine of fleet.machines) {
       const own = { name: machine.key, ipRange: machine.address.apply((address) => `${address}/32`) };
       const rules = servesApi && admitsEtcdByAddress(network) ? [ofControlPlane.allowFrom(ETCD, own)] : [];
-      const needs = [...guards, ...rules, ...(kubernetes?.preparations ?? [])];
+      const needs = [fits, ...guards, ...rules, ...(kubernetes?.preparations ?? [])];
       rollout.add((after) => {
         const booted = fleet.boot(machine, {
           userData: (devices) => userDataOf(machine.ssh?.firstBoot, devices),

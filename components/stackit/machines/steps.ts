@@ -1,6 +1,5 @@
 // The steps that log in to a machine once its server exists.
 import type * as pulumi from "@pulumi/pulumi";
-import { balancedPortsOf } from "../../haproxy/balanced-ports";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import { keepDevices } from "../../machines/devices/devices";
 import { firstNameOf } from "../../machines/inventory/planned-run";
@@ -13,7 +12,7 @@ import type { BootedMachine, Fleet } from "./fleet";
 
 /** Describes the machine to a rollout. `done` is what shows that the machine has been changed. */
 export function inRollout(
-  { site, group, isReachable, guard, sshRules }: Fleet,
+  { site, group, isReachable, guard, sshRules, balancedPorts }: Fleet,
   { key, number, ssh }: BootedMachine,
   done: pulumi.Resource[],
   guards: pulumi.Resource[],
@@ -24,7 +23,7 @@ export function inRollout(
     parent: site.parent,
     restarts: ({ outputs }) => differsFrom(outputs, { machineType: flavorOf(group, number) }),
     connection: ssh && isReachable ? { host: ssh.host, privateKey: site.login.privateKeys } : undefined,
-    ports: async () => balancedPortsOf(group.name, site.settings),
+    ports: balancedPorts,
     timeoutSeconds: group.readyTimeoutSeconds,
     guards: [...site.opts.dependsOn, guard, ...guards, ...sshRules],
     done,

@@ -1,7 +1,7 @@
 // The stack's state with its secrets, which hold the way into its machines.
-import { resourceOf, Stack, type State } from "../../review/stack";
-import { isMap } from "../../validation/shapes";
-import { jsonIn, type Pulumi } from "../programs";
+import { resourceOf, Stack, type State } from "../review/stack";
+import { isMap } from "../validation/shapes";
+import { jsonIn, type Pulumi } from "./programs";
 
 export class StateError extends Error {}
 
