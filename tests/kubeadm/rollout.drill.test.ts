@@ -138,7 +138,8 @@ describe("three control planes", () => {
     cluster.configure({
       control: { nodes: 3, userData },
       workers: { nodes: 0 },
-      api: { healthCheck: "tcp" },
+      // An emulated API server listens for minutes before it is ready, which a TCP check does not see.
+      api: { monitor: { timeoutSeconds: 30 } },
       install: { version, kubeadm: kubeadm.replace("addon/coredns", "addon"), repository },
     });
 

@@ -3,6 +3,7 @@ import { parse } from "yaml";
 import { renderInitOnData, renderUpgrade } from "../../components/kubeadm/scripts/configuration";
 import { concernsOf } from "../../components/kubeadm/upgrade/progress";
 import { LAB_INSTALL } from "../support/kubernetes";
+import { upgradeKubelet } from "../../components/kubeadm/upgrade/scripts";
 
 function concerns(from, version, { kubelet = from, kubeadm, ...facts } = {}) {
   const node = { host: { name: "c1" }, status: { version: `v${kubelet}`, isControlPlane: true }, facts };
@@ -54,4 +55,15 @@ test("an upgrade repeats the patches, skips the checks of a CoreDNS that is not 
 test("a start on restored data skips the phases that would write to that data, or need a bootstrap token", () => {
   const [init] = renderInitOnData({ version: "1.34.3" }, { name: "c1", address: "10.0.0.1" }).split("---\n");
   expect(parse(init).skipPhases).toEqual(["upload-config", "bootstrap-token", "addon", "show-join-command"]);
+});
+
+test.each([
+  [true, ["stop kubelet", "pkill", "restart kubelet"]],
+  [false, ["restart kubelet"]],
+])("an API server ends before its new kubelet starts only if it has peers (%s)", (hasPeers, steps) => {
+  const script = upgradeKubelet(
+    { version: "1.34.3", repository: { url: "https://apt.test/", key: "key" } },
+    hasPeers,
+  );
+  expect(script.match(/(stop|restart) kubelet|pkill/g)).toEqual(steps);
 });

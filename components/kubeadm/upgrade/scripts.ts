@@ -46,9 +46,14 @@ export function upgradeWithKubeadm(
   ].join("\n");
 }
 
-export const upgradeKubelet = (plan: UpgradePlan) =>
+/**
+ * A new kubelet can restart every static pod at once, as that of 1.34 does. So the API server ends first, while no
+ * kubelet runs that would start it again.
+ */
+export const upgradeKubelet = (plan: UpgradePlan, hasOtherControlPlanes: boolean) =>
   [
     upgradePackages(plan, ["kubelet", "kubectl"]),
     "systemctl daemon-reload",
+    ...(hasOtherControlPlanes ? ["logged systemctl stop kubelet", HAND_CLIENTS_OVER] : []),
     "logged systemctl restart kubelet",
   ].join("\n");

@@ -83,7 +83,8 @@ export class Upgrade {
     const api = new ClusterApi(target, `${host.name} is not upgraded`);
     const servingPorts = await leavePools(machine, ports, target.drainSeconds);
     await new Evacuation(api, host, target).runUnlessAlone();
-    await this.step(node, "get its new kubelet", upgradeKubelet(target));
+    const hasPeers = isControlPlane && this.nodes.some((other) => other.isControlPlane && other !== node);
+    await this.step(node, "get its new kubelet", upgradeKubelet(target, hasPeers));
     await readmit(api, host.name, target.hasPodNetwork, (status) => this.staleness(status));
     if (isControlPlane) await awaitControlPlane({ ...target, host });
     if (ports.length > 0) await rejoinPools(machine);

@@ -43,9 +43,7 @@ export class HostView extends Virsh {
     shared.set(keyOf(resource), HostView.of(resource));
   }
 
-  static forget(this: void): void {
-    shared.clear();
-  }
+  static readonly forget = () => shared.clear();
 
   override run(...command: string[]): Promise<string> {
     return this.once(command, () => super.run(...command));
