@@ -40,5 +40,7 @@ test("a preview with a refresh, beside one without", async () => {
 
   await lab.virsh("destroy", "large-workers-60");
   const { changes } = await stack.preview("--refresh");
-  expect(changes.filter((change) => change.includes("Domain"))).toEqual(["update LibvirtDomain cluster-workers-60"]);
+  expect(changes.filter((change) => change.includes("Domain"))).toEqual([
+    "update LibvirtDomain cluster-workers-60",
+  ]);
 });

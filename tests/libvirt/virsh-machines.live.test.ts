@@ -254,7 +254,9 @@ test("many questions get their own answers, whatever their words hold, and a fai
   const virsh = new Virsh(lab.uri);
   const words = Array.from({ length: 450 }, (_, i) => `it's "${i}"; \\ #$`);
   expect(await virsh.askEach(words.map((word) => ["echo", word]))).toEqual(words);
-  await expect(virsh.askEach([["uri"], ["domstate", "absent"], ["uri"]])).rejects.toThrow(/domstate.*absent/s);
+  await expect(virsh.askEach([["uri"], ["domstate", "absent"], ["uri"]])).rejects.toThrow(
+    /domstate.*absent/s,
+  );
 });
 
 test("no other image takes the place of a lost one, and a snapshot outlives its domain", async () => {

@@ -47,7 +47,8 @@ async function compare(backend, stack, settings, machine, ...unchanging) {
   const small = await measurePreview(stack, ofSize(100, settings));
   const large = await measurePreview(stack, ofSize(1000, settings));
   expect(large.count(machine) - small.count(machine)).toBe(900);
-  for (const kind of unchanging) expect([kind, large.count(kind)]).toEqual([kind, small.count(kind) || "some"]);
+  for (const kind of unchanging)
+    expect([kind, large.count(kind)]).toEqual([kind, small.count(kind) || "some"]);
 
   tenTimes(`${backend}: the first preview`, [small.seconds, large.seconds]);
   tenTimes(`${backend}: its summary`, [await secondsToSummarise(small), await secondsToSummarise(large)]);
@@ -59,7 +60,15 @@ const onOpenStack = { backend: "openstack", image: "blank", dns: { zone: "large.
 
 test("previews on OpenStack, beside a bare program with the same resources for each node", async () => {
   const stack = await stackInLab("large", {}, { env: ADVISED });
-  const own = await compare("OpenStack", stack, onOpenStack, "Instance", "SecGroupRule", "Listener", "Members");
+  const own = await compare(
+    "OpenStack",
+    stack,
+    onOpenStack,
+    "Instance",
+    "SecGroupRule",
+    "Listener",
+    "Members",
+  );
   const program = "tests/support/programs/bare-nodes.ts";
   const peer = await stackInLab("bare", {}, { env: ADVISED, program });
   const bare = await measurePreview(peer, {});
@@ -80,7 +89,8 @@ test("previews and status on STACKIT's stand-in", async () => {
   const seconds = [];
   for (const nodes of [100, 1000]) {
     await stack.configure(ofSize(nodes, settings)).up();
-    const hasAll = async () => expect((await statusOf(stack)).summaries.Machines).toContain(`${nodes} of ${nodes}`);
+    const hasAll = async () =>
+      expect((await statusOf(stack)).summaries.Machines).toContain(`${nodes} of ${nodes}`);
     seconds.push(await secondsOf(hasAll));
   }
   tenTimes("STACKIT: status", seconds);
