@@ -76,8 +76,8 @@ beforeAll(startOpenStack);
 
 test.each([30, 3])("3 + %d nodes", async (workers) => {
   const bareProgram = "tests/support/programs/bare-cluster.ts";
-  const ours = await timeLife(await onPulumi("timed", likeBaseline), workers);
   const floor = await timeLife(await onPulumi("bare", (workers) => ({ workers }), bareProgram), workers);
+  const ours = await timeLife(await onPulumi("timed", likeBaseline), workers);
   const peers = await timeLife(await onOpenTofu(), workers);
   for (const [step, goal] of Object.entries(GOALS)) {
     const [own, peer, bare] = [ours, peers, floor].map((seconds) => seconds[step]);
