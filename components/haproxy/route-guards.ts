@@ -77,7 +77,7 @@ export function planGuards(routes: PlannedRoute[]): Guards {
   };
 }
 
-/** A passthrough route gives way to a route that takes every path of its host without TLS. */
+/** A passthrough route gives way to a route that takes every path of its host and is not passed through. */
 function countingForHttp(routes: PlannedRoute[]): PlannedRoute[] {
   const isPlain = ({ tls }: PlannedRoute) => tls !== "passthrough";
   const taken = new Set(
