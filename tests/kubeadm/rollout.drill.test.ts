@@ -22,6 +22,11 @@ jest.setTimeout(180 * 60_000);
 const [OLD, NEW] = ["1.33.4", LAB_INSTALL.version];
 const [GATEWAY, ENDPOINT] = ["10.20.0.1", "10.20.0.2"];
 
+/** Anybody may read these two. The API server answers the first by itself, and needs etcd for the second. */
+const API_CLIENTS = ["/version", "/api/v1/namespaces/kube-public/configmaps/cluster-info"].map(
+  (path) => `fresh=https://${ENDPOINT}:6443${path}`,
+);
+
 /** The image's own programs would come before those of the packages. */
 const userData =
   "#!/bin/sh -e\nsystemctl disable kubelet\nrm /usr/local/bin/kube* /etc/systemd/system/kubelet.service\n";
@@ -122,7 +127,7 @@ describe("an application with two replicas", () => {
     await expectUpgraded();
   });
 
-  const withApi = [...clients, `fresh=https://${ENDPOINT}:6443/version`];
+  const withApi = [...clients, ...API_CLIENTS];
 
   test("a new size for all workers", () =>
     expectNoFailure(withApi, () => configure(NEW, { memoryMiB: 1280 }).up()));
@@ -138,8 +143,8 @@ describe("three control planes", () => {
     cluster.configure({
       control: { nodes: 3, userData },
       workers: { nodes: 0 },
-      // An emulated API server listens for minutes before it is ready, which a TCP check does not see.
-      api: { monitor: { timeoutSeconds: 30 } },
+      // On emulated processors `/readyz` fails now and then on a healthy server, and a request can take seconds.
+      api: { healthCheck: "tcp", monitor: { intervalSeconds: 5, unhealthyThreshold: 3 } },
       install: { version, kubeadm: kubeadm.replace("addon/coredns", "addon"), repository },
     });
 
@@ -152,9 +157,7 @@ describe("three control planes", () => {
   test("an upgrade that is killed after the first control plane and resumed", async () => {
     const ssh = await cluster.lab.sshTo(cluster.stack);
     const isMidway = () => ssh("k-control-1", "cat /var/lib/kube-foundation/upgraded-to");
-    await expectNoFailure([`fresh=https://${ENDPOINT}:6443/version`], () =>
-      upgradeKilledOnce(configure(NEW), isMidway),
-    );
+    await expectNoFailure(API_CLIENTS, () => upgradeKilledOnce(configure(NEW), isMidway));
     await eventually(expectUpgraded, 300);
   });
 });

@@ -48,7 +48,7 @@ function overHttp2(url) {
   return send;
 }
 
-async function ask(way, send) {
+async function ask(client, send) {
   try {
     const [status, stream] = await send(AbortSignal.timeout(PATIENCE_MS));
     const body = (await stream.toArray()).join("");
@@ -59,7 +59,7 @@ async function ask(way, send) {
     const server = body.startsWith("{") ? JSON.parse(body).address : body;
     tally.servers[server] = (tally.servers[server] ?? 0) + 1;
   } catch (error) {
-    tally.failures.push(`${way}: ${error.message}`);
+    tally.failures.push(`${new Date().toISOString()} ${client}: ${error.message}`);
   }
 }
 
@@ -68,7 +68,7 @@ for (const client of clients) {
   const url = new URL(text);
   const send = way === "h2" ? overHttp2(url) : overHttp1(url, way === "kept");
   setInterval(() => {
-    const request = ask(way, send).then(() => underWay.delete(request));
+    const request = ask(client, send).then(() => underWay.delete(request));
     underWay.add(request);
   }, Number(interval));
 }

@@ -6,6 +6,7 @@ import { renderUpgrade } from "../scripts/configuration";
 import { CONFIGURATION } from "../scripts/node-scripts";
 import { IS_PACKAGED, type PackagePlan, upgradePackages } from "../scripts/packages";
 import { put, UPGRADED } from "../scripts/script";
+import { type HandOver, withoutApiClients } from "./api-hand-over";
 
 export type UpgradePlan = PackagePlan & Pick<InstallPlan, "kubeadm">;
 
@@ -26,23 +27,18 @@ rm -f ${SNAPSHOTS}/before-*.db
 ln "$file" ${kept}`;
 }
 
-/** The API server ends its requests and its clients move on, so that none stalls while its etcd restarts. */
-const HAND_CLIENTS_OVER = "pkill -TERM -x kube-apiserver || true\nsleep 20";
-
 /** `apply` is for the first control plane, and `node` for every other node. */
-export function upgradeWithKubeadm(
-  plan: UpgradePlan,
-  verb: "apply" | "node",
-  hasOtherControlPlanes: boolean,
-): string {
-  return [
-    upgradePackages(plan, ["kubeadm"]),
-    put(CONFIGURATION, renderUpgrade(plan), { secret: true }),
-    ...(hasOtherControlPlanes ? [HAND_CLIENTS_OVER] : []),
+export function upgradeWithKubeadm(plan: UpgradePlan, verb: "apply" | "node", handOver?: HandOver): string {
+  const upgrade = [
     `logged kubeadm upgrade ${verb === "apply" ? `apply v${plan.version} --yes` : "node"} --config ${CONFIGURATION}`,
     `rm ${CONFIGURATION}`,
     put(UPGRADED, `${plan.version}\n`),
     "sync",
+  ].join("\n");
+  return [
+    upgradePackages(plan, ["kubeadm"]),
+    put(CONFIGURATION, renderUpgrade(plan), { secret: true }),
+    handOver ? withoutApiClients(handOver, upgrade) : upgrade,
   ].join("\n");
 }
 
@@ -50,10 +46,11 @@ export function upgradeWithKubeadm(
  * A new kubelet can restart every static pod at once, as that of 1.34 does. So the API server ends first, while no
  * kubelet runs that would start it again.
  */
-export const upgradeKubelet = (plan: UpgradePlan, hasOtherControlPlanes: boolean) =>
-  [
+export function upgradeKubelet(plan: UpgradePlan, handOver?: HandOver): string {
+  const restart = "logged systemctl restart kubelet";
+  return [
     upgradePackages(plan, ["kubelet", "kubectl"]),
     "systemctl daemon-reload",
-    ...(hasOtherControlPlanes ? ["logged systemctl stop kubelet", HAND_CLIENTS_OVER] : []),
-    "logged systemctl restart kubelet",
+    handOver ? withoutApiClients(handOver, restart, { stopsKubelet: true }) : restart,
   ].join("\n");
+}

@@ -9,6 +9,7 @@ import { failure } from "../access/shell";
 import type { DrainSettings } from "../leaving/drain-losses";
 import { Evacuation } from "../leaving/evacuation";
 import { readmit } from "../leaving/readmission";
+import { type HandOver, STAYS_IN_POOL } from "./api-hand-over";
 import type { NodeProgress, UpgradeTarget } from "./progress";
 import { snapshotBefore, upgradeKubelet, upgradeWithKubeadm } from "./scripts";
 import { isOlder, kubeletVersionOf } from "./versions";
@@ -43,7 +44,7 @@ export class Upgrade {
     for (const node of this.behind(controlPlanes)) {
       console.log(`${node.host.name}: upgrading its control plane to ${version}`);
       const verb = node === controlPlanes[0] ? "apply" : "node";
-      await this.step(node, "be upgraded", upgradeWithKubeadm(this.target, verb, controlPlanes.length > 1));
+      await this.step(node, "be upgraded", upgradeWithKubeadm(this.target, verb, this.handOverOf(node)));
       await awaitControlPlane({ ...this.target, host: node.host });
     }
 
@@ -78,13 +79,12 @@ export class Upgrade {
     const { host, isControlPlane, ports } = node;
     const machine = { host, privateKey: target.privateKey };
     console.log(`${host.name}: upgrading its kubelet to ${target.version}`);
-    if (!isControlPlane) await this.step(node, "be upgraded", upgradeWithKubeadm(target, "node", false));
+    if (!isControlPlane) await this.step(node, "be upgraded", upgradeWithKubeadm(target, "node"));
 
     const api = new ClusterApi(target, `${host.name} is not upgraded`);
     const servingPorts = await leavePools(machine, ports, target.drainSeconds);
     await new Evacuation(api, host, target).runUnlessAlone();
-    const hasPeers = isControlPlane && this.nodes.some((other) => other.isControlPlane && other !== node);
-    await this.step(node, "get its new kubelet", upgradeKubelet(target, hasPeers));
+    await this.step(node, "get its new kubelet", upgradeKubelet(target, this.handOverOf(node)));
     await readmit(api, host.name, target.hasPodNetwork, (status) => this.staleness(status));
     if (isControlPlane) await awaitControlPlane({ ...target, host });
     if (ports.length > 0) await rejoinPools(machine);
@@ -99,7 +99,16 @@ export class Upgrade {
     );
   }
 
-  private step({ host }: NodeProgress, what: string, script: string): Promise<string> {
-    return runStep({ ...this.target, host }, what, [script]);
+  /** Only a control plane that is one of several has anyone to hand the API's clients over to. */
+  private handOverOf(node: NodeProgress): HandOver | undefined {
+    const hasPeers = node.isControlPlane && this.nodes.some((other) => other.isControlPlane && other !== node);
+    if (!hasPeers) return undefined;
+    return { address: node.host.address, nodes: this.nodes.map(({ host }) => host.address) };
+  }
+
+  private async step({ host }: NodeProgress, what: string, script: string): Promise<void> {
+    const printed = await runStep({ ...this.target, host }, what, [script]);
+    if (printed.includes(STAYS_IN_POOL))
+      console.warn(`warning: ${host.name} has no iptables, so it stayed in the API's pool during its upgrade.`);
   }
 }

@@ -3,37 +3,31 @@
 import { shellWord } from "../../model/shell";
 import { type Connection, runOverSsh, SSH_FAILED } from "../../runtime/ssh";
 import { waitUntil } from "../../runtime/wait";
+import { acceptConnections, refuseConnections } from "./port-refusal";
 
 /** By default a balancer changes its mind about a member after at most three checks, which are 5 s apart. */
 export const NOTICE_SECONDS = 20;
 
 const CHAIN = "KUBE-FOUNDATION-LEAVE";
-const NAT = "iptables -w -t nat";
 /** Holds the process id of the script that has last closed the ports. */
 const OWNER = "/run/kube-foundation-leave";
 const START = "set -e\nexport PATH=$PATH:/usr/sbin:/sbin";
 
-const OPEN_PORTS = `{ ${NAT} -D PREROUTING -j ${CHAIN}; ${NAT} -F ${CHAIN}; ${NAT} -X ${CHAIN}; } 2>/dev/null || true`;
+const OPEN_PORTS = acceptConnections(CHAIN);
 
 const accepts = (address: string, port: string) =>
   `timeout 5 bash -c ": </dev/tcp/${address}/${port}" 2>/dev/null`;
 
-/**
- * Prints the ports that were serving. The rule is in the nat table, which sees only a connection's first packet, and
- * comes before kube-proxy's. Nothing listens on port 1, so the kernel refuses the connection.
- */
+/** Prints the ports that were serving. */
 function closePorts(address: string, ports: number[], seconds: number): string {
   const expire = `sleep ${seconds}; [ "$(cat ${OWNER})" = "$0" ] || exit; ${OPEN_PORTS}`;
   return `${START}
 serving=$(for port in ${ports.join(" ")}; do ! ${accepts(address, "$port")} || echo "$port"; done)
 [[ $serving ]] || exit 0
 echo "$serving"
-${OPEN_PORTS}
-${NAT} -N ${CHAIN}
-for port in $serving; do ${NAT} -A ${CHAIN} -p tcp --syn -d ${address} --dport "$port" -j REDIRECT --to-ports 1; done
 echo $$ >${OWNER}
 setsid -f sh -c ${shellWord(expire)} $$ </dev/null &>/dev/null
-${NAT} -I PREROUTING -j ${CHAIN}
+${refuseConnections(CHAIN, address, "$serving")}
 sleep ${NOTICE_SECONDS}`;
 }
 
