@@ -22,6 +22,7 @@ interface UpkeepArgs {
   steps: StepRegistry;
   /** All nodes, once the cluster is complete. */
   nodes: Promise<AddedNode[]>;
+  hasBalancer: Promise<boolean>;
   podNetwork: () => Promise<DynamicArgs<Omit<BridgeSettings, "hosts">>>;
 }
 
@@ -131,7 +132,7 @@ export class Upkeep implements RolloutCluster {
       repositoryFor(known.version, known.repository),
     );
     const secrets = { kubeadm: kubeadm && pulumi.secret(kubeadm), repository: pulumi.secret(ofVersion) };
-    const inputs = { ...own, ...this.shared(), ...secrets, version };
+    const inputs = { ...own, ...this.shared(), ...secrets, version, hasBalancer: this.args.hasBalancer };
     return this.args.steps.add<UpgradeInputs>("KubeadmUpgrade", name, inputs, after, ["reached"]);
   }
 

@@ -182,7 +182,8 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     withoutSsh: nodes.some(({ ssh }) => !ssh),
   };
   const { constellation } = network.context.settings;
-  const kubeconfig = kubernetes?.serve(common, [api], (install) => declared.checkWith({ install }));
+  const site = { ...common, lacksBalancer: !api.balancer && !api.pair };
+  const kubeconfig = kubernetes?.serve(site, [api], (install) => declared.checkWith({ install }));
   const others = [bastion, dns, ingress, kubernetes].filter((part) => part !== undefined);
   cloudProvider?.outlastServices([network, login, ...groups, api, ...others]);
   return {

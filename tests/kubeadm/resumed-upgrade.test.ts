@@ -29,6 +29,7 @@ const controlPlane = (name, facts, status = undefined) => ({
 
 beforeEach(() => {
   jest.clearAllMocks();
+  runStep.mockResolvedValue("");
   for (const method of ["log", "warn"]) jest.spyOn(console, method).mockImplementation(() => undefined);
 });
 

@@ -57,13 +57,14 @@ test("a start on restored data skips the phases that would write to that data, o
   expect(parse(init).skipPhases).toEqual(["upload-config", "bootstrap-token", "addon", "show-join-command"]);
 });
 
+const handOver = { address: "10.0.0.1", nodes: ["10.0.0.1", "10.0.0.2"] };
+
 test.each([
-  [true, ["stop kubelet", "pkill", "restart kubelet"]],
-  [false, ["restart kubelet"]],
-])("an API server ends before its new kubelet starts only if it has peers (%s)", (hasPeers, steps) => {
-  const script = upgradeKubelet(
-    { version: "1.34.3", repository: { url: "https://apt.test/", key: "key" } },
-    hasPeers,
-  );
-  expect(script.match(/(stop|restart) kubelet|pkill/g)).toEqual(steps);
+  ["peers and a balancer", { ...handOver, hasBalancer: true }, "stop, REDIRECT, pkill, restart, readyz"],
+  ["peers, whose clients could not go there", handOver, "stop, pkill, restart, readyz"],
+  ["no peer", undefined, "restart"],
+])("the steps of a new kubelet on a control plane with %s", (_, handOver, steps) => {
+  const plan = { version: "1.34.3", repository: { url: "https://apt.test/", key: "key" } };
+  const found = upgradeKubelet(plan, handOver).match(/(stop|restart)(?= kubelet)|REDIRECT|pkill|readyz/g);
+  expect(found.join(", ")).toBe(steps);
 });

@@ -1,7 +1,7 @@
 // Ways to disturb a run of Pulumi, and the documented way back.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { checkout, succeed } from "./stack";
@@ -17,10 +17,13 @@ export const isAt = (stack, kind) => () => {
 export async function runUntil(stack, [verb, ...args], moment, wrapper = []) {
   const [command, options] = stack.command([verb, "--yes", "--skip-preview", ...args]);
   const [program, ...words] = [...wrapper, ...command];
-  const run = spawn(program, words, { ...options, stdio: "ignore", detached: true });
+  const logFile = join(stack.folder, "interrupted.log");
+  const log = openSync(logFile, "w");
+  const run = spawn(program, words, { ...options, stdio: ["ignore", log, log], detached: true });
+  closeSync(log);
   run.ended = once(run, "exit").then(([status]) => status);
   while (!(await moment())) {
-    expect(run.exitCode).toBeNull();
+    if (run.exitCode !== null) throw new Error(`pulumi ${verb} ended too soon:\n${readFileSync(logFile)}`);
     await sleep(50);
   }
   return run;

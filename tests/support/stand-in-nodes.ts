@@ -14,6 +14,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { ApiServer, makeCertificates, startEtcd } from "./api-server";
 import { eventually } from "./eventually";
 import { ETCDUTL, kubernetesProgram, LAB_INSTALL } from "./kubernetes";
 import { Lan } from "./lan";
@@ -47,7 +48,7 @@ export class StandInNodes {
     nodes.lan = await Lan.create();
     nodes.within = await nodes.lan.machine("nodes", ...ADDRESSES);
     nodes.placePrograms();
-    await nodes.makeCertificates();
+    await makeCertificates(nodes.within, nodes.folder, [...ADDRESSES, "192.0.2.2"]);
     await nodes.startApiServer();
     return nodes;
   }
@@ -63,61 +64,10 @@ export class StandInNodes {
     symlinkSync(ETCDUTL, this.path("programs/etcdutl"));
   }
 
-  async makeCertificates() {
-    const apiVersion = "kubeadm.k8s.io/v1beta4";
-    const documents = [
-      { apiVersion, kind: "InitConfiguration", localAPIEndpoint: { advertiseAddress: ADDRESSES[0] } },
-      {
-        apiVersion,
-        kind: "ClusterConfiguration",
-        ...STORED,
-        encryptionAlgorithm: "ECDSA-P256",
-        certificatesDir: this.path("kubernetes/pki"),
-        apiServer: { certSANs: [...ADDRESSES, "192.0.2.2"] },
-        etcd: { local: { peerCertSANs: ADDRESSES } },
-      },
-    ];
-    writeFileSync(this.path("kubeadm.yaml"), documents.map((each) => stringify(each)).join("---\n"));
-    const phase = [...this.within, kubernetesProgram("kubeadm"), "init", "phase"];
-    const config = ["--config", this.path("kubeadm.yaml")];
-    await succeed([...phase, "certs", "all", ...config]);
-    await succeed([
-      ...phase,
-      "kubeconfig",
-      "super-admin",
-      ...config,
-      "--kubeconfig-dir",
-      this.path("kubernetes"),
-    ]);
-    cpSync(this.path("kubernetes/super-admin.conf"), this.path("kubernetes/admin.conf"));
-  }
-
   async startApiServer() {
-    const pki = (file) => this.path("kubernetes/pki", file);
-    const storage = "http://127.0.0.1:12379";
-    const start = (program, options) =>
-      this.lan.start([
-        ...this.within,
-        kubernetesProgram(program),
-        ...Object.entries(options).map(([name, value]) => `--${name}=${value}`),
-      ]);
-    start("etcd", {
-      "data-dir": this.path("storage"),
-      "listen-client-urls": storage,
-      "advertise-client-urls": storage,
-    });
-    start("kube-apiserver", {
-      "etcd-servers": storage,
-      "advertise-address": ADDRESSES[0],
-      "tls-cert-file": pki("apiserver.crt"),
-      "tls-private-key-file": pki("apiserver.key"),
-      "client-ca-file": pki("ca.crt"),
-      "service-account-key-file": pki("sa.pub"),
-      "service-account-signing-key-file": pki("sa.key"),
-      "service-account-issuer": "https://kubernetes.default.svc",
-      "authorization-mode": "RBAC",
-      "disable-admission-plugins": "ServiceAccount",
-    });
+    const { lan, within, folder } = this;
+    const etcd = startEtcd(lan, within, folder, "127.0.0.1");
+    await new ApiServer(lan, within, { folder, etcd, address: ADDRESSES[0] }).start();
     await eventually(() => this.store(STORED));
     const admins = ["--clusterrole", "cluster-admin", "--group", "kubeadm:cluster-admins"];
     await this.kubectl(["create", "clusterrolebinding", "admins", ...admins]);
@@ -270,8 +220,8 @@ export class StandInNodes {
 
   async stop() {
     // The control planes' etcds have no parent left, and are all that the namespace holds beside the network's own.
-    const pids = await succeed(["ip", "netns", "pids", this.within.at(-1)]);
-    for (const pid of pids.match(/\d+/g) ?? []) process.kill(Number(pid), "SIGKILL");
+    // A process can end between the listing and the signal, which is no failure.
+    await succeed(["sh", "-c", 'kill -KILL $(ip netns pids "$0") 2>/dev/null || true', this.within.at(-1)]);
     await this.lan.remove();
     rmSync(this.folder, { recursive: true, force: true });
   }

@@ -12,6 +12,8 @@ export interface HandOver {
   address: string;
   /** The addresses of all nodes. */
   nodes: string[];
+  /** Without a load balancer, a refused client would have nowhere else to go. */
+  hasBalancer: boolean;
 }
 
 const CHAIN = "KUBE-FOUNDATION-API";
@@ -31,7 +33,7 @@ else echo ${STAYS_IN_POOL}; fi`;
  */
 const END_API_SERVER = "sleep 0.5\npkill -TERM -x kube-apiserver || true\nsleep 20";
 
-function awaitReady({ address }: HandOver): string {
+export function awaitApiServer({ address }: HandOver): string {
   const client = `${PKI}/apiserver-kubelet-client`;
   const login = `--cacert ${PKI}/ca.crt --cert ${client}.crt --key ${client}.key`;
   const ask = `curl -fsS -m 20 --noproxy '*' ${login} https://${address}:${API_PORT}/readyz`;
@@ -47,10 +49,10 @@ export function withoutApiClients(handOver: HandOver, work: string, { stopsKubel
     `rejoin_pool() { ${acceptConnections(CHAIN)}; }`,
     "trap 'rejoin_pool; systemctl start kubelet' EXIT",
     ...(stopsKubelet ? ["logged systemctl stop kubelet"] : []),
-    leavePool(handOver),
+    ...(handOver.hasBalancer ? [leavePool(handOver)] : []),
     END_API_SERVER,
     work,
-    awaitReady(handOver),
+    awaitApiServer(handOver),
     "rejoin_pool",
     `sleep ${NOTICE_SECONDS}`,
   ].join("\n");

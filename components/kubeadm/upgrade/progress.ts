@@ -39,6 +39,8 @@ export interface UpgradeTarget extends ClusterAccess, UpgradePlan {
   from: string;
   nodes: UpgradeNode[];
   hasPodNetwork: boolean;
+  /** Whether a load balancer stands in front of the API servers. */
+  hasBalancer: boolean;
 }
 
 export interface NodeProgress extends UpgradeNode {

@@ -101,14 +101,18 @@ export class Upgrade {
 
   /** Only a control plane that is one of several has anyone to hand the API's clients over to. */
   private handOverOf(node: NodeProgress): HandOver | undefined {
-    const hasPeers = node.isControlPlane && this.nodes.some((other) => other.isControlPlane && other !== node);
+    const hasPeers =
+      node.isControlPlane && this.nodes.some((other) => other.isControlPlane && other !== node);
     if (!hasPeers) return undefined;
-    return { address: node.host.address, nodes: this.nodes.map(({ host }) => host.address) };
+    const nodes = this.nodes.map(({ host }) => host.address);
+    return { address: node.host.address, nodes, hasBalancer: this.target.hasBalancer };
   }
 
   private async step({ host }: NodeProgress, what: string, script: string): Promise<void> {
     const printed = await runStep({ ...this.target, host }, what, [script]);
     if (printed.includes(STAYS_IN_POOL))
-      console.warn(`warning: ${host.name} has no iptables, so it stayed in the API's pool during its upgrade.`);
+      console.warn(
+        `warning: ${host.name} has no iptables, so it stayed in the API's pool during its upgrade.`,
+      );
   }
 }
