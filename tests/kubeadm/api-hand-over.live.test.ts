@@ -1,5 +1,5 @@
 // A control plane hands the API's clients over to another. Both API servers, their etcd and HAProxy are real.
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { renderHaproxy } from "../../components/haproxy/config";
@@ -40,7 +40,7 @@ beforeAll(async () => {
   for (const [name, address] of Object.entries(machines)) within[name] = await lan.machine(name, address);
 
   await makeCertificates(within.leaving, folder, [LEAVING, STAYING]);
-  await succeed(["mkdir", path("kubernetes/manifests")]);
+  mkdirSync(path("kubernetes/manifests"));
   writeFileSync(path("kubernetes/manifests/kube-controller-manager.yaml"), "- --cluster-cidr=10.98.9.0/24\n");
   const etcd = startEtcd(lan, within.staying, folder, STAYING);
   leaving = new ApiServer(lan, within.leaving, { folder, etcd, address: LEAVING });
@@ -50,10 +50,9 @@ beforeAll(async () => {
   const members = [LEAVING, STAYING].map((address, i) => ({ name: `control-${i + 1}`, address }));
   // The slower checks leave a request time to finish on a busy machine.
   const listeners = [{ port: 6443, healthCheck: "tcp", members, monitor: { unhealthyThreshold: 10 } }];
-  writeFileSync(
-    path("haproxy.cfg"),
-    renderHaproxy({ name: "balancer", address: BALANCER, listeners })["haproxy.cfg"],
-  );
+  const files = renderHaproxy({ name: "balancer", address: BALANCER, listeners });
+  mkdirSync(path("kube-foundation"));
+  for (const [name, text] of Object.entries(files)) writeFileSync(path(name), text);
   lan.start([...within.balancer, "haproxy", "-f", path("haproxy.cfg")]);
 });
 afterAll(async () => {
@@ -81,7 +80,7 @@ test("no request fails while the API server is restarted and killed, and nodes a
 });
 
 test("a step that fails leaves no rule behind, and starts the kubelet", async () => {
-  rmSync(path("systemctl"));
+  writeFileSync(path("systemctl"), "");
   const { ok, output } = await handOver("iptables-save; false");
   expect([ok, output]).toEqual([false, expect.stringContaining("KUBE-FOUNDATION-API")]);
   expect(await succeed([...within.leaving, "iptables-save"])).not.toContain("KUBE-FOUNDATION");
