@@ -42,13 +42,13 @@ export function* settingsWarnings(settings: Settings): Iterable<string> {
   }
 }
 
-function* monitorWarnings({ api }: Settings): Iterable<string> {
+function* monitorWarnings({ api, install }: Settings): Iterable<string> {
   const { intervalSeconds, healthyThreshold, unhealthyThreshold } = checkTiming(ifKnown(api.monitor) ?? {});
   const seconds = intervalSeconds * Math.max(healthyThreshold, unhealthyThreshold);
-  if (seconds <= NOTICE_SECONDS || api.ports.length === 0) return;
+  if (seconds <= NOTICE_SECONDS || (api.ports.length === 0 && !install)) return;
   yield (
     `With api.monitor, the balancer takes up to ${seconds} s to notice that a node has left or returned. A rollout ` +
-    `waits ${NOTICE_SECONDS} s, so connections to api.ports can fail during one.`
+    `or an upgrade waits ${NOTICE_SECONDS} s, so connections can fail during one.`
   );
 }
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { renderHaproxy } from "../../components/haproxy/config";
 import { renderScript } from "../../components/kubeadm/scripts/script";
-import { withoutApiClients } from "../../components/kubeadm/upgrade/api-hand-over";
+import { STAYS_IN_POOL, withoutApiClients } from "../../components/kubeadm/upgrade/api-hand-over";
 import { withClients } from "../support/clients";
 import { curlAt } from "../support/curl";
 import { eventually } from "../support/eventually";
@@ -18,18 +18,24 @@ const [BALANCER, LEAVING, STAYING, CLIENT, POD] = ["0.1", "1.1", "1.2", "2.1", "
 const folder = mkdtempSync(join(tmpdir(), "kube-foundation-hand-over-"));
 const path = (...parts) => join(folder, ...parts);
 
+const KEEPS_API_SERVER = "pkill() { :; }";
+
 let lan, within, leaving;
 
 const statusAtLeaving = async (from) => (await curlAt(from, LEAVING)("https://api:6443/readyz", "-k")).status;
 
 /** Runs the script on the leaving machine, where `pkill` reaches only its API server, and a pause is short. */
-function handOver(work) {
+function handOver(work, otherStandIns = "") {
   const standIns = `logged() { "$@"; }
 systemctl() { echo "$*" >>${path("systemctl")}; }
 pkill() { kill -TERM ${leaving.process.pid}; }
 sleep() { command sleep "\${1/20/3}"; }`;
   const script = withoutApiClients({ address: LEAVING, nodes: [LEAVING, STAYING], hasBalancer: true }, work);
-  const input = renderScript(standIns, script.replaceAll("/etc/kubernetes", path("kubernetes")));
+  const input = renderScript(
+    standIns,
+    otherStandIns,
+    script.replaceAll("/etc/kubernetes", path("kubernetes")),
+  );
   return execute([...within.leaving, "bash", "-s"], { input });
 }
 
@@ -65,12 +71,13 @@ test("no request fails while the API server is restarted and killed, and nodes a
   const { failures } = await withClients(within.client, BALANCER, clients, async () => {
     const ended = handOver(`touch ${path("begun")}; until [[ -e ${path("done")} ]]; do sleep 0.1; done`);
     await eventually(() => expect(existsSync(path("begun"))).toBe(true));
-    await leaving.process.end();
+    await eventually(() => expect(leaving.process.exitCode).not.toBeNull());
     await leaving.start();
     const statuses = await Promise.all([within.client, within.staying, within.pod].map(statusAtLeaving));
     expect(statuses).toEqual([0, 200, 200]);
 
     leaving.process.kill("SIGKILL");
+    await leaving.process.end();
     writeFileSync(path("done"), "");
     await leaving.start();
     expect(await ended).toMatchObject({ ok: true });
@@ -81,8 +88,16 @@ test("no request fails while the API server is restarted and killed, and nodes a
 
 test("a step that fails leaves no rule behind, and starts the kubelet", async () => {
   writeFileSync(path("systemctl"), "");
-  const { ok, output } = await handOver("iptables-save; false");
+  const { ok, output } = await handOver("iptables-save; false", KEEPS_API_SERVER);
   expect([ok, output]).toEqual([false, expect.stringContaining("KUBE-FOUNDATION-API")]);
   expect(await succeed([...within.leaving, "iptables-save"])).not.toContain("KUBE-FOUNDATION");
   expect(readFileSync(path("systemctl"), "utf8")).toBe("start kubelet\n");
+});
+
+test("a machine whose iptables fails is upgraded all the same, and says so", async () => {
+  const { ok, stdout } = await handOver(
+    "echo upgraded",
+    `${KEEPS_API_SERVER}; iptables() { false; }; export -f iptables`,
+  );
+  expect([ok, stdout]).toEqual([true, expect.stringContaining(`${STAYS_IN_POOL}\nupgraded\n`)]);
 });

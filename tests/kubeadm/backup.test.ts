@@ -5,10 +5,19 @@ jest.mock("../../components/kubeadm/access/shell");
 
 test.each([
   [3, 3],
-  [0, Number.MAX_SAFE_INTEGER],
-])("with `keep: %i`, backup has the control plane keep its newest %i snapshots", async (keep, kept) => {
-  runAsRoot.mockReset().mockResolvedValue({ ok: false, reason: "it is off" });
-  const cluster = { clusterId: "1", version: "1.34.3", controlPlanes: [{ name: "one" }], backups: { keep } };
-  await expect(fetchSnapshot(cluster, "unused")).rejects.toThrow("one: it is off");
-  expect(runAsRoot.mock.calls[0][1].join()).toContain(`head -n -${kept} | xargs -r rm`);
-});
+  [0, undefined],
+])(
+  "with `keep: %i`, backup has the control plane keep this many snapshots, or else all: %s",
+  async (keep, kept) => {
+    runAsRoot.mockReset().mockResolvedValue({ ok: false, reason: "it is off" });
+    const cluster = {
+      clusterId: "1",
+      version: "1.34.3",
+      controlPlanes: [{ name: "one" }],
+      backups: { keep },
+    };
+    await expect(fetchSnapshot(cluster, "unused")).rejects.toThrow("one: it is off");
+    const [, limit] = /head -n -(\d+) \| xargs -r rm/.exec(runAsRoot.mock.calls[0][1].join()) ?? [];
+    expect(limit && Number(limit)).toBe(kept);
+  },
+);

@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { renderInitOnData, renderUpgrade } from "../../components/kubeadm/scripts/configuration";
 import { concernsOf } from "../../components/kubeadm/upgrade/progress";
 import { LAB_INSTALL } from "../support/kubernetes";
-import { upgradeKubelet } from "../../components/kubeadm/upgrade/scripts";
+import { upgradeKubelet, upgradeWithKubeadm } from "../../components/kubeadm/upgrade/scripts";
 
 function concerns(from, version, { kubelet = from, kubeadm, ...facts } = {}) {
   const node = { host: { name: "c1" }, status: { version: `v${kubelet}`, isControlPlane: true }, facts };
@@ -46,7 +46,13 @@ test("an upgrade repeats the patches, skips the checks of a CoreDNS that is not 
     apply: {
       ...repeated,
       kubernetesVersion: "v1.35.0",
-      ignorePreflightErrors: ["NumCPU", "CoreDNSUnsupportedPlugins", "CoreDNSMigration", "CreateJob"],
+      ignorePreflightErrors: [
+        "NumCPU",
+        "CoreDNSUnsupportedPlugins",
+        "CoreDNSMigration",
+        "ControlPlaneNodesReady",
+        "CreateJob",
+      ],
     },
     node: repeated,
   });
@@ -57,6 +63,7 @@ test("a start on restored data skips the phases that would write to that data, o
   expect(parse(init).skipPhases).toEqual(["upload-config", "bootstrap-token", "addon", "show-join-command"]);
 });
 
+const plan = { version: "1.34.3", repository: { url: "https://apt.test/", key: "key" } };
 const handOver = { address: "10.0.0.1", nodes: ["10.0.0.1", "10.0.0.2"] };
 
 test.each([
@@ -64,7 +71,15 @@ test.each([
   ["peers, whose clients could not go there", handOver, "stop, pkill, restart, readyz"],
   ["no peer", undefined, "restart"],
 ])("the steps of a new kubelet on a control plane with %s", (_, handOver, steps) => {
-  const plan = { version: "1.34.3", repository: { url: "https://apt.test/", key: "key" } };
   const found = upgradeKubelet(plan, handOver).match(/(stop|restart)(?= kubelet)|REDIRECT|pkill|readyz/g);
   expect(found.join(", ")).toBe(steps);
 });
+
+test.each(["apply", "node"])(
+  "`kubeadm upgrade %s` runs out of the pool, and with its API server back",
+  (verb) => {
+    const script = upgradeWithKubeadm(plan, verb, { ...handOver, hasBalancer: true });
+    const found = script.match(/REDIRECT|pkill|readyz|kubeadm upgrade|^rejoin_pool$/gm);
+    expect(found.join(", ")).toBe("REDIRECT, pkill, readyz, kubeadm upgrade, readyz, rejoin_pool");
+  },
+);

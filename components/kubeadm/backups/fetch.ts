@@ -33,8 +33,7 @@ async function newestSnapshot(
 ): Promise<{ snapshot?: StoredSnapshot; failures: string[] }> {
   const { clusterId, controlPlanes, timeoutSeconds, backups } = cluster;
   // With 0 the timer is off, and the snapshots that exist stay.
-  const keep = backups.keep || Number.MAX_SAFE_INTEGER;
-  const script = [requireMember(clusterId), TAKE_LOCK, saveSnapshot(cluster, keep)];
+  const script = [requireMember(clusterId), TAKE_LOCK, saveSnapshot(cluster, backups.keep)];
   const failures = [];
   for (const host of controlPlanes) {
     const outcome = await runAsRoot({ ...cluster, host }, script, timeoutSeconds);

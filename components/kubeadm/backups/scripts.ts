@@ -32,10 +32,10 @@ for old in $(list | head -n -1); do has_room || rm "$old"; done
 has_room || { echo "the disk of ${SNAPSHOTS} has no room for a snapshot of $needed bytes" >&2; exit 1; }`;
 
 /**
- * Saves a snapshot of this control plane's etcd, keeps the newest `keep`, and prints the new one's path. A file gets
- * its name only once its checksum is right.
+ * Saves a snapshot of this control plane's etcd, and prints its path. Unless `keep` is 0, only that many of the newest stay.
+ * A file gets its name only once its checksum is right.
  */
-export function saveSnapshot(cluster: { clusterId: string; version: string }, keep: number): string {
+export function saveSnapshot(cluster: { clusterId: string; version: string }, keep = 0): string {
   const origin = JSON.stringify({ key: btoa("/kube-foundation/origin"), value: btoa(originMark(cluster)) });
   const part = `${SNAPSHOTS}/unfinished`;
   // The write also shows that this member has a quorum, and so that its data is current.
@@ -54,7 +54,7 @@ fi
 file=${SNAPSHOTS}/etcd-$(date -u +%Y%m%dT%H%M%SZ).db
 sync ${part}
 mv ${part} "$file"
-list | head -n -${keep} | xargs -r rm
+${keep ? `list | head -n -${keep} | xargs -r rm` : ""}
 echo "$file"`;
 }
 

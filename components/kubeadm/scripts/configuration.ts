@@ -125,6 +125,8 @@ export function renderUpgrade(plan: Pick<InstallPlan, "version" | "kubeadm">): s
       ignorePreflightErrors: [
         read("nodeRegistration.ignorePreflightErrors") ?? [],
         checksOfAbsentCoreDns(plan.kubeadm),
+        // The stack has checked this itself. Since then it has restarted an API server, whose kubelet may have missed a report.
+        "ControlPlaneNodesReady",
       ].flat(),
     };
   };

@@ -1,6 +1,7 @@
 // How a node gets the programs that its image lacks.
 import { shellWord } from "../../model/shell";
 import { type InstallPlan, minorOf } from "../plan";
+import { minorNumberOf } from "../upgrade/versions";
 import { FOLDER, put } from "./script";
 
 /** The proxy's variables, one on each line, in the form that both `env` and systemd read. */
@@ -57,7 +58,7 @@ const NEWER_MINORS = 20;
 function fetchKeys(version: string, url: string): string {
   const keyUrl = `${url.replace(/\/$/, "")}/Release.key`;
   const [before = "", after] = keyUrl.split(`/v${minorOf(version)}/`);
-  const own = Number(version.split(".")[1]);
+  const own = minorNumberOf(version);
   const newer = `for minor in {${own + 1}..${own + NEWER_MINORS}}; do
   outside curl -fsL -m 60 -o ${NEWEST_KEYRING}.part ${shellWord(before)}/v1."$minor"/${shellWord(after ?? "")} || break
   grep -q "BEGIN PGP PUBLIC KEY" ${NEWEST_KEYRING}.part || break

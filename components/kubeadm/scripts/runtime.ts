@@ -2,6 +2,7 @@
 import { shellWord } from "../../model/shell";
 import type { InstallPlan } from "../plan";
 import { settingIn } from "../settings/kubeadm-file";
+import { minorNumberOf } from "../upgrade/versions";
 import { PROXY } from "./packages";
 import { put } from "./script";
 
@@ -68,7 +69,7 @@ if have crio; then
   runtime=crio
 else
   have containerd || apt_install containerd
-${Number(version.split(".")[1]) >= NEEDS_CONTAINERD_2 ? REQUIRE_VERSION_2 : ""}
+${minorNumberOf(version) >= NEEDS_CONTAINERD_2 ? REQUIRE_VERSION_2 : ""}
   if [[ ! -e ${FILE} ]] || is_the_packages; then
     mkdir -p /etc/containerd
     printf ${shellWord(SETTINGS)} "$(pause_image)" ${systemdCgroup} >${FILE}

@@ -22,10 +22,11 @@ const CHAIN = "KUBE-FOUNDATION-API";
 export const STAYS_IN_POOL = "stays in the pool";
 
 /** Nodes and pods are let in, as the Service `kubernetes` would not send a refused connection to another server. */
-const leavePool = ({ address, nodes }: HandOver) => `if command -v iptables >/dev/null; then
-pods=$(grep -soP -- '--cluster-cidr=\\K[\\d./]+' ${MANIFESTS}/kube-controller-manager.yaml || echo ${address})
-${refuseConnections(CHAIN, address, `${API_PORT}`, `"$pods",${nodes.join(",")}`)}
-else echo ${STAYS_IN_POOL}; fi`;
+function leavePool({ address, nodes }: HandOver): string {
+  const script = `pods=$(grep -soP -- '--cluster-cidr=\\K[\\d./]+' ${MANIFESTS}/kube-controller-manager.yaml || echo ${address})
+${refuseConnections(CHAIN, address, `${API_PORT}`, `"$pods",${nodes.join(",")}`)}`;
+  return `bash -ec ${shellWord(script)} 2>/dev/null || echo ${STAYS_IN_POOL}`;
+}
 
 /**
  * The first pause lets the newest connections finish their handshake, and ends before a balancer cuts them. The API

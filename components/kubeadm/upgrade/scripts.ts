@@ -22,7 +22,7 @@ ${isControlPlane ? `echo "etcd=$(${etcdCurl()} ${ETCD_URL}/version)"` : ""}`;
 export function snapshotBefore(version: string, cluster: { clusterId: string; version: string }): string {
   const kept = `${SNAPSHOTS}/before-${version}.db`;
   return `[[ ! -e ${kept} ]] || exit 0
-${saveSnapshot(cluster, Number.MAX_SAFE_INTEGER)}
+${saveSnapshot(cluster)}
 rm -f ${SNAPSHOTS}/before-*.db
 ln "$file" ${kept}`;
 }
@@ -30,8 +30,8 @@ ln "$file" ${kept}`;
 /** `apply` is for the first control plane, and `node` for every other node. */
 export function upgradeWithKubeadm(plan: UpgradePlan, verb: "apply" | "node", handOver?: HandOver): string {
   const upgrade = [
-    // `apply` refuses a control plane that is not Ready, and a kubelet reports through its own API server, every 10 s.
-    ...(handOver && verb === "apply" ? [awaitApiServer(handOver), "sleep 20"] : []),
+    // The kubelet starts the ended API server again, which would fail if its etcd went down at that moment.
+    ...(handOver ? [awaitApiServer(handOver)] : []),
     `logged kubeadm upgrade ${verb === "apply" ? `apply v${plan.version} --yes` : "node"} --config ${CONFIGURATION}`,
     `rm ${CONFIGURATION}`,
     put(UPGRADED, `${plan.version}\n`),

@@ -112,7 +112,7 @@ export class Upgrade {
     const printed = await runStep({ ...this.target, host }, what, [script]);
     if (printed.includes(STAYS_IN_POOL))
       console.warn(
-        `warning: ${host.name} has no iptables, so it stayed in the API's pool during its upgrade.`,
+        `warning: ${host.name} stayed in the API's pool during its upgrade, as its iptables is missing or fails.`,
       );
   }
 }

@@ -1,5 +1,6 @@
 // What a refresh sees of a host. Pulumi reads each resource on its own, but the first read asks for all of the stack's
 // domains and volumes at once, so the number of calls does not grow with the number of machines.
+import { Answers } from "../../runtime/answers";
 import { allDomains, type DomainDefinition } from "./domain-definition";
 import { isOurs } from "./ownership";
 import { type InPool, Storage, type VolumeFacts } from "./storage";
@@ -23,7 +24,7 @@ const keyOf = ({ uri, mark: ownerId }: OnHost) => `${uri} ${ownerId}`;
 
 /** A `Virsh` that asks each question once, and so must not be given a command that changes anything. */
 export class HostView extends Virsh {
-  private readonly answers = new Map<string, Promise<unknown>>();
+  private readonly answers = new Answers();
   private readonly virsh: Virsh;
   private readonly ownerId: string;
 
@@ -46,7 +47,7 @@ export class HostView extends Virsh {
   static readonly forget = () => shared.clear();
 
   override run(...command: string[]): Promise<string> {
-    return this.once(command, () => super.run(...command));
+    return this.answers.once(command.join("\0"), () => super.run(...command));
   }
 
   /** The stack's domain of that name. A domain that another stack made counts as absent. */
@@ -79,7 +80,7 @@ export class HostView extends Virsh {
 
   private domains(): Promise<Map<string, ObservedDomain>> {
     const { virsh } = this;
-    return this.once(["domains"], async () => {
+    return this.answers.once("domains", async () => {
       const own = (await allDomains(virsh)).filter((domain) => isOurs(domain, this.ownerId));
       const ask = (verb: string) => virsh.askEach(own.map(({ name }) => [verb, name]));
       const [documents, states] = await Promise.all([ask("dumpxml"), ask("domstate")]);
@@ -100,12 +101,6 @@ export class HostView extends Virsh {
       const own = await storage.describeEach(names.filter((name) => name.includes(this.ownerId)));
       return { neighbours: new Set(names), own };
     };
-    return this.once(["volumes", pool], () => storage.withPoolLock(read));
-  }
-
-  private once<T>(question: string[], ask: () => Promise<T>): Promise<T> {
-    const key = question.join("\0");
-    if (!this.answers.has(key)) this.answers.set(key, ask());
-    return this.answers.get(key) as Promise<T>;
+    return this.answers.once(`volumes ${pool}`, () => storage.withPoolLock(read));
   }
 }

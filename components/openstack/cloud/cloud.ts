@@ -1,5 +1,6 @@
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
+import { Answers } from "../../runtime/answers";
 import { refuse } from "../../runtime/arguments";
 import { sdkVersion } from "./sdk";
 import { inOctavia, REQUEST_MS } from "./requests";
@@ -38,23 +39,18 @@ export type GlanceImage = { id: string; minDiskGiB: number } | { id?: undefined;
 
 /** What the cloud offers. Each question is asked once, however many groups have it. */
 export class Cloud {
-  private readonly answers = new Map<string, Promise<unknown>>();
+  private readonly answers = new Answers();
   private readonly opts: pulumi.InvokeOptions;
 
   constructor(parent: pulumi.Resource) {
     this.opts = { parent };
   }
 
-  private once<T>(question: string, ask: () => Promise<T>): Promise<T> {
-    if (!this.answers.has(question)) this.answers.set(question, ask());
-    return this.answers.get(question) as Promise<T>;
-  }
-
   /** A missing image is no error here, as running machines don't need theirs. */
   image(nameOrId: string): Promise<GlanceImage> {
     const idsOf = async (filter: { name?: string; visibility?: string }) =>
       (await single(openstack.images.getImageIds(filter, this.opts)))?.ids ?? [];
-    return this.once(`image ${nameOrId}`, async () => {
+    return this.answers.once(`image ${nameOrId}`, async () => {
       if (UUID.test(nameOrId)) {
         const id = nameOrId.toLowerCase();
         const listed = await Promise.all([idsOf({}), idsOf({ visibility: "community" })]);
@@ -70,7 +66,7 @@ export class Cloud {
   }
 
   flavor(nameOrId: string) {
-    return this.once(
+    return this.answers.once(
       `flavor ${nameOrId}`,
       async () =>
         (await single(openstack.compute.getFlavor({ name: nameOrId }, this.opts))) ??
@@ -79,17 +75,20 @@ export class Cloud {
   }
 
   async computeZones(): Promise<string[]> {
-    return (await this.once("compute zones", () => openstack.compute.getAvailabilityZones({}, this.opts)))
-      .names;
+    return (
+      await this.answers.once("compute zones", () => openstack.compute.getAvailabilityZones({}, this.opts))
+    ).names;
   }
 
   async volumeZones(): Promise<string[]> {
     const ask = () => openstack.blockstorage.getAvailabilityZonesV3({}, this.opts);
-    return (await this.once("volume zones", ask)).names;
+    return (await this.answers.once("volume zones", ask)).names;
   }
 
   private scope() {
-    return this.once("scope", () => openstack.identity.getAuthScope({ name: "kube-foundation" }, this.opts));
+    return this.answers.once("scope", () =>
+      openstack.identity.getAuthScope({ name: "kube-foundation" }, this.opts),
+    );
   }
 
   async projectId(): Promise<string | undefined> {
@@ -100,7 +99,7 @@ export class Cloud {
    * The quota of servers in a server group. It is negative if there is no limit, or if the cloud does not reveal it.
    */
   serversPerGroup(): Promise<number> {
-    return this.once("quotas", async () => {
+    return this.answers.once("quotas", async () => {
       const { projectId } = await this.scope();
       // `getLimitsV2` can't be used here: it names the project in a way that Nova allows only to administrators.
       return openstack.compute.getQuotaSetV2({ projectId }, this.opts).then(
@@ -131,7 +130,7 @@ export class Cloud {
    * without a login.
    */
   octaviaMinorVersion(): Promise<number> {
-    return this.once("octavia version", async () => {
+    return this.answers.once("octavia version", async () => {
       const url = await this.serviceUrl("load-balancer");
       if (!url) throw new Error("the catalogue does not list it");
       const root = inOctavia(url, "/");
@@ -185,7 +184,7 @@ export class Cloud {
   externalNetwork(nameOrId: string | undefined) {
     const find = (filter: { name?: string; networkId?: string }) =>
       single(openstack.networking.getNetwork({ ...filter, external: true }, this.opts));
-    return this.once(`external network ${nameOrId}`, async () => {
+    return this.answers.once(`external network ${nameOrId}`, async () => {
       const found = await find(
         nameOrId && UUID.test(nameOrId) ? { networkId: nameOrId } : { name: nameOrId },
       );
