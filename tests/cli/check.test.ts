@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { checkStacks } from "../../components/cli/check";
+import { runCheck } from "../support/check";
 import { settingsOf } from "../support/stack";
 
 const SECURE = { secure: "v1:abc:def" };
@@ -13,13 +13,8 @@ beforeEach(() => (folder = mkdtempSync(join(tmpdir(), "kube-foundation-check-"))
 afterEach(() => rmSync(folder, { recursive: true }));
 
 function checked(...wanted) {
-  const lines = [];
-  const spies = ["log", "error"].map((name) =>
-    jest.spyOn(console, name).mockImplementation((line) => lines.push(line)),
-  );
-  const ok = checkStacks(wanted);
-  spies.forEach((spy) => spy.mockRestore());
-  return { ok, said: lines.join("\n").replaceAll(`${folder}/`, "") };
+  const { ok, said } = runCheck(wanted);
+  return { ok, said: said.replaceAll(`${folder}/`, "") };
 }
 
 function file(content, name = "Pulumi.a.yaml") {

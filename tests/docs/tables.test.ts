@@ -1,4 +1,4 @@
-// The tables of docs/openstack.md are written by hand, so these tests hold them to the code's own.
+// The tables of docs/openstack.md are not generated, so these tests hold them to the code's own.
 import { cnis } from "../../components/model/cni";
 import { distributions } from "../../components/model/distributions";
 import { textOf } from "../support/manual";

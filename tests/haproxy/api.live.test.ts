@@ -4,7 +4,13 @@ import { eventually } from "../support/eventually";
 import { HaproxyBench, SERVERS } from "../support/haproxy";
 
 const [leaving, staying] = SERVERS.map((address) => ({ name: address, address }));
-const listener = (members) => ({ port: 6443, memberPort: 8443, healthCheck: "readyz", members });
+const listener = (members) => ({
+  port: 6443,
+  memberPort: 8443,
+  healthCheck: "readyz",
+  members,
+  monitor: { timeoutSeconds: 30 },
+});
 
 let bench, balancer;
 beforeAll(async () => {

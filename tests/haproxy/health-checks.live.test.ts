@@ -16,7 +16,7 @@ beforeAll(async () => {
 });
 afterAll(() => bench?.stop());
 
-const metrics = async (query = "") => (await balancer.curl(`http://any:8404/metrics${query}`)).body;
+const metrics = async () => (await balancer.curl("http://any:8404/metrics")).body;
 
 test("each site of a name-based server is checked under its own name", async () => {
   const { certificate, key } = keyPair(["tls.test"]);

@@ -9,7 +9,7 @@ import { keyPair } from "../support/key-pair";
 jest.setTimeout(60 * 60_000);
 
 const BALANCERS = ["drill-lb-1", "drill-lb-2"];
-// A TLS handshake for each request would be more than an emulated balancer can do. haproxy.test.ts has those.
+// A TLS handshake for each request would be more than an emulated balancer can do. haproxy.drill.test.ts has those.
 const WEB = ["kept=https://shop.test/", "h2=https://shop.test/", "fresh=http://plain.test/"];
 const API = ["fresh=https://api:6443/"];
 const PROBE = ["fresh=http://plain.test/"];

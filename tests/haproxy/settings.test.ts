@@ -7,6 +7,7 @@ import { readCertificate } from "../../components/haproxy/certificates";
 import { settings } from "../../components/settings/settings";
 import { settingsProblems } from "../../components/stack/rules";
 import { keyPair } from "../support/key-pair";
+import { problemsOf } from "../support/settings";
 
 const STACK = {
   backend: "openstack",
@@ -27,14 +28,7 @@ const read = (ingress, others = {}) =>
     settingsProblems,
   ).ingress;
 
-function problems(ingress, others = {}) {
-  try {
-    read(ingress, others);
-    return [];
-  } catch (error) {
-    return error.problems.map(({ message }) => message);
-  }
-}
+const problems = (ingress, others) => problemsOf(() => read(ingress, others));
 
 const route = (own = {}) => ({ host: "shop.test", group: "workers", port: 30080, ...own });
 const shop = keyPair(["shop.test"]);

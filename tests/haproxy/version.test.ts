@@ -17,11 +17,14 @@ const routes = [
   { host: "*.a.test", allowedCidrs },
   { host: "192.0.2.1", allowedCidrs },
   { host: "b.test", tls: "passthrough", ...everything },
+  { host: "c.test", protocol: "grpc" },
+  { host: "d.test", protocol: "http2", serverTls: { caCertificate: keyPair(["ca.test"]).certificate } },
 ].map((route) => ({ group: "name", port: 1, ...route }));
 const listeners = ["readyz", "tls", "tcp"].map((healthCheck, i) => ({
   port: 1 + i,
   members,
   healthCheck,
+  balancingMethod: ["round-robin", "least-connections", "source-address"][i],
   proxyProtocol: true,
   allowedCidrs: [],
 }));

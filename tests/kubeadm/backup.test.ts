@@ -1,5 +1,7 @@
+import { parse } from "yaml";
 import { runAsRoot } from "../../components/kubeadm/access/shell";
 import { fetchSnapshot } from "../../components/kubeadm/backups/fetch";
+import { renderInitOnData } from "../../components/kubeadm/scripts/configuration";
 
 jest.mock("../../components/kubeadm/access/shell");
 
@@ -21,3 +23,8 @@ test.each([
     expect(limit && Number(limit)).toBe(kept);
   },
 );
+
+test("a start on restored data skips the phases that would write to that data, or need a bootstrap token", () => {
+  const [init] = renderInitOnData({ version: "1.34.3" }, { name: "c1", address: "10.0.0.1" }).split("---\n");
+  expect(parse(init).skipPhases).toEqual(["upload-config", "bootstrap-token", "addon", "show-join-command"]);
+});

@@ -7,7 +7,6 @@ import { provider } from "../../components/providers";
 import { CONTROL_PLANE_BACK } from "../../components/runtime/wait";
 import { eventually } from "../support/eventually";
 import { statusOf } from "../support/review";
-import { succeed } from "../support/stack";
 import { controlPlanes, settingsFor, StandInNodes } from "../support/stand-in-nodes";
 
 const FIVE = "control-1 control-2 control-3 control-4 control-5";
@@ -17,7 +16,7 @@ let nodes, stack, resources;
 /** Runs the engine, and gives what it did to machines. */
 async function up(keys, install) {
   const { changes } = await stack.configure(settingsFor(keys, install)).up();
-  const state = await succeed(...stack.command(["stack", "export", "--show-secrets"]));
+  const state = await stack.state("--show-secrets");
   const reveal = (_, value) => (value?.plaintext ? JSON.parse(value.plaintext, reveal) : value);
   ({ resources } = JSON.parse(state, reveal).deployment);
   return changes.filter((change) => / RandomId (control|workers)/.test(change));

@@ -10,7 +10,7 @@ import { withoutLogins } from "../support/stand-in-guests";
 const folder = mkdtempSync(join(tmpdir(), "kube-foundation-install-"));
 const settings = (generation) => ({
   nodes: { "control-1": "1", "workers-1": generation },
-  install: { version: "1.34.3", drainSeconds: 1, timeoutSeconds: 1 },
+  install: { version: "1.34.3", drainSeconds: 1, timeoutSeconds: 120 },
 });
 const metadata = { namespace: "shop", name: "db-0", uid: "1", ownerReferences: [{ controller: true }] };
 

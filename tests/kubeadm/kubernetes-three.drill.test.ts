@@ -1,7 +1,7 @@
 // Three control planes that the stack installs. Each test carries on from the one before.
 import { LAB_INSTALL } from "../support/kubernetes";
 import { LabCluster } from "../support/lab-cluster";
-import { eventually } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
 
 jest.setTimeout(90 * 60_000);
 

@@ -10,7 +10,7 @@ import {
   WITHOUT_PROGRAMS,
 } from "../support/kubernetes";
 import { LabCluster } from "../support/lab-cluster";
-import { eventually } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
 
 jest.setTimeout(90 * 60_000);
 

@@ -144,7 +144,7 @@ test("swap stays off and forwarding on after a reboot, unless the kubelet allows
   const fstab = "/dev/vda1 / ext4 defaults 0 0\n/swap.img\tnone\tswap\tsw\t0\t0";
   await guest.write("/etc/fstab", fstab);
   await guest.write("/run/calls", "");
-  await prepare(planOf("kind: KubeletConfiguration\nfailSwapOn: false"));
+  expect(await prepare(planOf("kind: KubeletConfiguration\nfailSwapOn: false"))).toMatchObject(PASSES);
   expect(await guest.run("cat /etc/fstab; grep swap /run/calls || true")).toBe(fstab);
 
   await guest.write("/etc/sysctl.d/99-hardening.conf", "net.ipv4.ip_forward = 0\n");

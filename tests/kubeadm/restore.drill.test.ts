@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { figure, secondsOf } from "../support/figures";
 import { LAB_INSTALL, WEB_MANIFESTS as manifests } from "../support/kubernetes";
 import { LabCluster } from "../support/lab-cluster";
-import { eventually } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
 import { commandOn, statusOf } from "../support/review";
 
 jest.setTimeout(90 * 60_000);

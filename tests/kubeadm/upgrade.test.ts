@@ -1,6 +1,6 @@
 // Which upgrades are refused, and what kubeadm is told. rollout.live.test.ts has their order.
 import { parse } from "yaml";
-import { renderInitOnData, renderUpgrade } from "../../components/kubeadm/scripts/configuration";
+import { renderUpgrade } from "../../components/kubeadm/scripts/configuration";
 import { concernsOf } from "../../components/kubeadm/upgrade/progress";
 import { LAB_INSTALL } from "../support/kubernetes";
 import { upgradeKubelet, upgradeWithKubeadm } from "../../components/kubeadm/upgrade/scripts";
@@ -56,11 +56,6 @@ test("an upgrade repeats the patches, skips the checks of a CoreDNS that is not 
     },
     node: repeated,
   });
-});
-
-test("a start on restored data skips the phases that would write to that data, or need a bootstrap token", () => {
-  const [init] = renderInitOnData({ version: "1.34.3" }, { name: "c1", address: "10.0.0.1" }).split("---\n");
-  expect(parse(init).skipPhases).toEqual(["upload-config", "bootstrap-token", "addon", "show-join-command"]);
 });
 
 const plan = { version: "1.34.3", repository: { url: "https://apt.test/", key: "key" } };

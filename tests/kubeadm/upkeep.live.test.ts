@@ -8,7 +8,7 @@ import { itemsOf } from "../support/digest";
 import { eventually } from "../support/eventually";
 import { LAB_INSTALL } from "../support/kubernetes";
 import { commandOn, previewOf, statusOf } from "../support/review";
-import { execute, succeed } from "../support/stack";
+import { execute } from "../support/stack";
 import { controlPlanes, settingsFor, StandInNodes } from "../support/stand-in-nodes";
 
 const KEYS = "control-1 control-2 control-3 workers-1";
@@ -43,13 +43,6 @@ const shorten = (names, validity) =>
       nodes.on(name, `${lasting(validity)}\nkubeadm certs renew all --config /run/short.yaml`),
     ),
   );
-
-async function editState(edit) {
-  const state = JSON.parse(await stack.state());
-  state.deployment.resources = edit(state.deployment.resources);
-  const [command, options] = stack.command(["stack", "import"]);
-  await succeed(command, { ...options, input: JSON.stringify(state) });
-}
 
 beforeAll(async () => {
   nodes = await StandInNodes.start();
@@ -150,14 +143,7 @@ describe("certificates", () => {
   });
 
   test("the administrator's certificate is issued anew in its last 90 days", async () => {
-    const validityEndTime = new Date(Date.now() + 80 * 86_400_000).toISOString();
-    await editState((all) =>
-      all.map((each) =>
-        each.type.endsWith(":LocallySignedCert")
-          ? { ...each, outputs: { ...each.outputs, validityEndTime } }
-          : each,
-      ),
-    );
+    await stack.ageCertificates(80);
     expect((await stack.up()).changes).toContain("replace LocallySignedCert kubernetes-admin");
   });
 });
@@ -304,7 +290,7 @@ describe("backups", () => {
     await nodes.switchOff("k-control-3");
     // A refresh takes the machines that are gone out of the state in the same way.
     const stays = (urn) => !/RandomId::control-\d$/.test(urn);
-    await editState((all) =>
+    await stack.editState((all) =>
       all
         .filter(({ urn }) => stays(urn))
         .map(({ propertyDependencies = {}, dependencies = [], ...each }) => ({

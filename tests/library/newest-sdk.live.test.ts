@@ -6,7 +6,7 @@ import { writeBootSector } from "../support/boot-sector";
 import { Consumer } from "../support/consumer";
 import { LibvirtLab } from "../support/libvirt-lab";
 import { changed } from "../support/openstack-changes";
-import { succeed } from "../support/stack";
+import { succeed, STACK_TRACE } from "../support/stack";
 import { withoutLogins } from "../support/stand-in-guests";
 
 const PROGRAM = `import { Config } from "@pulumi/pulumi";
@@ -17,7 +17,6 @@ new LibvirtCluster("cluster", { ...args, login: new ClusterLogin("login") });
 
 export const node = process.versions.node;
 `;
-const STACK_TRACE = /^\s+at .*:\d+/m;
 
 const consumer = new Consumer();
 let lab, stack, args;

@@ -3,7 +3,8 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
-import { apiStandIn, eventually, labImage, LibvirtLab } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
+import { apiStandIn, labImage, LibvirtLab } from "../support/libvirt-lab";
 import { succeed, type TestStack } from "../support/stack";
 
 jest.setTimeout(60 * 60_000);

@@ -2,7 +2,8 @@
 import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { writeBootSector } from "../support/boot-sector";
-import { eventually, LibvirtLab } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
+import { LibvirtLab } from "../support/libvirt-lab";
 import type { TestStack } from "../support/stack";
 
 let lab: LibvirtLab;

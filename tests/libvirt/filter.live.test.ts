@@ -123,7 +123,7 @@ beforeAll(async () => {
   // Without the filter, what the tests expect to be refused is answered.
   expect(await open(on.neighbour, "fe80::30%eth0", [8000])).toEqual([8000]);
   await sendTagged();
-  await eventually(() => expect(echoes.worker.printed()).toContain(`${ADDRESSES.neighbour} to 53`), 20);
+  await eventually(() => expect(echoes.worker.printed()).toContain(`${ADDRESSES.neighbour} to 53`));
   for (const from of [on.office, on.neighbour]) {
     expect(await answers(from, ADDRESSES.worker, ICMP)).toBe(true);
     expect(await answers(from, ADDRESSES.worker, GRE)).toBe(true);

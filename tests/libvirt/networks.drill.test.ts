@@ -4,7 +4,8 @@ import { readdirSync } from "node:fs";
 import { stringify } from "yaml";
 import { startBind, ZONE } from "../support/bind";
 import { client, ip, reached, remoteUri, routedClient } from "../support/libvirt-clients";
-import { apiStandIn, eventually, labImage, LibvirtLab } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
+import { apiStandIn, labImage, LibvirtLab } from "../support/libvirt-lab";
 import type { TestStack } from "../support/stack";
 
 const small = { cpus: 1, memoryMiB: 256, readyTimeoutSeconds: 1500 };

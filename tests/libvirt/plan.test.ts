@@ -4,9 +4,9 @@ import { planLibvirt } from "../../components/libvirt/plan/cluster";
 import { cidrsOf, runsOf } from "../../components/libvirt/plan/addresses";
 import { jumpThrough } from "../../components/libvirt/plan/jump";
 import { check } from "../../components/validation/check";
-import { SettingsError } from "../../components/validation/problems";
 import { settings } from "../../components/settings/settings";
 import { settingsProblems } from "../../components/stack/rules";
+import { problemsOf } from "../support/settings";
 import { settingsOf } from "../support/stack";
 
 const control = { role: "control-plane", nodes: 1 };
@@ -19,15 +19,7 @@ const read = (given: object) =>
   );
 const plan = (given: object) => planLibvirt(read(given));
 
-function problems(given: object): string[] {
-  try {
-    read(given);
-    return [];
-  } catch (error) {
-    if (error instanceof SettingsError) return error.problems.map(({ message }) => message);
-    throw error;
-  }
-}
+const problems = (given) => problemsOf(() => read(given));
 
 function layout(given: object) {
   const { virtualAddress, balancers, nodes } = plan(given);

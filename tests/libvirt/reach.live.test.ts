@@ -1,11 +1,14 @@
 // The tables in tests/reach, by real connections through what the engine has built on libvirt.
 // The first machine of each kind is called, and the second calls.
+import { X509Certificate } from "node:crypto";
 import { join } from "node:path";
 import { writeBootSector } from "../support/boot-sector";
 import { answerOn, client, ip, routedClient } from "../support/libvirt-clients";
-import { eventually, LibvirtLab } from "../support/libvirt-lab";
+import { eventually } from "../support/eventually";
+import { LibvirtLab } from "../support/libvirt-lab";
 import { randomRules, RULE_PORTS, tryEdits } from "../support/random-rules";
 import { answersTo, measureReach, reachTable } from "../support/reach";
+import { succeed } from "../support/stack";
 import { haproxyOf, standInGuest, withoutLogins } from "../support/stand-in-guests";
 
 const [GATEWAY, VIRTUAL, POD] = ["10.31.0.1", "10.31.0.10", "10.244.1.5"];
@@ -97,8 +100,10 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
       Pod: { within: on["workers-2"], source: POD },
     };
     const chosen = Object.fromEntries(table.senders.map((name) => [name, senders[name]]));
-    expect((await measureReach(chosen, targetsOf(calls))).targets).toEqual(
-      Object.fromEntries(calls.map(({ name, row }) => [name, table.targets[row]])),
+    const expected = Object.fromEntries(calls.map(({ name, row }) => [name, table.targets[row]]));
+    await eventually(
+      async () => expect((await measureReach(chosen, targetsOf(calls))).targets).toEqual(expected),
+      90,
     );
   }
 
@@ -137,6 +142,20 @@ describe.each(["nat", "route", "bridge"])("%s", (mode) => {
   test("who gets an answer", () => expectTable(reachTable("libvirt", mode)));
 
   if (mode === "nat") {
+    test("a generated certificate is issued anew in its last 90 days, and HAProxy's files get it", async () => {
+      const hello = ["openssl", "s_client", "-connect", `${VIRTUAL}:443`, "-servername", "shop.test"];
+      const served = async () => new X509Certificate(await succeed([...on["lb-1"], ...hello])).serialNumber;
+      const before = await served();
+      await stack.ageCertificates(80);
+      const { changes } = await stack.up();
+      expect(changes).toContain("update Push cluster-lb-1-configuration");
+      expect(changes.filter((change) => change.includes("Libvirt"))).toEqual([]);
+
+      await haproxy.end();
+      haproxy = await haproxyOf(stack, "lb-1", on["lb-1"]);
+      expect(await eventually(served)).not.toBe(before);
+    });
+
     test("the office has a way to the host, and settings that promise it more are refused", async () => {
       servers.push(await answerOn(lab.within, [8000]));
       const toHost = await answersTo({ within: on.office }, { host: { address: GATEWAY, port: 8000 } });

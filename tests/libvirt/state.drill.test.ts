@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { writeBootSector } from "../support/boot-sector";
 import { LibvirtLab } from "../support/libvirt-lab";
 import { markedDisk } from "../support/marked-disk";
-import { succeed } from "../support/stack";
 import { withoutLogins } from "../support/stand-in-guests";
 
 const tiny = { cpus: 1, memoryMiB: 128, readyTimeoutSeconds: 1 };
@@ -34,8 +33,7 @@ const running = () => lab.virsh("list");
 const disk = (target: string, domain = WORKER) => markedDisk(lab, domain, target);
 
 function importState(state: string) {
-  const [command, options] = stack.command(["stack", "import"]);
-  return succeed(command, { ...options, input: state });
+  return stack.importState(state);
 }
 
 beforeAll(async () => {

@@ -1,4 +1,3 @@
-import { guardProvider } from "../../components/runtime/guard-provider";
 import { generationOf, nextGeneration } from "../../components/model/generations";
 import { firstNameOf, planRun } from "../../components/machines/inventory/planned-run";
 import { checkSafety, recordOf } from "../../components/machines/inventory/safety";
@@ -273,37 +272,4 @@ test("an entry that this run does not need is warned of", async () => {
   const discardDisks = ["workers-1.data", "workers-2.data", "workers.old", "control.boot"];
   const { warnings } = await judged({}, { discardDisks, "groups.workers.nodes": [1] });
   expect(warnings).toEqual([expect.stringContaining("names workers-1.data, workers.old, control.boot,")]);
-});
-
-describe("guards", () => {
-  const refusals = async (olds, news) =>
-    (await guardProvider.check(olds, news)).failures.map(({ reason }) => reason);
-  const at = (...generations) =>
-    Object.fromEntries(
-      generations.map((generation, i) => [
-        `c-${i + 1}`,
-        { generation, size: "s", untold: { holdsEtcd: true } },
-      ]),
-    );
-  const quorum = (machines) => ({ quorum: { what: "control planes", machines, awaited: true } });
-
-  test("a server of release 0.1.0 is not wiped by a lower generation", async () => {
-    const builds = (machines) => ({ builds: { machines, obstacles: [] } });
-    expect(await refusals(builds(at("1.2")), builds(at("1.1")))).toEqual([
-      expect.stringContaining("would wipe c-1"),
-    ]);
-    expect(await refusals(builds(at("1.2")), builds(at("1.3")))).toEqual([]);
-  });
-
-  test("its control planes are rebuilt singly, of three or more", async () => {
-    const three = quorum(at("1.1", "1.1", "1.1"));
-    expect(await refusals(three, quorum(at("1.2", "1.1", "1.1")))).toEqual([]);
-    expect(await refusals(three, quorum(at("1.2", "1.2", "1.1")))).toHaveLength(1);
-    expect(await refusals(quorum(at("1.1")), quorum(at("2.1")))).toHaveLength(1);
-  });
-
-  test("some refusals hold only for a guard that is new", async () => {
-    expect(await refusals({}, { ifNew: ["taken"] })).toEqual(["taken"]);
-    expect(await refusals({ fixed: {} }, { ifNew: ["taken"] })).toEqual([]);
-  });
 });

@@ -12,7 +12,7 @@ import { forgetKeyRecords, machineFrom, personIn, stackKeyOf } from "../support/
 
 /** Each machine's name and address, as the stack's own `sshConfig` has them, and its user data. */
 async function machinesOf(stack, userDataOf) {
-  const { deployment } = JSON.parse(await succeed(...stack.command(["stack", "export", "--show-secrets"])));
+  const { deployment } = JSON.parse(await stack.state("--show-secrets"));
   const texts = deployment.resources.flatMap((resource) => userDataOf(resource) ?? []);
   return [...(await stack.outputs()).sshConfig.matchAll(/Host (\S+)\n {2}HostName (\S+)/g)].map(
     ([, name, address]) => ({

@@ -45,6 +45,7 @@ describe("a stack that makes its credential", () => {
         .filter((key) => JSON.stringify(inputs[key]).includes(CREDENTIAL_SECRET))
         .map((key) => [kind, secrets.includes(key)]),
     );
+    expect(holders.filter(([, isEncrypted]) => !isEncrypted)).toEqual([]);
     expect(Object.fromEntries(holders)).toEqual({ KubeadmCloudConfig: true, ServiceBalancers: true });
   });
 

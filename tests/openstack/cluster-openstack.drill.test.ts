@@ -70,7 +70,7 @@ beforeAll(async () => {
 
   clone = await Clone.create({
     env: {
-      PATH: `${dirname(await kubernetesProgram("kubectl"))}:${process.env.PATH}`,
+      PATH: `${dirname(kubernetesProgram("kubectl"))}:${process.env.PATH}`,
       PULUMI_CONFIG_PASSPHRASE: "for tests",
       PULUMI_SKIP_CONFIRMATIONS: "true",
       PULUMI_SKIP_UPDATE_CHECK: "true",

@@ -4,8 +4,8 @@ import { recover } from "../support/faults";
 import { changed, losses } from "../support/openstack-changes";
 import { dig, leftovers, openstack, openstackAsAdmin, stackInLab } from "../support/openstack-lab";
 import { previewOf } from "../support/review";
+import { STACK_TRACE } from "../support/stack";
 
-const STACK_TRACE = /^\s+at .*:\d+/m;
 const options = { refreshes: true, env: { PULUMI_PARALLEL: "32" } };
 const node = { nodes: 1, flavor: "small", antiAffinity: "none" };
 const base = {

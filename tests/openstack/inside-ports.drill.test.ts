@@ -1,8 +1,8 @@
 // The inside ports of further distributions, by real connections. reach.packets.test.ts has those of k0s.
 import { distributions } from "../../components/model/distributions";
-import { eventually } from "../support/eventually";
 import { office, PacketCluster, productionStack, stranger } from "../support/packet-lab";
-import { measureReach, reachTable } from "../support/reach";
+import { reachTable } from "../support/reach";
+import { expectReach, insidePortTargets } from "../support/whole-cluster";
 
 const OVN = { "openstack.loadBalancerProvider": "ovn", "openstack.allowUncheckedFloatingIp": true };
 const TWO_NODES = { "nodeGroups.control.nodes": 1, "nodeGroups.workers.nodes": 1, bastion: undefined };
@@ -27,14 +27,11 @@ test.each([
     Worker: cluster.machine("workers-1"),
     "Control plane": cluster.machine("control-1"),
   };
-  const targets = {
-    "An inside port at the public address": { address: cluster.api.public, port },
-    "An inside port at the private address": { address: cluster.api.private, port },
-  };
+  const targets = insidePortTargets(cluster, port);
   const rows = Object.keys(targets).map((name) => [
     name,
     reachTable("openstack", mode).targets[name].filter((sender) => sender in senders),
   ]);
   const table = { senders: Object.keys(senders), targets: Object.fromEntries(rows) };
-  await eventually(async () => expect(await measureReach(senders, targets)).toEqual(table), 90);
+  await expectReach(table, senders, targets);
 });

@@ -23,7 +23,9 @@ describe("the default network", () => {
   });
 
   test("deletes every group's default rules, and lets each port out by exactly one group", () => {
-    expect(stack.all("SecGroup").map(({ inputs }) => inputs.deleteDefaultRules)).not.toContain(undefined);
+    expect(new Set(stack.all("SecGroup").map(({ inputs }) => inputs.deleteDefaultRules))).toEqual(
+      new Set([true]),
+    );
     const egress = stack.all("SecGroupRule").filter(({ inputs }) => inputs.direction === "egress");
     for (const { inputs } of stack.all("Port")) {
       const own = egress.filter((rule) => inputs.securityGroupIds.includes(rule.inputs.securityGroupId));

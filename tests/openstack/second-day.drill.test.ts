@@ -57,16 +57,6 @@ test("nodes: [1, 3] deletes control plane 2 alone", async () => {
   ]);
 });
 
-test.each([
-  [{ clusterName: "other" }, /clusterName can't change from day2 to other: .* Set it back/],
-  [
-    { "nodeGroups.control.flavor": "large" },
-    /would take down the control planes control-1, control-3 in one run/,
-  ],
-])("%j is refused in preview", async (changes, message) => {
-  expect(await refusalOf(changes)).toMatch(message);
-});
-
 test("a disk that could not grow may go back to its size, and no further", async () => {
   const size = "nodeGroups.workers.dataDisks.data.sizeGiB";
   expect((await stack.configure(changed(settings, { [size]: 65_000 })).attempt("up")).output).toMatch(

@@ -10,11 +10,11 @@ import {
   stackInLab,
   uploadImage,
 } from "../support/openstack-lab";
+import { STACK_TRACE } from "../support/stack";
 
 const settings = labSettings("Pulumi.prod.yaml");
 const { control, workers } = settings.nodeGroups;
 const NODES = ["control", "workers"].flatMap((group) => [1, 2, 3].map((number) => `prod-${group}-${number}`));
-const STACK_TRACE = /^\s+at .*:\d+/m;
 
 let stack, cluster;
 beforeAll(async () => {

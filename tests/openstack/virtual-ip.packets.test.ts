@@ -21,6 +21,7 @@ beforeAll(async () => {
   await cluster.up();
   ({ senders, targets, apiServers } = await populate(cluster, "lb"));
 });
+afterAll(() => cluster?.abandon());
 
 const valueOf = (key, cloudConfig = cluster.outputs.cloudConfig) =>
   new RegExp(`^${key}="(.*)"`, "m").exec(cloudConfig)[1];
@@ -66,6 +67,11 @@ test("the standby takes both addresses over from a machine that is lost", async 
   const api = { address: cluster.api.private, port: 6443, tls: true };
   await eventually(
     async () => expect(await answersTo(senders.Worker, { api }, { calls: 4 })).toEqual({ api: 4 }),
+    60,
+  );
+  const outside = { ...api, address: cluster.api.public };
+  await eventually(
+    async () => expect(await answersTo(office, { outside }, { calls: 4 })).toEqual({ outside: 4 }),
     60,
   );
   await cluster.setLink(active, "up");

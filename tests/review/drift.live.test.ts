@@ -1,5 +1,6 @@
 // The summary and `status` of a stack in the lab's cloud, as its settings change and as people change it by hand.
 import { itemsOf } from "../support/digest";
+import { eventually } from "../support/eventually";
 import { changed, SSH_KEY } from "../support/openstack-changes";
 import { labSettings, openstack, stackInLab, uploadImage } from "../support/openstack-lab";
 import { previewOf, statusOf } from "../support/review";
@@ -82,6 +83,9 @@ test("what was changed by hand is kept apart from what the settings change", asy
       openstack("port set --security-group drift-foreign drift-workers-1"),
     ),
   ]);
+  await eventually(async () =>
+    expect((await openstack("server show drift-workers-2")).status).toBe("SHUTOFF"),
+  );
   const { text, status } = await previewOf(
     stack.configure(changed(settings, { "nodeGroups.workers.nodes": 3 })),
     "--fail-on=drift",

@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { checkStacks } from "../../components/cli/check";
 import { readSettings } from "../../components/stack/read-settings";
+import { runCheck } from "../support/check";
 import { register } from "../support/mocks";
 
 const folder = mkdtempSync(join(tmpdir(), "kube-foundation-files-"));
@@ -21,13 +21,7 @@ const workers = (more) => `${BASE}    workers: { role: worker, flavor: small, ${
 
 function checked(content, ownKeys = []) {
   writeFileSync(file, content);
-  const lines = [];
-  const spies = ["log", "warn", "error"].map((name) =>
-    jest.spyOn(console, name).mockImplementation((line) => lines.push(line)),
-  );
-  const ok = checkStacks([file], ownKeys);
-  spies.forEach((spy) => spy.mockRestore());
-  return { ok, said: lines.join("\n") };
+  return runCheck([file], ownKeys);
 }
 
 /** What the program says of the file that was last checked, if Pulumi gives it these settings. */

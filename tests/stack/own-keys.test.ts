@@ -1,5 +1,5 @@
 import { readSettings } from "kube-foundation";
-import { checkStacks } from "../../components/cli/check";
+import { runCheck } from "../support/check";
 import { register } from "../support/mocks";
 import { TestStack } from "../support/stack";
 import { writeFileSync } from "node:fs";
@@ -27,8 +27,6 @@ test("a program may have settings of its own, and any other unknown key is still
 test("check takes the same keys", () => {
   const stack = new TestStack("own");
   writeFileSync(stack.file, stringify({ config: { ...settings, team: { secure: "v1:abc:def" } } }));
-  const quiet = ["log", "error"].map((name) => jest.spyOn(console, name).mockImplementation());
-  expect([checkStacks([stack.file]), checkStacks([stack.file], ["team"])]).toEqual([false, true]);
-  quiet.forEach((spy) => spy.mockRestore());
+  expect([runCheck([stack.file]).ok, runCheck([stack.file], ["team"]).ok]).toEqual([false, true]);
   stack.remove();
 });

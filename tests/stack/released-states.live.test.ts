@@ -5,7 +5,7 @@ import { itemsOf } from "../support/digest";
 import { changed } from "../support/openstack-changes";
 import { openstack, stackInLab } from "../support/openstack-lab";
 import { previewOf } from "../support/review";
-import { checkout, succeed } from "../support/stack";
+import { checkout } from "../support/stack";
 
 const folder = join(checkout, "tests/released");
 const files = readdirSync(folder).flatMap((version) =>
@@ -34,8 +34,7 @@ describe.each(files)("%s", (file) => {
 
   beforeAll(async () => {
     stack = await stackInLab("released", settings, { env: { LIBVIRT_DEFAULT_URI: "" } });
-    const [command, options] = stack.command(["stack", "import"]);
-    await succeed(command, { ...options, input: await withTodaysFlavors(state) });
+    await stack.importState(await withTodaysFlavors(state));
   });
   afterAll(() => stack.remove());
 

@@ -2,7 +2,7 @@ import { checkStack } from "../../components/stack/check-stack";
 import { leavesOf, secretKindOf } from "../../components/stack/secrets";
 import { keyPair } from "../support/key-pair";
 import { changed } from "../support/openstack-changes";
-import { CONTROL } from "../support/settings";
+import { CONTROL, problemsOf } from "../support/settings";
 
 const BASE = {
   backend: "openstack",
@@ -16,14 +16,8 @@ const rfc2136 = { server: "192.0.2.53", keyName: "k", secret: "Q0FOQVJZ" };
 const withKey = (more) => ({ dns: { zone: "a.test", rfc2136: { ...rfc2136, ...more } } });
 const repository = (url) => ({ "machines.repositories.a": { type: "apt", url } });
 
-function problems(changes, encrypted = []) {
-  try {
-    checkStack("Settings", { stack: "prod", config: changed(BASE, changes), encrypted });
-    return [];
-  } catch (error) {
-    return error.problems.map(({ message }) => message);
-  }
-}
+const problems = (changes, encrypted = []) =>
+  problemsOf(() => checkStack("Settings", { stack: "prod", config: changed(BASE, changes), encrypted }));
 
 describe.each([
   ["machines.password", { "machines.password": "CANARY" }],
@@ -50,7 +44,7 @@ describe.each([
   test("is refused in plain text, with the line to run", () => {
     const said = problems(changes);
     expect(said).toEqual([expect.stringContaining(`\`pulumi config set --secret --path ${path}`)]);
-    expect(said[0]).not.toMatch(/CANARY|Q0FOQVJZ|12345/);
+    expect(said[0]).not.toMatch(/CANARY|Q0FOQVJZ|12345|-----BEGIN/);
   });
 
   test("passes once it is encrypted", () => expect(problems(changes, [path.split(".")])).toEqual([]));

@@ -1,9 +1,8 @@
 // The whole life of a stack on the real engine, against a stand-in for STACKIT. Each test carries on from the one before.
-import { join } from "node:path";
 import { itemsOf } from "../support/digest";
+import { recover } from "../support/faults";
 import { changed } from "../support/openstack-changes";
 import { previewOf, statusOf, violationsOf, withPolicies } from "../support/review";
-import { checkout, succeed } from "../support/stack";
 import { APPUIO, losses, stackOnStackit } from "../support/stackit-lab";
 
 const OFFICE = "198.51.100.0/24";
@@ -66,13 +65,10 @@ test("the policies find a port that leads everyone to SSH, before any address is
 test("a server that fails is left outside the state, and recover clears it away", async () => {
   cloud.spoil("ocp-infra-1");
   expect((await stack.attempt("up")).output).toContain("ocp-infra-1: ERROR");
-  const command = ["node", join(checkout, "dist/cli/main.js"), "recover", stack.name];
-  const options = { cwd: stack.folder, env: stack.env };
-  const script = await succeed([...stack.within, ...command], options);
+  const script = await recover(stack);
   expect(script.match(/^# The .*/gm)).toEqual([
     expect.stringMatching(/^# The server ocp-infra-1 .* is not in the state/),
   ]);
-  await succeed([...stack.within, "sh", "-c", script], options);
   await stack.up();
   expect(cloud.all("Server").map(({ status }) => status)).toEqual(Array(7).fill("ACTIVE"));
 });

@@ -103,7 +103,6 @@ test.each([
   ["distribution", "constellation", "need OpenStack's own API"],
   ["network.mtu", 1400, "has no MTU"],
   ["network.nameservers", ["1.1.1.1", "9.9.9.9", "8.8.8.8", "8.8.4.4"], "at most 3"],
-  ["network.cidr", "10.20.0.0/29", "network.cidr"],
   ["api.public", false, "may change at any time"],
   ["api.healthCheck", "readyz", "no check but tcp"],
   ["api.balancingMethod", "least-connections", "balancers lack it"],
@@ -117,6 +116,11 @@ test.each([
 ])("%s: %j is refused by name", (path, value, words) => {
   expect(problems(small)).toEqual([]);
   expect(problems(changed(small, { [path]: value })).join("\n")).toContain(words);
+});
+
+test("a range has to hold the balancers' addresses too", () => {
+  const crowded = changed(small, { "network.cidr": "10.20.0.0/28", "nodeGroups.pool_a.nodes": 10 });
+  expect(problems(crowded).join()).toContain("the machines and the balancers need");
 });
 
 test("no group's name gives two resources one name", async () => {

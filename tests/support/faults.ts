@@ -23,7 +23,8 @@ export async function runUntil(stack, [verb, ...args], moment, wrapper = []) {
   closeSync(log);
   run.ended = once(run, "exit").then(([status]) => status);
   while (!(await moment())) {
-    if (run.exitCode !== null) throw new Error(`pulumi ${verb} ended too soon:\n${readFileSync(logFile)}`);
+    if (run.exitCode !== null || run.signalCode)
+      throw new Error(`pulumi ${verb} ended too soon:\n${readFileSync(logFile)}`);
     await sleep(50);
   }
   return run;

@@ -1,9 +1,8 @@
 // Programs that between them give a value to every argument that may be an Input. `make` constructs a component.
 import { libvirtOutputs, openStackOutputs } from "kube-foundation";
 import { keyPair } from "./key-pair";
-import { uuidOf } from "./mock-cloud";
+import { OFFICE, uuidOf } from "./mock-cloud";
 
-const OFFICE = "198.51.100.0/24";
 const PGP_KEY = "-----BEGIN PGP PUBLIC KEY BLOCK-----\nabc\n-----END PGP PUBLIC KEY BLOCK-----";
 const SSH_KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${"A".repeat(43)}`;
 const shop = keyPair(["shop.test"]);

@@ -1,4 +1,4 @@
-// What happens to an ingress tier behind amphorae while requests flow. A drill runs this on real guests, and CI on
+// What happens to an ingress tier behind amphorae while requests flow. One drill runs this on real guests, and another on
 // network namespaces. Each test carries on from the one before.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";

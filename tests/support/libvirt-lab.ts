@@ -17,8 +17,9 @@ import { checkout, execute, succeed, TestStack } from "./stack";
 export const labScript = join(checkout, "labs/libvirt-lab");
 const cache = "/var/tmp/kube-foundation-labs";
 
-/** The path of a guest image, which is built if it is missing. `verb` is the lab's command for it. */
-export async function labImage(name = "debian", verb = name === "debian" ? "image" : `image-${name}`) {
+/** The path of a guest image, which is built if it is missing. */
+export async function labImage(name = "debian") {
+  const verb = name === "debian" ? "image" : `image-${name}`;
   const image = join(cache, `${name}.qcow2`);
   if (existsSync(image)) return image;
   mkdirSync(cache, { recursive: true });
@@ -188,5 +189,3 @@ server.serve_forever()
     "systemctl enable --now api-stand-in",
   ],
 };
-
-export { eventually } from "./eventually";

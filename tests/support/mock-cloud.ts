@@ -75,7 +75,7 @@ const calls = {
     name === "missing" ? notFound() : { id: `${name}-id`, minDiskGb: 3 },
   "openstack:images/getImageIds:getImageIds": () => ({ ids: [] }),
   "openstack:compute/getFlavor:getFlavor": ({ name = "missing" }) =>
-    name === "missing" ? notFound() : { id: `${name}-id`, disk: name === "diskless" ? 0 : 20 },
+    name === "missing" ? notFound() : { id: `${name}-id`, disk: 20 },
   "openstack:compute/getAvailabilityZones:getAvailabilityZones": zones,
   "openstack:blockstorage/getAvailabilityZonesV3:getAvailabilityZonesV3": zones,
   "openstack:compute/getQuotaSetV2:getQuotaSetV2": () => ({ serverGroupMembers: 10 }),

@@ -1,7 +1,6 @@
 // Edits that would cost data, on the real engine. Each test carries on from the one before.
 import { changed } from "./openstack-changes";
-
-const STACK_TRACE = /^\s+at .*:\d+/m;
+import { STACK_TRACE } from "./stack";
 
 /** `start` makes one of lab-worlds.ts. */
 export function testLosses(start) {

@@ -54,7 +54,7 @@ export class OverlayGuest {
     const guest = new OverlayGuest();
     const unshare = ["unshare", "--mount", "--uts", "--pid", "--kill-child"];
     guest.first = background([...within, ...unshare, "sh", "-ec", START, "sh", guest.folder]);
-    await eventually(() => expect(guest.first.printed()).toContain("started"), 60);
+    await eventually(() => expect(guest.first.printed()).toContain("started"));
     const { pid } = guest.first;
     const init = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim();
     guest.enter = ["nsenter", "--target", init, "--mount", "--uts", "--net", "--pid", "--root", "--wd"];

@@ -8,13 +8,16 @@ const BASE = { backend: "openstack", clusterName: "prod", image: "debian", nodeG
 /** A small OpenStack stack's settings with `given` on top, as the program reads them. */
 export const read = (given = {}) => check("Settings", settings, { ...BASE, ...given }, settingsProblems);
 
-/** The lines with which they are refused. */
-export function problems(given) {
+/** The lines with which `work` refuses its settings. */
+export function problemsOf(work) {
   try {
-    read(given);
+    work();
     return [];
   } catch (error) {
     if (!error.problems) throw error;
     return error.problems.map(({ message }) => message);
   }
 }
+
+/** The lines with which `read` refuses them. */
+export const problems = (given) => problemsOf(() => read(given));

@@ -8,6 +8,9 @@ import { encrypterFor, withSecrets } from "./secrets";
 
 export const checkout = join(__dirname, "../..");
 
+/** A line of a stack trace, which no message for users may have. */
+export const STACK_TRACE = /^\s+at .*:\d+/m;
+
 /** Runs a program to its end. `output` is both of its streams. */
 export function execute([program, ...args], { input = "", ...options } = {}) {
   return new Promise((done) => {
@@ -138,9 +141,30 @@ export class TestStack {
     return JSON.parse(await succeed(...this.command(["stack", "output", "--json", "--show-secrets"])));
   }
 
-  /** The state as it is stored, with secrets encrypted. */
-  state() {
-    return succeed(...this.command(["stack", "export"]));
+  /** The state as it is stored, with secrets encrypted unless `--show-secrets` is given. */
+  state(...options) {
+    return succeed(...this.command(["stack", "export", ...options]));
+  }
+
+  importState(text) {
+    const [command, options] = this.command(["stack", "import"]);
+    return succeed(command, { ...options, input: text });
+  }
+
+  /** `edit` gets the state's resources, and gives those that take their place. */
+  async editState(edit) {
+    const state = JSON.parse(await this.state());
+    state.deployment.resources = edit(state.deployment.resources);
+    await this.importState(JSON.stringify(state));
+  }
+
+  /** Has the state say that each certificate that the stack has issued ends in so many days. */
+  ageCertificates(daysLeft) {
+    const validityEndTime = new Date(Date.now() + daysLeft * 86_400_000).toISOString();
+    const aged = (each) => ({ ...each, outputs: { ...each.outputs, validityEndTime } });
+    return this.editState((all) =>
+      all.map((each) => (each.type.endsWith(":LocallySignedCert") ? aged(each) : each)),
+    );
   }
 
   remove() {

@@ -9,12 +9,8 @@ export const APPUIO = settingsOf("examples/Pulumi.appuio.yaml");
 const WITHOUT_NETWORK = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
 
 /** A stack and its project. `cloud` is another stack's project, to share that. */
-export async function stackOnStackit(
-  name,
-  settings,
-  { cloud = undefined, within = WITHOUT_NETWORK, ...options } = {},
-) {
-  const stack = await TestStack.create(name, settings, { within, ...options });
+export async function stackOnStackit(name, settings, { cloud = undefined, ...options } = {}) {
+  const stack = await TestStack.create(name, settings, { within: WITHOUT_NETWORK, ...options });
   const folder = cloud?.folder ?? join(stack.folder, "project");
   mkdirSync(folder, { recursive: true });
   stack.env.STAND_IN_STACKIT = folder;

@@ -6,7 +6,7 @@ import { shellWord } from "../../components/model/shell";
 import { background } from "./lan";
 import { client, ip } from "./libvirt-clients";
 import type { LibvirtLab } from "./libvirt-lab";
-import { succeed, type TestStack } from "./stack";
+import type { TestStack } from "./stack";
 
 /**
  * The environment of a stack whose machines seem to have booted, and to take whatever is sent over SSH.
@@ -33,7 +33,7 @@ export async function standInGuest(lab: LibvirtLab, domain: string, address: str
 
 /** Runs HAProxy on the files that the stack has for the balancer `key`, such as `lb-1`. Its `end()` stops it. */
 export async function haproxyOf(stack: TestStack, key: string, within: string[]) {
-  const { deployment } = JSON.parse(await succeed(...stack.command(["stack", "export", "--show-secrets"])));
+  const { deployment } = JSON.parse(await stack.state("--show-secrets"));
   const push = deployment.resources.find(({ urn }) => urn.endsWith(`Push::cluster-${key}-configuration`));
   const etc = mkdtempSync(join(stack.folder, "etc-"));
   for (const [path, text] of Object.entries(JSON.parse(push.inputs.files.plaintext))) {

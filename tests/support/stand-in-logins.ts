@@ -56,7 +56,7 @@ export async function machineFrom(userData, { folder, within, address, sshd = []
     pathOf: (path) => join(root, path),
     async start() {
       server = background([...within, "unshare", "--mount", "sh", "-ec", BOOT, "sh", root]);
-      await eventually(() => expect(server.printed()).toContain("Server listening"), 30);
+      await eventually(() => expect(server.printed()).toContain("Server listening"));
     },
     stop: () => server.end(),
     /** How often somebody has connected since it started. */
@@ -97,6 +97,5 @@ export async function forgetKeyRecords(stack) {
   const input = JSON.stringify(state, (_, value) =>
     Array.isArray(value) ? value.filter((each) => typeof each !== "string" || !isNew(each)) : value,
   );
-  const [command, options] = stack.command(["stack", "import"]);
-  await succeed(command, { ...options, input });
+  await stack.importState(input);
 }

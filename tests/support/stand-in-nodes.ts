@@ -175,7 +175,12 @@ export class StandInNodes {
 
   async switchOff(name) {
     writeFileSync(this.path(name, "off"), "");
-    if (name.includes("control")) process.kill(Number(readFileSync(this.path(name, "etcd.pid"), "utf8")));
+    if (name.includes("control")) {
+      process.kill(Number(readFileSync(this.path(name, "etcd.pid"), "utf8")));
+      await eventually(() =>
+        expect(this.etcdctl(Number(name.at(-1)), "endpoint", "health")).rejects.toThrow(),
+      );
+    }
     await this.report(name, false);
   }
 

@@ -1,10 +1,9 @@
-// Nothing boots in the OpenStack lab, so a real sshd at a machine's address, with its host key, stands in for it.
+// Nothing boots in the OpenStack lab without packets, so a real sshd at a machine's address, with its host key, stands in for it.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inLab } from "./openstack-lab";
-import { succeed } from "./stack";
 
 const ACCOUNTS = "sshd:*:4241:4241::/:/bin/false\nkube-foundation:*:4242:4242::/:/bin/sh\n";
 
@@ -21,7 +20,7 @@ const BOOT = `
 
 /** Starts the stand-in for the stack's machine `key`, such as `control-1`. Gives the function that stops it. */
 export async function standInFor(stack, key, address) {
-  const state = JSON.parse(await succeed(...stack.command(["stack", "export", "--show-secrets"])));
+  const state = JSON.parse(await stack.state("--show-secrets"));
   const keyPair = (name) =>
     state.deployment.resources.find(({ urn }) => urn.endsWith(`PrivateKey::${name}`)).outputs;
 

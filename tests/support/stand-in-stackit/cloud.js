@@ -1,15 +1,7 @@
 // A made-up STACKIT project in a folder, with a file for each resource. It has the provider's faults that the stack
 // goes round (docs/stackit.md), so that a stack which forgets one of them fails.
 const { randomUUID } = require("node:crypto");
-const {
-  appendFileSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} = require("node:fs");
+const { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { TYPES } = require("./types");
 
@@ -44,8 +36,6 @@ class Cloud {
     renameSync(`${path}.new`, path);
     return row;
   }
-
-  log = (...words) => appendFileSync(join(this.folder, "calls"), `${words.join(" ")}\n`);
 
   /** Has the next creation of a server with this name end in ERROR. */
   spoil = (name) => writeFileSync(join(this.folder, `spoil-${name}`), "");

@@ -103,7 +103,6 @@ const methods = {
       const later = Object.fromEntries([idKey, ...(COMPUTED[kind] ?? [])].map((key) => [key, UNKNOWN]));
       return new messages.CreateResponse().setProperties(struct({ ...later, ...inputs }));
     }
-    cloud.log("create", kind, JSON.stringify(inputs));
     const row = cloud.create(kind, checked(TYPES[kind].inputs, inputs));
     return new messages.CreateResponse()
       .setId([row.projectId, row.region ?? [], row[idKey]].flat().join())
@@ -124,7 +123,6 @@ const methods = {
     const [kind, news] = [kindOf(request), JSON.parse(JSON.stringify(wanted(request)))];
     if (request.getPreview())
       return new messages.UpdateResponse().setProperties(struct({ ...plain(request.getOlds()), ...news }));
-    cloud.log("update", kind, JSON.stringify(news));
     return new messages.UpdateResponse().setProperties(
       struct(cloud.update(kind, idOf(request), checked(TYPES[kind].inputs, news))),
     );
