@@ -33,7 +33,7 @@ function overHttp2(url) {
     new Promise((resolve, reject) => {
       if (!session || session.closed || session.destroyed) {
         const options = { servername: url.hostname, rejectUnauthorized: false };
-        session = http2.connect(`https://${address}`, options).on("error", reject);
+        session = http2.connect(`https://${address}:${url.port || 443}`, options).on("error", reject);
       }
       const body = session.request({ ":authority": url.host, ":path": url.pathname }, { signal });
       body.on("response", (headers) => resolve([headers[":status"], body])).on("error", reject);

@@ -1,0 +1,61 @@
+// An upgrade of three control planes at the host's speed, with the defaults of kubeadm and of the API's balancer.
+// Three emulated guests are too slow for this: on two cores, their etcd fails reads even while nothing changes.
+import { withClients } from "../support/clients";
+import { API_ADDRESS, BALANCER, ContainerNodes } from "../support/container-nodes";
+import { eventually } from "../support/eventually";
+import { expectUpgraded, makeUpgradeRepository, NEW, OLD, REMOVE_PROGRAMS, upgradeKilledOnce } from "../support/upgrade";
+
+jest.setTimeout(60 * 60_000);
+
+/** A container can't show its kernel's modules. The image has no CoreDNS, and its pause image can't run CreateJob. */
+const registration = "nodeRegistration: { imagePullPolicy: Never, ignorePreflightErrors: [SystemVerification] }";
+const kubeadm = `kind: InitConfiguration
+${registration}
+skipPhases: [addon]
+---
+kind: JoinConfiguration
+${registration}
+---
+kind: UpgradeConfiguration
+apply: { ignorePreflightErrors: [CreateJob] }
+`;
+
+/** Anybody may read this ConfigMap, for which the API server has to ask etcd. */
+const URL = `https://${API_ADDRESS}:6443/api/v1/namespaces/kube-public/configmaps/cluster-info`;
+
+let nodes, stack, repository;
+
+const configure = (version) =>
+  stack.configure({
+    nodes: { "control-1": "1", "control-2": "1", "control-3": "1" },
+    install: { version, imageRegistry: "lab.invalid", kubeadm, repository },
+  });
+
+beforeAll(async () => {
+  nodes = await ContainerNodes.start();
+  for (const number of [1, 2, 3]) {
+    await nodes.addControlPlane(number, "upgrade");
+    await nodes.on(`k-control-${number}`, REMOVE_PROGRAMS);
+  }
+  nodes.startBalancer();
+  const { key, server } = await makeUpgradeRepository(nodes.folder);
+  nodes.lan.start([...nodes.balancer, ...server]);
+  repository = { url: `http://${BALANCER}:8000/`, key };
+  stack = await nodes.stack();
+  await configure(OLD).up();
+});
+afterAll(async () => {
+  stack?.remove();
+  await nodes?.stop();
+});
+
+test("an upgrade that is killed after the first control plane and resumed", async () => {
+  const isMidway = () => nodes.on("k-control-1", "cat /var/lib/kube-foundation/upgraded-to");
+  const clients = ["fresh", "kept", "h2"].map((way) => `${way}=${URL}`);
+  const { failures } = await withClients(nodes.within, API_ADDRESS, clients, () =>
+    upgradeKilledOnce(configure(NEW), isMidway),
+  );
+  const kubectl = (...args) => nodes.on("k-control-1", `kubectl --kubeconfig /etc/kubernetes/admin.conf ${args.join(" ")}`);
+  await eventually(() => expectUpgraded(stack, kubectl));
+  expect(failures).toEqual([]);
+});
