@@ -4,7 +4,14 @@ import { stringify } from "yaml";
 import { withClients } from "../support/clients";
 import { LAB_INSTALL, WEB_MANIFESTS, WEB_POD } from "../support/kubernetes";
 import { LabCluster } from "../support/lab-cluster";
-import { expectUpgraded, makeUpgradeRepository, NEW, OLD, REMOVE_PROGRAMS, upgradeKilledOnce } from "../support/upgrade";
+import {
+  expectUpgraded,
+  makeUpgradeRepository,
+  NEW,
+  OLD,
+  REMOVE_PROGRAMS,
+  upgradeKilledOnce,
+} from "../support/upgrade";
 
 jest.setTimeout(180 * 60_000);
 
@@ -64,7 +71,9 @@ beforeAll(async () => {
   cluster.lab.serve(...server);
   repository = { url: `http://${GATEWAY}:8000/`, key };
   // On a busy machine an emulated API server can miss kubeadm's limit of 10 s for a call. A second run carries on.
-  await configure(OLD).up().catch(() => cluster.stack.up());
+  await configure(OLD)
+    .up()
+    .catch(() => cluster.stack.up());
   await cluster.kubectl("rollout", "status", "deployment/web", "--timeout", "10m");
 });
 afterAll(() => cluster?.lab.stop());
@@ -75,7 +84,8 @@ test("an upgrade that is killed at the first worker and resumed", async () => {
   await expectUpgradedWithPatches();
 });
 
-test("a new size for all workers", () => expectNoFailure(WITH_API, () => configure(NEW, { memoryMiB: 1280 }).up()));
+test("a new size for all workers", () =>
+  expectNoFailure(WITH_API, () => configure(NEW, { memoryMiB: 1280 }).up()));
 
 test("a new generation for all workers", async () => {
   await expectNoFailure(WITH_API, () => configure(NEW, { memoryMiB: 1280, generation: 2 }).up());

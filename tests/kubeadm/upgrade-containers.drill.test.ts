@@ -3,12 +3,20 @@
 import { withClients } from "../support/clients";
 import { API_ADDRESS, BALANCER, ContainerNodes } from "../support/container-nodes";
 import { eventually } from "../support/eventually";
-import { expectUpgraded, makeUpgradeRepository, NEW, OLD, REMOVE_PROGRAMS, upgradeKilledOnce } from "../support/upgrade";
+import {
+  expectUpgraded,
+  makeUpgradeRepository,
+  NEW,
+  OLD,
+  REMOVE_PROGRAMS,
+  upgradeKilledOnce,
+} from "../support/upgrade";
 
 jest.setTimeout(60 * 60_000);
 
 /** A container can't show its kernel's modules. The image has no CoreDNS, and its pause image can't run CreateJob. */
-const registration = "nodeRegistration: { imagePullPolicy: Never, ignorePreflightErrors: [SystemVerification] }";
+const registration =
+  "nodeRegistration: { imagePullPolicy: Never, ignorePreflightErrors: [SystemVerification] }";
 const kubeadm = `kind: InitConfiguration
 ${registration}
 skipPhases: [addon]
@@ -21,7 +29,7 @@ apply: { ignorePreflightErrors: [CreateJob] }
 `;
 
 /** Anybody may read this ConfigMap, for which the API server has to ask etcd. */
-const URL = `https://${API_ADDRESS}:6443/api/v1/namespaces/kube-public/configmaps/cluster-info`;
+const URL = "https://api:6443/api/v1/namespaces/kube-public/configmaps/cluster-info";
 
 let nodes, stack, repository;
 
@@ -55,7 +63,8 @@ test("an upgrade that is killed after the first control plane and resumed", asyn
   const { failures } = await withClients(nodes.within, API_ADDRESS, clients, () =>
     upgradeKilledOnce(configure(NEW), isMidway),
   );
-  const kubectl = (...args) => nodes.on("k-control-1", `kubectl --kubeconfig /etc/kubernetes/admin.conf ${args.join(" ")}`);
+  const kubectl = (...args) =>
+    nodes.on("k-control-1", `kubectl --kubeconfig /etc/kubernetes/admin.conf ${args.join(" ")}`);
   await eventually(() => expectUpgraded(stack, kubectl));
   expect(failures).toEqual([]);
 });

@@ -42,7 +42,13 @@ export class ContainerNodes {
     const disk = join(folder, "disk");
     mkdirSync(folder);
     const image = `file.driver=qcow2,file.file.filename=${await labImage(imageName)}`;
-    await succeed(["qemu-img", "convert", "--image-opts", `driver=raw,offset=${PARTITION_OFFSET},${image}`, disk]);
+    await succeed([
+      "qemu-img",
+      "convert",
+      "--image-opts",
+      `driver=raw,offset=${PARTITION_OFFSET},${image}`,
+      disk,
+    ]);
     truncateSync(disk, DISK_BYTES);
     await succeed(["resize2fs", "-f", disk]);
 
@@ -76,7 +82,11 @@ export class ContainerNodes {
   /** A stack of programs/kubeadm.ts. */
   stack() {
     const { PATH, STAND_INS } = this.env;
-    const options = { within: this.within, env: { PATH, STAND_INS }, program: "tests/support/programs/kubeadm.ts" };
+    const options = {
+      within: this.within,
+      env: { PATH, STAND_INS },
+      program: "tests/support/programs/kubeadm.ts",
+    };
     return TestStack.create("k", {}, options);
   }
 

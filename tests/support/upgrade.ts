@@ -29,7 +29,10 @@ export async function makeUpgradeRepository(parent) {
 
 /** Kills the run once `isMidway`, and runs it again. */
 export async function upgradeKilledOnce(stack, isMidway) {
-  const moment = () => sleep(15_000).then(isMidway).catch(() => false);
+  const moment = () =>
+    sleep(15_000)
+      .then(isMidway)
+      .catch(() => false);
   await INTERRUPTIONS["kill -9"](stack, ["up"], moment);
   await stack.pulumi("cancel", "--yes");
   await stack.up();
@@ -38,11 +41,15 @@ export async function upgradeKilledOnce(stack, isMidway) {
 /** Gives the control planes' containers. `kubectl` runs that program against the stack's cluster. */
 export async function expectUpgraded(stack, kubectl) {
   const list = async (...args) => JSON.parse(await kubectl("get", "--output", "json", ...args)).items;
-  const versions = (await list("nodes")).map(({ spec, status }) => spec.unschedulable ?? status.nodeInfo.kubeletVersion);
+  const versions = (await list("nodes")).map(
+    ({ spec, status }) => spec.unschedulable ?? status.nodeInfo.kubeletVersion,
+  );
   expect(new Set(versions)).toEqual(new Set([`v${NEW}`]));
   const pods = await list("pods", "--namespace", "kube-system", "--selector", "tier=control-plane");
   const containers = pods.flatMap(({ spec }) => spec.containers);
-  expect(new Set(containers.map(({ image }) => image.split(":")[1]))).toEqual(new Set([`v${NEW}`, "3.6.5-0"]));
+  expect(new Set(containers.map(({ image }) => image.split(":")[1]))).toEqual(
+    new Set([`v${NEW}`, "3.6.5-0"]),
+  );
   expect((await stack.preview()).changes).toEqual([]);
   return containers;
 }
