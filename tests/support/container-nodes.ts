@@ -1,5 +1,5 @@
-// Nodes that run the guests' image as containers, behind a real HAProxy. systemd, apt, containerd, the kubelet and
-// kubeadm are real, and run at the host's speed. Only the kernel is shared, and `ssh` is a stand-in.
+// Nodes that run the guests' image as containers, behind a real HAProxy. systemd, sshd, apt, containerd, the
+// kubelet and kubeadm are real, and run at the host's speed on the host's kernel.
 import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { renderHaproxy } from "../../components/haproxy/config";
@@ -23,6 +23,7 @@ export class ContainerNodes {
 
   static async start() {
     const nodes = new ContainerNodes();
+    await succeed(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", join(nodes.folder, "key")]);
     nodes.lan = await Lan.create();
     nodes.balancer = await nodes.lan.machine("balancer", BALANCER, API_ADDRESS);
     nodes.within = await nodes.machine("client", "10.9.0.100");
@@ -53,9 +54,7 @@ export class ContainerNodes {
     await succeed(["resize2fs", "-f", disk]);
 
     const network = `--net=/run/netns/${(await this.machine(name, address)).at(-1)}`;
-    const container = this.lan.start(["nsenter", network, join(PROGRAMS, "boot"), folder, name]);
-    await eventually(() => expect(container.printed()).toMatch(/started as \d+\n/), 60);
-    writeFileSync(join(folder, "pid"), /started as (\d+)/.exec(container.printed())[1]);
+    this.lan.start(["nsenter", network, join(PROGRAMS, "boot"), folder, name]);
     await eventually(() => this.on(name, "systemctl is-active multi-user.target"), 60);
     this.members.push({ name, address });
   }
@@ -76,7 +75,7 @@ export class ContainerNodes {
 
   /** Runs a command as root on a node. */
   async on(name, command) {
-    return (await succeed(["ssh", "-F", "none", name, command], { env: this.env })).trim();
+    return (await succeed([...this.within, "ssh", "-F", "none", name, command], { env: this.env })).trim();
   }
 
   /** A stack of programs/kubeadm.ts. */
