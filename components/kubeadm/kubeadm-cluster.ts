@@ -110,7 +110,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       settings,
       steps: this.steps,
       nodes: this.declarations.whenComplete(() => this.nodes),
-      hasBalancer: this.fromSite(({ lacksBalancer }) => !lacksBalancer),
+      hasBalancer: this.declarations.whenComplete(() => !this.site?.lacksBalancer),
       podNetwork: () =>
         this.fromSite(({ podCidr = DEFAULT_POD_CIDR, networkMtu: mtu }) => ({ podCidr, mtu })),
     });

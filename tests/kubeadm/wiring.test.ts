@@ -117,3 +117,15 @@ test("a library's user gets the rules of the settings", async () => {
   };
   await register(program);
 });
+
+test.each([
+  [{ mode: "load-balancer" }, true],
+  [{ mode: "virtual-ip", flavor: "small" }, true],
+  [{ mode: "floating-ip" }, false],
+])("with the API in %j, an upgrade has a balancer to hand clients over to: %s", async (api, hasBalancer) => {
+  const stack = await mockStack({ ...BACKENDS.openstack.settings, api });
+  expect(stack.all("KubeadmUpgrade").map(({ inputs }) => inputs.hasBalancer)).toEqual([
+    hasBalancer,
+    hasBalancer,
+  ]);
+});
