@@ -28,7 +28,7 @@ kind: UpgradeConfiguration
 apply: { ignorePreflightErrors: [CreateJob] }
 `;
 
-/** Anybody may read this ConfigMap, for which the API server has to ask etcd. */
+/** The API server has to ask etcd for this. */
 const URL = "https://api:6443/api/v1/namespaces/kube-public/configmaps/cluster-info";
 
 let nodes, stack, repository;
@@ -57,14 +57,27 @@ afterAll(async () => {
   await nodes?.stop();
 });
 
+const kubectl = (...args) =>
+  nodes.on("k-control-1", `kubectl --kubeconfig /etc/kubernetes/admin.conf ${args.join(" ")}`);
+
+/** An API server would close an anonymous client's HTTP/2 connection after each request. */
+async function withLogin() {
+  await kubectl("create serviceaccount client");
+  await kubectl("create clusterrolebinding client --clusterrole view --serviceaccount default:client");
+  return [...nodes.within, "env", `LOAD_TOKEN=${await kubectl("create token client --duration 2h")}`];
+}
+
+/** HTTP/1.1 has no way to announce that an idle connection closes, so a request can cross the close on the wire. */
+const hasCrossedClose = (failure) => / kept=.*: (socket hang up|read ECONNRESET)$/.test(failure);
+
 test("an upgrade that is killed after the first control plane and resumed", async () => {
   const isMidway = () => nodes.on("k-control-1", "cat /var/lib/kube-foundation/upgraded-to");
   const clients = ["fresh", "kept", "h2"].map((way) => `${way}=${URL}`);
-  const { failures } = await withClients(nodes.within, API_ADDRESS, clients, () =>
+  const { failures } = await withClients(await withLogin(), API_ADDRESS, clients, () =>
     upgradeKilledOnce(configure(NEW), isMidway),
   );
-  const kubectl = (...args) =>
-    nodes.on("k-control-1", `kubectl --kubeconfig /etc/kubernetes/admin.conf ${args.join(" ")}`);
   await eventually(() => expectUpgraded(stack, kubectl));
-  expect(failures).toEqual([]);
+  expect(failures.filter((failure) => !hasCrossedClose(failure))).toEqual([]);
+  // Each control plane's API server ends twice.
+  expect(failures.length).toBeLessThanOrEqual(6);
 });

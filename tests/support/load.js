@@ -1,11 +1,13 @@
 // Steady clients that never retry. Each line of input prints what they met since the last, as JSON.
 // Usage: node load.js <address> <interval in ms> <way>=<URL>... The ways are `fresh`, `kept` and `h2`.
+// Each request carries the bearer token in LOAD_TOKEN, if there is one.
 const http2 = require("node:http2");
 const { createInterface } = require("node:readline");
 
 const [address, interval, ...clients] = process.argv.slice(2);
 const PATIENCE_MS = 30_000;
 const HEADERS_FRAME = 1;
+const login = process.env.LOAD_TOKEN && { authorization: `Bearer ${process.env.LOAD_TOKEN}` };
 
 const emptyTally = () => ({ answered: 0, heldBack: 0, failures: [], longestGapMs: 0, servers: {} });
 let tally = emptyTally();
@@ -20,7 +22,13 @@ function noteGap() {
 function overHttp1(url, keepAlive) {
   const { Agent, get } = require(`node:${url.protocol.slice(0, -1)}`);
   const agent = new Agent({ keepAlive, rejectUnauthorized: false });
-  const options = { agent, host: address, port: url.port, path: url.pathname, headers: { host: url.host } };
+  const options = {
+    agent,
+    host: address,
+    port: url.port,
+    path: url.pathname,
+    headers: { host: url.host, ...login },
+  };
   return (signal) =>
     new Promise((resolve, reject) => {
       get({ ...options, signal }, (body) => resolve([body.statusCode, body])).on("error", reject);
@@ -35,7 +43,7 @@ function overHttp2(url) {
         const options = { servername: url.hostname, rejectUnauthorized: false };
         session = http2.connect(`https://${address}:${url.port || 443}`, options).on("error", reject);
       }
-      const body = session.request({ ":authority": url.host, ":path": url.pathname }, { signal });
+      const body = session.request({ ":authority": url.host, ":path": url.pathname, ...login }, { signal });
       body.on("response", (headers) => resolve([headers[":status"], body])).on("error", reject);
       body.on("close", () => reject(new Error(`closed with code ${body.rstCode}`)));
       // Node keeps a request back if a GOAWAY arrives before it is written. No retry, as it has not been sent yet.
