@@ -2,18 +2,17 @@
 const { spawnSync } = require("node:child_process");
 const { existsSync } = require("node:fs");
 const { join, resolve } = require("node:path");
-
-const TAKE_A_VALUE = ["--fail-on", "--timeout", "--cluster", "--role", "--days"];
+const { parseArgs } = require("node:util");
+const { OPTIONS } = require("../dist/cli/options");
 
 const args = process.argv.slice(2);
 const checkout = join(__dirname, "..");
 const isStarted = existsSync(join(checkout, ".local/state/.pulumi/stacks/kube-foundation/dev.json"));
 
-const [command, stack, file] = args.filter(
-  (word, i) => !word.startsWith("-") && !TAKE_A_VALUE.includes(args[i - 1]),
-);
+const { positionals, values } = parseArgs({ args, options: OPTIONS, strict: false });
+const [command, stack, file] = positionals;
 
-if (isStarted && stack === "dev" && !args.some((word) => word.startsWith("--pulumi"))) {
+if (isStarted && stack === "dev" && !values.pulumi) {
   // The command runs in .local, which `npm stop` deletes.
   if (["backup", "restore"].includes(command) && file) args[args.lastIndexOf(file)] = resolve(file);
   process.exitCode = spawnSync(join(__dirname, "local/run-cli"), args, { stdio: "inherit" }).status ?? 1;

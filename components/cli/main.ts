@@ -17,6 +17,7 @@ import { preview } from "./preview";
 import { RecoveryError, recoveryScript } from "./recover";
 import { status } from "./status";
 import { screenOf } from "./status/screen";
+import { OPTIONS } from "./options";
 import { readState, StateError } from "./state";
 
 const USAGE = `Usage:
@@ -49,22 +50,9 @@ const EXIT_OF_STATUS = { healthy: 0, unhealthy: 3, unknown: 4, attention: 5 };
 class UsageError extends Error {}
 
 function parse(args: string[]) {
-  const options = {
-    "fail-on": { type: "string", multiple: true },
-    "own-key": { type: "string", multiple: true },
-    pulumi: { type: "string" },
-    json: { type: "boolean" },
-    timeout: { type: "string" },
-    cluster: { type: "string" },
-    yes: { type: "boolean" },
-    role: { type: "string" },
-    days: { type: "string" },
-    revoke: { type: "boolean" },
-    help: { type: "boolean", short: "h" },
-  } as const;
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   try {
-    const parsed = parseArgs({ args: args.slice(0, end), options, allowPositionals: true });
+    const parsed = parseArgs({ args: args.slice(0, end), options: OPTIONS, allowPositionals: true });
     return { ...parsed, forPulumi: args.slice(end + 1) };
   } catch (error) {
     throw new UsageError((error as Error).message.replace(/\. To specify a positional.*/s, "."));

@@ -34,5 +34,5 @@ export async function changeCloudProvider(api: ClusterApi, machine: NodeMachine)
     const taints = node.taints.filter(({ key }) => key !== UNINITIALIZED);
     return { metadata: { resourceVersion: node.resourceVersion }, spec: { taints } };
   };
-  await api.patchNode(name, patchFor, true);
+  await api.patchNode(name, patchFor, { isRequired: true });
 }

@@ -50,8 +50,8 @@ const schema = describedBy<KubeadmClusterArgs>()(
 export interface KubeadmSite {
   name: pulumi.Input<string>;
   api: { [Key in keyof ApiHosts]: pulumi.Input<ApiHosts[Key]> };
-  /** Whether clients call the first control plane itself. */
-  lacksBalancer?: boolean;
+  /** False if clients call the first control plane itself. Default: true. */
+  hasBalancer?: boolean;
   podCidr?: string;
   networkMtu: pulumi.Input<number>;
   /** Present with `cloudProvider`. It is a secret. */
@@ -110,7 +110,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       settings,
       steps: this.steps,
       nodes: this.declarations.whenComplete(() => this.nodes),
-      hasBalancer: this.declarations.whenComplete(() => !this.site?.lacksBalancer),
+      hasBalancer: this.declarations.whenComplete(() => this.site?.hasBalancer ?? true),
       podNetwork: () =>
         this.fromSite(({ podCidr = DEFAULT_POD_CIDR, networkMtu: mtu }) => ({ podCidr, mtu })),
     });
@@ -192,7 +192,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
    */
   serve(site: KubeadmSite, balancer: pulumi.Resource[], check: (settings: InstallSettings) => void) {
     const { name, settings } = this;
-    const { name: clusterName, api, lacksBalancer, podCidr, networkMtu, cloud } = site;
+    const { name: clusterName, api, hasBalancer, podCidr, networkMtu, cloud } = site;
     if (!this.init)
       refuse(`KubeadmCluster "${name}" has no control plane: pass it to your nodes as kubernetes.`);
     const hasWorkers = this.hasWorkers();
@@ -202,7 +202,7 @@ export class KubeadmCluster extends pulumi.ComponentResource {
       return planInstall(arrived.planned, arrived.site);
     });
     // The user's kubeadm file and repository may hold tokens.
-    this.site = { lacksBalancer, podCidr, networkMtu, cloud, plan: pulumi.secret(plan), balancer };
+    this.site = { hasBalancer, podCidr, networkMtu, cloud, plan: pulumi.secret(plan), balancer };
     this.declarations.finish();
 
     const nodes = {

@@ -182,7 +182,7 @@ export function openStackOutputs(parts: OpenStackCluster): OpenStackOutputs {
     withoutSsh: nodes.some(({ ssh }) => !ssh),
   };
   const { constellation } = network.context.settings;
-  const site = { ...common, lacksBalancer: !api.balancer && !api.pair };
+  const site = { ...common, hasBalancer: Boolean(api.balancer ?? api.pair) };
   const kubeconfig = kubernetes?.serve(site, [api], (install) => declared.checkWith({ install }));
   const others = [bastion, dns, ingress, kubernetes].filter((part) => part !== undefined);
   cloudProvider?.outlastServices([network, login, ...groups, api, ...others]);

@@ -3,6 +3,7 @@ import { type Cost, type Finding, finding, RISK_LEVELS, type RiskLevel } from ".
 import { backendReviews } from "./backends";
 import { groupBy } from "../model/group-by";
 import { type Change, destroys, type Preview } from "./preview";
+import { cloudProviderFindings } from "./cloud-provider";
 import { installFindings } from "./install";
 import { poolFindings } from "./pools";
 import { rotationsOf } from "./access/keys";
@@ -31,6 +32,7 @@ export function riskOf(
     ...backendReviews.flatMap((backend) => [...(backend.findings?.(preview) ?? [])]),
     ...installFindings(preview, machines),
     ...poolFindings(preview, settings),
+    ...cloudProviderFindings(preview),
     ...settingFindings(preview, settings),
     ...rotationsOf(preview).map((phrase) => finding("disruptive", phrase)),
   ];

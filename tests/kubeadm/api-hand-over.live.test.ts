@@ -2,13 +2,13 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { renderHaproxy } from "../../components/haproxy/config";
 import { renderScript } from "../../components/kubeadm/scripts/script";
 import { STAYS_IN_POOL, withoutApiClients } from "../../components/kubeadm/upgrade/api-hand-over";
 import { withClients } from "../support/clients";
 import { curlAt } from "../support/curl";
 import { eventually } from "../support/eventually";
 import { ApiServer, makeCertificates, startEtcd } from "../support/api-server";
+import { writeHaproxyFiles } from "../support/haproxy";
 import { Lan } from "../support/lan";
 import { execute, succeed } from "../support/stack";
 
@@ -56,10 +56,8 @@ beforeAll(async () => {
   const members = [LEAVING, STAYING].map((address, i) => ({ name: `control-${i + 1}`, address }));
   // The slower checks leave a request time to finish on a busy machine.
   const listeners = [{ port: 6443, healthCheck: "tcp", members, monitor: { unhealthyThreshold: 10 } }];
-  const files = renderHaproxy({ name: "balancer", address: BALANCER, listeners });
-  mkdirSync(path("kube-foundation"));
-  for (const [name, text] of Object.entries(files)) writeFileSync(path(name), text);
-  lan.start([...within.balancer, "haproxy", "-f", path("haproxy.cfg")]);
+  const config = writeHaproxyFiles(folder, { name: "balancer", address: BALANCER, listeners });
+  lan.start([...within.balancer, "haproxy", "-f", config]);
 });
 afterAll(async () => {
   await lan?.remove();
@@ -70,9 +68,10 @@ test("no request fails while the API server is restarted and killed, and nodes a
   const clients = [`fresh=https://${BALANCER}:6443/version`];
   const { failures } = await withClients(within.client, BALANCER, clients, async () => {
     const ended = handOver(`touch ${path("begun")}; until [[ -e ${path("done")} ]]; do sleep 0.1; done`);
-    await eventually(() => expect(existsSync(path("begun"))).toBe(true));
     await eventually(() => expect(leaving.process.exitCode).not.toBeNull());
+    expect(existsSync(path("begun"))).toBe(false);
     await leaving.start();
+    await eventually(() => expect(existsSync(path("begun"))).toBe(true));
     const statuses = await Promise.all([within.client, within.staying, within.pod].map(statusAtLeaving));
     expect(statuses).toEqual([0, 200, 200]);
 
@@ -92,6 +91,15 @@ test("a step that fails leaves no rule behind, and starts the kubelet", async ()
   expect([ok, output]).toEqual([false, expect.stringContaining("KUBE-FOUNDATION-API")]);
   expect(await succeed([...within.leaving, "iptables-save"])).not.toContain("KUBE-FOUNDATION");
   expect(readFileSync(path("systemctl"), "utf8")).toBe("start kubelet\n");
+});
+
+test("a rule that can't be removed fails the step, so that no other control plane leaves the pool", async () => {
+  writeFileSync(path("systemctl"), "");
+  const keepsRule = `iptables() { [[ $* != *" -F "* ]] && command iptables "$@"; }`;
+  expect(await handOver(keepsRule, KEEPS_API_SERVER)).toMatchObject({ ok: false });
+  expect(readFileSync(path("systemctl"), "utf8")).toBe("start kubelet\n");
+  await handOver("true", KEEPS_API_SERVER);
+  expect(await statusAtLeaving(within.client)).toBe(200);
 });
 
 test("a machine whose iptables fails is upgraded all the same, and says so", async () => {

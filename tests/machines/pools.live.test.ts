@@ -1,5 +1,5 @@
 // A node that leaves its pools, behind a real HAProxy. Each test carries on from the one before.
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { awaitServing, leavePools, rejoinPools } from "../../components/machines/rollout/pools";
 import { curlAt } from "../support/curl";
@@ -59,6 +59,15 @@ test("the node serves again once it has rejoined, and no rule of the stack's is 
   expect(await awaitServing(node, [8001, 30080], 0)).toBeUndefined();
   expect((await direct("/")).status).toBe(200);
   expect(await succeed([...onNode, "iptables-save"])).not.toContain("KUBE-FOUNDATION");
+});
+
+test("a node that can't open its ports again stops the rollout", async () => {
+  const refusal = '#!/bin/sh\ncase "$*" in *" -F "*) echo "no lock" >&2; exit 4;; esac\n';
+  const iptables = bench.file("bin/iptables", refusal);
+  chmodSync(iptables, 0o755);
+  await expect(rejoinPools(node).finally(() => rmSync(iptables))).rejects.toThrow(
+    /workers-1 can't rejoin its load balancers' pools.*: no lock/,
+  );
 });
 
 test("a port that does not serve is named", async () => {

@@ -1,9 +1,9 @@
 // Nodes that run the guests' image as containers, behind a real HAProxy. systemd, sshd, apt, containerd, the
 // kubelet and kubeadm are real, and run at the host's speed on the host's kernel.
-import { mkdirSync, mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { renderHaproxy } from "../../components/haproxy/config";
+import { mkdirSync, mkdtempSync, rmSync, truncateSync } from "node:fs";
+import { join } from "node:path";
 import { eventually } from "./eventually";
+import { writeHaproxyFiles } from "./haproxy";
 import { Lan } from "./lan";
 import { labImage } from "./libvirt-lab";
 import { succeed, TestStack } from "./stack";
@@ -62,11 +62,8 @@ export class ContainerNodes {
   /** Starts HAProxy in front of the control planes, with the defaults of a stack. */
   startBalancer() {
     const listeners = [{ port: 6443, healthCheck: "readyz", members: this.members }];
-    for (const [name, text] of Object.entries(renderHaproxy({ name: "lb", address: BALANCER, listeners }))) {
-      mkdirSync(dirname(join(this.folder, name)), { recursive: true });
-      writeFileSync(join(this.folder, name), text);
-    }
-    return this.lan.start([...this.balancer, "haproxy", "-f", join(this.folder, "haproxy.cfg")]);
+    const config = writeHaproxyFiles(this.folder, { name: "lb", address: BALANCER, listeners });
+    return this.lan.start([...this.balancer, "haproxy", "-f", config]);
   }
 
   get env() {

@@ -22,6 +22,17 @@ export const DEAD_SERVER = CLIENT;
 const peers = [1, 2].map((number) => ({ name: `balancer-${number}`, address: `10.99.0.${number}` }));
 const groups = { workers: SERVERS.map((address, i) => ({ name: `workers-${i + 1}`, address })) };
 
+function writeFile(path, text) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text);
+  return path;
+}
+
+/** Writes a balancer's files into `folder`, and gives the path of haproxy.cfg. */
+export function writeHaproxyFiles(folder, plan) {
+  return Object.entries(renderHaproxy(plan)).map(([path, text]) => writeFile(join(folder, path), text))[0];
+}
+
 export class HaproxyBench {
   folder = mkdtempSync(join(tmpdir(), "kube-foundation-haproxy-"));
 
@@ -42,10 +53,7 @@ export class HaproxyBench {
   }
 
   file(name, text) {
-    const path = join(this.folder, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
-    return path;
+    return writeFile(join(this.folder, name), text);
   }
 
   /** Gives both balancers these `ingress` settings, one after the other. */
@@ -80,8 +88,7 @@ class Balancer {
     const previous = join(bench.folder, `${name}.previous`);
     rmSync(previous, { recursive: true, force: true });
     if (this.master) renameSync(join(bench.folder, name), previous);
-    const files = Object.entries(renderHaproxy({ name, address, ...plan }));
-    const [config] = files.map(([path, text]) => bench.file(join(name, path), text));
+    const config = writeHaproxyFiles(join(bench.folder, name), { name, address, ...plan });
     const { ok, output } = await execute([...this.within, "haproxy", "-c", "-dW", "-f", config]);
     if (!ok) throw new Error(output);
 

@@ -60,7 +60,7 @@ async function ask(client, send) {
   try {
     const [status, stream] = await send(AbortSignal.timeout(PATIENCE_MS));
     const body = (await stream.toArray()).join("");
-    if (status !== 200) throw new Error(`status ${status}`);
+    if (status !== 200) throw new Error(`status ${status} ${body.slice(0, 200).trim()}`);
     noteGap();
     lastAnswer = performance.now();
     tally.answered++;

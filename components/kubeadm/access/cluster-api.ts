@@ -196,7 +196,7 @@ export class ClusterApi {
   async patchNode(
     name: string,
     patchFor: (node: NodeStatus) => object | undefined,
-    isRequired = false,
+    { isRequired = false } = {},
   ): Promise<void> {
     const tryOnce = async (): Promise<Outcome> => {
       const node = (await (isRequired ? this.nodes(name) : this.tryNodes(name)))?.get(name);

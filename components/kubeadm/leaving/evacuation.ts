@@ -24,9 +24,9 @@ export class Evacuation {
       await this.drain();
       await confirm?.();
     } catch (error) {
-      // If undoing the cordon fails too, the next run finds the annotation on the Node and undoes it.
+      // If these fail too, the next run undoes the cordon, and the ports open by themselves.
       await api.attempt(undoCordon(status), 0);
-      await rejoinPools({ host, privateKey: settings.privateKey });
+      await rejoinPools({ host, privateKey: settings.privateKey }).catch(() => undefined);
       throw error;
     }
   }

@@ -34,7 +34,7 @@ ${refuseConnections(CHAIN, address, `${API_PORT}`, `"$pods",${nodes.join(",")}`)
  */
 const END_API_SERVER = "sleep 0.5\npkill -TERM -x kube-apiserver || true\nsleep 20";
 
-export function awaitApiServer({ address }: HandOver): string {
+function awaitApiServer({ address }: HandOver): string {
   const client = `${PKI}/apiserver-kubelet-client`;
   const login = `--cacert ${PKI}/ca.crt --cert ${client}.crt --key ${client}.key`;
   const ask = `curl -fsS -m 20 --noproxy '*' ${login} https://${address}:${API_PORT}/readyz`;
@@ -48,10 +48,12 @@ export function awaitApiServer({ address }: HandOver): string {
 export function withoutApiClients(handOver: HandOver, work: string, { stopsKubelet = false } = {}): string {
   return [
     `rejoin_pool() { ${acceptConnections(CHAIN)}; }`,
-    "trap 'rejoin_pool; systemctl start kubelet' EXIT",
+    "trap 'rejoin_pool || true; systemctl start kubelet' EXIT",
     ...(stopsKubelet ? ["logged systemctl stop kubelet"] : []),
     ...(handOver.hasBalancer ? [leavePool(handOver)] : []),
     END_API_SERVER,
+    // A kubelet that runs starts the API server again, which would fail if `work` took its etcd down at that moment.
+    ...(stopsKubelet ? [] : [awaitApiServer(handOver)]),
     work,
     awaitApiServer(handOver),
     "rejoin_pool",

@@ -6,7 +6,7 @@ import { renderUpgrade } from "../scripts/configuration";
 import { CONFIGURATION } from "../scripts/node-scripts";
 import { IS_PACKAGED, type PackagePlan, upgradePackages } from "../scripts/packages";
 import { put, UPGRADED } from "../scripts/script";
-import { awaitApiServer, type HandOver, withoutApiClients } from "./api-hand-over";
+import { type HandOver, withoutApiClients } from "./api-hand-over";
 
 export type UpgradePlan = PackagePlan & Pick<InstallPlan, "kubeadm">;
 
@@ -30,8 +30,6 @@ ln "$file" ${kept}`;
 /** `apply` is for the first control plane, and `node` for every other node. */
 export function upgradeWithKubeadm(plan: UpgradePlan, verb: "apply" | "node", handOver?: HandOver): string {
   const upgrade = [
-    // The kubelet starts the ended API server again, which would fail if its etcd went down at that moment.
-    ...(handOver ? [awaitApiServer(handOver)] : []),
     `logged kubeadm upgrade ${verb === "apply" ? `apply v${plan.version} --yes` : "node"} --config ${CONFIGURATION}`,
     `rm ${CONFIGURATION}`,
     put(UPGRADED, `${plan.version}\n`),

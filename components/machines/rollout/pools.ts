@@ -54,9 +54,21 @@ export async function leavePools(machine: Connection, ports: number[], drainSeco
   return (stdout.match(/^\d+$/gm) ?? []).map(Number);
 }
 
+/** An exit status that neither ssh nor sudo gives. */
+const STILL_CLOSED = 3;
+
 /** A machine that does not answer is passed over, as its ports open with its next boot. */
 export async function rejoinPools(machine: Connection): Promise<void> {
-  await asRoot(machine, `${START}\n${OPEN_PORTS}`);
+  const { status, stderr } = await asRoot(
+    machine,
+    `${START}\ntrap 'exit ${STILL_CLOSED}' ERR\n${OPEN_PORTS}`,
+  );
+  if (status === STILL_CLOSED) {
+    throw new Error(
+      `${machine.host.name} can't rejoin its load balancers' pools, so no further machine is taken down: ${stderr.trim()}\n` +
+        "Restart the machine, and run `pulumi up` again.",
+    );
+  }
 }
 
 /** Waits until the ports serve and the balancers have had time to notice. Otherwise gives the reason. */

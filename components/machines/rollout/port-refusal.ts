@@ -15,6 +15,7 @@ export function refuseConnections(chain: string, address: string, ports: string,
   ].join("\n");
 }
 
-/** Undoes `refuseConnections`, also if that was interrupted or has never run. */
+/** Undoes `refuseConnections`, also if that was interrupted or has never run. Fails only if the refusal stays in force. */
 export const acceptConnections = (chain: string) =>
-  `{ ${NAT} -D PREROUTING -j ${chain}; ${NAT} -F ${chain}; ${NAT} -X ${chain}; } 2>/dev/null || true`;
+  `if ${NAT} -S ${chain} >/dev/null 2>&1; then ${NAT} -F ${chain}; fi
+{ ${NAT} -D PREROUTING -j ${chain}; ${NAT} -X ${chain}; } 2>/dev/null || true`;

@@ -11,7 +11,8 @@ import { tcp } from "../../model/traffic";
 import { asOutput } from "../../runtime/arguments";
 import type { MachineGroup } from "../plan/groups";
 import type { Site } from "../site";
-import { Fleet, type FleetMachine, type JumpHost } from "./fleet";
+import { Fleet } from "./fleet";
+import type { FleetMachine, JumpHost } from "./fleet-addresses";
 import { inRollout } from "./steps";
 
 /** The balancer trusts a machine again after two good checks, which takes 2 × (5 + 1 + 3) s at worst. */

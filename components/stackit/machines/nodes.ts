@@ -13,7 +13,8 @@ import { asOutput } from "../../runtime/arguments";
 import { guardUserData } from "../../settings/user-data-guard";
 import type { MachineGroup } from "../plan/groups";
 import type { Site } from "../site";
-import { Fleet, type FleetMachine, type JumpHost } from "./fleet";
+import { Fleet } from "./fleet";
+import type { FleetMachine, JumpHost } from "./fleet-addresses";
 import { nodeSteps } from "./steps";
 
 export function buildBastion(site: Site, group: MachineGroup) {
