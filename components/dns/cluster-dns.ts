@@ -11,7 +11,6 @@ import { list, section } from "../validation/shapes";
 import { refuse } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
 import { Guard } from "../runtime/guard";
-import { untraced } from "../runtime/untraced";
 import { describedBy } from "../validation/described";
 import type { ClusterDnsArgs } from "./args";
 import { plannedRecord } from "./record-settings";
@@ -91,9 +90,7 @@ export class ClusterDns extends pulumi.ComponentResource {
       return { key: `${name}-${type}`, name, type, value: value as pulumi.Input<string> };
     });
     const wanted = { ...settings, records: [...dnsRecords(domain, { ...settings, nodes }), ...further] };
-    const { zone, records, nameServers } = untraced(() =>
-      service(name, wanted, { parent: this, dependsOn: [guard] }),
-    );
+    const { zone, records, nameServers } = service(name, wanted, { parent: this, dependsOn: [guard] });
     ({ publicName: this.publicName, privateName: this.privateName } = apiNames(domain));
     this.zone = zone;
     this.records = records;

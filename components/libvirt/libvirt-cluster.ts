@@ -6,7 +6,6 @@ import { IngressSetup } from "../haproxy/ingress-setup";
 import { KubeadmCluster } from "../kubeadm/kubeadm-cluster";
 import { ClusterLogin } from "../machines/cluster-login";
 import { type ClusterOutputs, type ClusterParts, describeGroup, describeVolumes } from "../handoff/outputs";
-import { untraced } from "../runtime/untraced";
 import type { NodeDescription } from "../model/cluster";
 import { planLibvirt } from "./plan/cluster";
 import { summarizeLibvirt } from "./plan/summary-inputs";
@@ -91,7 +90,7 @@ export class LibvirtCluster extends pulumi.ComponentResource {
     const peers = plan.balancers.map(({ name, address }) => ({ name, address }));
     const ingress = given.ingress && new IngressSetup(`${name}-ingress`, given.ingress, peers, this);
     const balancers = buildBalancers(libvirtHost, given, plan, ingress);
-    const nodes = untraced(() => buildNodes(libvirtHost, given, plan));
+    const nodes = buildNodes(libvirtHost, given, plan);
     const machines = [...balancers, ...nodes];
 
     this.machines = machines;

@@ -1,4 +1,6 @@
 // What the entry point of every backend exports.
+import "../runtime/promise-tracking";
+
 export { KubeadmCluster, type KubeadmClusterArgs } from "../kubeadm/kubeadm-cluster";
 export { ClusterLogin } from "../machines/cluster-login";
 export type { ClusterOutputs, LoginOutputs } from "../handoff/outputs";

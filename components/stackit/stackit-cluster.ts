@@ -24,7 +24,6 @@ import { ETHERNET_MTU, podMtu } from "../model/mtu";
 import type { Role } from "../model/node-group-args";
 import { checked, refuse } from "../runtime/arguments";
 import { checkedArguments } from "../runtime/declared-settings";
-import { untraced } from "../runtime/untraced";
 import type { BastionMachineArgs, OpenShiftArgs } from "../settings/openstack-args";
 import { settings, settingsShape } from "../settings/settings";
 import type { WholeClusterArgs } from "../settings/stack-args";
@@ -141,7 +140,7 @@ export class StackitCluster extends pulumi.ComponentResource {
     const [ofBastion, ofIngress] = [withRole("bastion"), withRole("balancer")];
     const bastion = ofBastion && buildBastion(site, ofBastion);
     const groups = site.groups.filter((group) => group !== ofBastion && group !== ofIngress);
-    const nodeFleets = untraced(() => buildNodes(site, groups, bastion, kubernetes));
+    const nodeFleets = buildNodes(site, groups, bastion, kubernetes);
     const ingress =
       ofIngress && all.ingress && buildIngress(site, ofIngress, all.ingress, nodeFleets, bastion);
     login.keyring.declarations.finish();

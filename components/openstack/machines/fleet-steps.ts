@@ -8,7 +8,6 @@ import { Readiness } from "../../machines/rollout/readiness";
 import { differsFrom, type RolloutMachine } from "../../machines/rollout/survey";
 import { flavorOf } from "../../runtime/flavors";
 import { mapInput } from "../../validation/inputs";
-import { untraced } from "../../runtime/untraced";
 import type { BootedMachine, Fleet } from "./fleet";
 
 /** Changes whenever the server may have been rebuilt or restarted. */
@@ -74,7 +73,7 @@ export function joinCluster(
     incarnation: incarnationOf(server),
     after: [server, ...equipped, ...fleet.sshRules],
   };
-  return untraced(() => kubernetes.addNode(node, rolled));
+  return kubernetes.addNode(node, rolled);
 }
 
 /** Waits until `command` succeeds on the machine. Gives nothing if the stack can't log in to the machine. */

@@ -2,7 +2,6 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Inventory } from "../../machines/inventory/inventory";
 import type { KubeadmCluster } from "../../kubeadm/kubeadm-cluster";
 import type { ClusterLogin } from "../../machines/cluster-login";
-import { untraced } from "../../runtime/untraced";
 import { distributions } from "../../model/distributions";
 import { SSH_PORT, sshCidrsOf, type SshHost } from "../../model/ssh";
 import type { FixedValue } from "../../runtime/changes";
@@ -136,7 +135,7 @@ export class Fleet {
     this.reachable = sshUser !== null && (directSsh || bastion !== undefined);
 
     const { wanted, firewall, context } = this;
-    this.machines = untraced(() => prepareMachines({ name, args, wanted, firewall, context }));
+    this.machines = prepareMachines({ name, args, wanted, firewall, context });
     this.states = new FleetStates(network.context, wanted, this.machines);
   }
 
@@ -216,7 +215,7 @@ export class Fleet {
       { after, ...inputs }: Omit<ServerInputs, "serverGroup">,
     ): BootedMachine => {
       const all = { ...inputs, serverGroup, after: [guard, ...egress, ...after] };
-      const parts = untraced(() => makeServer(machine, all, this.context));
+      const parts = makeServer(machine, all, this.context);
       this.inventory.keep(parts.server, ...parts.attachments);
       made.push(parts.server, ...Object.values(machine.volumes));
       if (machine.ssh) this.keyed.push({ host: machine.ssh.host, server: parts.server });
