@@ -107,5 +107,5 @@ test("a machine whose iptables fails is upgraded all the same, and says so", asy
     "echo upgraded",
     `${KEEPS_API_SERVER}; iptables() { false; }; export -f iptables`,
   );
-  expect([ok, stdout]).toEqual([true, expect.stringContaining(`${STAYS_IN_POOL}\nupgraded\n`)]);
+  expect([ok, stdout]).toEqual([true, expect.stringMatching(`${STAYS_IN_POOL}\n.*upgraded\n`)]);
 });

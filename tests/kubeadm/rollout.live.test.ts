@@ -1,6 +1,6 @@
 // Rollouts and upgrades on the real engine, a real API server and real etcds, but without guests. apt and `kubeadm
 // upgrade` are stand-ins. Each test carries on from the one before.
-import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { provider } from "../../components/providers";
 import { INTERRUPTIONS } from "../support/faults";
 import { settingsFor, StandInNodes } from "../support/stand-in-nodes";
@@ -126,7 +126,9 @@ describe("an upgrade", () => {
     await nodes.runPod("db-1", "k-workers-1");
     const keys = KEYS.replace("workers-2", "workers-2:2").replace(" workers-3", "");
     await nodes.switchOff("k-control-3");
+    symlinkSync("/bin/false", nodes.path("programs/iptables"));
     const { output } = await configure({ version, keys: keys.replace("control-3", "control-3:2") }).up();
+    expect(output).toContain("k-control-2 stayed in the API's pool during its upgrade");
     expect(output).toContain("the upgrade to 1.35.0 has to wait");
     expect(nodes.upgradeEvents()).toEqual([
       ...["node k-control-2", "node k-control-3"],
