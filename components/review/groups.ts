@@ -15,6 +15,12 @@ function groupsOf(stack: Stack): Map<string, string> {
   return new Map(entries);
 }
 
+/** The name that a group has in the settings, from the name that its machines have. */
+export function currentNameOf(stack: Stack, firstName: string): string {
+  const renames = stack.components().flatMap(({ summary }) => Object.entries(summary.renamedFrom ?? {}));
+  return renames.find(([, first]) => first === firstName)?.[0] ?? firstName;
+}
+
 export function renamedGroups({ before, after }: Preview): Phrase[] {
   const olds = groupsOf(before);
   return [...groupsOf(after)].flatMap(([key, name]) => {

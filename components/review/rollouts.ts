@@ -4,6 +4,7 @@ import type { LeaveInputs } from "../machines/rollout/step-providers";
 import { groupBy } from "../model/group-by";
 import { mostUnavailable } from "../model/node-group";
 import { type Finding, finding } from "./finding";
+import { currentNameOf } from "./groups";
 import { type MachineChange, withFate } from "./machines";
 import type { Preview } from "./preview";
 import { textOf } from "./stack";
@@ -50,7 +51,7 @@ export function* rolloutFindings({ before }: Preview, machines: MachineChange[])
   }
 }
 
-export function* upgradeFindings({ changes }: Preview): Iterable<Finding> {
+export function* upgradeFindings({ after, changes }: Preview): Iterable<Finding> {
   for (const { action, resource } of changes) {
     if (resource.kind !== "KubeadmUpgrade" || action === "delete") continue;
     const { from, version, nodes, isSecondTry } = resource.inputs as unknown as UpgradeInputs;
@@ -63,7 +64,8 @@ export function* upgradeFindings({ changes }: Preview): Iterable<Finding> {
       ({ group }) => group,
     );
     const groups = [...workers].map(
-      ([group, some]) => say`${group} (${pace(mostUnavailable(some[0]?.maxUnavailable ?? 1, some.length))})`,
+      ([group, some]) =>
+        say`${currentNameOf(after, group)} (${pace(mostUnavailable(some[0]?.maxUnavailable ?? 1, some.length))})`,
     );
     const rest = groups.length > 0 ? say`, followed by ${listed(groups, 100)}` : say``;
     const kubelets =

@@ -3,7 +3,7 @@
 import { figure, median, secondsOf } from "../support/figures";
 import { leftovers, openstack, stackInLab, startOpenStack } from "../support/openstack-lab";
 import { baseline } from "../support/opentofu";
-import { ADVISED, likeBaseline } from "../support/sized-stacks";
+import { ADVISED, FOR_BARE_PROGRAM, likeBaseline } from "../support/sized-stacks";
 import { succeed } from "../support/stack";
 
 jest.setTimeout(120 * 60_000);
@@ -20,8 +20,10 @@ const GOALS = {
 /** The same as a multiple of the bare program's time, which counts where that program misses the goal too. */
 const NEAR_THE_FLOOR = 1.15;
 
-async function onPulumi(name, settingsFor, program) {
-  const stack = await stackInLab(name, {}, { env: ADVISED, refreshes: true, program });
+const BARE = { program: "tests/support/programs/bare-cluster.ts", env: FOR_BARE_PROGRAM };
+
+async function onPulumi(name, settingsFor, options) {
+  const stack = await stackInLab(name, {}, { env: ADVISED, refreshes: true, ...options });
   const pulumi = (...args) => succeed(...stack.command(args));
   return {
     name,
@@ -75,8 +77,7 @@ function verdictOn(goal, { own, peer, bare }) {
 beforeAll(startOpenStack);
 
 test.each([30, 3])("3 + %d nodes", async (workers) => {
-  const bareProgram = "tests/support/programs/bare-cluster.ts";
-  const floor = await timeLife(await onPulumi("bare", (workers) => ({ workers }), bareProgram), workers);
+  const floor = await timeLife(await onPulumi("bare", (workers) => ({ workers }), BARE), workers);
   const ours = await timeLife(await onPulumi("timed", likeBaseline), workers);
   const peers = await timeLife(await onOpenTofu(), workers);
   for (const [step, goal] of Object.entries(GOALS)) {

@@ -46,13 +46,13 @@ test("the subnet is found by its name", async () => {
 test.each([
   [{ "ingress.balancerAddresses": undefined }, /could pose as the balancer/],
   [{ "ingress.floatingIp": "203.0.113.9" }, /has its own addresses/],
-  [{ "ingress.addresses": ["10.51.0.11"] }, /ingress.addresses/],
+  [{ "ingress.addresses": ["10.51.0.11"] }, /ingress.addresses.*write 2 addresses/],
   [
     { "ingress.proxyProtocol": false, "ingress.routes.0.rateLimit": { requests: 5 } },
     /does not know a client's address/,
   ],
   [{ "network.existing": undefined }, /has to stand in that balancer's network/],
-  [{ install: { version: "1.34.3" } }, /install|nodeGroups/],
+  [{ install: { version: "1.34.3" } }, /install.*builds only the ingress tier/],
 ])("%j is refused", (changes, message) => {
   expect(problems({ ...settings, nodeGroups: undefined })).toEqual([]);
   expect(problems({ ...changed(settings, changes), nodeGroups: undefined }).join("\n")).toMatch(message);

@@ -1,4 +1,14 @@
-import { create, dynamic, itemsOf, nodeGroup, reviewOf, same, state, update } from "../support/digest";
+import {
+  component,
+  create,
+  dynamic,
+  itemsOf,
+  nodeGroup,
+  reviewOf,
+  same,
+  state,
+  update,
+} from "../support/digest";
 
 const [kept, servers, group] = nodeGroup("workers", "worker", 3);
 const ALL = "`prod-workers-1` to `prod-workers-3`";
@@ -45,4 +55,15 @@ test("an upgrade is told in its order", () => {
   expect(text).toMatch(
     /from `1.33.4` to `1.34.3`.*snapshot.*API is away for a moment.*control planes one at a time, followed by `workers` \(2 at a time\)/,
   );
+});
+
+test("an upgrade calls a renamed group by its new name", () => {
+  const renamed = component("NodeGroup", "workers", {
+    cluster: "prod",
+    groups: { web: "worker" },
+    renamedFrom: { web: "workers" },
+  });
+  const nodes = [{ isControlPlane: true }, { group: "workers" }];
+  const step = state(dynamic("KubeadmUpgrade"), "kubernetes", { from: "1.33.4", version: "1.33.4", nodes });
+  expect(reviewOf([same(renamed), update(step, { version: "1.34.3" })]).text).toContain("followed by `web`");
 });

@@ -64,7 +64,9 @@ describe("SSH keys", () => {
     `from="192.0.2.10" ${short} ops@example.org`,
     `restrict,command="echo \\"a ssh-rsa b\\"",pty ${short}`,
     `cert-authority ${long()} the ssh-ca of ours`,
-  ])("%s is taken as it is", (key) => expect(read({ sshKeys: [key] }).sshKeys).toEqual([key]));
+  ])("the key with options %# is taken as it is", (key) =>
+    expect(read({ sshKeys: [key] }).sshKeys).toEqual([key]),
+  );
 
   test("the text of an authorized_keys file is a list of keys", () => {
     const other = long();
@@ -79,7 +81,7 @@ describe("SSH keys", () => {
     [short + short, "cut short"],
     [`form="192.0.2.10" ${short}`, "would not take the options"],
     [keyOf("ssh-ed25519-cert-v01@openssh.com", randomBytes(32)), "this is a certificate"],
-  ])("%s is refused", (key, why) => refusedWith({ sshKeys: [key] }, why));
+  ])("the damaged key %# is refused", (key, why) => refusedWith({ sshKeys: [key] }, why));
 
   test("a private key is refused unshown", () => {
     const key = generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" });

@@ -8,7 +8,7 @@ import { atMost, figure, median, secondsOf } from "../support/figures";
 import { LibvirtLab } from "../support/libvirt-lab";
 import { leftovers, openstack, stackInLab } from "../support/openstack-lab";
 import { statusOf } from "../support/review";
-import { ADVISED, ofSize } from "../support/sized-stacks";
+import { ADVISED, FOR_BARE_PROGRAM, ofSize } from "../support/sized-stacks";
 import { succeed } from "../support/stack";
 import { APPUIO, stackOnStackit } from "../support/stackit-lab";
 
@@ -70,7 +70,7 @@ test("previews on OpenStack, beside a bare program with the same resources for e
     "Members",
   );
   const program = "tests/support/programs/bare-nodes.ts";
-  const peer = await stackInLab("bare", {}, { env: ADVISED, program });
+  const peer = await stackInLab("bare", {}, { env: FOR_BARE_PROGRAM, program });
   const bare = await measurePreview(peer, {});
   expect(bare.count("Instance")).toBe(1000);
   const ratio = own.mebibytes / bare.mebibytes;

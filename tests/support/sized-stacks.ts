@@ -3,6 +3,9 @@
 /** As the manual tells users to run Pulumi. */
 export const ADVISED = { PULUMI_PARALLEL: "32" };
 
+/** The checkout's tsconfig.json spares index.ts a check of its types, but does not apply to a program in another folder. */
+export const FOR_BARE_PROGRAM = { ...ADVISED, PULUMI_NODEJS_TRANSPILE_ONLY: "true" };
+
 /** The servers, balancer ports and records of labs/baseline. */
 export const likeBaseline = (workers) => ({
   backend: "openstack",
