@@ -80,7 +80,15 @@ test("previews on OpenStack, beside a bare program with the same resources for e
 });
 
 test("previews and status on STACKIT's stand-in", async () => {
-  const settings = { backend: "stackit", stackit: APPUIO.stackit, image: APPUIO.image, api: {} };
+  const { stackit, image } = APPUIO;
+  const settings = {
+    backend: "stackit",
+    "stackit:enableBetaResources": true,
+    stackit,
+    image,
+    flavor: "g2i.2",
+    api: {},
+  };
   const { stack } = await stackOnStackit("large", {}, { env: ADVISED });
   await compare("STACKIT", stack, settings, "Server", "SecurityGroupRule");
 
@@ -100,7 +108,8 @@ test("previews and status on STACKIT's stand-in", async () => {
 test("previews on libvirt", async () => {
   const lab = await LibvirtLab.start();
   try {
-    const settings = { backend: "libvirt", image: writeBootSector(join(lab.folder, "idle.img"), "idle") };
+    const image = writeBootSector(join(lab.folder, "idle.img"), "idle");
+    const settings = { backend: "libvirt", image, allowedCidrs: [] };
     await compare(
       "libvirt",
       await lab.stack("large", {}, { env: ADVISED }),

@@ -22,11 +22,11 @@ export const likeBaseline = (workers) => ({
 });
 
 /** Three control planes, and workers behind a port of the balancer for the rest of `nodes`. */
-export const ofSize = (nodes, settings) => ({
+export const ofSize = (nodes, { flavor = "small", ...settings }) => ({
   allowedCidrs: ["198.51.100.0/24"],
   nodeGroups: {
-    control: { role: "control-plane", nodes: 3, flavor: "small" },
-    workers: { role: "worker", nodes: nodes - 3, flavor: "small", antiAffinity: "none" },
+    control: { role: "control-plane", nodes: 3, flavor },
+    workers: { role: "worker", nodes: nodes - 3, flavor, antiAffinity: "none" },
   },
   api: { ports: [{ port: 443, group: "workers" }] },
   ...settings,

@@ -74,13 +74,13 @@ class Cloud {
 
   createNetworkInterface({ networkId, ipv4, securityGroupIds }) {
     for (const id of securityGroupIds) this.get("SecurityGroup", id);
-    const taken = this.all("NetworkInterface").map((nic) => nic.ipv4);
-    if (taken.includes(ipv4)) fail(`409: ${ipv4} is in use`);
-    const start = this.get("Network", networkId).ipv4Prefix.replace(/\d+\/\d+$/, "");
-    return {
-      ipv4:
-        ipv4 ?? Array.from({ length: 150 }, (_, i) => `${start}${100 + i}`).find((ip) => !taken.includes(ip)),
-    };
+    const taken = new Set(this.all("NetworkInterface").map((nic) => nic.ipv4));
+    if (taken.has(ipv4)) fail(`409: ${ipv4} is in use`);
+    const [a, b, c] = this.get("Network", networkId).ipv4Prefix.split(".").map(Number);
+    const addressAt = (offset) => [a, b, c + (offset >> 8), offset & 255].join(".");
+    let offset = 100;
+    while (taken.has(addressAt(offset))) offset++;
+    return { ipv4: ipv4 ?? addressAt(offset) };
   }
 
   createSecurityGroupRule(row) {
