@@ -6,7 +6,7 @@ const { existsSync, mkdirSync, writeFileSync } = require("node:fs");
 const { join, resolve } = require("node:path");
 const { json } = require("node:stream/consumers");
 const { quoteIfNeeded } = require("../../dist/model/shell");
-const { stackOf } = require("../../dist/cli/status/state");
+const { stackOf } = require("../../dist/cli/state");
 const { BOOTED } = require("../../dist/runtime/wait");
 const { waitFor } = require("./wait");
 
