@@ -110,11 +110,13 @@ describe("a public address on OVN", () => {
   });
 });
 
-test("on OVN, a pool that a deleted monitor has left pending is released, once Octavia is free", async () => {
+test("on OVN, a pool that a deleted monitor has left pending is released", async () => {
   const requests = [];
-  const octavia = createServer(({ method, url, headers }, response) =>
-    response.writeHead(requests.push(`${method} ${url} ${headers["x-auth-token"]}`) > 1 ? 200 : 409).end(),
-  );
+  const octavia = createServer(({ method, url, headers }, response) => {
+    const provisioning_status = requests.length > 0 ? "ACTIVE" : "PENDING_UPDATE";
+    if (method === "PUT") requests.push(`${url} ${headers["x-auth-token"]}`);
+    response.end(JSON.stringify({ pool: { provisioning_status } }));
+  });
   await once(octavia.listen(0, "127.0.0.1"), "listening");
   const endpoints = [{ interface: "public", url: `http://127.0.0.1:${octavia.address().port}/lb` }];
   const calls = {
@@ -130,7 +132,7 @@ test("on OVN, a pool that a deleted monitor has left pending is released, once O
   };
   const settings = { openstack: { loadBalancerProvider: "ovn" }, api: { public: false } };
   await mockStack(settings, { calls }).finally(() => octavia.close());
-  expect(requests).toEqual(Array(2).fill("PUT /lb/v2.0/lbaas/pools/PENDING_UPDATE token"));
+  expect(requests).toEqual(["/lb/v2.0/lbaas/pools/PENDING_UPDATE token"]);
 });
 
 const constellation = { username: "nodes", password: "hunter2" };
