@@ -5,26 +5,24 @@ import { diskTitle, isDisk } from "./machines";
 import type { Stack } from "./stack";
 import { named, ours, type Phrase, say } from "./words";
 
-/** Each group's name, by its component and the name that its machines have. */
-function groupsOf(stack: Stack): Map<string, string> {
-  const entries = stack
+/** Each group's name in the settings, and the name that its machines have. */
+function groupsOf(stack: Stack) {
+  return stack
     .components()
     .flatMap(({ urn, summary: { groups = {}, renamedFrom = {} } }) =>
-      Object.keys(groups).map((name) => [`${urn} ${renamedFrom[name] ?? name}`, name] as const),
+      Object.keys(groups).map((name) => ({ urn, name, firstName: renamedFrom[name] ?? name })),
     );
-  return new Map(entries);
 }
 
 /** The name that a group has in the settings, from the name that its machines have. */
 export function currentNameOf(stack: Stack, firstName: string): string {
-  const renames = stack.components().flatMap(({ summary }) => Object.entries(summary.renamedFrom ?? {}));
-  return renames.find(([, first]) => first === firstName)?.[0] ?? firstName;
+  return groupsOf(stack).find((group) => group.firstName === firstName)?.name ?? firstName;
 }
 
 export function renamedGroups({ before, after }: Preview): Phrase[] {
-  const olds = groupsOf(before);
-  return [...groupsOf(after)].flatMap(([key, name]) => {
-    const old = olds.get(key) ?? name;
+  const olds = new Map(groupsOf(before).map(({ urn, firstName, name }) => [`${urn} ${firstName}`, name]));
+  return groupsOf(after).flatMap(({ urn, firstName, name }) => {
+    const old = olds.get(`${urn} ${firstName}`) ?? name;
     return old === name ? [] : [say`Renamed: the group ${old} to ${name}, with its machines and disks.`];
   });
 }

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { Answers } from "../../runtime/answers";
 import { refuse } from "../../runtime/arguments";
 import { sdkVersion } from "./sdk";
-import { inOctavia, REQUEST_MS } from "./requests";
+import { inOctavia, PENDING_UPDATE, REQUEST_MS } from "./requests";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
@@ -171,7 +171,7 @@ export class Cloud {
       (await this.inOctavia<{ protocolPort: number }>("getListenerV2", { listenerId: id })).protocolPort;
     const found = await Promise.all(pools.map(async ({ id }) => ({ ...(await this.pool(id)), id })));
     const pending = found.filter(
-      (pool) => pool.provisioningStatus === "PENDING_UPDATE" && !pool.healthmonitorId,
+      (pool) => pool.provisioningStatus === PENDING_UPDATE && !pool.healthmonitorId,
     );
     return {
       ports: await Promise.all(listeners.map(portOf)),

@@ -5,11 +5,10 @@ import type * as pulumi from "@pulumi/pulumi";
 import { refuse } from "../../runtime/arguments";
 import { poll } from "../../runtime/poll";
 import { publicUrl } from "../cloud/cloud";
-import { inOctavia, REQUEST_MS } from "../cloud/requests";
+import { inOctavia, PENDING_UPDATE, REQUEST_MS } from "../cloud/requests";
 
 /** Octavia answers this while it is busy with another change to the balancer. */
 const CONFLICT = 409;
-const PENDING = "PENDING_UPDATE";
 
 /**
  * Updates a pool, without changing it, until the pool is no longer pending. One update is not always enough: Octavia
@@ -23,12 +22,12 @@ export async function releasePool(url: string, token: string, timeoutSeconds = 1
     return (await response.json()) as { pool: { provisioning_status: string } };
   }
   const status = await poll(async () => (await call("GET")).pool.provisioning_status, {
-    until: (status) => status !== PENDING,
+    until: (status) => status !== PENDING_UPDATE,
     beforePause: () => call("PUT", JSON.stringify({ pool: { admin_state_up: true } })),
     timeoutSeconds,
     intervalSeconds: 0.5,
   });
-  if (status === PENDING) throw new Error(`still pending after ${timeoutSeconds} s`);
+  if (status === PENDING_UPDATE) throw new Error(`still pending after ${timeoutSeconds} s`);
 }
 
 /** The token never reaches the state. */
