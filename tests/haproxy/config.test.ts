@@ -41,6 +41,16 @@ test("the order of the routes changes no file", () => {
   );
 });
 
+test.each([
+  [["shop.test"], 1],
+  [["shop.test", "*.shop.test"], 2],
+  [["shop.test", "*"], 2],
+  [["shop.test", "*.shop.test", "*"], 3],
+])("with the hosts %j, a request's route takes at most %d look-ups", (hosts, count) => {
+  const files = filesOf({ routes: hosts.map((host) => route({ host })) });
+  expect(bundle(files).match(/http-request set-var\(txn\.route\)/g)).toHaveLength(count);
+});
+
 test("outside raw lines, text is refused or stays within its word", () => {
   const shape = (own) => bundle(filesOf({ routes: [route(own)] })).replaceAll(/[^\s#"'\\${}]+/g, "word");
   const pieces = fc.oneof(

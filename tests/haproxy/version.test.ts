@@ -47,6 +47,7 @@ test("haproxy.cfg has only words that HAProxy 2.4 knows", () => {
   const certificates = { a: keyPair(["a.test"]) };
   const used = new Set([
     ...wordsOf({ routes, certificates }, { front: { proxyProtocol: true }, allowedCidrs }),
+    ...wordsOf({ routes: [{ host: "a.test", addresses: ["192.0.2.1"], port: 80 }], certificates }),
     ...wordsOf({ routes: routes.slice(0, 1), certificates }, { awaitsPush: true }),
   ]);
   expect([...used].sort()).toEqual(KNOWN);

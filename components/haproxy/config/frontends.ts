@@ -5,7 +5,7 @@ import { HTTP_PORT, HTTPS_PORT, LOCAL_TLS_PORT } from "../ports";
 import { REDIRECT } from "./backend";
 import { LEAVING } from "./health";
 import { NOT_FOUND, TERMINATE, TO_HTTPS } from "./maps";
-import { dropHeaders, mostSpecific, readRequest } from "./request";
+import { type HostKinds, mostSpecific, readRequest } from "./request";
 import { admitOnly, type Lines, HAS_RELOAD_FIXES, onlyIf, rawLines, section } from "./syntax";
 
 /** These paths are relative to haproxy.cfg, so that a staged copy can be checked in its own folder. */
@@ -23,7 +23,6 @@ const TLS = `ssl crt ${CERTIFICATES} alpn h2,http/1.1 ssl-min-ver TLSv1.2`;
 const USE_ROUTE = "use_backend %[var(txn.route),field(1,@)]";
 
 const NAME_THE_CLIENT = [
-  dropHeaders("forwarded|x.real.ip|x.forwarded.(for|proto|scheme|ssl|host|port)", "forwarded", "real"),
   "http-request set-header x-forwarded-for %[src]",
   "http-request set-header x-real-ip %[src]",
   "http-request set-header x-forwarded-proto %[ssl_fc,iif(https,http)]",
@@ -33,14 +32,14 @@ const NAME_THE_CLIENT = [
  * A browser reuses an HTTP/2 connection for every name on its certificate, even a name that should be passed through.
  * Status 421 makes the browser open a new connection.
  */
-const SEND_BACK_MISDIRECTED = [
-  mostSpecific("http-request", "txn.tls_route", `map(${SERVER_NAMES_MAP})`),
+const sendBackMisdirected = (has: HostKinds) => [
+  mostSpecific("http-request", "txn.tls_route", `map(${SERVER_NAMES_MAP})`, has),
   "http-request deny deny_status 421 if { ssl_fc } { var(txn.tls_route) -m sub @ }",
 ];
 
 export function frontends(
   ingress: IngressPlan,
-  has: { certificates: boolean; passthrough: boolean },
+  has: HostKinds & { certificates: boolean; passthrough: boolean },
   guards: Guards,
 ): Lines {
   const { front, allowedCidrs, raw } = ingress;
@@ -65,8 +64,8 @@ export function frontends(
       admitOnly(allowedCidrs),
       readRequest(guards),
       NAME_THE_CLIENT,
-      has.passthrough && SEND_BACK_MISDIRECTED,
-      mostSpecific("http-request", "txn.route", `concat(,txn.path),map_beg(${ROUTES_MAP})`),
+      has.passthrough && sendBackMisdirected(has),
+      mostSpecific("http-request", "txn.route", `concat(,txn.path),map_beg(${ROUTES_MAP})`, has),
       rawLines(raw.frontend),
       USE_ROUTE,
       `default_backend ${NOT_FOUND}`,
@@ -82,7 +81,7 @@ export function frontends(
         "tcp-request inspect-delay 10s",
         "tcp-request content reject unless { req.ssl_hello_type 1 }",
         "tcp-request content set-var(txn.host) req.ssl_sni,rtrim(.),lower",
-        mostSpecific("tcp-request content", "txn.route", `map(${SERVER_NAMES_MAP})`),
+        mostSpecific("tcp-request content", "txn.route", `map(${SERVER_NAMES_MAP})`, has),
         USE_ROUTE,
         `default_backend ${TERMINATE}`,
       ),

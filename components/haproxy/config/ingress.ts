@@ -1,6 +1,7 @@
 import { backendsOf, checkSeconds, type IngressPlan, planRoutes, STATISTICS_USER } from "../ingress-plan";
 import { planGuards } from "../route-guards";
 import { STATISTICS_PORT } from "../ports";
+import { ANY_HOST } from "../settings/routes";
 import { backendSection, serverCaFile } from "./backend";
 import { CERTIFICATES, frontends, ROUTES_MAP, SERVER_NAMES_MAP } from "./frontends";
 import { guardFiles } from "./guard-maps";
@@ -19,6 +20,8 @@ export function renderIngress(self: string, ingress: IngressPlan): { sections: L
   const has = {
     certificates: certificates.length > 0,
     passthrough: backends.some((backend) => backend.passthrough),
+    wildcard: routes.some(({ host }) => host.startsWith("*.")),
+    anyHost: routes.some(({ host }) => host === ANY_HOST),
   };
   return {
     sections: [

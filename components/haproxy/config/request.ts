@@ -5,11 +5,17 @@ import { ANY_HOST } from "../settings/routes";
 import { GUARDED_HOSTS_MAP, LITERAL_PATHS_MAP, LOOSE_PATHS_MAP, ONE_LIST, SUFFIXES_LIST } from "./guard-maps";
 import type { Lines } from "./syntax";
 
+/** Which of the less specific kinds of host the routes have. Each look-up costs every request some time. */
+export interface HostKinds {
+  wildcard: boolean;
+  anyHost: boolean;
+}
+
 /** Sets `variable` to the first result of `lookup`: for the exact host, then for its wildcard, then for any host. */
-export function mostSpecific(ruleSet: string, variable: string, lookup: string): Lines {
-  return HOST_PATTERNS.map(
-    (host) => `${ruleSet} set-var(${variable}) ${host},${lookup} unless { var(${variable}) -m found }`,
-  );
+export function mostSpecific(ruleSet: string, variable: string, lookup: string, has: HostKinds): Lines {
+  const lookUp = (host: string) => `${ruleSet} set-var(${variable}) ${host},${lookup}`;
+  const fallBackTo = (host: string) => `${lookUp(host)} unless { var(${variable}) -m found }`;
+  return [lookUp(EXACT_HOST), has.wildcard && fallBackTo(WILDCARD), has.anyHost && fallBackTo(ANY)];
 }
 
 const EXACT_HOST = "var(txn.host)";
@@ -38,11 +44,17 @@ const READ_PATH = [
 ];
 
 /**
- * Drops the headers whose names match `pattern`. HAProxy would try the pattern on each header of each request, so it
- * first looks for the `parts`, one of which is in every such name.
+ * Drops the headers in which a client could claim another address, or another host than the one that was guarded.
+ * HAProxy would try the pattern on each header of each request, so it first looks for a part that every such name has.
  */
-export const dropHeaders = (pattern: string, ...parts: string[]) =>
-  `http-request del-header ^(${pattern})$ -m reg if { req.hdr_names -m sub ${parts.join(" ")} }`;
+function dropClaims(hasGuardedHosts: boolean): string {
+  const ofClient = "forwarded|x.real.ip|x.forwarded.(for|proto|scheme|ssl|host|port)";
+  const ofHost = "x.(host|original.host|forwarded.server|http.host.override)";
+  const [pattern, parts] = hasGuardedHosts
+    ? [`${ofClient}|${ofHost}`, "forwarded x"]
+    : [ofClient, "forwarded real"];
+  return `http-request del-header ^(${pattern})$ -m reg if { req.hdr_names -m sub ${parts} }`;
+}
 
 const PATHS_ARE_GUARDED = "{ var(txn.guarded) -m str paths }";
 
@@ -51,14 +63,14 @@ function guardHosts({ hosts, suffixes }: Guards): Lines {
   const named = hosts.filter(({ guarded }) => guarded !== "nothing").map(({ host }) => host);
   const oneWord = String.raw`{ path -m reg '^/+[A-Za-z_][A-Za-z0-9_-]*(/|$)' }`;
   const mayBeGuarded = named.some((host) => !host.includes("."));
-  const lookUp = (host: string) =>
-    `http-request set-var(txn.guarded) ${host},map(${GUARDED_HOSTS_MAP}) unless { var(txn.guarded) -m found }`;
+  const lookUp = (host: string) => `http-request set-var(txn.guarded) ${host},map(${GUARDED_HOSTS_MAP})`;
+  const fallBackTo = (host: string) => `${lookUp(host)} unless { var(txn.guarded) -m found }`;
   return [
     lookUp(EXACT_HOST),
-    hosts.some(({ host }) => host.startsWith("*")) && lookUp(WILDCARD),
+    hosts.some(({ host }) => host.startsWith("*")) && fallBackTo(WILDCARD),
     suffixes.length > 0 &&
       `http-request deny if !{ var(txn.guarded) -m found } { var(txn.host) -m end -f ${SUFFIXES_LIST} }`,
-    hosts.some(({ host }) => host === ANY_HOST) && lookUp(ANY),
+    hosts.some(({ host }) => host === ANY_HOST) && fallBackTo(ANY),
 
     // URL parsers take 3221225985 and 0xc0.0.2.1 for 192.0.2.1.
     named.some((host) => /^[\d.]+$/.test(host)) && [
@@ -70,7 +82,6 @@ function guardHosts({ hosts, suffixes }: Guards): Lines {
     String.raw`http-request replace-path '^/[/\\]+(.*)' '/\1' if leading_slashes` +
       (mayBeGuarded ? "" : ` ${PATHS_ARE_GUARDED} || leading_slashes !${oneWord}`),
 
-    dropHeaders("x.(host|original.host|forwarded.server|http.host.override)", "x"),
     // After an upgrade to HTTP/2 or TLS, the connection would carry requests that HAProxy does not inspect.
     "http-request del-header upgrade if { req.hdr(upgrade) -i -m beg h2 tls }",
   ];
@@ -134,12 +145,16 @@ function findRoute(reading: string, map: string): Lines {
   );
 }
 
-/** Sets `txn.host` and `txn.path`. The costlier guards are added only if a route has an allow-list. */
+/**
+ * Sets `txn.host` and `txn.path`, and drops the headers that only a proxy may set. The costlier guards are added only
+ * if a route has an allow-list.
+ */
 export function readRequest(guards: Guards): Lines {
   return [
     READ_HOST,
     guards.hosts.length > 0 && guardHosts(guards),
     READ_PATH,
     guards.paths.length > 0 && GUARD_PATHS,
+    dropClaims(guards.hosts.length > 0),
   ];
 }
