@@ -11,7 +11,7 @@ import { keyPair } from "../support/key-pair";
 import { Lan } from "../support/lan";
 import { succeed } from "../support/stack";
 
-const ROUNDS = 15;
+const ROUNDS = 30;
 const SERVER = "10.99.3.1";
 const { certificate, key } = keyPair(["*.sites.test"]);
 const folder = mkdtempSync(join(tmpdir(), "kube-foundation-speed-"));
@@ -55,6 +55,13 @@ function ours(count, ...more) {
   const certificates = { sites: { certificate, key } };
   const ingress = ingressPlan({ routes, certificates }, { groups, peers: [machine] });
   return renderHaproxy({ ...machine, listeners: [], ingress });
+}
+
+/** Shows what it costs to keep a copy of each request, with which HAProxy can try another server. */
+function withoutResending(files) {
+  const rules = /.*(retry-on|disable-l7-retry).*\n/g;
+  expect(files["haproxy.cfg"]).toMatch(rules);
+  return { ...files, "haproxy.cfg": files["haproxy.cfg"].replace(rules, "") };
 }
 
 /** wrk's script, which asks the hosts in turn with a browser's headers. */
@@ -119,6 +126,7 @@ beforeAll(async () => {
     await start("hundred", "10.99.0.2", ours(100)),
     await start("thousand", "10.99.0.3", ours(1000), 1000),
     await start("guarded", "10.99.0.4", ours(100, restricted)),
+    await start("once", "10.99.0.5", withoutResending(ours(100))),
   ];
   for (const peer of peers) await eventually(() => microsecondsEach(peer, "http"), 10);
 });
@@ -139,6 +147,7 @@ test.each(["http", "https"])("%s", async (scheme) => {
     ["1,000 routes, beside the plain file", "thousand", "plain", 1.15],
     ["1,000 routes, beside 100", "thousand", "hundred"],
     ["100 routes and one with an allow-list, beside the plain file", "guarded", "plain", 1.15],
+    ["100 routes without resending, beside the plain file", "once", "plain"],
   ]) {
     const ratio = median(rounds.map((round) => round[name] / round[other]));
     const perSecond = Math.round(1e6 / median(rounds.map((round) => round[name])));

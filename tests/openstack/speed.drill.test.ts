@@ -78,14 +78,16 @@ beforeAll(startOpenStack);
 
 test.each([30, 3])("3 + %d nodes", async (workers) => {
   const floor = await timeLife(await onPulumi("bare", (workers) => ({ workers }), BARE), workers);
+  const withGuard = (workers) => ({ workers, guarded: true });
+  const guardedFloor = await timeLife(await onPulumi("bare", withGuard, BARE), workers);
   const ours = await timeLife(await onPulumi("timed", likeBaseline), workers);
   const peers = await timeLife(await onOpenTofu(), workers);
   for (const [step, goal] of Object.entries(GOALS)) {
-    const [own, peer, bare] = [ours, peers, floor].map((seconds) => seconds[step]);
+    const [own, peer, bare, guarded] = [ours, peers, floor, guardedFloor].map((seconds) => seconds[step]);
     const beside = (other) => `${(own / other).toFixed(2)} of ${other.toFixed(1)} s`;
     figure(
       `3 + ${workers} nodes: ${step}`,
-      `${own.toFixed(1)} s: ${beside(peer)} for OpenTofu, ${beside(bare)} for the bare program`,
+      `${own.toFixed(1)} s: ${beside(peer)} for OpenTofu, ${beside(bare)} for the bare program, ${beside(guarded)} with a guard`,
       workers === 30 ? verdictOn(goal, { own, peer, bare }) : "",
     );
   }

@@ -1,12 +1,21 @@
 // The cluster of labs/baseline in Pulumi's SDK alone, with no guard or check: what the engine and the cloud allow.
 // As in the package, a pool's members are one resource, and the balancer's children come one after another.
+// With `guarded`, the program adds the least that the package's guards cost: one dynamic resource that does nothing,
+// and control planes that depend on one another.
 import * as openstack from "@pulumi/openstack";
 import * as pulumi from "@pulumi/pulumi";
 
 const { networking, compute, loadbalancer, dns } = openstack;
 const namesOf = (group, length) => Array.from({ length }, (_, i) => `${group}-${i + 1}`);
 const control = namesOf("control", 3);
-const workers = namesOf("workers", new pulumi.Config().requireNumber("workers"));
+const config = new pulumi.Config();
+const workers = namesOf("workers", config.requireNumber("workers"));
+const isGuarded = config.getBoolean("guarded");
+
+if (isGuarded) {
+  const __provider = 'exports.handler = () => ({ create: async () => ({ id: "guard" }) });';
+  new pulumi.CustomResource("pulumi-nodejs:dynamic:Resource", "guard", { __provider });
+}
 
 const external = networking.getNetworkOutput({ name: "public" });
 const image = openstack.images.getImageOutput({ name: "blank" });
@@ -25,6 +34,7 @@ new networking.SecGroupRule("inside", {
 const apart = new compute.ServerGroup("control", { name: "bare-control", policies: ["soft-anti-affinity"] });
 
 const addresses = new Map();
+let previous;
 for (const name of [...control, ...workers]) {
   const inputs = { networkId: network.id, securityGroupIds: [group.id], fixedIps: [{ subnetId: subnet.id }] };
   const port = new networking.Port(name, inputs);
@@ -36,7 +46,8 @@ for (const name of [...control, ...workers]) {
     networks: [{ port: port.id }],
     schedulerHints: control.includes(name) ? [{ group: apart.id }] : undefined,
   };
-  new compute.Instance(name, server, { dependsOn: routing });
+  const isChained = isGuarded && previous && control.includes(name);
+  previous = new compute.Instance(name, server, { dependsOn: isChained ? [routing, previous] : routing });
 }
 
 const balancer = new loadbalancer.LoadBalancer("cluster", { name: "bare", vipSubnetId: subnet.id });
