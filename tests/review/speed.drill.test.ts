@@ -1,7 +1,7 @@
 // The processor time of a summary, as the number of firewall rules grows. Every rule changes, which is the worst case.
 import { review } from "../../components/review";
 import { create, openstack, remove, same, state } from "../support/digest";
-import { atMost, figure } from "../support/figures";
+import { atMost, figure, median } from "../support/figures";
 
 const group = state(openstack("networking", "SecGroup"), "nodes", { name: "prod-all-nodes" });
 
@@ -38,7 +38,9 @@ test.each([
   ["every range is narrowed", (count) => [...rules(count, 24).map(remove), ...rules(count, 25).map(create)]],
 ])("%s", (title, stepsFor) => {
   secondsFor(stepsFor(800));
-  const [small, large] = [8000, 80_000].map((count) => secondsFor(stepsFor(count)));
+  const [small, large] = [8000, 80_000]
+    .map(stepsFor)
+    .map((steps) => median([steps, steps, steps].map(secondsFor)));
   figure(`Summary of 8,000 rules, where ${title}`, `${small.toFixed(2)} s`, atMost(2, small, " s"));
   figure("The same with 80,000 rules, as a multiple", (large / small).toFixed(1), atMost(11, large / small));
 });

@@ -45,7 +45,7 @@ export function beyond(grants: Grant[], others: Grant[], kind: Kind): Difference
   return changed.flatMap(([, grant]) => {
     const sharing = keysOf(grant.to).flatMap((key) => byPart.get(key)?.map(({ index }) => index) ?? []);
     const rivals = [...new Set(sharing)].flatMap((index) =>
-      index.overlapping(grant.from, (other) => overlap(other.traffic, grant.traffic)),
+      index.candidatesFor(grant).filter((other) => overlap(other.traffic, grant.traffic)),
     );
     const covers = (rival: Grant, part: GrantTarget) =>
       rival.to.key === grant.to.key || hasPart(rival.to, part);
