@@ -11,10 +11,16 @@ export interface HostKinds {
   anyHost: boolean;
 }
 
-/** Sets `variable` to the first result of `lookup`: for the exact host, then for its wildcard, then for any host. */
-export function mostSpecific(ruleSet: string, variable: string, lookup: string, has: HostKinds): Lines {
+/** The rules that set `variable` to the result of `lookup` for a host. `fallBackTo` keeps an earlier result. */
+function lookUpRules(ruleSet: string, variable: string, lookup: string) {
   const lookUp = (host: string) => `${ruleSet} set-var(${variable}) ${host},${lookup}`;
   const fallBackTo = (host: string) => `${lookUp(host)} unless { var(${variable}) -m found }`;
+  return { lookUp, fallBackTo };
+}
+
+/** Sets `variable` to the first result of `lookup`: for the exact host, then for its wildcard, then for any host. */
+export function mostSpecific(ruleSet: string, variable: string, lookup: string, has: HostKinds): Lines {
+  const { lookUp, fallBackTo } = lookUpRules(ruleSet, variable, lookup);
   return [lookUp(EXACT_HOST), has.wildcard && fallBackTo(WILDCARD), has.anyHost && fallBackTo(ANY)];
 }
 
@@ -63,8 +69,7 @@ function guardHosts({ hosts, suffixes }: Guards): Lines {
   const named = hosts.filter(({ guarded }) => guarded !== "nothing").map(({ host }) => host);
   const oneWord = String.raw`{ path -m reg '^/+[A-Za-z_][A-Za-z0-9_-]*(/|$)' }`;
   const mayBeGuarded = named.some((host) => !host.includes("."));
-  const lookUp = (host: string) => `http-request set-var(txn.guarded) ${host},map(${GUARDED_HOSTS_MAP})`;
-  const fallBackTo = (host: string) => `${lookUp(host)} unless { var(txn.guarded) -m found }`;
+  const { lookUp, fallBackTo } = lookUpRules("http-request", "txn.guarded", `map(${GUARDED_HOSTS_MAP})`);
   return [
     lookUp(EXACT_HOST),
     hosts.some(({ host }) => host.startsWith("*")) && fallBackTo(WILDCARD),
